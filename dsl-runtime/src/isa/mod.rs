@@ -1,0 +1,1 @@
+//! The instruction table, with its encoder, decoder and printer.

@@ -1,0 +1,1 @@
+//! Code objects: descriptor, metadata, ELF and assembly text.

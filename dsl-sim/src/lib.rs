@@ -1,0 +1,1 @@
+//! An emulator and checker for AMD GPU code objects.

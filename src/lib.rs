@@ -1,0 +1,1 @@
+//! AMD GPU kernels written in Rust syntax.
