@@ -1,0 +1,354 @@
+//! The typed control graph: structured SSA over typed indices.
+//!
+//! A [`Graph`] is a tree of regions. A region has parameters, a list of nodes that run in order, and one
+//! [`Exit`]. A value is visible from its definition to the end of its region, nested regions included, and
+//! leaves only as the result of a node. Constants and inputs belong to no region and are visible everywhere.
+//!
+//! The macro builds a graph whose types are partly [`Type::Unknown`], and `check` fills them in. Every pass
+//! keeps this one representation, and narrows what may appear in it.
+
+mod cache;
+mod operation;
+mod source;
+mod statics;
+mod types;
+
+pub use cache::{CachePolicy, Hint, Scope};
+pub use operation::*;
+pub use source::{Diagnostic, Location, Position, Source};
+pub use statics::{Static, StaticOp};
+pub use types::{Scalar, Type, TypeClass};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+macro_rules! index {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    };
+}
+
+index!(Value, "%");
+index!(Node, "node");
+index!(Region, "region");
+index!(Argument, "arg");
+index!(Lds, "lds");
+index!(
+    /// A `const` parameter of the kernel.
+    Parameter,
+    "param"
+);
+index!(
+    /// One `#[priority]` annotation.
+    Priority,
+    "priority"
+);
+index!(
+    /// A piece of the user's text: a name, a condition, an assert's message.
+    Text,
+    "text"
+);
+
+pub type Values = SmallVec<[Value; 4]>;
+
+/// Regions nest no deeper than this, so a pass may recurse over them.
+pub const MAX_DEPTH: usize = 128;
+
+/// One kernel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Graph {
+    pub declarations: Declarations,
+    pub values: PrimaryMap<Value, ValueData>,
+    pub nodes: PrimaryMap<Node, NodeData>,
+    pub regions: PrimaryMap<Region, RegionData>,
+    /// The [`Operation::Kernel`] node.
+    pub root: Node,
+}
+
+/// What a kernel declares, as opposed to what it does. Passes carry it along.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Declarations {
+    pub name: String,
+    pub source: Source,
+    /// The kernel's name in the source.
+    pub location: Location,
+    pub parameters: PrimaryMap<Parameter, ParameterData>,
+    pub arguments: PrimaryMap<Argument, ArgumentData>,
+    pub lds: PrimaryMap<Lds, LdsData>,
+    pub priorities: PrimaryMap<Priority, PriorityData>,
+    pub texts: PrimaryMap<Text, String>,
+    /// One to three sizes; those left out are 1.
+    pub workgroup: Vec<Setting>,
+    pub max_vgprs: Option<Setting>,
+    pub waves_per_simd: Option<Setting>,
+}
+
+/// A number in an annotation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Setting {
+    pub value: Static,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ParameterData {
+    pub name: String,
+    /// An integer type, or `bool`.
+    pub ty: Scalar,
+    /// May use `WAVE_SIZE` and earlier parameters.
+    pub default: Option<Static>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ArgumentData {
+    pub name: String,
+    pub kind: ArgumentKind,
+    /// `#[aligned(N)]`: the address is a multiple of this power of two.
+    pub aligned: Option<Setting>,
+    /// `#[multiple_of(N)]`: an integer argument, or a slice's length, is a multiple of this.
+    pub multiple_of: Option<Setting>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgumentKind {
+    /// A scalar or a pointer, read through [`Input::Argument`].
+    Value(Type),
+    Slice {
+        element: Type,
+        mutable: bool,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LdsData {
+    pub name: String,
+    /// An array, perhaps of arrays.
+    pub ty: Type,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PriorityData {
+    pub level: Setting,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ValueData {
+    pub ty: Type,
+    pub definition: Definition,
+    /// The variable that holds it, for messages and printing only.
+    pub name: Option<Text>,
+    pub location: Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Definition {
+    Result(Node),
+    Parameter(Region),
+    /// A scalar's bits, zero-extended from the width of its type.
+    Constant(u64),
+    /// A number as written, which `check` turns into a constant once it knows the type.
+    Literal(Literal),
+    Input(Input),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Literal {
+    Integer {
+        magnitude: u64,
+        negative: bool,
+    },
+    /// The decimal text rounded once to each type, as bits.
+    Float {
+        as_f32: u32,
+        as_f64: u64,
+    },
+}
+
+/// A value that a work-item is given. All but the first two are `u32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Input {
+    Argument(Argument),
+    Parameter(Parameter),
+    /// A slice's `len()`.
+    Length(Argument),
+    WaveSize,
+    /// `group_id * workgroup size + local_id`, wrapping.
+    GlobalId(Axis),
+    LocalId(Axis),
+    GroupId(Axis),
+    GroupCount(Axis),
+    /// The work-item's number in its group (x fastest), modulo the wave size.
+    LaneId,
+    /// That number divided by the wave size.
+    WaveId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+impl Axis {
+    pub const ALL: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NodeData {
+    pub operation: Operation,
+    pub operands: Values,
+    pub results: Values,
+    pub regions: SmallVec<[Region; 2]>,
+    pub origin: Origin,
+}
+
+/// Where an operation came from. Whatever a pass makes of an operation inherits this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub location: Location,
+    /// The innermost priority block. `None` until a pass dissolves the [`Operation::Priority`] nodes.
+    pub priority: Option<Priority>,
+}
+
+impl From<Location> for Origin {
+    fn from(location: Location) -> Self {
+        Origin { location, priority: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RegionData {
+    pub parameters: Values,
+    pub nodes: Vec<Node>,
+    pub exit: Exit,
+}
+
+/// How a region ends.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Exit {
+    pub kind: ExitKind,
+    pub values: Values,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ExitKind {
+    /// Hands the values to the region's own node.
+    Yield,
+    /// Leaves an enclosing block or loop, with the values as its results. `return` leaves the root, and
+    /// `continue` leaves a block around the loop's body.
+    Break(Node),
+    /// Never reached: no path leaves the region's last node by its end.
+    #[default]
+    Unreachable,
+}
+
+impl Graph {
+    /// A kernel that does nothing.
+    pub fn new(declarations: Declarations) -> Self {
+        let origin = declarations.location.into();
+        let mut graph = Graph {
+            declarations,
+            values: PrimaryMap::new(),
+            nodes: PrimaryMap::new(),
+            regions: PrimaryMap::new(),
+            root: Node(0),
+        };
+        graph.root = graph.add_node(Operation::Kernel, &[], origin);
+        let body = graph.add_region(graph.root);
+        graph.regions[body].exit = Exit { kind: ExitKind::Yield, values: Values::new(), origin };
+        graph
+    }
+
+    /// The root's region.
+    pub fn body(&self) -> Region {
+        self.nodes[self.root].regions[0]
+    }
+
+    pub fn add_value(&mut self, ty: Type, definition: Definition, location: Location) -> Value {
+        self.values.push(ValueData { ty, definition, name: None, location })
+    }
+
+    /// Makes a node that is in no region yet.
+    pub fn add_node(&mut self, operation: Operation, operands: &[Value], origin: Origin) -> Node {
+        let (operands, results, regions) = (Values::from_slice(operands), Values::new(), SmallVec::new());
+        self.nodes.push(NodeData { operation, operands, results, regions, origin })
+    }
+
+    pub fn add_result(&mut self, node: Node, ty: Type) -> Value {
+        let value = self.add_value(ty, Definition::Result(node), self.nodes[node].origin.location);
+        self.nodes[node].results.push(value);
+        value
+    }
+
+    /// Gives the node one more region, empty and with an unreachable end.
+    pub fn add_region(&mut self, node: Node) -> Region {
+        let region = self.regions.push(RegionData::default());
+        self.nodes[node].regions.push(region);
+        region
+    }
+
+    pub fn add_parameter(&mut self, region: Region, ty: Type, location: Location) -> Value {
+        let value = self.add_value(ty, Definition::Parameter(region), location);
+        self.regions[region].parameters.push(value);
+        value
+    }
+
+    /// The scalar type of a value, or of its elements. The graph must have been checked.
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.values[value].ty.scalar()
+    }
+
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        match self.values[value].definition {
+            Definition::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The node that has the value as a result.
+    pub fn producer(&self, value: Value) -> Option<&NodeData> {
+        match self.values[value].definition {
+            Definition::Result(node) => Some(&self.nodes[node]),
+            _ => None,
+        }
+    }
+
+    /// The operator and operands of the [`Operation::Assign`] that gives the value.
+    pub fn expression(&self, value: Value) -> Option<(Operator, &[Value])> {
+        let node = self.producer(value)?;
+        match node.operation {
+            Operation::Assign(operator) => Some((operator, &node.operands)),
+            _ => None,
+        }
+    }
+
+    /// Visits the nodes under a region in program order, each before its own regions.
+    pub fn walk<'a>(&'a self, region: Region, visit: &mut impl FnMut(Node, &'a NodeData)) {
+        for &node in &self.regions[region].nodes {
+            let data = &self.nodes[node];
+            visit(node, data);
+            for &inner in &data.regions {
+                self.walk(inner, visit);
+            }
+        }
+    }
+
+    /// The graph as the macro embeds it. The bytes are private to one version of these crates.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("a graph has nothing that cannot be serialised")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, postcard::Error> {
+        postcard::from_bytes(bytes)
+    }
+}

@@ -1,0 +1,334 @@
+//! What a node does: one closed sum type, with each operation's operands, regions and results.
+
+use super::{Argument, CachePolicy, Lds, Priority, Scope, Setting, Text};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operation {
+    /// The root. One region, which yields nothing.
+    Kernel,
+    /// A pure function of the operands, with one result.
+    Assign(Operator),
+    /// One region, run once. What it yields, or what breaks out of it, is the results.
+    Block,
+    /// One region, run once at that priority. It yields the results, and no exit names it.
+    Priority(Priority),
+    /// Operands: a `bool`. Two regions, for true and false; the one that runs yields the results. No exit names
+    /// it. The text is the condition's.
+    Conditional(Option<Text>),
+    /// Rust's `for` over `(start..end).step_by(step)`, which never wraps. Operands: start and end (one integer
+    /// type), step (`u32`; 0 traps), then the carried values. One region, whose parameters are the counter and
+    /// the carried values, and which yields the next carried values. The results are the last of those.
+    ForLoop {
+        name: Option<Text>,
+        inclusive: bool,
+    },
+    /// Operands: the carried values. One region, whose parameters are those values, and which yields a `bool`
+    /// and then their next values. It repeats while the `bool` is true; the results are the last values.
+    DoWhile {
+        name: Option<Text>,
+    },
+    /// Unrolls the loop that is the next node: by that many, or else (a `for` with constant bounds) fully.
+    Unroll(Option<Setting>),
+    /// Operands: a `bool`. Traps if it is false in any active lane.
+    Assert(Text),
+    Barrier,
+    /// `wait_all()`: every earlier memory operation of the wave completes.
+    WaitZero,
+    /// `sleep(n)`: about 64 n clocks, n being at most 127.
+    Sleep(Setting),
+    Fence(Ordering, Scope),
+    /// Operands: the address. One result, which may be an array; zero if out of range.
+    Load(Box<Access>),
+    /// Operands: the address, then the value. Dropped if out of range.
+    Store(Box<Access>),
+    /// Operands: the address of a scalar, then [`AtomicOp::data_operands`] values. The result is the old value
+    /// (zero if out of range); [`AtomicOp::Store`] has none. Any 32- or 64-bit integer; `f32` too for `Load`,
+    /// `Store`, `Swap` and `Add`.
+    Atomic(Box<Access>, Atomic),
+    /// A function of the operands in all of the wave's active lanes, with one result.
+    Wave(WaveOp),
+}
+
+/// The memory that an operation touches, and how.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Access {
+    pub memory: Memory,
+    /// Always the default for LDS and for atomics.
+    pub cache: CachePolicy,
+    pub addressing: Addressing,
+    /// `store_uniform`: only the wave's first active lane takes part.
+    pub once_per_wave: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Memory {
+    Slice(Argument),
+    Lds(Lds),
+    Pointer,
+}
+
+/// What the leading operands of an access mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Addressing {
+    /// The pointer, for [`Memory::Pointer`]; then `u32` indexes, outermost first: `x[i][j]`. Each is checked
+    /// against its own dimension.
+    Checked,
+    /// The same, with the user's promise that every index is in range.
+    Unchecked,
+    /// After scalarising: one byte offset (for a pointer, the address), such that memory is aligned to
+    /// `align`. The data are one narrow scalar, or up to four `u32`s as separate operands or results. Only a
+    /// slice's offset may be out of range.
+    Bytes { align: u8 },
+}
+
+/// As in `std::sync::atomic`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Ordering {
+    /// No ordering.
+    Relaxed,
+    /// Later accesses stay after it.
+    Acquire,
+    /// Earlier accesses stay before it.
+    Release,
+    /// Both.
+    AcqRel,
+    /// Both, and one order of all such operations.
+    SeqCst,
+}
+
+#[doc(hidden)]
+impl Ordering {
+    pub fn acquires(self) -> bool {
+        !matches!(self, Self::Relaxed | Self::Release)
+    }
+
+    pub fn releases(self) -> bool {
+        !matches!(self, Self::Relaxed | Self::Acquire)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Atomic {
+    pub op: AtomicOp,
+    pub ordering: Ordering,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum AtomicOp {
+    Load,
+    Store,
+    Swap,
+    /// The data are the expected value, then the new one.
+    CompareExchange,
+    Add,
+    Sub,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+impl AtomicOp {
+    pub fn data_operands(self) -> usize {
+        match self {
+            Self::Load => 0,
+            Self::CompareExchange => 2,
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum WaveOp {
+    /// Of any number type. Floats are added in an unspecified order (16-bit ones in `f32`).
+    Reduce(Reduction),
+    /// The sum over the active lanes up to and including this one.
+    Scan,
+    /// `bool` to `u64`.
+    Ballot,
+    Any,
+    All,
+    /// Operands: any scalar, and a `u32` lane, taken modulo the wave size. An inactive lane gives zero.
+    Shuffle,
+    /// `uniform(v)`: any scalar, from the first active lane.
+    First,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Reduction {
+    Sum,
+    Min,
+    Max,
+}
+
+/// A pure operation. Unless it says otherwise, its operands and its result have one scalar type, and it means what
+/// the Rust operator or method of its name means in release mode. On `f16` and `bf16` it is computed in `f32`
+/// and rounded, as the `half` crate does; but `MulAdd` on `f16` rounds once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operator {
+    // Numbers. Integer division by zero, and `MIN / -1`, give an unspecified value.
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Min,
+    Max,
+    /// Wraps on integers of either sign.
+    Neg,
+    /// Signed integers and floats.
+    Abs,
+    /// Any scalar type to `bool`.
+    Compare(Comparison),
+
+    // Integers and `bool`.
+    Not,
+    And,
+    Or,
+    Xor,
+
+    // Integers.
+    Rem,
+    /// The count has any integer type.
+    Shl,
+    Shr,
+    /// The count is `u32`.
+    RotateLeft,
+    RotateRight,
+    SaturatingAdd,
+    SaturatingSub,
+    /// Unsigned only.
+    DivCeil,
+    /// The result is unsigned.
+    AbsDiff,
+    /// The three counts are `u32`.
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    ReverseBits,
+    SwapBytes,
+
+    // Floats.
+    MulAdd,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    Round,
+    RoundTiesEven,
+    CopySign,
+    /// The four tests give `bool`.
+    IsNan,
+    IsInfinite,
+    IsFinite,
+    IsSignNegative,
+    /// These four are within a documented error of the true value.
+    Exp,
+    Exp2,
+    Ln,
+    Log2,
+
+    // The bare hardware forms, on floats. From `FastExp` on, not on `f64`.
+    /// As `Min` and `Max`, but a signalling NaN may give NaN.
+    FastMin,
+    FastMax,
+    FastDiv,
+    FastRecip,
+    FastSqrt,
+    FastRsqrt,
+    FastExp,
+    FastExp2,
+    FastLn,
+    FastLog2,
+    FastSin,
+    FastCos,
+
+    /// Operands: a `bool`, the value if true, the value if false. Any type.
+    Select,
+    /// `as`, to the result's type: between any two number types, rounding once, and from `bool` to an integer.
+    Cast,
+    /// The same bits as another scalar type of that size: `to_bits`, `from_bits`.
+    Bitcast,
+
+    /// An array of the operands.
+    Array,
+    /// `[x; N]`, with the length in the result's type.
+    Repeat,
+    /// Operands: an array, and a `u32` index. Zero if out of range.
+    Extract,
+    /// Operands: an array, `u32` indexes (outermost first), and a value. The array with that element replaced,
+    /// or unchanged if an index is out of range.
+    Insert,
+    /// An array's `len()`, as `u32`.
+    Length,
+    /// Operands: a pointer, and a count of elements of any integer type, extended by its own sign.
+    Offset,
+
+    // Only passes make these.
+    /// The upper half of a 32-bit product.
+    MulHigh,
+    /// Operands: a float, and an `i32` power of two to scale it by.
+    Ldexp,
+    /// A 64-bit scalar from two `u32`s, the lower first.
+    Join,
+    /// The `u32` halves of a 64-bit scalar.
+    Low,
+    High,
+    /// Operands: three `u32`s. The second's bits where the first has ones, and else the third's.
+    BitSelect,
+    /// Operands: two `u32`s and a count. The lower half of the pair (upper first) shifted right, modulo 32.
+    FunnelShift,
+    /// The leading or trailing zeros of a `u32`, or all ones if it is zero.
+    FindHighBit,
+    FindLowBit,
+    /// The sine and cosine of an `f32` number of turns.
+    SinTurns,
+    CosTurns,
+    /// The lower 16 bits of a `u32` as an `f16`, and back; there the upper bits are undefined.
+    AsHalf,
+    HalfBits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Comparison {
+    /// The same test with its operands exchanged.
+    pub fn swapped(self) -> Self {
+        use Comparison::*;
+        [Eq, Ne, Gt, Ge, Lt, Le][self as usize]
+    }
+
+    /// The opposite test, if no operand is NaN.
+    pub fn negated(self) -> Self {
+        use Comparison::*;
+        [Ne, Eq, Ge, Gt, Le, Lt][self as usize]
+    }
+
+    pub fn symbol(self) -> &'static str {
+        ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+}
+
+impl Operation {
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Self::ForLoop { .. } | Self::DoWhile { .. })
+    }
+
+    pub fn access(&self) -> Option<&Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(access, _) => Some(access),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Numbers that are fixed when a kernel is compiled: array lengths, and those in annotations.
+//!
+//! They may depend on the kernel's parameters and the wave size. Specialising turns each into a number.
+
+use super::Parameter;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Static {
+    Number(u32),
+    /// The name is for printing.
+    Parameter(Parameter, Box<str>),
+    WaveSize,
+    Binary(StaticOp, Box<(Static, Static)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum StaticOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Shl,
+    Shr,
+    Min,
+    Max,
+    DivCeil,
+}
+
+impl StaticOp {
+    /// `None` on overflow and on division by zero, which are errors in a constant.
+    pub fn apply(self, a: u32, b: u32) -> Option<u32> {
+        match self {
+            Self::Add => a.checked_add(b),
+            Self::Sub => a.checked_sub(b),
+            Self::Mul => a.checked_mul(b),
+            Self::Div => a.checked_div(b),
+            Self::Rem => a.checked_rem(b),
+            Self::Shl => a.checked_shl(b),
+            Self::Shr => a.checked_shr(b),
+            Self::Min => Some(a.min(b)),
+            Self::Max => Some(a.max(b)),
+            Self::DivCeil => (b != 0).then(|| a.div_ceil(b)),
+        }
+    }
+}
+
+impl Static {
+    /// The number, if it depends on nothing.
+    pub fn number(&self) -> Option<u32> {
+        match self {
+            Static::Number(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// The number. The graph must have been specialised.
+    pub fn known(&self) -> u32 {
+        self.number().expect("a specialised graph has only numbers")
+    }
+}
+
+impl fmt::Display for Static {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (op, (a, b)) = match self {
+            Static::Number(number) => return number.fmt(f),
+            Static::Parameter(_, name) => return name.fmt(f),
+            Static::WaveSize => return f.write_str("WAVE_SIZE"),
+            Static::Binary(op, operands) => (op, &**operands),
+        };
+        let term = |term: &Static| match term {
+            Static::Binary(..) => format!("({term})"),
+            _ => term.to_string(),
+        };
+        let spelling = ["+", "-", "*", "/", "%", "<<", ">>", "min", "max", "div_ceil"][*op as usize];
+        match op {
+            StaticOp::Min | StaticOp::Max | StaticOp::DivCeil => write!(f, "{}.{spelling}({b})", term(a)),
+            _ => write!(f, "{} {spelling} {}", term(a), term(b)),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The types of values.
+
+use super::Static;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A type that holds one number or truth value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Scalar {
+    /// `bool`: in memory, a byte that is 0 or 1.
+    Bool,
+    /// `u8`.
+    U8,
+    /// `u16`.
+    U16,
+    /// `u32`.
+    U32,
+    /// `u64`.
+    U64,
+    /// `i8`.
+    I8,
+    /// `i16`.
+    I16,
+    /// `i32`.
+    I32,
+    /// `i64`.
+    I64,
+    /// `half::f16`.
+    F16,
+    /// `half::bf16`.
+    Bf16,
+    /// `f32`.
+    F32,
+    /// `f64`.
+    F64,
+}
+
+#[doc(hidden)]
+impl Scalar {
+    pub const ALL: [Scalar; 13] = {
+        use Scalar::*;
+        [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F16, Bf16, F32, F64]
+    };
+
+    pub fn name(self) -> &'static str {
+        ["bool", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"]
+            [self as usize]
+    }
+
+    pub fn bits(self) -> u32 {
+        [1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64][self as usize]
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    pub fn is_integer(self) -> bool {
+        self.is_signed() || self.is_unsigned()
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// The unsigned integer of the same size.
+    pub fn unsigned(self) -> Scalar {
+        match self.bytes() {
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    /// All of the type's bits.
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    /// The type's highest bit.
+    pub fn sign_bit(self) -> u64 {
+        1 << (self.bits() - 1)
+    }
+
+    /// The number that an integer's or a `bool`'s bits stand for.
+    pub fn integer(self, bits: u64) -> i128 {
+        let negative = self.is_signed() && bits & self.sign_bit() != 0;
+        i128::from(bits) - (i128::from(negative) << self.bits())
+    }
+
+    /// The numbers that an integer type or `bool` holds.
+    pub fn range(self) -> std::ops::RangeInclusive<i128> {
+        let least = if self.is_signed() { -i128::from(self.sign_bit()) } else { 0 };
+        least..=least + i128::from(self.mask())
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Type {
+    /// Left to inference. A checked graph has none.
+    Unknown(TypeClass),
+    Scalar(Scalar),
+    Array(Box<(Type, Static)>),
+    Pointer {
+        element: Box<Type>,
+        mutable: bool,
+    },
+}
+
+/// What the syntax alone says of a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TypeClass {
+    Any,
+    Integer,
+    Float,
+}
+
+impl Type {
+    pub fn array(element: Type, length: Static) -> Type {
+        Type::Array(Box::new((element, length)))
+    }
+
+    /// The type under all of the array's dimensions. A pointer is its 64-bit address.
+    pub fn scalar(&self) -> Scalar {
+        match self {
+            Type::Scalar(scalar) => *scalar,
+            Type::Array(array) => array.0.scalar(),
+            Type::Pointer { .. } => Scalar::U64,
+            Type::Unknown(_) => unreachable!("a checked graph has no unknown types"),
+        }
+    }
+
+    /// An array's element and length. The graph must have been specialised.
+    pub fn as_array(&self) -> Option<(&Type, u32)> {
+        match self {
+            Type::Array(array) => Some((&array.0, array.1.known())),
+            _ => None,
+        }
+    }
+
+    /// How many scalars the type holds, saturating. The graph must have been specialised.
+    pub fn count(&self) -> u64 {
+        self.as_array().map_or(1, |(element, length)| element.count().saturating_mul(length.into()))
+    }
+
+    /// The size in memory, saturating. The graph must have been specialised.
+    pub fn bytes(&self) -> u64 {
+        self.count().saturating_mul(self.scalar().bytes().into())
+    }
+}
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Type::Scalar(scalar)
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::Unknown(TypeClass::Any) => f.write_str("_"),
+            Type::Unknown(TypeClass::Integer) => f.write_str("{integer}"),
+            Type::Unknown(TypeClass::Float) => f.write_str("{float}"),
+            Type::Scalar(scalar) => scalar.fmt(f),
+            Type::Array(array) => write!(f, "[{}; {}]", array.0, array.1),
+            Type::Pointer { element, mutable } => {
+                write!(f, "*{} {element}", if *mutable { "mut" } else { "const" })
+            }
+        }
+    }
+}
