@@ -1,0 +1,131 @@
+//! What a wave finds in its registers at entry, and the other ways in which the targets' ABIs differ.
+//!
+//! The figures are LLVM 22's, from `llc` and AMDGPUUsage.
+
+use crate::target::Target;
+
+/// One target's row.
+pub(super) struct Abi {
+    /// The least number of user and system SGPRs that may be enabled (an erratum of gfx1100).
+    pub min_entry_sgprs: u32,
+    /// Workgroup ids arrive in trap temporaries, and take no SGPRs.
+    pub group_ids_in_ttmps: bool,
+    /// Registers that a wave takes beyond those it names: VCC, and on CDNA the XNACK mask and flat scratch.
+    pub hidden_sgprs: u32,
+    /// The descriptor counts SGPRs, and they limit occupancy.
+    pub allocates_sgprs: bool,
+    /// The descriptor has a wave size, `MEM_ORDERED` and `FWD_PROGRESS`.
+    pub has_wave32: bool,
+    /// The descriptor has `DX10_CLAMP` and `IEEE_MODE`.
+    pub has_ieee_mode: bool,
+    /// A workgroup can span the two compute units of a workgroup processor.
+    pub has_wgp_mode: bool,
+    pub user_sgpr_count_bits: u32,
+    pub padding: Padding,
+}
+
+/// What follows the last kernel, so that instruction prefetch stays inside the segment.
+pub(super) struct Padding {
+    pub align: usize,
+    pub word: u32,
+    pub count: usize,
+}
+
+/// `s_nop 0` on every target. It fills the gaps between kernels.
+pub(super) const S_NOP: u32 = 0xbf80_0000;
+const S_CODE_END: u32 = 0xbf9f_0000;
+
+/// A kernel's first instruction is aligned to this.
+pub(super) const ENTRY_ALIGN: usize = 256;
+
+const CDNA: Abi = Abi {
+    min_entry_sgprs: 0,
+    group_ids_in_ttmps: false,
+    hidden_sgprs: 6,
+    allocates_sgprs: true,
+    has_wave32: false,
+    has_ieee_mode: true,
+    has_wgp_mode: false,
+    user_sgpr_count_bits: 5,
+    padding: Padding { align: 64, word: S_NOP, count: 256 },
+};
+
+const GFX1100: Abi = Abi {
+    min_entry_sgprs: 16,
+    hidden_sgprs: 2,
+    allocates_sgprs: false,
+    has_wave32: true,
+    has_wgp_mode: true,
+    padding: Padding { align: 128, word: S_CODE_END, count: 96 },
+    ..CDNA
+};
+
+const GFX1201: Abi = Abi { min_entry_sgprs: 0, group_ids_in_ttmps: true, has_ieee_mode: false, ..GFX1100 };
+const GFX1250: Abi = Abi { has_wgp_mode: false, user_sgpr_count_bits: 6, ..GFX1201 };
+
+impl Abi {
+    pub fn of(target: Target) -> &'static Abi {
+        match target {
+            Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &CDNA,
+            Target::Gfx1100 => &GFX1100,
+            Target::Gfx1201 => &GFX1201,
+            Target::Gfx1250 => &GFX1250,
+        }
+    }
+}
+
+/// What a kernel wants set up before its first instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct EntryNeeds {
+    pub kernarg_pointer: bool,
+    /// X, Y and Z.
+    pub group_ids: [bool; 3],
+    /// How many of X, Y and Z arrive in `v0`, in bits 9:0, 19:10 and 29:20. X always does, so 0 means 1.
+    pub work_item_dimensions: u32,
+    /// The kernel reads the hidden arguments at [`Arguments::group_counts_offset`](super::Arguments).
+    pub group_counts: bool,
+}
+
+/// Where one workgroup id arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GroupId {
+    Sgpr(u32),
+    /// All of this trap temporary.
+    Ttmp(u32),
+    /// Its bits 15:0.
+    TtmpLow(u32),
+    /// Its bits 31:16.
+    TtmpHigh(u32),
+}
+
+/// Where the things in an [`EntryNeeds`] arrive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EntryRegisters {
+    /// The first SGPR of the pair.
+    pub kernarg_pointer: Option<u32>,
+    pub group_ids: [Option<GroupId>; 3],
+    /// The descriptor's `USER_SGPR_COUNT`, padding included.
+    pub user_sgprs: u32,
+    /// SGPRs below this one may be written by the hardware at launch.
+    pub sgprs: u32,
+}
+
+/// Lays out the entry registers of one of our kernels.
+pub fn entry_registers(target: Target, needs: EntryNeeds) -> EntryRegisters {
+    const IN_TTMPS: [GroupId; 3] = [GroupId::Ttmp(9), GroupId::TtmpLow(7), GroupId::TtmpHigh(7)];
+    let abi = Abi::of(target);
+    let kernarg_pointer = (needs.kernarg_pointer || needs.group_counts).then_some(0);
+    let ids = needs.group_ids.iter().filter(|&&needed| needed).count() as u32;
+    let user_sgprs = kernarg_pointer.map_or(0, |_| 2).max(abi.min_entry_sgprs.saturating_sub(ids));
+    let mut sgprs = user_sgprs;
+    let group_ids = std::array::from_fn(|axis| {
+        needs.group_ids[axis].then(|| {
+            if abi.group_ids_in_ttmps {
+                return IN_TTMPS[axis];
+            }
+            sgprs += 1;
+            GroupId::Sgpr(sgprs - 1)
+        })
+    });
+    EntryRegisters { kernarg_pointer, group_ids, user_sgprs, sgprs }
+}

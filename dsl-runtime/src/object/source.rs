@@ -1,0 +1,119 @@
+//! Which Rust line each instruction came from, and what each trap asserts: for the checker's reports.
+//!
+//! This is kept in a section that loaders ignore, as a MessagePack map. Users store code objects, so the
+//! format only ever gains keys; `version` rises only if an existing key changes its meaning.
+//!
+//! ```text
+//! { version: 1, kernels: [{ name, files: [path], lines: [[offset, file, line]], traps: [[offset, text]] }] }
+//! ```
+//! Offsets count bytes from the kernel's entry. A row of `lines` holds until the next; line 0 is no line.
+
+use std::fmt;
+
+use rmpv::Value;
+
+use super::metadata::{Fields, as_u32, from_bytes, map, to_bytes};
+use super::{KernelCode, ReadError};
+
+pub(super) const SECTION: &[u8] = b".wavesmith.source";
+const VERSION: u32 = 1;
+
+/// One kernel's source information. Other compilers' kernels have an empty one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SourceMap {
+    files: Vec<String>,
+    lines: Vec<Row>,
+    traps: Vec<(u32, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Row {
+    offset: u32,
+    file: u32,
+    line: u32,
+}
+
+/// A line of Rust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLine<'a> {
+    pub file: &'a str,
+    pub line: u32,
+}
+
+impl fmt::Display for SourceLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl SourceMap {
+    /// The code from byte `offset` on comes from this line, or from none if it is 0. Offsets must rise.
+    pub fn set_line(&mut self, offset: u32, file: &str, line: u32) {
+        let file = self.files.iter().position(|known| known == file).unwrap_or_else(|| {
+            self.files.push(file.to_owned());
+            self.files.len() - 1
+        }) as u32;
+        if self.lines.last().is_none_or(|last| (last.file, last.line) != (file, line)) {
+            self.lines.push(Row { offset, file, line });
+        }
+    }
+
+    /// The trap instruction at byte `offset` is that of an assertion with this text.
+    pub fn set_trap(&mut self, offset: u32, text: impl Into<String>) {
+        self.traps.push((offset, text.into()));
+    }
+
+    pub fn line(&self, offset: u32) -> Option<SourceLine<'_>> {
+        let row = self.lines[..self.lines.partition_point(|row| row.offset <= offset)].last()?;
+        Some(SourceLine { file: self.files.get(row.file as usize)?, line: row.line })
+            .filter(|at| at.line != 0)
+    }
+
+    pub fn trap(&self, offset: u32) -> Option<&str> {
+        self.traps.iter().find(|trap| trap.0 == offset).map(|trap| trap.1.as_str())
+    }
+
+    fn tree(&self, name: &str) -> Value {
+        let line = |row: &Row| [row.offset, row.file, row.line].into_iter().collect();
+        let trap =
+            |(offset, text): &(u32, String)| Value::Array(vec![(*offset).into(), text.as_str().into()]);
+        map([
+            ("files", Some(self.files.iter().map(String::as_str).collect())),
+            ("lines", Some(Value::Array(self.lines.iter().map(line).collect()))),
+            ("name", Some(name.into())),
+            ("traps", Some(Value::Array(self.traps.iter().map(trap).collect()))),
+        ])
+    }
+
+    fn read(fields: Fields<'_>) -> Result<Self, ReadError> {
+        fn list<T>(item: impl Fn(&Value) -> Option<T>) -> impl FnOnce(&Value) -> Option<Vec<T>> {
+            move |value| value.as_array()?.iter().map(item).collect()
+        }
+        let row = |row: &Value| {
+            Some(Row { offset: as_u32(&row[0])?, file: as_u32(&row[1])?, line: as_u32(&row[2])? })
+        };
+        Ok(Self {
+            files: fields.required("files", list(|file| Some(file.as_str()?.to_owned())))?,
+            lines: fields.required("lines", list(row))?,
+            traps: fields
+                .required("traps", list(|trap| Some((as_u32(&trap[0])?, trap[1].as_str()?.to_owned()))))?,
+        })
+    }
+}
+
+pub(super) fn write(kernels: &[KernelCode]) -> Vec<u8> {
+    let kernels = kernels.iter().map(|kernel| kernel.source.tree(&kernel.symbol)).collect();
+    to_bytes(&map([("kernels", Some(Value::Array(kernels))), ("version", Some(VERSION.into()))]))
+}
+
+/// The maps by kernel name. A later version's section gives none: the code can be run without them.
+pub(super) fn read(bytes: &[u8]) -> Result<Vec<(String, SourceMap)>, ReadError> {
+    let tree = from_bytes("the source information", bytes)?;
+    if Fields(&tree).required("version", as_u32)? > VERSION {
+        return Ok(Vec::new());
+    }
+    let kernels = Fields(&tree).required("kernels", Value::as_array)?.iter().map(Fields);
+    kernels
+        .map(|kernel| Ok((kernel.required("name", Value::as_str)?.to_owned(), SourceMap::read(kernel)?)))
+        .collect()
+}
