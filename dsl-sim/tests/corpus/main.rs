@@ -1,0 +1,6 @@
+//! Holds the emulator and the checker to evidence from outside this project: kernels that clang compiled,
+//! results computed on the host, and the distances that llc keeps.
+
+mod cases;
+mod llvm;
+mod results;
