@@ -119,7 +119,9 @@ impl Solver<'_> {
         let data = &graph.nodes[node];
         let divergent = match &data.operation {
             Operation::Assign(Operator::Length) => false,
-            Operation::Assign(_) | Operation::Load(_) => self.any_divergent(&data.operands),
+            Operation::Assign(_) | Operation::Surface(_) | Operation::Load(_) => {
+                self.any_divergent(&data.operands)
+            }
             Operation::Atomic(_, atomic) => atomic.op != AtomicOp::Load || self.any_divergent(&data.operands),
             Operation::Wave(WaveOp::Scan) => true,
             Operation::Wave(WaveOp::Shuffle) => self.any_divergent(&data.operands[1..]),

@@ -11,12 +11,14 @@ mod cache;
 mod operation;
 mod source;
 mod statics;
+mod surface;
 mod types;
 
 pub use cache::{CachePolicy, Hint, Scope};
 pub use operation::*;
 pub use source::{Diagnostic, Location, Position, Source};
 pub use statics::{Static, StaticOp};
+pub use surface::Surface;
 pub use types::{Scalar, Type, TypeClass};
 
 use cranelift_entity::{PrimaryMap, entity_impl};

@@ -1,6 +1,6 @@
 //! What a node does: one closed sum type, with each operation's operands, regions and results.
 
-use super::{Argument, CachePolicy, Lds, Priority, Scope, Setting, Text};
+use super::{Argument, CachePolicy, Lds, Priority, Scope, Setting, Surface, Text};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ pub enum Operation {
     Atomic(Box<Access>, Atomic),
     /// A function of the operands in all of the wave's active lanes, with one result.
     Wave(WaveOp),
+    /// No pass sees one.
+    Surface(Surface),
 }
 
 /// The memory that an operation touches, and how.

@@ -129,6 +129,8 @@ pub enum TypeClass {
     Any,
     Integer,
     Float,
+    /// The type of a mistake that has been reported. It agrees with every type.
+    Error,
 }
 
 impl Type {
@@ -174,7 +176,7 @@ impl From<Scalar> for Type {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Type::Unknown(TypeClass::Any) => f.write_str("_"),
+            Type::Unknown(TypeClass::Any | TypeClass::Error) => f.write_str("_"),
             Type::Unknown(TypeClass::Integer) => f.write_str("{integer}"),
             Type::Unknown(TypeClass::Float) => f.write_str("{float}"),
             Type::Scalar(scalar) => scalar.fmt(f),

@@ -1,0 +1,50 @@
+//! The part of the language that has no [`Operator`](super::Operator), or needs types to choose one.
+//!
+//! Only the macro makes these operations, and `check` replaces them. The one that may outlive it is a
+//! [`Surface::SameType`] between lengths that wait for parameters.
+
+use serde::{Deserialize, Serialize};
+
+/// Unless it says otherwise, each is the Rust method of its name, with the receiver as its first operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Surface {
+    /// No result. The first operand has the type of the second, a constant that is there for its type alone.
+    SameType,
+    /// Unary `-`, which unsigned integers lack.
+    Negate,
+    /// `T::from` and `into`, to the result's type.
+    From,
+    /// `to_f32` and `to_f64`, to the result's type.
+    Widen,
+    ToBits,
+    Clamp,
+    Signum,
+
+    Recip,
+    Fract,
+    IsSignPositive,
+    /// The exponent is written in the source.
+    Powi(u8),
+
+    Pow(u8),
+    WrappingAdd,
+    WrappingSub,
+    WrappingMul,
+    WrappingNeg,
+    WrappingAbs,
+    WrappingShl,
+    WrappingShr,
+    DivEuclid,
+    RemEuclid,
+    CountZeros,
+    LeadingOnes,
+    TrailingOnes,
+    Ilog2,
+    UnsignedAbs,
+    IsPositive,
+    IsNegative,
+    IsPowerOfTwo,
+    NextPowerOfTwo,
+    IsMultipleOf,
+    NextMultipleOf,
+}
