@@ -1,0 +1,377 @@
+//! What an instruction must satisfy beyond fitting its fields.
+//!
+//! [`operands`] holds of everything encoded or decoded, so an executor may index register files with the
+//! result. [`modifiers`] and [`limits`] bind the encoder only. The rules are those of `llvm-mc` 22.
+
+use super::binding::{bindings, implied_mask};
+use super::encode::lower;
+use super::layout::{self, Field};
+use super::{
+    Action, Dialect, DppControl, Encoding, File, Flags, Form, Immediate, Info, Instruction, Modifiers,
+    Number, Opcode, Operand, OutputScale, Place, Problem, Register, Select, Slot, Type, Unit, Unused,
+};
+use crate::target::Generation;
+
+fn require(holds: bool, problem: Problem) -> Result<(), Problem> {
+    if holds { Ok(()) } else { Err(problem) }
+}
+
+/// The operands are as many as the row has, of its kinds and widths, aligned, and within their files.
+pub(super) fn operands(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
+    let Instruction { opcode, form, dsts, srcs, modifiers } = instruction;
+    let info = opcode.info();
+    let expected = match form {
+        Form::Dual(second) | Form::Dual3(second) => (2, info.srcs.len() + second.info().srcs.len()),
+        _ if info.may_return() && dsts.is_empty() => (0, info.srcs.len()),
+        _ => (info.dsts.len(), info.srcs.len()),
+    };
+    require((dsts.len(), srcs.len()) == expected, Problem::OperandCount)?;
+    let signs = modifiers.abs | modifiers.neg | modifiers.neg_hi;
+    require(signs >> srcs.len() == 0, Problem::Modifier("signs on a source that it does not have"))?;
+
+    let bound = dsts.iter().chain(&**srcs).zip(bindings(*opcode, *form, dsts.len()));
+    for (index, (&operand, binding)) in bound.enumerate() {
+        let width = instruction.width(dialect, binding.slot);
+        require(kind_fits(info, binding.slot, index < dsts.len(), operand, width), Problem::Kind(index))?;
+        if let Operand::Register(register) = operand {
+            // The registers from `null` up have whatever width they are read at.
+            let elastic = register.is_null() || register.file == File::Scalar && register.index >= 128;
+            require(register.count == width || elastic && register.count == 1, Problem::Width(index))?;
+            require(exists(dialect, register, index < dsts.len()), Problem::NoSuchRegister(index))?;
+            require(elastic || aligned(dialect, info, register), Problem::Alignment(index))?;
+        }
+    }
+    Ok(())
+}
+
+fn kind_fits(info: &Info, slot: Slot, result: bool, operand: Operand, width: u8) -> bool {
+    let own = if info.unit.is_vector() { File::Vector } else { File::Scalar };
+    let file = match operand {
+        Operand::Register(register) => register.file,
+        Operand::Off => {
+            return match slot.place {
+                Place::Address => info.unit == Unit::Scratch || width == 0,
+                Place::Base => info.unit != Unit::Smem,
+                Place::Offset | Place::Group => true,
+                _ => false,
+            };
+        }
+        Operand::Constant(bits) => {
+            return match slot.place {
+                _ if result => false,
+                Place::Any => !matches!(slot.ty, Type::MatrixA | Type::MatrixB),
+                Place::Scalar => info.encoding != Encoding::Sopk,
+                Place::Offset => info.unit == Unit::Buffer || bits == 0,
+                Place::Vector => info.unit == Unit::Matrix,
+                Place::Literal | Place::Immediate(_) => true,
+                _ => false,
+            };
+        }
+    };
+    match slot.place {
+        Place::Any if info.unit == Unit::Matrix => file != File::Scalar,
+        Place::Any => file == own || !result && file == File::Scalar,
+        Place::Data => file == own || own == File::Vector && file == File::Accumulator,
+        Place::Vector if info.encoding == Encoding::WmmaScaled => file != File::Accumulator,
+        Place::Vector | Place::Address | Place::LdsAddress => file == File::Vector,
+        Place::Accumulator => file == File::Accumulator,
+        Place::Scalar | Place::Base | Place::Resource | Place::Offset | Place::Group => file == File::Scalar,
+        Place::Literal | Place::Immediate(_) => false,
+    }
+}
+
+fn exists(dialect: Dialect, register: Register, written: bool) -> bool {
+    let (caps, range) = (dialect.target.caps(), register.indices());
+    let gfx9 = caps.generation == Generation::Gfx9;
+    let end = match (register.file, range.start) {
+        (File::Vector, _) => caps.vgprs as usize,
+        (File::Accumulator, _) => caps.agprs as usize,
+        (File::Scalar, 102..104) if gfx9 => 104,
+        (File::Scalar, 0..106) => caps.sgprs as usize,
+        (File::Scalar, 106..108) => 108,
+        (File::Scalar, 108..124) => 124,
+        (File::Scalar, 124) => return !gfx9,
+        (File::Scalar, 125) => 126,
+        (File::Scalar, 126..128) => 128,
+        (File::Scalar, 230 | 231) => return !written && dialect.features().flat_scratch_base,
+        (File::Scalar, 235..=238 | 253) => return !written,
+        (File::Scalar, _) => 0,
+    };
+    register.count > 0 && range.end <= end
+}
+
+fn aligned(dialect: Dialect, info: &Info, register: Register) -> bool {
+    let alignment = match (register.file, register.count) {
+        (_, 1) => 1,
+        (File::Scalar, 2) => 2,
+        (File::Scalar, _) => 4,
+        _ if matches!(info.action, Action::LoadTransposed(_, 6)) && register.count == 3 => 1,
+        _ => 1 + u16::from(dialect.target.caps().even_vgpr_tuples),
+    };
+    register.index.is_multiple_of(alignment)
+}
+
+/// Whether the hardware looks for a literal after the instruction.
+pub(super) fn has_room_for_literal(dialect: Dialect, instruction: &Instruction) -> bool {
+    let unit = instruction.opcode.info().unit;
+    match instruction.form {
+        Form::Plain => matches!(unit, Unit::Salu | Unit::Branch | Unit::Control),
+        Form::E32 | Form::Dual(_) => true,
+        Form::E64 => dialect.features().long_literals && unit != Unit::Matrix,
+        Form::Dpp(_) | Form::E64Dpp(_) | Form::Sdwa(_) | Form::Dual3(_) => false,
+    }
+}
+
+/// Whether the assembler also allows one in this slot.
+pub(super) fn takes_literal(dialect: Dialect, instruction: &Instruction, slot: Slot) -> bool {
+    let info = instruction.opcode.info();
+    let scalar_value = instruction.opcode == Opcode::VWritelaneB32 || slot.ty.is_float();
+    has_room_for_literal(dialect, instruction)
+        && (slot.place == Place::Any || scalar_value)
+        && info.encoding != Encoding::Mixed
+}
+
+/// The opcode takes the form and each modifier.
+pub(super) fn modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
+    form(dialect, instruction)?;
+    if instruction.modifiers == Modifiers::default() {
+        return Ok(());
+    }
+    if let Some(halves) = instruction.halves() {
+        return halves.iter().try_for_each(|half| alu_modifiers(dialect, half));
+    }
+    match instruction.opcode.info().unit {
+        Unit::Matrix => matrix_modifiers(dialect, instruction),
+        unit if unit.is_valu() => alu_modifiers(dialect, instruction),
+        _ => memory_modifiers(instruction),
+    }
+}
+
+fn form(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
+    let (info, gfx9) = (instruction.opcode.info(), dialect.generation() == Generation::Gfx9);
+    let fits = match instruction.form {
+        Form::Dpp(dpp) if gfx9 => {
+            info.has(Flags::DPP) && !dpp.fetch_inactive && !matches!(info.action, Action::Compare(_))
+        }
+        Form::Dpp(_) => info.has(Flags::DPP),
+        Form::E64Dpp(_) => {
+            info.has(Flags::DPP) && !gfx9 && instruction.srcs.get(1).is_none_or(|src| src.is_in(File::Vector))
+        }
+        Form::Sdwa(sdwa) => {
+            let extends = |index: usize| info.srcs.get(index).is_some_and(|slot| !slot.ty.is_float());
+            let whole = (sdwa.dst, sdwa.unused) == (Select::Dword, Unused::Pad);
+            gfx9 && info.has(Flags::SDWA)
+                && (0..2).all(|index| !sdwa.sext[index] || extends(index) && !info.takes_neg(index))
+                && (whole || selects_result(info))
+        }
+        // The assembler has no way to ask for the longer of two dual forms.
+        Form::Dual3(second) => lower(dialect, &instruction.with_form(Form::Dual(second))).is_err(),
+        _ => true,
+    };
+    require(fits, Problem::Form)
+}
+
+/// Whether the SDWA form has `dst_sel`.
+pub(super) fn selects_result(info: &Info) -> bool {
+    let masked_or_paired = info.dsts.first().is_none_or(|dst| matches!(dst.ty, Type::Mask | Type::PackedF32));
+    !masked_or_paired && info.encoding != Encoding::ValuByteSource
+}
+
+fn alu_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
+    let (info, given) = (instruction.opcode.info(), &instruction.modifiers);
+    let sources =
+        |takes: &dyn Fn(usize) -> bool| (0..info.srcs.len()).map(|at| u8::from(takes(at)) << at).sum::<u8>();
+    let (every, signed) = (sources(&|_| true), sources(&|at| info.takes_neg(at)));
+    let floats = sources(&|at| info.srcs[at].ty.is_float());
+    let halves = sources(&|at| info.srcs[at].ty.is_16_bit())
+        | if info.dsts.first().is_some_and(|dst| dst.ty.is_16_bit()) { Modifiers::RESULT_HIGH } else { 0 };
+    let op_sel = match info.encoding {
+        Encoding::Packed if !info.has(Flags::OP_SEL) => 0,
+        Encoding::Packed | Encoding::Mixed => every,
+        // The lane permutations keep `fi` and `bound_ctrl` there.
+        _ if info.has(Flags::OP_SEL) && halves == 0 => 0b11,
+        _ if dialect.features().spells_halves || info.has(Flags::OP_SEL) && !instruction.form.is_short() => {
+            halves
+        }
+        _ => 0,
+    };
+    let gfx9 = dialect.generation() == Generation::Gfx9;
+    let sdwa = matches!(instruction.form, Form::Sdwa(_));
+    let dpp8 = matches!(instruction.form, Form::Dpp(dpp) if matches!(dpp.control, DppControl::Dpp8(_)));
+    let float_result = info.dsts.first().is_some_and(|dst| dst.ty.is_float());
+    let op_sel_hi = given.op_sel_hi.is_none_or(|bits| op_sel == every && bits & !every == 0);
+    require(
+        given.abs & !signed == 0 && (given.abs == 0 || info.has(Flags::ABS) && !dpp8),
+        Problem::Modifier("abs"),
+    )?;
+    require(given.neg & !signed == 0 && given.neg_hi & !(signed & floats) == 0, Problem::Modifier("neg"))?;
+    require(given.op_sel & !op_sel == 0 && op_sel_hi, Problem::Modifier("op_sel"))?;
+    require(!given.clamp || info.has(Flags::CLAMP), Problem::Modifier("clamp"))?;
+    require(
+        given.omod == OutputScale::One || info.has(Flags::OMOD) && (float_result || !sdwa),
+        Problem::Modifier("omod"),
+    )?;
+    require(
+        given.byte_sel == 0 || !gfx9 || info.encoding == Encoding::ValuByteResult,
+        Problem::Modifier("byte_sel"),
+    )
+}
+
+fn matrix_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
+    let (info, given) = (instruction.opcode.info(), &instruction.modifiers);
+    let Action::Matrix(shape) = info.action else { return Ok(()) };
+    let (neg, neg_hi) = match shape.a {
+        Number::I8 | Number::I4 => (0b011, 0),
+        Number::F16 | Number::Bf16 | Number::F32 => (0b111, 0b111),
+        _ => (0b100, 0b100),
+    };
+    let op_sel = if dialect.features().replicated_matrices && shape.c.bits() == 16 { 0b100 } else { 0 };
+    require(given.neg & !neg == 0 && given.neg_hi & !neg_hi == 0, Problem::Modifier("neg"))?;
+    require(given.op_sel & !op_sel == 0, Problem::Modifier("op_sel"))?;
+    require(given.matrix.abid == 0 || shape.a != Number::Selected, Problem::Modifier("abid"))?;
+    require(!given.clamp || info.has(Flags::CLAMP), Problem::Modifier("clamp"))
+}
+
+fn memory_modifiers(instruction: &Instruction) -> Result<(), Problem> {
+    let (info, given) = (instruction.opcode.info(), &instruction.modifiers);
+    if info.srcs.is_empty() && info.unit != Unit::Ds {
+        // Cache control names the caches that it acts on, and no more.
+        let (cache, mut only) = (given.cache, Modifiers::default());
+        if info.unit.is_vmem() {
+            (only.cache.sc0, only.cache.sc1, only.cache.scope) = (cache.sc0, cache.sc1, cache.scope);
+        }
+        return require(*given == only, Problem::Modifier("modifiers of an access"));
+    }
+    let hint = match (info.action, given.cache.th) {
+        (Action::Atomic(..), th) => th < 4 || instruction.dsts.is_empty(),
+        (_, th) => th != 7 || writes_with_hint(instruction.opcode),
+    };
+    require(hint, Problem::Modifier("that temporal hint"))?;
+    let has = |place| {
+        info.srcs
+            .iter()
+            .zip(&*instruction.srcs)
+            .any(|(slot, src)| slot.place == place && src.register().is_some())
+    };
+    let scalable = match info.unit {
+        Unit::Smem => true,
+        Unit::Scratch => has(Place::Address),
+        _ => has(Place::Base) && info.action != Action::CacheControl,
+    };
+    require(!given.scale_offset || scalable, Problem::Modifier("scale_offset"))
+}
+
+/// Whether the opcode's temporal hints are a store's.
+pub(super) fn writes_with_hint(opcode: Opcode) -> bool {
+    opcode.info().writes_memory() || opcode == Opcode::TensorStoreFromLds
+}
+
+/// The operands are allowed together.
+pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool) -> Result<(), Problem> {
+    let Instruction { opcode, dsts, srcs, .. } = instruction;
+    let info = opcode.info();
+    let last = dsts.len() + srcs.len().saturating_sub(1);
+    match info.unit {
+        Unit::Valu | Unit::Trans => {
+            if info.has(Flags::WRITES_EXEC) && !dialect.features().cmpx_writes_mask {
+                require(dsts[0] == implied_mask(dialect, info).into(), Problem::Kind(0))?;
+            }
+            constant_bus(dialect, instruction, literal)?;
+            instruction.halves().map_or(Ok(()), |halves| banks(dialect, instruction.form, &halves))
+        }
+        Unit::Matrix => match (dsts[0], srcs[2]) {
+            (Operand::Register(d), Operand::Register(c)) if d.count > 4 => {
+                require(d == c || !d.overlaps(c), Problem::Overlap)
+            }
+            _ => Ok(()),
+        },
+        Unit::Buffer if info.may_return() && !dsts.is_empty() => {
+            let start = |operand: Operand| operand.register().map(|register| register.part(0, 1));
+            require(start(dsts[0]) == start(srcs[0]), Problem::Kind(0))
+        }
+        Unit::Flat => require(
+            dialect.features().flat_scratch_base || srcs.last() == Some(&Operand::Off),
+            Problem::Kind(last),
+        ),
+        Unit::Scratch => {
+            let number = opcode.number(dialect.target).ok_or(Problem::Absent)?;
+            let free = layout::base(dialect, info, number, Form::Plain)
+                .is_some_and(|(layout, _)| layout.has(Field::HasAddress));
+            require(
+                free || (srcs[0] == Operand::Off) != (srcs.last() == Some(&Operand::Off)),
+                Problem::Kind(last),
+            )
+        }
+        Unit::Tensor => {
+            let off = [0, 1, 2, 3].map(|group| srcs[group] == Operand::Off);
+            require(!off[0] && !off[1] && off[2] == off[3], Problem::Kind(last))
+        }
+        Unit::Control => immediate(instruction),
+        _ => Ok(()),
+    }
+}
+
+/// An immediate is no larger than the hardware's counter or level, which the assembler does not check.
+fn immediate(instruction: &Instruction) -> Result<(), Problem> {
+    use Opcode::*;
+    let largest = match instruction.opcode {
+        SSetprio => 3,
+        SNop => 15,
+        SWaitKmcnt => 31,
+        SWaitLoadcnt | SWaitStorecnt | SWaitDscnt | SWaitXcnt | SWaitAsynccnt | SWaitTensorcnt
+        | SWaitcntVscnt => 63,
+        _ if instruction
+            .opcode
+            .info()
+            .srcs
+            .last()
+            .is_some_and(|slot| slot.place == Place::Immediate(Immediate::Delay)) =>
+        {
+            0x7ff
+        }
+        _ => return Ok(()),
+    };
+    require(instruction.immediate() <= Some(largest), Problem::Field("immediate"))
+}
+
+fn constant_bus(dialect: Dialect, instruction: &Instruction, literal: bool) -> Result<(), Problem> {
+    let info = instruction.opcode.info();
+    let implicit = [(Flags::READS_VCC, Register::vcc(dialect.wave_size)), (Flags::READS_M0, Register::M0)];
+    let implicit = implicit.into_iter().filter_map(|(flag, register)| info.has(flag).then_some(register));
+    let scalar = |register: &Register| register.file == File::Scalar && !register.is_null();
+    // gfx9's `v_writelane` has a path of its own for a lane number in M0.
+    let counted = match instruction.opcode {
+        Opcode::VWritelaneB32 if instruction.srcs[1] == Register::M0.into() => &instruction.srcs[..1],
+        _ => &instruction.srcs[..],
+    };
+    let registers = counted.iter().filter_map(|src| src.register()).filter(scalar).chain(implicit);
+    let distinct = registers
+        .clone()
+        .enumerate()
+        .filter(|&(at, register)| !registers.clone().take(at).any(|earlier| earlier == register));
+    let limit = match instruction.opcode {
+        Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64 => 1,
+        _ => dialect.features().constant_bus,
+    };
+    require(distinct.count() + usize::from(literal) <= limit, Problem::ConstantBus)
+}
+
+/// The halves of a dual instruction read each position from different banks, and write apart.
+fn banks(dialect: Dialect, form: Form, [x, y]: &[Instruction; 2]) -> Result<(), Problem> {
+    let vopd3 = matches!(form, Form::Dual3(_));
+    let vector = |half: &Instruction, position: usize| {
+        let tied = half.dsts.iter().filter(|_| half.opcode.info().has(Flags::READS_DST));
+        let operand = half.srcs.iter().chain(tied).nth(position)?;
+        operand.register().filter(|register| register.file == File::Vector)
+    };
+    let moves =
+        dialect.generation() >= Generation::Gfx12 && !vopd3 && [x.opcode, y.opcode] == [Opcode::VMovB32; 2];
+    for position in 0..3 {
+        let (Some(a), Some(b)) = (vector(x, position), vector(y, position)) else { continue };
+        let banks = if position == 2 && !vopd3 { 2 } else { 4 };
+        let shared = a.indices().any(|a| b.indices().any(|b| a % banks == b % banks));
+        require(!shared || moves || dialect.features().shared_dual_sources && a == b, Problem::Banks)?;
+    }
+    let apart = x.dsts[0].register().zip(y.dsts[0].register()).is_some_and(|(a, b)| !a.overlaps(b));
+    require(apart, Problem::Banks)
+}
