@@ -123,7 +123,7 @@ impl Solver<'_> {
                 self.any_divergent(&data.operands)
             }
             Operation::Atomic(_, atomic) => atomic.op != AtomicOp::Load || self.any_divergent(&data.operands),
-            Operation::Wave(WaveOp::Scan) => true,
+            Operation::Wave(WaveOp::Scan | WaveOp::Elect) => true,
             Operation::Wave(WaveOp::Shuffle) => self.any_divergent(&data.operands[1..]),
             _ if data.regions.is_empty() => false,
             _ => self.control(node, data),

@@ -8,6 +8,7 @@
 //! keeps this one representation, and narrows what may appear in it.
 
 mod cache;
+mod effects;
 mod operation;
 mod source;
 mod statics;
@@ -15,6 +16,7 @@ mod surface;
 mod types;
 
 pub use cache::{CachePolicy, Hint, Scope};
+pub use effects::{Effect, max_slice_length};
 pub use operation::*;
 pub use source::{Diagnostic, Location, Position, Source};
 pub use statics::{Static, StaticOp};
@@ -331,6 +333,16 @@ impl Graph {
         match node.operation {
             Operation::Assign(operator) => Some((operator, &node.operands)),
             _ => None,
+        }
+    }
+
+    /// An integer as a variable part, if it has one, plus a constant.
+    pub fn split_constant(&self, value: Value) -> (Option<Value>, u64) {
+        match self.expression(value) {
+            Some((Operator::Add, &[rest, term])) if let Some(bits) = self.constant(term) => {
+                (Some(rest), bits)
+            }
+            _ => self.constant(value).map_or((Some(value), 0), |bits| (None, bits)),
         }
     }
 

@@ -1,6 +1,6 @@
 //! What a node does: one closed sum type, with each operation's operands, regions and results.
 
-use super::{Argument, CachePolicy, Lds, Priority, Scope, Setting, Surface, Text};
+use super::{Argument, CachePolicy, Lds, Priority, Scalar, Scope, Setting, Surface, Text};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -78,10 +78,10 @@ pub enum Addressing {
     Checked,
     /// The same, with the user's promise that every index is in range.
     Unchecked,
-    /// After scalarising: one byte offset (for a pointer, the address), such that memory is aligned to
-    /// `align`. The data are one narrow scalar, or up to four `u32`s as separate operands or results. Only a
-    /// slice's offset may be out of range.
-    Bytes { align: u8 },
+    /// After scalarising: one byte offset (for a pointer, the address), such that memory is aligned to `align`.
+    /// Only a slice's offset may be out of range. A load or store moves `u32`s, as separate results or operands:
+    /// up to four if `unit` is `u32`, and else one, which a load extends from that narrow integer.
+    Bytes { align: u8, unit: Scalar },
 }
 
 /// As in `std::sync::atomic`.
@@ -158,6 +158,8 @@ pub enum WaveOp {
     Shuffle,
     /// `uniform(v)`: any scalar, from the first active lane.
     First,
+    /// No operands: true in the first active lane alone. Only passes make it.
+    Elect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,0 +1,77 @@
+//! What an operation does to memory, and the one alias query that every pass asks.
+
+use super::*;
+
+/// The memory that an operation touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// None, or only memory that nothing writes while the kernel runs.
+    None,
+    Read(Memory),
+    /// Perhaps a read as well.
+    Write(Memory),
+    /// An access that talks to other waves. All such accesses keep their order.
+    Signal(Memory),
+    /// No access may cross it.
+    Fence,
+}
+
+impl Effect {
+    /// Whether two operations must keep their order, as far as can be told without their addresses.
+    pub fn conflicts(self, other: Effect) -> bool {
+        use Effect::*;
+        match (self, other) {
+            (None, _) | (_, None) | (Read(_), Read(_)) => false,
+            (Fence, _) | (_, Fence) | (Signal(_), Signal(_)) => true,
+            // `&mut` aliases nothing, so only a pointer can name what another argument names: another pointer's.
+            (Read(a) | Write(a) | Signal(a), Read(b) | Write(b) | Signal(b)) => a == b,
+        }
+    }
+}
+
+impl Declarations {
+    pub fn effect(&self, operation: &Operation) -> Effect {
+        match operation {
+            Operation::Load(access) | Operation::Store(access) if access.cache.is_scoped() => {
+                Effect::Signal(access.memory)
+            }
+            Operation::Load(access) if self.is_read_only(access.memory) => Effect::None,
+            Operation::Load(access) => Effect::Read(access.memory),
+            Operation::Store(access) => Effect::Write(access.memory),
+            Operation::Atomic(access, atomic) if atomic.ordering == Ordering::Relaxed => {
+                Effect::Signal(access.memory)
+            }
+            Operation::Atomic(..)
+            | Operation::Barrier
+            | Operation::WaitZero
+            | Operation::Fence(..)
+            | Operation::Sleep(_)
+            | Operation::Assert(_) => Effect::Fence,
+            _ => Effect::None,
+        }
+    }
+
+    pub fn is_read_only(&self, memory: Memory) -> bool {
+        matches!(memory, Memory::Slice(slice)
+            if matches!(self.arguments[slice].kind, ArgumentKind::Slice { mutable: false, .. }))
+    }
+
+    /// The element type of a slice argument.
+    pub fn element(&self, slice: Argument) -> &Type {
+        match &self.arguments[slice].kind {
+            ArgumentKind::Slice { element, .. } => element,
+            ArgumentKind::Value(_) => unreachable!("only slices are indexed"),
+        }
+    }
+
+    /// The workgroup's size on each axis. The graph must have been specialised.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.workgroup.get(axis).map_or(1, |size| size.value.known()))
+    }
+}
+
+/// The most elements of a given size that a slice can have. An index clamped to this is out of range of every
+/// slice, yet no byte of its element has an offset that wraps.
+pub fn max_slice_length(element_bytes: u64) -> u32 {
+    ((1 << 32) / element_bytes.max(1)).saturating_sub(1) as u32
+}
