@@ -1,1 +1,48 @@
-//! The `#[kernel]` attribute.
+//! The `#[kernel]` attribute: parse, lower to a graph, check, expand.
+//!
+//! No stage stops at a mistake. Each is recorded, stands in as a value of the error type, and is reported with
+//! the rest beside an expansion that still has the kernel's signature.
+
+mod attrs;
+mod expand;
+mod lower;
+mod nesting;
+mod scope;
+mod spans;
+mod suggest;
+
+use proc_macro2::TokenStream;
+use spans::Spans;
+use wavesmith_runtime::check::check_located;
+
+/// Turns a function into a GPU kernel, which runs once for each work-item.
+///
+/// The function's name becomes a type with three functions: `kernel()` gives its graph, `launch` compiles it
+/// once and runs it, and `launch_with` runs what you compiled with options of your own.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `workgroup = N` or `(X, Y[, Z])` | Work-items in a group; 256 if left out |
+/// | `max_vgprs = N` | It is an error to need more vector registers |
+/// | `waves_per_simd = N` | It is an error if fewer waves fit |
+/// | `targets(gfx942, ..)` | Compiles for these now, so that their errors are rustc's |
+///
+/// `docs/language.md` in the repository describes the body's language.
+#[proc_macro_attribute]
+pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    translate(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn translate(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    nesting::check(options.clone())?;
+    nesting::check(item.clone())?;
+    let function = match syn::parse2(item)? {
+        syn::Item::Fn(function) => function,
+        _ => return Err(syn::Error::new(proc_macro2::Span::call_site(), "`#[kernel]` goes on a function")),
+    };
+    let mut spans = Spans::new(&function);
+    let options = attrs::Options::parse(options, &mut spans);
+    let mut kernel = lower::lower(&function, &options, &mut spans);
+    spans.report(check_located(&mut kernel.graph, &kernel.operands));
+    Ok(expand::expand(&function, &kernel, spans.into_errors()))
+}

@@ -1,3 +1,46 @@
 //! What can be said of a graph without changing its meaning: its types, and which values are uniform.
+//!
+//! [`check`] takes a graph whose structure is sound (operand counts, visibility, exits) and whose types may be
+//! partly unknown. It reports every mistake that does not depend on a parameter's value, one to a location. If
+//! there is none, the graph is left with known types, no literals and no surface operations, and checking it
+//! again changes nothing.
 
+mod compose;
+mod infer;
+mod limits;
+mod literal;
+mod signature;
 pub mod uniformity;
+mod unify;
+
+use crate::graph::{Diagnostic, Graph, Location, Node};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+/// Where each operand of a node is written. An operand that has no entry is blamed on its node.
+pub type OperandLocations = SecondaryMap<Node, SmallVec<[Location; 4]>>;
+
+/// Infers the graph's types, and returns its mistakes in source order.
+pub fn check(graph: &mut Graph) -> Vec<Diagnostic> {
+    check_located(graph, &OperandLocations::new())
+}
+
+/// As [`check`], pointing at the very operand that is wrong.
+pub fn check_located(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diagnostic> {
+    if let Some(error) = limits::check_depth(graph) {
+        return vec![error];
+    }
+    let inferred = infer::infer(graph, operands);
+    let mut errors = inferred.errors;
+    errors.extend(literal::make_constants(graph));
+    errors.extend(limits::check_settings(graph));
+    errors.extend(uniformity::check_barriers(graph));
+    if errors.is_empty() && inferred.complete {
+        compose::replace_surface(graph, &inferred.undecided);
+    }
+    let mut seen = FxHashSet::default();
+    errors.retain(|error| seen.insert(error.location));
+    errors.sort_by_key(|error| graph.declarations.source.position(error.location));
+    errors
+}

@@ -1,0 +1,151 @@
+//! Merges the `#[cache]` annotations around each global access, and on the argument that it goes through.
+//!
+//! A pointer's argument is known only when the whole body has been lowered, so policies are applied last.
+
+use super::Lowerer;
+use crate::attrs::CacheWords;
+use crate::spans::Extent;
+use std::collections::{HashMap, HashSet};
+use wavesmith_runtime::graph::*;
+
+/// A policy, with the places to blame for it.
+#[derive(Clone, Default)]
+pub struct Policy {
+    words: CachePolicy,
+    hint: Option<Extent>,
+}
+
+#[derive(Default)]
+pub struct Caches {
+    /// The annotations around the point being lowered.
+    enclosing: Policy,
+    arguments: HashMap<Argument, Policy>,
+    /// Each global load and store, with the annotations around it and whether it is in `unsafe`.
+    accesses: Vec<(Node, Policy, bool)>,
+    /// For each value, those that may be a copy of it or an offset from it.
+    derived: HashMap<Value, Vec<Value>>,
+}
+
+impl Caches {
+    pub fn derive(&mut self, from: Value, to: Value) {
+        self.derived.entry(from).or_default().push(to);
+    }
+
+    fn descendants(&self, root: Value) -> HashSet<Value> {
+        let (mut found, mut pending) = (HashSet::new(), vec![root]);
+        while let Some(value) = pending.pop() {
+            if found.insert(value) {
+                pending.extend(self.derived.get(&value).into_iter().flatten());
+            }
+        }
+        found
+    }
+}
+
+impl Lowerer<'_> {
+    fn merge(&mut self, outer: Policy, inner: Policy) -> Policy {
+        let (a, b) = (outer.words, inner.words);
+        let mut words = CachePolicy {
+            nontemporal: a.nontemporal || b.nontemporal,
+            scope: a.scope.max(b.scope),
+            bits: b.bits.or(a.bits),
+            hint: b.hint.or(a.hint),
+            non_volatile: a.non_volatile || b.non_volatile,
+            coherent: a.coherent || b.coherent,
+        };
+        if let Some(bits) = words.bits.take_if(|_| words.nontemporal || words.scope.is_some()) {
+            let message = "`bits` cannot be combined with `nontemporal` or `scope`, which set the same bits";
+            self.error(self.spans.extent(bits.location), message);
+        }
+        Policy { words, hint: inner.hint.or(outer.hint) }
+    }
+
+    fn annotate(&mut self, mut policy: Policy, annotations: &[(CacheWords, Extent)]) -> Policy {
+        for (words, _) in annotations {
+            let &CacheWords { nontemporal, scope, non_volatile, coherent, .. } = words;
+            let bits = words.bits.as_ref().map(|bits| self.setting(bits));
+            let (hint, span) = words.hint.unzip();
+            let words = CachePolicy { nontemporal, scope, bits, hint, non_volatile, coherent };
+            policy = self.merge(policy, Policy { words, hint: span.map(Extent::from) });
+        }
+        policy
+    }
+
+    pub(super) fn declare_cache(&mut self, argument: Argument, annotations: &[(CacheWords, Extent)]) {
+        let policy = self.annotate(Policy::default(), annotations);
+        self.caches.arguments.insert(argument, policy);
+    }
+
+    pub(super) fn with_cache<T>(
+        &mut self,
+        annotations: &[(CacheWords, Extent)],
+        lower: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.caches.enclosing.clone();
+        self.caches.enclosing = self.annotate(outer.clone(), annotations);
+        let result = lower(self);
+        self.caches.enclosing = outer;
+        result
+    }
+
+    pub(super) fn note_access(&mut self, node: Node) {
+        self.caches.accesses.push((node, self.caches.enclosing.clone(), self.is_unsafe));
+    }
+
+    pub(super) fn apply_cache_policies(&mut self) {
+        let mut pointers = Vec::new();
+        for (argument, data) in &self.graph.declarations.arguments {
+            if let ArgumentKind::Value(Type::Pointer { .. }) = data.kind {
+                pointers.push((argument, self.caches.descendants(self.inputs[&Input::Argument(argument)])));
+            }
+        }
+        for (node, enclosing, is_unsafe) in std::mem::take(&mut self.caches.accesses) {
+            let data = &self.graph.nodes[node];
+            let (is_load, at) = (matches!(data.operation, Operation::Load(_)), data.origin.location);
+            let arguments: Vec<Argument> = match data.operation.access().map(|access| access.memory) {
+                Some(Memory::Slice(argument)) => vec![argument],
+                _ => {
+                    pointers.iter().filter(|(_, set)| set.contains(&data.operands[0])).map(|p| p.0).collect()
+                }
+            };
+            let outermost = self.shared_policy(&arguments, at);
+            let Policy { words, hint } = self.merge(outermost, enclosing);
+            if let Some((hint, extent)) = words.hint.zip(hint) {
+                self.check_hint(hint, extent, is_load, is_unsafe);
+            }
+            if let Operation::Load(access) | Operation::Store(access) = &mut self.graph.nodes[node].operation
+            {
+                access.cache = words;
+            }
+        }
+    }
+
+    /// The policy of the arguments that one access may go through.
+    fn shared_policy(&mut self, arguments: &[Argument], access: Location) -> Policy {
+        let policy = |argument: &Argument| self.caches.arguments[argument].clone();
+        let meaning = |argument: &Argument| {
+            let mut words = policy(argument).words;
+            (words.bits.take().map(|bits| bits.value), words)
+        };
+        let shared = arguments.first().map(policy).unwrap_or_default();
+        if let Some(&other) = arguments.iter().find(|other| meaning(other) != meaning(&arguments[0])) {
+            let [a, b] =
+                [arguments[0], other].map(|argument| &self.graph.declarations.arguments[argument].name);
+            let message = format!(
+                "this pointer may come from `{a}` or `{b}`, whose cache policies differ; annotate the access instead"
+            );
+            self.error(self.spans.extent(access), message);
+        }
+        shared
+    }
+
+    fn check_hint(&mut self, hint: Hint, extent: Extent, is_load: bool, is_unsafe: bool) {
+        let problem = match is_load {
+            true if !hint.suits_loads() => "is for stores only, but covers a load; annotate the store alone",
+            false if !hint.suits_stores() => "is for loads only, but covers a store; annotate the load alone",
+            true if hint == Hint::Lu && !is_unsafe => "can discard data, so its loads need an `unsafe` block",
+            _ => return,
+        };
+        self.error(extent, format!("the hint `{}` {problem}", hint.word()));
+    }
+}

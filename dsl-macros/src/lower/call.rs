@@ -1,0 +1,268 @@
+//! Lowers calls of the language's free functions, its types' associated functions, and its macros.
+
+use super::types::{scalar_named, significant, unknown_type};
+use super::{Lowerer, Operand, UNKNOWN, method, ungroup};
+use crate::attrs::choose;
+use crate::scope::name_of;
+use crate::spans::Extent;
+use crate::suggest;
+use quote::ToTokens;
+use syn::punctuated::Punctuated;
+use syn::{Expr, ExprCall, Ident, Lit, Macro, Token};
+use wavesmith_runtime::graph::*;
+
+#[derive(Clone, Copy)]
+enum Function {
+    Position(fn(Axis) -> Input),
+    Input(Input),
+    Wave(WaveOp),
+    Barrier,
+    WaitAll,
+    Sleep,
+    Fence,
+    StoreUniform,
+    Lds,
+}
+
+/// Each function, and how many arguments it takes. The `fast_` methods are functions too.
+const FUNCTIONS: &[(&str, Function, usize)] = &[
+    ("global_id", Function::Position(Input::GlobalId), 0),
+    ("local_id", Function::Position(Input::LocalId), 0),
+    ("group_id", Function::Position(Input::GroupId), 0),
+    ("group_count", Function::Position(Input::GroupCount), 0),
+    ("lane_id", Function::Input(Input::LaneId), 0),
+    ("wave_id", Function::Input(Input::WaveId), 0),
+    ("wave_sum", Function::Wave(WaveOp::Reduce(Reduction::Sum)), 1),
+    ("wave_min", Function::Wave(WaveOp::Reduce(Reduction::Min)), 1),
+    ("wave_max", Function::Wave(WaveOp::Reduce(Reduction::Max)), 1),
+    ("wave_scan", Function::Wave(WaveOp::Scan), 1),
+    ("ballot", Function::Wave(WaveOp::Ballot), 1),
+    ("any", Function::Wave(WaveOp::Any), 1),
+    ("all", Function::Wave(WaveOp::All), 1),
+    ("shuffle", Function::Wave(WaveOp::Shuffle), 2),
+    ("uniform", Function::Wave(WaveOp::First), 1),
+    ("barrier", Function::Barrier, 0),
+    ("wait_all", Function::WaitAll, 0),
+    ("sleep", Function::Sleep, 1),
+    ("fence", Function::Fence, 2),
+    ("store_uniform", Function::StoreUniform, 3),
+    ("lds", Function::Lds, 0),
+];
+
+pub fn position(name: &Ident) -> Option<fn(Axis) -> Input> {
+    FUNCTIONS.iter().find_map(|&(known, function, _)| match function {
+        Function::Position(position) if name == known => Some(position),
+        _ => None,
+    })
+}
+
+pub fn macro_arguments(call: &Macro) -> syn::Result<Punctuated<Expr, Token![,]>> {
+    call.parse_body_with(Punctuated::parse_terminated)
+}
+
+impl Lowerer<'_> {
+    /// Reports a call that has some other number of arguments.
+    pub(super) fn check_arity(&mut self, name: &Ident, given: usize, wanted: usize) -> Result<(), Value> {
+        let plural = if wanted == 1 { "" } else { "s" };
+        let message = || format!("`{name}` takes {wanted} argument{plural}, but is given {given}");
+        if given == wanted { Ok(()) } else { Err(self.error(name, message())) }
+    }
+
+    pub(super) fn call(&mut self, call: &ExprCall) -> Option<Value> {
+        let Expr::Path(callee) = ungroup(&call.func) else {
+            return Some(
+                self.error(&*call.func, "a kernel calls only the language's own functions, by name"),
+            );
+        };
+        let arguments: Vec<_> = call.args.iter().collect();
+        let result = match (&callee.qself, &significant(&callee.path)[..]) {
+            (None, [function]) => self.function(&function.ident, &arguments),
+            (None, [owner, function]) if let Some(scalar) = scalar_named(&name_of(&owner.ident)) => {
+                self.associated_function(scalar, &function.ident, &arguments)
+            }
+            (None, [owner, _]) if owner.ident == "usize" => {
+                Err(self.error(&owner.ident, unknown_type("usize")))
+            }
+            (Some(owner), [function]) if let Type::Scalar(scalar) = self.ty(&owner.ty) => {
+                self.associated_function(scalar, &function.ident, &arguments)
+            }
+            (_, segments) => Err(self.unknown_function(&segments[segments.len() - 1].ident, &*call.func)),
+        };
+        result.unwrap_or_else(Some)
+    }
+
+    fn unknown_function(&mut self, ident: &Ident, extent: impl Into<Extent>) -> Value {
+        let name = name_of(ident);
+        if !self.unknown_names.insert(name.clone()) {
+            return self.mistake();
+        }
+        let fast = method::names().filter(|name| name.starts_with("fast_"));
+        let help = if method::names().any(|method| method == name) {
+            format!("; it is a method: `x.{name}(..)`")
+        } else {
+            let nearest = suggest::nearest(&name, FUNCTIONS.iter().map(|row| row.0).chain(fast));
+            nearest.unwrap_or_else(|| "; a kernel cannot call your functions, so write the body here".into())
+        };
+        self.error(extent, format!("kernels have no function `{name}`{help}"))
+    }
+
+    /// An error is the value that stands for the mistake.
+    fn function(&mut self, name: &Ident, arguments: &[&Expr]) -> Result<Option<Value>, Value> {
+        let Some(&(_, function, count)) = FUNCTIONS.iter().find(|row| name == row.0) else {
+            return match method::arity(name).filter(|_| name.to_string().starts_with("fast_")) {
+                Some(count) => {
+                    self.check_arity(name, arguments.len(), count + 1)?;
+                    self.method(name, arguments[0], &arguments[1..])
+                }
+                None => Err(self.unknown_function(name, name)),
+            };
+        };
+        self.check_arity(name, arguments.len(), count)?;
+        let location = self.spans.locate(name);
+        let operation = match function {
+            Function::Position(_) => return Err(self.error(name, format!("choose an axis: `{name}().x`"))),
+            Function::Lds => {
+                return Err(self.error(name, "LDS is declared by `let mut s = lds::<[f32; 256]>();`"));
+            }
+            Function::Input(input) => return Ok(Some(self.input(input, Scalar::U32, location))),
+            Function::Wave(op) => {
+                let operands: Vec<_> = arguments.iter().map(|argument| self.operand(argument)).collect();
+                return Ok(Some(self.compute(Operation::Wave(op), &operands, UNKNOWN, location).value));
+            }
+            Function::StoreUniform => {
+                let memory =
+                    if let Expr::Reference(it) = ungroup(arguments[0]) { &it.expr } else { arguments[0] };
+                return self.method(name, memory, &arguments[1..]);
+            }
+            Function::Barrier => Operation::Barrier,
+            Function::WaitAll => Operation::WaitZero,
+            Function::Sleep => Operation::Sleep(self.setting(arguments[0])),
+            Function::Fence => match self.ordering_and_scope(arguments[0], arguments[1])? {
+                (Ordering::Relaxed, _) => return Err(self.error(arguments[0], "a fence cannot be `Relaxed`")),
+                (ordering, scope) => Operation::Fence(ordering, scope),
+            },
+        };
+        self.emit(operation, &[], location);
+        Ok(None)
+    }
+
+    fn variant<T: Copy>(&mut self, expr: &Expr, ty: &str, variants: &[(&str, T)]) -> Result<T, Value> {
+        let segments =
+            if let Expr::Path(path) = ungroup(expr) { significant(&path.path) } else { Vec::new() };
+        match segments[..] {
+            [owner, variant] if owner.ident == ty => choose(&ty.to_lowercase(), &variant.ident, variants)
+                .map_err(|error| self.error(error.span(), error.to_string())),
+            _ => {
+                Err(self
+                    .error(expr, format!("expected a variant of `{ty}`, such as `{ty}::{}`", variants[1].0)))
+            }
+        }
+    }
+
+    pub(super) fn ordering_and_scope(
+        &mut self,
+        ordering: &Expr,
+        scope: &Expr,
+    ) -> Result<(Ordering, Scope), Value> {
+        use {Ordering::*, Scope::*};
+        let orderings = [
+            ("Relaxed", Relaxed),
+            ("Acquire", Acquire),
+            ("Release", Release),
+            ("AcqRel", AcqRel),
+            ("SeqCst", SeqCst),
+        ];
+        let scopes = [("Workgroup", Workgroup), ("Device", Device), ("System", System)];
+        let (ordering, scope) =
+            (self.variant(ordering, "Ordering", &orderings), self.variant(scope, "Scope", &scopes));
+        Ok((ordering?, scope?))
+    }
+
+    fn associated_function(
+        &mut self,
+        owner: Scalar,
+        name: &Ident,
+        arguments: &[&Expr],
+    ) -> Result<Option<Value>, Value> {
+        let location = self.spans.locate(name);
+        let is_half = owner.is_float() && owner.bits() == 16;
+        let (operation, from) = match name.to_string().as_str() {
+            "default" => {
+                self.check_arity(name, arguments.len(), 0)?;
+                return Ok(Some(self.constant(owner, 0, location)));
+            }
+            "from" => (Operation::Surface(Surface::From), None),
+            "from_bits" if owner.is_float() => (Operation::Assign(Operator::Bitcast), Some(owner.unsigned())),
+            "from_f32" if is_half => (Operation::Assign(Operator::Cast), Some(Scalar::F32)),
+            "from_f64" if is_half => (Operation::Assign(Operator::Cast), Some(Scalar::F64)),
+            _ => {
+                let Some(count) = method::arity(name) else {
+                    return Err(self.error(name, format!("`{owner}` has no function `{name}` in kernels")));
+                };
+                self.check_arity(name, arguments.len(), count + 1)?;
+                let receiver = self.operand(arguments[0]);
+                self.ascribe(receiver, owner);
+                return self.value_method(name, receiver, &arguments[1..]);
+            }
+        };
+        self.check_arity(name, arguments.len(), 1)?;
+        let operand = self.operand(arguments[0]);
+        from.into_iter().for_each(|from| self.ascribe(operand, from));
+        Ok(Some(self.compute(operation, &[operand], owner.into(), location).value))
+    }
+
+    /// Has a value only if it is a mistake.
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Option<Operand> {
+        let name = &call.path.segments.last().expect("a path has a segment").ident;
+        let location = self.spans.locate(name);
+        let (tested, comparison) = match name.to_string().as_str() {
+            "assert" => (1, None),
+            "assert_eq" => (2, Some(Comparison::Eq)),
+            "assert_ne" => (2, Some(Comparison::Ne)),
+            "panic" | "unreachable" => (0, None),
+            _ => {
+                let known = "`assert!`, `assert_eq!`, `assert_ne!`, `panic!` and `unreachable!`";
+                return Some(
+                    self.refuse(name, format!("a kernel cannot expand `{name}!`; its macros are {known}")),
+                );
+            }
+        };
+        let arguments: Vec<_> = match macro_arguments(call) {
+            Ok(arguments) if arguments.len() >= tested => arguments.into_iter().collect(),
+            Ok(_) => return Some(self.refuse(name, format!("`{name}!` needs something to test"))),
+            Err(error) => return Some(self.refuse(error.span(), error.to_string())),
+        };
+        let (tests, message) = arguments.split_at(tested);
+        let operands: Vec<_> = tests.iter().map(|test| self.operand(test)).collect();
+        let condition = match (comparison, operands.first()) {
+            (Some(comparison), _) => self.assign(Operator::Compare(comparison), &operands, location),
+            (None, Some(&condition)) => condition,
+            (None, None) => Operand { value: self.constant(Scalar::Bool, 0, location), location },
+        };
+        let text = match (message, tests) {
+            ([], []) => name.to_token_stream().to_string(),
+            ([], _) => {
+                let separator = format!(" {} ", comparison.map_or("", Comparison::symbol));
+                tests.iter().map(|test| self.spans.text(test)).collect::<Vec<_>>().join(&separator)
+            }
+            _ => self.message(message),
+        };
+        let text = self.text(text);
+        self.emit(Operation::Assert(text), &[condition], location);
+        if tests.is_empty() {
+            self.leave_kernel(location);
+        }
+        None
+    }
+
+    fn message(&mut self, arguments: &[Expr]) -> String {
+        if let ([_], Expr::Lit(literal)) = (arguments, ungroup(&arguments[0]))
+            && let Lit::Str(text) = &literal.lit
+            && !text.value().replace("{{", "").replace("}}", "").contains(['{', '}'])
+        {
+            return text.value().replace("{{", "{").replace("}}", "}");
+        }
+        self.error(&arguments[0], "a kernel cannot format values; the message is one plain string");
+        String::new()
+    }
+}

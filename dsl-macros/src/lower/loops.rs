@@ -1,0 +1,222 @@
+//! Lowers `for`, `while` and `loop`.
+//!
+//! A loop carries the variables that it assigns. What else must come out of it (a `break`'s value, a variable
+//! first assigned inside) goes through a block around it.
+
+use super::assigned::Preview;
+use super::control::{Edge, Entry, TargetKind};
+use super::{Lowerer, Operand, UNKNOWN, ungroup};
+use crate::scope::{Binding, State, name_of};
+use proc_macro2::Span;
+use syn::{Block, Expr, Label, Pat, RangeLimits};
+use wavesmith_runtime::graph::*;
+
+/// What the three kinds of loop have in common.
+struct Loop<'a> {
+    label: Option<&'a Label>,
+    counter: Option<&'a Pat>,
+    test: Option<&'a Expr>,
+    body: &'a Block,
+}
+
+/// The number to unroll by, and where that is asked.
+type Unrolling = (Option<Setting>, Location);
+
+impl Lowerer<'_> {
+    pub(super) fn unrolled(&mut self, expr: &Expr, factor: Option<&Expr>, span: Span) -> Option<Operand> {
+        if factor.is_none() && !matches!(expr, Expr::ForLoop(_)) {
+            self.error(span, "only a `for` loop unrolls fully; give a factor, as in `#[unroll(4)]`");
+        }
+        let (factor, location) = (factor.map(|factor| self.setting(factor)), self.spans.locate(span));
+        self.repetition(expr, Some((factor, location))).map(|value| Operand { value, location })
+    }
+
+    /// The start, end and step of a `for`, and whether the end is included.
+    fn range(&mut self, expr: &Expr) -> ([Operand; 3], bool) {
+        let (range, step) = match ungroup(expr) {
+            Expr::MethodCall(call) if call.method == "step_by" && call.args.len() == 1 => {
+                (ungroup(&call.receiver), call.args.first())
+            }
+            range => (range, None),
+        };
+        let problem = match range {
+            Expr::Range(range) => match (&range.start, &range.end) {
+                (Some(start), Some(end)) => {
+                    let (start, end) = (self.operand(start), self.operand(end));
+                    let step = match step {
+                        Some(step) => self.operand(step),
+                        None => Operand { value: self.constant(Scalar::U32, 1, end.location), ..end },
+                    };
+                    return ([start, end, step], matches!(range.limits, RangeLimits::Closed(_)));
+                }
+                _ => "a range needs both of its ends; `loop` has none",
+            },
+            Expr::MethodCall(call) if call.method == "rev" => {
+                "kernels have no `rev`; count up, and use `n - 1 - i`"
+            }
+            _ => "kernels have no iterators; `for` takes `a..b`, `a..=b` or `(a..b).step_by(n)`",
+        };
+        ([self.refuse(expr, problem); 3], false)
+    }
+
+    pub(super) fn repetition(&mut self, expr: &Expr, unrolling: Option<Unrolling>) -> Option<Value> {
+        let location = self.spans.locate(expr);
+        let (label, counter, test, body) = match expr {
+            Expr::ForLoop(it) => (&it.label, Some(&*it.pat), None, &it.body),
+            Expr::While(it) => (&it.label, None, Some(&*it.cond), &it.body),
+            Expr::Loop(it) => (&it.label, None, None, &it.body),
+            _ => unreachable!("only loops come here"),
+        };
+        let name = match (label, counter) {
+            (Some(label), _) => Some(label.name.to_string()),
+            (None, Some(Pat::Ident(counter))) => Some(name_of(&counter.ident)),
+            _ => test.map(|test| self.spans.text(test)),
+        };
+        let name = name.map(|name| self.text(name));
+        let (operation, mut operands) = match expr {
+            Expr::ForLoop(it) => {
+                let (bounds, inclusive) = self.range(&it.expr);
+                (Operation::ForLoop { name, inclusive }, bounds.to_vec())
+            }
+            _ => (Operation::DoWhile { name }, Vec::new()),
+        };
+        let preview = Preview::of_loop(label.as_ref(), counter, test, body);
+        let mut carried = Vec::new();
+        for name in &preview.assigned {
+            if let Some(&Binding::Variable(variable)) = self.scope.peek(name)
+                && let State::Set(value) = self.scope.states[variable]
+            {
+                carried.push(variable);
+                operands.push(Operand { value, location });
+            }
+        }
+        let first = self.region.map(|region| self.graph.regions[region].nodes.len());
+        if let Some((factor, location)) = unrolling {
+            self.emit(Operation::Unroll(factor), &[], location);
+        }
+        let entry = self.begin(operation, &operands, location);
+        let parts = Loop { label: label.as_ref(), counter, test, body };
+        let (end, breaks) = self.iteration(&entry, &parts, &carried, preview.continues);
+        self.finish_loop(entry, &carried, end, breaks, first)
+    }
+
+    /// Lowers the loop's region. Returns the path to the next iteration, and those out of the loop.
+    fn iteration(
+        &mut self,
+        entry: &Entry,
+        parts: &Loop,
+        carried: &[usize],
+        continues: bool,
+    ) -> (Option<Edge>, Vec<Edge>) {
+        let location = self.graph.nodes[entry.node].origin.location;
+        let region = self.enter(entry);
+        let mark = self.scope.open();
+        if let Some(pattern) = parts.counter {
+            let value = self.graph.add_parameter(region, UNKNOWN, location);
+            self.bind(pattern, Some(Operand { value, location }), None);
+        }
+        for &variable in carried {
+            let parameter = self.graph.add_parameter(region, UNKNOWN, location);
+            self.name(parameter, self.scope.variables[variable].name);
+            self.scope.states[variable] = State::Set(parameter);
+        }
+        let is_tested = parts.counter.is_some() || parts.test.is_some();
+        self.open_target(
+            parts.label,
+            if is_tested { TargetKind::TestedLoop } else { TargetKind::Loop },
+            entry.node,
+        );
+        if let Some(test) = parts.test {
+            self.conditional(test, location, |this, holds| {
+                if !holds {
+                    this.break_from(this.targets.len() - 1, None, location);
+                }
+                None
+            });
+        }
+        let body = |this: &mut Self| {
+            let value = this.block(parts.body);
+            this.expect_nothing(value);
+            None
+        };
+        if continues {
+            let block = self.begin(Operation::Block, &[], location);
+            self.target().iteration = Some(block.node);
+            let end = self.arm(&block, body);
+            let mut edges = std::mem::take(&mut self.target().continues);
+            edges.extend(end);
+            self.join(block, &edges);
+        } else {
+            body(self);
+        }
+        let end = self.leave(ExitKind::Yield, None, location);
+        self.scope.close(mark);
+        (end, self.close_target())
+    }
+
+    /// `first` is the place of the loop's first node in the region around it.
+    fn finish_loop(
+        &mut self,
+        entry: Entry,
+        carried: &[usize],
+        end: Option<Edge>,
+        mut breaks: Vec<Edge>,
+        first: Option<usize>,
+    ) -> Option<Value> {
+        let data = self.graph.nodes[entry.node].clone();
+        let (location, is_counted) =
+            (data.origin.location, matches!(data.operation, Operation::ForLoop { .. }));
+        self.scope.states.clone_from(&entry.states);
+        let results: Vec<_> =
+            carried.iter().map(|&var| (var, self.variable_result(entry.node, var))).collect();
+        let parameters = self.graph.regions[data.regions[0]].parameters.clone();
+        let heads = data.operands.iter().rev().zip(parameters.iter().rev());
+        for ((&initial, &parameter), &(_, result)) in heads.zip(results.iter().rev()) {
+            self.caches.derive(initial, parameter);
+            self.caches.derive(parameter, result);
+            self.caches.derive(result, parameter);
+        }
+        if let Some(end) = &end {
+            let again = (!is_counted).then(|| self.constant(Scalar::Bool, 1, location));
+            self.exit(end, again.into_iter().collect(), &results);
+        }
+        let mut needs_block = breaks.iter().any(|edge| edge.value.is_some());
+        for variable in (0..entry.states.len()).filter(|&var| !matches!(entry.states[var], State::Set(_))) {
+            let assigns = |edge: &Edge| edge.states[variable] != State::Unset;
+            if end.as_ref().is_some_and(assigns) {
+                self.assigned_again(variable, entry.states[variable], location);
+                for edge in breaks.iter_mut().filter(|edge| edge.states[variable] == State::Unset) {
+                    edge.states[variable] = State::Maybe;
+                }
+            }
+            if end.iter().chain(&breaks).any(assigns) {
+                self.scope.states[variable] = State::Maybe;
+            }
+            let sets = |edge: &Edge| matches!(edge.states[variable], State::Set(_));
+            needs_block |= !is_counted && !breaks.is_empty() && breaks.iter().all(sets);
+        }
+        let (true, Some(outer), Some(first)) = (needs_block, entry.region, first) else {
+            breaks.iter().for_each(|edge| self.exit(edge, Values::new(), &results));
+            self.region = entry.region.filter(|_| is_counted || !breaks.is_empty());
+            return None;
+        };
+        let nodes = self.graph.regions[outer].nodes.split_off(first);
+        self.region = entry.region;
+        let node = self.emit(Operation::Block, &[], location);
+        let inner = self.graph.add_region(node);
+        self.graph.regions[inner].nodes = nodes;
+        breaks.iter_mut().for_each(|edge| edge.kind = ExitKind::Break(node));
+        self.join(Entry { node, ..entry }, &breaks)
+    }
+
+    /// The variable, which had no value before the loop, may have one when an iteration begins.
+    fn assigned_again(&mut self, variable: usize, before: State, location: Location) {
+        let variable = &self.scope.variables[variable];
+        if !variable.mutable && before == State::Unset {
+            let name = &self.graph.declarations.texts[variable.name];
+            let message =
+                format!("this loop may assign `{name}` more than once, but it is not declared `mut`");
+            self.error(self.spans.extent(location), message);
+        }
+    }
+}

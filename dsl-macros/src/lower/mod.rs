@@ -1,0 +1,196 @@
+//! Lowers a function's syntax straight to a graph in SSA form, in one walk.
+//!
+//! Nothing here knows the type of an expression: results are left unknown for `check`. A mistake is recorded
+//! in [`Spans`] and gives a value of the error type. Code that cannot be reached is lowered for its mistakes,
+//! into nodes that belong to no region.
+
+mod assigned;
+mod cache;
+mod call;
+mod constant;
+mod control;
+mod expression;
+mod loops;
+mod method;
+mod place;
+mod signature;
+mod statement;
+mod types;
+
+use crate::attrs::Options;
+use crate::scope::{Mention, Scope};
+use crate::spans::{Extent, Spans};
+use std::collections::{HashMap, HashSet};
+use syn::{Attribute, Expr, Ident, ItemFn};
+use wavesmith_runtime::check::OperandLocations;
+use wavesmith_runtime::graph::*;
+
+const UNKNOWN: Type = Type::Unknown(TypeClass::Any);
+const MISTAKE: Type = Type::Unknown(TypeClass::Error);
+
+pub struct Kernel {
+    pub graph: Graph,
+    pub operands: OperandLocations,
+    /// One for each of the graph's arguments; `None` for `_`.
+    pub argument_names: Vec<Option<Ident>>,
+    pub mentions: Vec<Mention>,
+}
+
+pub fn lower(function: &ItemFn, options: &Options, spans: &mut Spans) -> Kernel {
+    let name = crate::scope::name_of(&function.sig.ident);
+    let location = spans.locate(&function.sig.ident);
+    let graph = Graph::new(Declarations { name, location, ..Declarations::default() });
+    let mut lowerer = Lowerer {
+        region: Some(graph.body()),
+        graph,
+        spans,
+        operands: OperandLocations::new(),
+        scope: Scope::default(),
+        inputs: HashMap::new(),
+        targets: Vec::new(),
+        caches: cache::Caches::default(),
+        is_unsafe: matches!(function.sig.safety, syn::Safety::Unsafe(_)),
+        declares_result: matches!(function.sig.output, syn::ReturnType::Type(..)),
+        claimed: std::ptr::null(),
+        unknown_names: HashSet::new(),
+    };
+    let argument_names = lowerer.signature(function, options);
+    lowerer.body(&function.block);
+    lowerer.apply_cache_policies();
+    let Lowerer { mut graph, operands, scope, .. } = lowerer;
+    graph.declarations.source = spans.source();
+    Kernel { graph, operands, argument_names, mentions: scope.mentions }
+}
+
+struct Lowerer<'a> {
+    graph: Graph,
+    spans: &'a mut Spans,
+    operands: OperandLocations,
+    scope: Scope,
+    /// Where nodes go. `None` where no path leads.
+    region: Option<Region>,
+    inputs: HashMap<Input, Value>,
+    /// What `break` and `continue` can name, innermost last.
+    targets: Vec<control::Target>,
+    caches: cache::Caches,
+    is_unsafe: bool,
+    /// Whether the signature has a result. That is one mistake, however many values are returned.
+    declares_result: bool,
+    /// The attributes that syn attached to a statement's leftmost operand, and the statement has applied.
+    claimed: *const Attribute,
+    /// Each is reported at its first use only.
+    unknown_names: HashSet<String>,
+}
+
+/// A value, and the place where it is used.
+#[derive(Clone, Copy)]
+struct Operand {
+    value: Value,
+    location: Location,
+}
+
+/// The expression inside any parentheses, and the invisible ones of `macro_rules!`.
+pub fn ungroup(mut expr: &Expr) -> &Expr {
+    loop {
+        expr = match expr {
+            Expr::Group(group) if group.attrs.is_empty() => &group.expr,
+            Expr::Paren(paren) if paren.attrs.is_empty() => &paren.expr,
+            _ => return expr,
+        };
+    }
+}
+
+/// The expression's one identifier, if that is all it is.
+fn as_ident(expr: &Expr) -> Option<&Ident> {
+    match ungroup(expr) {
+        Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
+        _ => None,
+    }
+}
+
+impl Lowerer<'_> {
+    fn error(&mut self, extent: impl Into<Extent>, message: impl Into<String>) -> Value {
+        self.spans.error(extent, message);
+        self.mistake()
+    }
+
+    /// Stands for whatever a mistake should have given.
+    fn mistake(&mut self) -> Value {
+        self.witness(MISTAKE)
+    }
+
+    fn is_mistake(&self, value: Value) -> bool {
+        self.graph.values[value].ty == MISTAKE
+    }
+
+    fn require_unsafe(&mut self, extent: impl Into<Extent>, what: &str) {
+        if !self.is_unsafe {
+            self.spans.error(extent, format!("{what} needs an `unsafe` block"));
+        }
+    }
+
+    fn text(&mut self, text: String) -> Text {
+        self.graph.declarations.texts.push(text)
+    }
+
+    fn constant(&mut self, scalar: Scalar, bits: u64, location: Location) -> Value {
+        self.graph.add_value(scalar.into(), Definition::Constant(bits), location)
+    }
+
+    /// A value that is there for its type alone.
+    fn witness(&mut self, ty: Type) -> Value {
+        self.graph.add_value(ty, Definition::Constant(0), self.graph.declarations.location)
+    }
+
+    fn input(&mut self, input: Input, ty: impl Into<Type>, location: Location) -> Value {
+        let graph = &mut self.graph;
+        *self
+            .inputs
+            .entry(input)
+            .or_insert_with(|| graph.add_value(ty.into(), Definition::Input(input), location))
+    }
+
+    fn emit(&mut self, operation: Operation, operands: &[Operand], location: Location) -> Node {
+        let values: Values = operands.iter().map(|operand| operand.value).collect();
+        let node = self.graph.add_node(operation, &values, location.into());
+        self.operands[node] = operands.iter().map(|operand| operand.location).collect();
+        if let Some(region) = self.region {
+            self.graph.regions[region].nodes.push(node);
+        }
+        node
+    }
+
+    fn compute(
+        &mut self,
+        operation: Operation,
+        operands: &[Operand],
+        ty: Type,
+        location: Location,
+    ) -> Operand {
+        let node = self.emit(operation, operands, location);
+        Operand { value: self.graph.add_result(node, ty), location }
+    }
+
+    fn assign(&mut self, operator: Operator, operands: &[Operand], location: Location) -> Operand {
+        self.compute(Operation::Assign(operator), operands, UNKNOWN, location)
+    }
+
+    /// Demands that the operand has the witness's type.
+    fn same_type(&mut self, operand: Operand, witness: Value) {
+        let operands = [operand, Operand { value: witness, ..operand }];
+        self.emit(Operation::Surface(Surface::SameType), &operands, operand.location);
+    }
+
+    fn ascribe(&mut self, operand: Operand, ty: impl Into<Type>) {
+        let witness = self.witness(ty.into());
+        self.same_type(operand, witness);
+    }
+
+    /// Names a computed value after the first variable that holds it.
+    fn name(&mut self, value: Value, name: Text) {
+        let data = &mut self.graph.values[value];
+        if let Definition::Result(_) | Definition::Parameter(_) = data.definition {
+            data.name.get_or_insert(name);
+        }
+    }
+}

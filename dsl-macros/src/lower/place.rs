@@ -1,0 +1,274 @@
+//! Places: what can be read and assigned. A variable, an element of one, or something in memory.
+//!
+//! Naming a place evaluates its indexes and no more, so `x[i][j]` is one access and `x[i] += 1` has one address.
+
+use super::{Lowerer, Operand, UNKNOWN, as_ident, ungroup};
+use crate::scope::{Binding, State};
+use crate::spans::Extent;
+use syn::{Expr, Ident, UnOp};
+use wavesmith_runtime::graph::*;
+
+enum Base {
+    Temporary(Operand),
+    /// An immutable variable or a constant.
+    Fixed(Ident, Value),
+    Variable(Ident, usize),
+    /// With its name if it may not be written.
+    Memory(Memory, Option<Ident>),
+}
+
+pub struct Place {
+    base: Base,
+    /// The pointer, if the place is behind one; then the indexes.
+    address: Vec<Operand>,
+    /// `None` until there is an index. One checked index makes the whole access checked.
+    addressing: Option<Addressing>,
+    pub once_per_wave: bool,
+    pub location: Location,
+}
+
+pub fn is_unchecked(expr: &Expr) -> bool {
+    matches!(ungroup(expr), Expr::MethodCall(call)
+        if call.args.len() == 1 && (call.method == "get_unchecked" || call.method == "get_unchecked_mut"))
+}
+
+pub fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Index(_) => true,
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+        Expr::MethodCall(_) => is_unchecked(expr),
+        Expr::Path(_) => as_ident(expr).is_some(),
+        _ => false,
+    }
+}
+
+impl Place {
+    fn new(base: Base, location: Location) -> Self {
+        Place { base, address: Vec::new(), addressing: None, once_per_wave: false, location }
+    }
+
+    /// What a pointer points to.
+    pub fn behind(pointer: Operand, location: Location) -> Self {
+        Place { address: vec![pointer], ..Place::new(Base::Memory(Memory::Pointer, None), location) }
+    }
+
+    pub fn index(&mut self, index: Operand, addressing: Addressing) {
+        self.address.push(index);
+        self.addressing =
+            self.addressing.filter(|&so_far| so_far == Addressing::Checked).or(Some(addressing));
+    }
+
+    pub fn memory(&self) -> Option<Memory> {
+        if let Base::Memory(memory, _) = self.base { Some(memory) } else { None }
+    }
+
+    fn access(&self, memory: Memory) -> Box<Access> {
+        let addressing = self.addressing.unwrap_or(Addressing::Checked);
+        Box::new(Access {
+            memory,
+            cache: CachePolicy::default(),
+            addressing,
+            once_per_wave: self.once_per_wave,
+        })
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn place(&mut self, expr: &Expr) -> Place {
+        let expr = ungroup(expr);
+        if is_place(expr) && self.own_attributes(expr).is_empty() {
+            return self.bare_place(expr);
+        }
+        let operand = self.operand(expr);
+        Place::new(Base::Temporary(operand), operand.location)
+    }
+
+    /// An expression for which [`is_place`] holds, less its attributes.
+    pub(super) fn bare_place(&mut self, expr: &Expr) -> Place {
+        let location = self.spans.locate(expr);
+        let (array, index, addressing) = match expr {
+            Expr::Index(index) => (&index.expr, &*index.index, Addressing::Checked),
+            Expr::MethodCall(call) => {
+                self.require_unsafe(&call.method, &format!("`{}`", call.method));
+                (&call.receiver, &call.args[0], Addressing::Unchecked)
+            }
+            Expr::Unary(unary) if is_unchecked(&unary.expr) => return self.place(&unary.expr),
+            Expr::Unary(unary) => {
+                let pointer = self.operand(&unary.expr);
+                if !self.is_mistake(pointer.value) {
+                    self.require_unsafe(expr, "dereferencing a pointer");
+                }
+                return Place::behind(pointer, location);
+            }
+            _ => return Place::new(self.named(expr), location),
+        };
+        let mut place = self.place(array);
+        if let Expr::Range(_) = ungroup(index) {
+            let mistake = self.refuse(index, "kernels have no subslices; add an offset to each index");
+            return Place::new(Base::Temporary(mistake), location);
+        }
+        place.index(self.operand(index), addressing);
+        Place { location, ..place }
+    }
+
+    fn named(&mut self, expr: &Expr) -> Base {
+        let name = as_ident(expr).expect("any other place is a name").clone();
+        match self.scope.resolve(&name) {
+            Some(Binding::Value(value) | Binding::Constant(value, _)) => Base::Fixed(name, value),
+            Some(Binding::Variable(variable)) => Base::Variable(name, variable),
+            Some(Binding::Memory { memory, mutable }) => Base::Memory(memory, (!mutable).then_some(name)),
+            Some(Binding::Position(_)) => {
+                Base::Temporary(self.refuse(expr, format!("choose an axis: `{name}.x`")))
+            }
+            None => Base::Temporary(self.unbound(expr)),
+        }
+    }
+
+    fn read(&mut self, name: &Ident, variable: usize) -> Value {
+        let problem = match self.scope.states[variable] {
+            State::Set(value) => return value,
+            _ if self.region.is_none() => return self.mistake(),
+            State::Unset => "has not been given a value",
+            State::Maybe => "is not given a value on every path to here",
+        };
+        let mistake = self.error(name, format!("`{name}` {problem}"));
+        self.scope.states[variable] = State::Set(mistake);
+        mistake
+    }
+
+    pub(super) fn is_mistaken(&self, place: &Place) -> bool {
+        matches!(place.base, Base::Temporary(Operand { value, .. }) | Base::Fixed(_, value) if self.is_mistake(value))
+    }
+
+    /// Reports a slice or an LDS array that is used as a whole.
+    fn is_whole_memory(&mut self, place: &Place) -> bool {
+        let whole = place.memory().is_some() && place.address.is_empty();
+        if whole {
+            self.error(self.spans.extent(place.location), "a slice or an LDS array is not a value; index it");
+        }
+        whole
+    }
+
+    pub(super) fn load(&mut self, place: &Place) -> Operand {
+        let location = place.location;
+        let value = match &place.base {
+            _ if self.is_whole_memory(place) => self.mistake(),
+            Base::Temporary(operand) => operand.value,
+            Base::Fixed(_, value) => *value,
+            Base::Variable(name, variable) => self.read(name, *variable),
+            Base::Memory(memory, _) => {
+                let node = self.emit(Operation::Load(place.access(*memory)), &place.address, location);
+                if !matches!(memory, Memory::Lds(_)) {
+                    self.note_access(node);
+                }
+                return Operand { value: self.graph.add_result(node, UNKNOWN), location };
+            }
+        };
+        let mut operand = Operand { value, location };
+        if !self.is_mistake(value) {
+            for &index in &place.address {
+                operand = self.assign(Operator::Extract, &[operand, index], location);
+            }
+        }
+        operand
+    }
+
+    fn immutable(&mut self, name: &Ident, extent: Extent) {
+        self.error(extent, format!("cannot assign to `{name}`, which is not declared `mut`"));
+    }
+
+    pub(super) fn store(&mut self, place: &Place, operand: Operand) {
+        let (location, extent) = (place.location, self.spans.extent(place.location));
+        let operands = || place.address.iter().copied().chain([operand]);
+        match &place.base {
+            _ if self.is_whole_memory(place) => {}
+            _ if self.is_mistaken(place) => {}
+            Base::Temporary(_) => {
+                _ = self.error(extent, "cannot assign to this; it is no variable or element")
+            }
+            Base::Fixed(name, _) | Base::Memory(_, Some(name)) => self.immutable(name, extent),
+            Base::Memory(memory, None) => {
+                let operands: Vec<_> = operands().collect();
+                let node = self.emit(Operation::Store(place.access(*memory)), &operands, location);
+                if !matches!(memory, Memory::Lds(_)) {
+                    self.note_access(node);
+                }
+            }
+            &Base::Variable(ref name, variable) => {
+                let is_first = self.scope.states[variable] == State::Unset && place.address.is_empty();
+                if !self.scope.variables[variable].mutable && !is_first && self.region.is_some() {
+                    self.immutable(name, extent);
+                }
+                let value = if place.address.is_empty() {
+                    self.same_type(operand, self.scope.variables[variable].witness);
+                    operand.value
+                } else {
+                    let array = Operand { value: self.read(name, variable), location };
+                    let operands: Vec<_> = [array].into_iter().chain(operands()).collect();
+                    self.assign(Operator::Insert, &operands, location).value
+                };
+                self.name(value, self.scope.variables[variable].name);
+                self.scope.states[variable] = State::Set(value);
+            }
+        }
+    }
+
+    /// The left side of `=`, which may take an array apart.
+    pub(super) fn assign_to(&mut self, target: &Expr, operand: Operand) {
+        match ungroup(target) {
+            Expr::Infer(_) => {}
+            Expr::Tuple(_) if self.is_mistake(operand.value) => {}
+            Expr::Array(array) => {
+                for (target, element) in array.elems.iter().zip(self.elements(operand, array.elems.len())) {
+                    self.assign_to(target, element);
+                }
+            }
+            _ => {
+                let place = self.place(target);
+                self.store(&place, operand);
+            }
+        }
+    }
+
+    pub(super) fn atomic(&mut self, place: &Place, atomic: Atomic, data: &[Operand]) -> Option<Value> {
+        let Base::Memory(memory, immutable) = &place.base else { unreachable!("atomics are given memory") };
+        if let (Some(name), false) = (immutable, atomic.op == AtomicOp::Load) {
+            self.immutable(name, name.into());
+        }
+        let operands = [&place.address[..], data].concat();
+        let node = self.emit(Operation::Atomic(place.access(*memory), atomic), &operands, place.location);
+        (atomic.op != AtomicOp::Store).then(|| self.graph.add_result(node, UNKNOWN))
+    }
+
+    /// `len()`, which touches no memory.
+    pub(super) fn length(&mut self, place: &Place, location: Location) -> Operand {
+        let declarations = &self.graph.declarations;
+        let declared = match (place.memory(), place.address.len()) {
+            (Some(Memory::Slice(slice)), 0) => {
+                return Operand { value: self.input(Input::Length(slice), Scalar::U32, location), location };
+            }
+            (Some(Memory::Slice(slice)), depth) => match &declarations.arguments[slice].kind {
+                ArgumentKind::Slice { element, .. } => length_at(element, depth - 1),
+                ArgumentKind::Value(_) => None,
+            },
+            (Some(Memory::Lds(lds)), depth) => length_at(&declarations.lds[lds].ty, depth),
+            _ => None,
+        };
+        match declared.cloned() {
+            Some(length) => self.fixed_value(&length, location),
+            None => {
+                let array = self.load(place);
+                self.assign(Operator::Length, &[array], location)
+            }
+        }
+    }
+}
+
+/// The length of the array that is left after some indexes.
+fn length_at(ty: &Type, depth: usize) -> Option<&Static> {
+    match ty {
+        Type::Array(array) if depth == 0 => Some(&array.1),
+        Type::Array(array) => length_at(&array.0, depth - 1),
+        _ => None,
+    }
+}

@@ -1,0 +1,274 @@
+//! Lowers blocks, `let` and `const`, and applies the annotations on statements.
+
+use super::types::significant;
+use super::{Lowerer, MISTAKE, Operand, UNKNOWN, call, ungroup};
+use crate::attrs::{Annotations, Site};
+use crate::scope::{Binding, State, Variable, name_of};
+use crate::spans::Extent;
+use syn::visit::Visit;
+use syn::{Attribute, Block, Expr, GenericArgument, Item, Local, Pat, PatIdent, PathArguments, Stmt};
+use wavesmith_runtime::graph::*;
+
+/// The attributes written just before an expression.
+fn attributes(expr: &Expr) -> &[Attribute] {
+    macro_rules! of {
+        ($($variant:ident)*) => {
+            match expr {
+                $(Expr::$variant(inner) => &inner.attrs,)*
+                _ => &[],
+            }
+        };
+    }
+    of!(Array Assign Binary Block Break Call Cast Const Continue Field ForLoop Group If Index Lit Loop Macro
+        MethodCall Paren Path Repeat Return Unary Unsafe While)
+}
+
+/// The operand to which syn gives a statement's attributes.
+fn leftmost(mut expr: &Expr) -> &Expr {
+    while attributes(expr).is_empty() {
+        expr = match expr {
+            Expr::Assign(assign) => &assign.left,
+            Expr::Binary(binary) => &binary.left,
+            Expr::Cast(cast) => &cast.expr,
+            _ => break,
+        };
+    }
+    expr
+}
+
+impl Lowerer<'_> {
+    pub(super) fn body(&mut self, body: &Block) {
+        let value = self.block(body);
+        if !self.declares_result {
+            self.expect_nothing(value);
+        }
+        if self.region.is_none() && self.graph.regions[self.graph.body()].exit.kind == ExitKind::Yield {
+            let body = self.graph.body();
+            self.graph.regions[body].exit.kind = ExitKind::Unreachable;
+        }
+    }
+
+    pub(super) fn expect_nothing(&mut self, value: Option<Operand>) {
+        if let Some(operand) = value.filter(|operand| !self.is_mistake(operand.value)) {
+            self.error(
+                self.spans.extent(operand.location),
+                "this value is not used; end the statement with `;`",
+            );
+        }
+    }
+
+    pub(super) fn block(&mut self, block: &Block) -> Option<Operand> {
+        let mark = self.scope.open();
+        // Items are visible throughout their block.
+        for statement in &block.stmts {
+            if let Stmt::Item(item) = statement {
+                self.item(item);
+            }
+        }
+        let mut value = None;
+        for statement in &block.stmts {
+            self.expect_nothing(value);
+            value = match statement {
+                Stmt::Expr(expr, semicolon) => {
+                    let attributes = attributes(leftmost(expr));
+                    self.claimed = attributes.as_ptr();
+                    self.annotated(attributes, expr).filter(|_| semicolon.is_none())
+                }
+                Stmt::Local(local) => {
+                    let annotations = Annotations::parse(&local.attrs, Site::Statement, self.spans);
+                    self.with_cache(&annotations.cache, |this| this.local(local));
+                    None
+                }
+                Stmt::Macro(call) => {
+                    let annotations = Annotations::parse(&call.attrs, Site::Statement, self.spans);
+                    let value = self.with_cache(&annotations.cache, |this| this.macro_call(&call.mac));
+                    value.filter(|_| call.semi_token.is_none())
+                }
+                Stmt::Item(_) => None,
+            };
+        }
+        self.scope.close(mark);
+        value
+    }
+
+    /// The attributes on an expression that its statement has not applied.
+    pub(super) fn own_attributes<'e>(&self, expr: &'e Expr) -> &'e [Attribute] {
+        let attributes = attributes(expr);
+        if attributes.as_ptr() == self.claimed { &[] } else { attributes }
+    }
+
+    /// An expression's value; `None` if it has none.
+    pub(super) fn expression(&mut self, expr: &Expr) -> Option<Operand> {
+        match self.own_attributes(expr) {
+            [] => self.unannotated(expr),
+            attributes => self.annotated(attributes, expr),
+        }
+    }
+
+    fn annotated(&mut self, attributes: &[Attribute], mut expr: &Expr) -> Option<Operand> {
+        while let Expr::Group(group) = expr
+            && self::attributes(&group.expr).is_empty()
+        {
+            expr = &group.expr;
+        }
+        let site = match expr {
+            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => Site::Loop,
+            Expr::Block(_) | Expr::Unsafe(_) => Site::Block,
+            _ => Site::Statement,
+        };
+        let Annotations { cache, priority, unroll, .. } = Annotations::parse(attributes, site, self.spans);
+        let lower = |this: &mut Self| match unroll {
+            Some((factor, span)) => this.unrolled(expr, factor.as_ref(), span),
+            None => this.unannotated(expr),
+        };
+        self.with_cache(&cache, |this| match priority {
+            Some((level, comment)) => this.prioritised(&level, comment, lower),
+            None => lower(this),
+        })
+    }
+
+    fn item(&mut self, item: &Item) {
+        let Item::Const(item) = item else {
+            let message = match item {
+                Item::Fn(function) => {
+                    self.unknown_names.insert(name_of(&function.sig.ident));
+                    "a kernel cannot define or call functions; write the body where it is used"
+                }
+                _ => "the only item allowed in a kernel is `const`",
+            };
+            self.error(Extent::of(item), message);
+            return;
+        };
+        Annotations::parse(&item.attrs, Site::Function, self.spans);
+        let (ty, operand) = (self.ty(&item.ty), self.operand(&item.expr));
+        let is_length = matches!(ty, Type::Scalar(scalar) if scalar.is_integer());
+        let fixed = self.try_fixed(&item.expr).ok().filter(|_| is_length);
+        self.ascribe(operand, ty);
+        self.scope.bind(&item.ident, Binding::Constant(operand.value, fixed));
+    }
+
+    fn local(&mut self, local: &Local) {
+        let (pattern, ty) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
+            pattern => (pattern, None),
+        };
+        let Some(init) = &local.init else {
+            let ty = ty.map(|ty| self.ty(ty));
+            return self.bind(pattern, None, ty);
+        };
+        if init.diverge.is_some() {
+            return self.refuse_pattern(pattern, "kernels have no `let .. else`; use `if`");
+        }
+        if let (Pat::Ident(name), Expr::Call(call)) = (pattern, ungroup(&init.expr))
+            && let Expr::Path(function) = ungroup(&call.func)
+            && let ([function], true) = (&significant(&function.path)[..], call.args.is_empty())
+        {
+            if function.ident == "lds" {
+                return self.lds(name, &function.arguments, ty, &init.expr);
+            } else if let (Some(position), None) = (call::position(&function.ident), ty) {
+                return self.scope.bind(&name.ident, Binding::Position(position));
+            }
+        }
+        if let (Pat::Tuple(_), Expr::Tuple(_)) = (pattern, ungroup(&init.expr)) {
+            self.bind(pattern, None, None);
+        } else if let (Pat::Wild(_), None) = (pattern, ty) {
+            self.expression(&init.expr);
+        } else {
+            let (operand, ty) = (self.operand(&init.expr), ty.map(|ty| self.ty(ty)));
+            self.bind(pattern, Some(operand), ty);
+        }
+    }
+
+    fn lds(&mut self, name: &PatIdent, generics: &PathArguments, declared: Option<&syn::Type>, call: &Expr) {
+        let written = match generics {
+            PathArguments::AngleBracketed(generics) => match generics.args.first() {
+                Some(GenericArgument::Type(ty)) if generics.args.len() == 1 && declared.is_none() => Some(ty),
+                _ => None,
+            },
+            _ => declared,
+        };
+        let binding = match written.map(|ty| self.element_type(ty)) {
+            Some(ty @ Type::Array(_)) => {
+                let data = LdsData { name: name_of(&name.ident), ty, location: self.spans.locate(call) };
+                let memory = Memory::Lds(self.graph.declarations.lds.push(data));
+                Binding::Memory { memory, mutable: name.mutability.is_some() }
+            }
+            Some(MISTAKE) => Binding::Value(self.mistake()),
+            _ => Binding::Value(self.error(call, "`lds` takes one array type, as in `lds::<[f32; 256]>()`")),
+        };
+        self.scope.bind(&name.ident, binding);
+    }
+
+    /// Binds a pattern to a value, or declares its variable for a later assignment.
+    pub(super) fn bind(&mut self, pattern: &Pat, operand: Option<Operand>, ty: Option<Type>) {
+        match (pattern, operand) {
+            (Pat::Paren(paren), _) => self.bind(&paren.pat, operand, ty),
+            (Pat::Ident(pattern), _) if pattern.by_ref.is_none() && pattern.subpat.is_none() => {
+                self.bind_name(pattern, operand, ty);
+            }
+            (Pat::Wild(_), _) => {
+                operand.zip(ty).into_iter().for_each(|(operand, ty)| self.ascribe(operand, ty))
+            }
+            (Pat::Slice(slice), Some(array)) if !slice.elems.iter().any(|e| matches!(e, Pat::Rest(_))) => {
+                ty.into_iter().for_each(|ty| self.ascribe(array, ty));
+                for (pattern, element) in slice.elems.iter().zip(self.elements(array, slice.elems.len())) {
+                    self.bind(pattern, Some(element), None);
+                }
+            }
+            (Pat::Tuple(_), _) => {
+                self.refuse_pattern(pattern, "kernels have no tuples; write `let [a, b] = [..]`")
+            }
+            _ => self.refuse_pattern(pattern, "a pattern is a name, `_`, or a whole array such as `[a, b]`"),
+        }
+    }
+
+    fn bind_name(&mut self, pattern: &PatIdent, operand: Option<Operand>, ty: Option<Type>) {
+        let (name, mutable) = (self.text(name_of(&pattern.ident)), pattern.mutability.is_some());
+        let value = match operand {
+            Some(_) if ty == Some(MISTAKE) => Some(self.mistake()),
+            _ => operand.map(|operand| operand.value),
+        };
+        value.into_iter().for_each(|value| self.name(value, name));
+        if let (Some(value), false, None) = (value, mutable, &ty) {
+            return self.scope.bind(&pattern.ident, Binding::Value(value));
+        }
+        let witness = self.witness(ty.unwrap_or(UNKNOWN));
+        operand.into_iter().for_each(|operand| self.same_type(operand, witness));
+        match value {
+            Some(value) if !mutable => self.scope.bind(&pattern.ident, Binding::Value(value)),
+            _ => {
+                let state = value.map_or(State::Unset, State::Set);
+                self.scope.declare(&pattern.ident, Variable { name, mutable, witness }, state);
+            }
+        }
+    }
+
+    /// Takes apart an array that must have that many elements.
+    pub(super) fn elements(&mut self, array: Operand, count: usize) -> Vec<Operand> {
+        let location = array.location;
+        self.ascribe(array, Type::array(UNKNOWN, Static::Number(count as u32)));
+        let element = |index| {
+            let index = Operand { value: self.constant(Scalar::U32, index, location), location };
+            self.assign(Operator::Extract, &[array, index], location)
+        };
+        (0..count as u64).map(element).collect()
+    }
+
+    /// Reports a pattern, and binds its names so that their uses are not reported too.
+    pub(super) fn refuse_pattern(&mut self, pattern: &Pat, message: &str) {
+        self.error(Extent::of(pattern), message);
+        self.excuse_names(pattern);
+    }
+
+    pub(super) fn excuse_names(&mut self, pattern: &Pat) {
+        struct Names(Vec<syn::Ident>);
+        impl Visit<'_> for Names {
+            fn visit_pat_ident(&mut self, pattern: &PatIdent) {
+                self.0.push(pattern.ident.clone());
+            }
+        }
+        let (mistake, mut names) = (self.mistake(), Names(Vec::new()));
+        names.visit_pat(pattern);
+        names.0.iter().for_each(|name| self.scope.bind(name, Binding::Value(mistake)));
+    }
+}

@@ -1,0 +1,206 @@
+//! Lowers types, and the numbers that are fixed at compile time: array lengths and those in annotations.
+
+use super::{Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, ungroup};
+use crate::scope::{Binding, name_of};
+use crate::spans::Extent;
+use crate::suggest;
+use syn::{BinOp, Expr, Lit, PathSegment, Stmt};
+use wavesmith_runtime::graph::*;
+
+/// How many operators a fixed number may have once its `const` items are written out.
+const MAX_STATIC_SIZE: usize = 128;
+
+pub fn ungroup_type(mut ty: &syn::Type) -> &syn::Type {
+    loop {
+        ty = match ty {
+            syn::Type::Group(group) => &group.elem,
+            syn::Type::Paren(paren) => &paren.elem,
+            _ => return ty,
+        };
+    }
+}
+
+pub fn scalar_named(name: &str) -> Option<Scalar> {
+    Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)
+}
+
+/// The segments of a path, less the crates and modules that the language's own names can come through.
+pub fn significant(path: &syn::Path) -> Vec<&PathSegment> {
+    let modules = ["std", "core", "primitive", "half", "wavesmith", "prelude", "sync", "atomic"];
+    let is_module = |segment: &&PathSegment| modules.iter().any(|module| segment.ident == module);
+    let skipped = path.segments.iter().take_while(is_module).count().min(path.segments.len() - 1);
+    path.segments.iter().skip(skipped).collect()
+}
+
+/// Why a word is no type.
+pub fn unknown_type(name: &str) -> String {
+    match name {
+        "usize" => "kernels have no `usize`: indexes and lengths are `u32`".into(),
+        "isize" => "kernels have no `isize`; write `i32` or `i64`".into(),
+        _ => suggest::unknown("type", name, &Scalar::ALL.map(Scalar::name)),
+    }
+}
+
+fn size(number: &Static) -> usize {
+    match number {
+        Static::Binary(_, operands) => 1 + size(&operands.0) + size(&operands.1),
+        _ => 0,
+    }
+}
+
+/// Why an expression is no fixed number; `None` if that has been reported.
+type NotFixed = Option<(Extent, String)>;
+
+impl Lowerer<'_> {
+    pub(super) fn ty(&mut self, ty: &syn::Type) -> Type {
+        let problem = match ungroup_type(ty) {
+            syn::Type::Infer(_) => return UNKNOWN,
+            syn::Type::Array(array) => {
+                return match (self.ty(&array.elem), self.fixed(&array.len)) {
+                    (MISTAKE, _) | (_, None) => MISTAKE,
+                    (element, Some(length)) => Type::array(element, length),
+                };
+            }
+            syn::Type::Ptr(pointer) => {
+                let mutable = matches!(pointer.mutability, syn::PointerMutability::Mut(_));
+                return Type::Pointer { element: Box::new(self.element_type(&pointer.elem)), mutable };
+            }
+            syn::Type::Path(path) if path.qself.is_none() => {
+                let segments = significant(&path.path);
+                let name =
+                    segments.iter().map(|segment| name_of(&segment.ident)).collect::<Vec<_>>().join("::");
+                match scalar_named(&name) {
+                    Some(scalar) if segments[0].arguments.is_none() => return scalar.into(),
+                    _ if self.unknown_names.contains(&name) => return MISTAKE,
+                    _ => unknown_type(&name),
+                }
+            }
+            syn::Type::Reference(_) | syn::Type::Slice(_) => {
+                "only an argument can be a slice or a reference".into()
+            }
+            syn::Type::Tuple(_) => "kernels have no tuples; use an array, or separate variables".into(),
+            _ => "a kernel's types are numbers, `bool`, arrays and raw pointers".into(),
+        };
+        self.error(Extent::of(ty), problem);
+        MISTAKE
+    }
+
+    /// The type of something in memory, which is written in full and holds no pointer.
+    pub(super) fn element_type(&mut self, syntax: &syn::Type) -> Type {
+        let ty = self.ty(syntax);
+        let mut innermost = &ty;
+        while let Type::Array(array) = innermost {
+            innermost = &array.0;
+        }
+        let problem = match innermost {
+            Type::Pointer { .. } => "memory cannot hold pointers; keep offsets in it",
+            Type::Unknown(TypeClass::Any) => "a type in memory must be written out",
+            _ => return ty,
+        };
+        self.error(Extent::of(syntax), problem);
+        MISTAKE
+    }
+
+    /// After a mistake, a number that every annotation accepts.
+    pub(super) fn setting(&mut self, expr: &Expr) -> Setting {
+        Setting { value: self.fixed(expr).unwrap_or(Static::Number(1)), location: self.spans.locate(expr) }
+    }
+
+    /// `None` after a mistake.
+    pub(super) fn fixed(&mut self, expr: &Expr) -> Option<Static> {
+        self.try_fixed(expr).map_err(|why| why.map(|(extent, message)| self.error(extent, message))).ok()
+    }
+
+    pub(super) fn try_fixed(&self, expr: &Expr) -> Result<Static, NotFixed> {
+        let refuse = |message: &str| Err(Some((expr.into(), message.to_owned())));
+        let not_fixed = || {
+            refuse(
+                "this must be known at compile time: use numbers that are not negative, `const` parameters, \
+                 `WAVE_SIZE` and arithmetic",
+            )
+        };
+        let (op, a, b) = match ungroup(expr) {
+            Expr::Lit(literal) => {
+                let Lit::Int(number) = &literal.lit else { return refuse("expected a whole number") };
+                return number
+                    .base10_parse()
+                    .map(Static::Number)
+                    .or_else(|_| refuse("this does not fit in `u32`"));
+            }
+            Expr::Block(block) => {
+                let [Stmt::Expr(inner, None)] = &block.block.stmts[..] else { return not_fixed() };
+                return self.try_fixed(inner);
+            }
+            Expr::Path(_) => {
+                let Some(name) = as_ident(expr).map(name_of) else { return not_fixed() };
+                return match self.scope.peek(&name) {
+                    Some(Binding::Constant(_, Some(number))) => Ok(number.clone()),
+                    Some(_) => not_fixed(),
+                    None if name == "WAVE_SIZE" => Ok(Static::WaveSize),
+                    None if self.unknown_names.contains(&name) => Err(None),
+                    None => refuse(&self.unknown_name(&name)),
+                };
+            }
+            Expr::Binary(binary) => {
+                let op = match binary.op {
+                    BinOp::Add(_) => StaticOp::Add,
+                    BinOp::Sub(_) => StaticOp::Sub,
+                    BinOp::Mul(_) => StaticOp::Mul,
+                    BinOp::Div(_) => StaticOp::Div,
+                    BinOp::Rem(_) => StaticOp::Rem,
+                    BinOp::Shl(_) => StaticOp::Shl,
+                    BinOp::Shr(_) => StaticOp::Shr,
+                    _ => return not_fixed(),
+                };
+                (op, &*binary.left, &*binary.right)
+            }
+            Expr::MethodCall(call) if call.args.len() == 1 => {
+                let op = match call.method.to_string().as_str() {
+                    "min" => StaticOp::Min,
+                    "max" => StaticOp::Max,
+                    "div_ceil" => StaticOp::DivCeil,
+                    _ => return not_fixed(),
+                };
+                (op, &*call.receiver, &call.args[0])
+            }
+            Expr::Cast(cast) if is_length_type(&cast.ty) => return self.try_fixed(&cast.expr),
+            _ => return not_fixed(),
+        };
+        match (self.try_fixed(a)?, self.try_fixed(b)?) {
+            (Static::Number(a), Static::Number(b)) => match op.apply(a, b) {
+                Some(number) => Ok(Static::Number(number)),
+                None => refuse("this overflows `u32`, or divides by zero"),
+            },
+            (a, b) if size(&a) + size(&b) >= MAX_STATIC_SIZE => {
+                refuse("this constant has too many operators")
+            }
+            operands => Ok(Static::Binary(op, Box::new(operands))),
+        }
+    }
+
+    /// A fixed number as a `u32` value.
+    pub(super) fn fixed_value(&mut self, number: &Static, location: Location) -> Operand {
+        let value = match number {
+            Static::Number(number) => self.constant(Scalar::U32, (*number).into(), location),
+            Static::WaveSize => self.input(Input::WaveSize, Scalar::U32, location),
+            Static::Parameter(parameter, _) => {
+                let operand = Operand { value: self.inputs[&Input::Parameter(*parameter)], location };
+                self.compute(Operation::Assign(Operator::Cast), &[operand], Scalar::U32.into(), location)
+                    .value
+            }
+            Static::Binary(op, operands) => {
+                use Operator::*;
+                let operator = [Add, Sub, Mul, Div, Rem, Shl, Shr, Min, Max, DivCeil][*op as usize];
+                let operands =
+                    [self.fixed_value(&operands.0, location), self.fixed_value(&operands.1, location)];
+                self.assign(operator, &operands, location).value
+            }
+        };
+        Operand { value, location }
+    }
+}
+
+/// `[T; N as usize]` is how Rust spells a `u32` length, and means the same here.
+fn is_length_type(ty: &syn::Type) -> bool {
+    matches!(ungroup_type(ty), syn::Type::Path(ty) if ty.path.is_ident("usize") || ty.path.is_ident("u32"))
+}

@@ -1,0 +1,427 @@
+//! Type inference, as in Rust: one walk in program order, then the defaults `i32` and `f64`, then the checks
+//! that had to wait for them.
+//!
+//! Takes a graph no deeper than `MAX_DEPTH`, and writes each value's type back into it. Whatever is made from a
+//! mistake gets the error type, so that one mistake gives one message.
+
+use super::OperandLocations;
+use super::signature::{self, Domain, Relation, Signature};
+use super::unify::{Agreement, Shape, Term, Terms};
+use crate::graph::*;
+use cranelift_entity::{EntitySet, PrimaryMap};
+
+/// Arrays nest no deeper than this, so anything may recurse over a type.
+const MAX_DIMENSIONS: usize = 16;
+
+pub struct Inferred {
+    pub errors: Vec<Diagnostic>,
+    /// Whether everything that can run has a type. If not, a mistake has been reported, here or by the macro.
+    pub complete: bool,
+    /// The `SameType` nodes whose lengths wait for parameters.
+    pub undecided: EntitySet<Node>,
+}
+
+pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
+    let mut terms = Terms::new();
+    let types = graph.values.values().map(|value| terms.import(&value.ty)).collect();
+    let mut solver = Solver {
+        graph,
+        locations,
+        terms,
+        types,
+        unsigned: Vec::new(),
+        waiting: Vec::new(),
+        conversions: Vec::new(),
+        errors: Vec::new(),
+        undecided: EntitySet::new(),
+    };
+    solver.node(graph.root);
+    let complete = solver.finish();
+    let Solver { mut terms, types, errors, undecided, .. } = solver;
+    let sound = complete && errors.is_empty();
+    for (value, data) in &mut graph.values {
+        if let (true, (term, _)) = (sound, terms.innermost(types[value]))
+            && let Shape::Unknown(_) = terms.shape(term)
+        {
+            // Only unreachable code is left without a type.
+            (data.ty, data.definition) = (Scalar::U32.into(), Definition::Constant(0));
+        } else if !matches!(data.ty, Type::Scalar(_)) {
+            data.ty = terms.export(types[value]);
+        }
+    }
+    Inferred { errors, complete, undecided }
+}
+
+/// A type, and the place to blame if it is wrong.
+#[derive(Clone, Copy)]
+struct Use {
+    term: Term,
+    location: Location,
+}
+
+struct Solver<'a> {
+    graph: &'a Graph,
+    locations: &'a OperandLocations,
+    terms: Terms,
+    types: PrimaryMap<Value, Term>,
+    /// Results that are the unsigned form of a type not yet known.
+    unsigned: Vec<(Term, Use)>,
+    /// Types not yet known, each with what it must be and who asks.
+    waiting: Vec<(Use, Domain, &'static str)>,
+    conversions: Vec<Node>,
+    errors: Vec<Diagnostic>,
+    undecided: EntitySet<Node>,
+}
+
+impl Solver<'_> {
+    fn error(&mut self, location: Location, message: String) -> Term {
+        self.errors.push(Diagnostic::new(location, message));
+        Term::ERROR
+    }
+
+    fn operand(&self, node: Node, index: usize) -> Use {
+        let data = &self.graph.nodes[node];
+        let location = self.locations[node].get(index).copied().unwrap_or(data.origin.location);
+        Use { term: self.types[data.operands[index]], location }
+    }
+
+    fn expect(&mut self, found: Use, expected: impl Into<Term>) -> Agreement {
+        let expected = expected.into();
+        let agreement = self.terms.unify(found.term, expected);
+        if agreement == Agreement::Different {
+            let (expected, ty) = (self.terms.export(expected), self.terms.export(found.term));
+            let advice = match (&expected, &ty) {
+                (Type::Scalar(Scalar::Bool), Type::Scalar(_) | Type::Unknown(_)) => {
+                    "; compare it with `!= 0`"
+                }
+                (Type::Scalar(to), Type::Unknown(TypeClass::Integer)) if to.is_float() => {
+                    "; write a float with a point, as in `1.0`"
+                }
+                (Type::Scalar(_), Type::Scalar(from)) if *from != Scalar::Bool => "; convert it with `as`",
+                _ => "",
+            };
+            self.error(
+                found.location,
+                format!("mismatched types: expected `{expected}`, found `{ty}`{advice}"),
+            );
+        }
+        agreement
+    }
+
+    /// The type that the operands from `first` on share with `term`.
+    fn expect_all(&mut self, node: Node, first: usize, term: Term) -> Term {
+        let mut shared = term;
+        for index in first..self.graph.nodes[node].operands.len() {
+            if self.expect(self.operand(node, index), term) == Agreement::Different {
+                shared = Term::ERROR;
+            }
+        }
+        shared
+    }
+
+    /// Returns whether the type is in the domain, or may yet be.
+    fn require(&mut self, found: Use, domain: Domain, name: &'static str) -> bool {
+        match self.terms.shape(found.term) {
+            Shape::Scalar(scalar) if domain.contains(scalar) => true,
+            Shape::Unknown(TypeClass::Error) => false,
+            Shape::Unknown(class) if domain.meets(class) => {
+                self.waiting.push((found, domain, name));
+                true
+            }
+            _ => {
+                let (ty, wanted) = (self.terms.export(found.term), domain.description());
+                self.error(found.location, format!("`{name}` needs {wanted}, but this is `{ty}`"));
+                false
+            }
+        }
+    }
+
+    /// Checks the operands from `rest` on, and gives the result's type.
+    fn apply(&mut self, node: Node, signature: Signature, first: Use, rest: usize) -> Term {
+        let data = &self.graph.nodes[node];
+        let mut subject = first.term;
+        if !self.require(first, signature.first, signature.name) {
+            subject = Term::ERROR;
+        }
+        match signature.rest {
+            Relation::Is(scalar) => _ = self.expect_all(node, rest, scalar.into()),
+            Relation::AnyInteger => {
+                _ = self.require(self.operand(node, rest), Domain::Integer, signature.name)
+            }
+            _ => subject = self.expect_all(node, rest, subject),
+        }
+        match (signature.result, self.terms.shape(subject)) {
+            (Relation::Is(scalar), _) => scalar.into(),
+            (Relation::Given, _) => {
+                self.conversions.push(node);
+                self.types[data.results[0]]
+            }
+            (Relation::Unsigned, Shape::Scalar(scalar)) => scalar.unsigned().into(),
+            (Relation::Unsigned, _) if subject != Term::ERROR => {
+                let term = self.terms.add(Shape::Unknown(TypeClass::Integer));
+                self.unsigned.push((subject, Use { term, location: data.origin.location }));
+                term
+            }
+            _ => subject,
+        }
+    }
+
+    fn index(&mut self, index: Use) {
+        if self.terms.unify(index.term, Scalar::U32.into()) == Agreement::Different {
+            let ty = self.terms.export(index.term);
+            self.error(index.location, format!("an index is a `u32`, but this is `{ty}`"));
+        }
+    }
+
+    /// The element that some of the node's operands select in an array.
+    fn element(&mut self, node: Node, mut term: Term, indexes: std::ops::Range<usize>) -> Term {
+        for index in indexes {
+            self.index(self.operand(node, index));
+            term = match self.terms.shape(term) {
+                Shape::Array(element, _) => element,
+                Shape::Unknown(TypeClass::Error) => Term::ERROR,
+                shape => {
+                    let ty = self.terms.export(term);
+                    let advice = if let Shape::Pointer { .. } = shape { "; write `*p.add(i)`" } else { "" };
+                    let location = self.graph.nodes[node].origin.location;
+                    self.error(location, format!("cannot index into a value of type `{ty}`{advice}"))
+                }
+            };
+        }
+        term
+    }
+
+    fn pointee(&mut self, pointer: Use, writes: bool) -> Term {
+        let problem = match self.terms.shape(pointer.term) {
+            Shape::Pointer { element, mutable } if mutable || !writes => return element,
+            Shape::Unknown(TypeClass::Error) => return Term::ERROR,
+            Shape::Pointer { .. } => "a store needs a `*mut` pointer",
+            _ => "expected a pointer",
+        };
+        let ty = self.terms.export(pointer.term);
+        self.error(pointer.location, format!("{problem}, but this is `{ty}`"))
+    }
+
+    /// The type at an address made of the first `count` operands.
+    fn accessed(&mut self, node: Node, access: &Access, count: usize, writes: bool) -> Term {
+        let declarations = &self.graph.declarations;
+        let (term, first) = match access.memory {
+            Memory::Pointer => (self.pointee(self.operand(node, 0), writes), 1),
+            Memory::Lds(lds) => (self.terms.import(&declarations.lds[lds].ty), 0),
+            Memory::Slice(argument) => {
+                let ArgumentData { name, kind, .. } = &declarations.arguments[argument];
+                let ArgumentKind::Slice { element, mutable } = kind else {
+                    unreachable!("only a slice argument is memory");
+                };
+                if writes && !mutable {
+                    let message = format!(
+                        "cannot store through `{name}`, which is a `&[{element}]`; declare it `&mut [{element}]`"
+                    );
+                    self.error(self.graph.nodes[node].origin.location, message);
+                }
+                self.index(self.operand(node, 0));
+                (self.terms.import(element), 1)
+            }
+        };
+        self.element(node, term, first..count)
+    }
+
+    fn array(&mut self, node: Node, element: Term, length: Static) -> Term {
+        let location = self.graph.nodes[node].origin.location;
+        if let Shape::Pointer { .. } = self.terms.shape(element) {
+            self.error(location, "an array cannot hold pointers; keep offsets in it".into())
+        } else if self.terms.innermost(element).1 >= MAX_DIMENSIONS {
+            self.error(location, format!("arrays nest at most {MAX_DIMENSIONS} deep"))
+        } else {
+            self.terms.add(Shape::Array(element, length))
+        }
+    }
+
+    fn assign(&mut self, node: Node, operator: Operator) -> Term {
+        let data = &self.graph.nodes[node];
+        let count = data.operands.len();
+        if count == 0 {
+            let element = self.terms.add(Shape::Unknown(TypeClass::Any));
+            return self.array(node, element, Static::Number(0));
+        }
+        let first = self.operand(node, 0);
+        if let Some(signature) = signature::of_operator(operator) {
+            return self.apply(node, signature, first, 1);
+        }
+        match (operator, self.terms.shape(first.term)) {
+            (Operator::Select, _) => {
+                self.expect(first, Scalar::Bool);
+                self.expect_all(node, 2, self.operand(node, 1).term)
+            }
+            (Operator::Array, _) => {
+                let element = self.expect_all(node, 1, first.term);
+                self.array(node, element, Static::Number(count as u32))
+            }
+            (Operator::Repeat, _) => match self.terms.shape(self.types[data.results[0]]) {
+                Shape::Array(_, length) => self.array(node, first.term, length),
+                _ => Term::ERROR,
+            },
+            (Operator::Extract, _) => self.element(node, first.term, 1..2),
+            (Operator::Insert, _) => {
+                let element = self.element(node, first.term, 1..count - 1);
+                self.expect_all(node, count - 1, element);
+                first.term
+            }
+            (Operator::Length, Shape::Array(..) | Shape::Unknown(TypeClass::Error)) => Scalar::U32.into(),
+            (Operator::Length, _) => {
+                let ty = self.terms.export(first.term);
+                self.error(
+                    first.location,
+                    format!("only arrays and slices have a length, but this is `{ty}`"),
+                )
+            }
+            (Operator::Offset, _) => {
+                self.require(self.operand(node, 1), Domain::Integer, "add");
+                if self.pointee(first, false) == Term::ERROR { Term::ERROR } else { first.term }
+            }
+            _ => unreachable!("only passes make {operator:?}"),
+        }
+    }
+
+    fn flow(&mut self, from: &[Value], to: &[Value], location: Location) {
+        for (&from, &to) in from.iter().zip(to) {
+            self.expect(Use { term: self.types[from], location }, self.types[to]);
+        }
+    }
+
+    fn node(&mut self, node: Node) {
+        let data = &self.graph.nodes[node];
+        let (count, location) = (data.operands.len(), data.origin.location);
+        let result = match &data.operation {
+            Operation::Assign(operator) => self.assign(node, *operator),
+            Operation::Wave(op) => self.apply(node, signature::of_wave(*op), self.operand(node, 0), 1),
+            Operation::Surface(surface) => match signature::of_surface(*surface) {
+                Some(signature) => self.apply(node, signature, self.operand(node, 0), 1),
+                None => {
+                    match self.expect(self.operand(node, 0), self.operand(node, 1).term) {
+                        Agreement::Same => {}
+                        Agreement::Undecided => _ = self.undecided.insert(node),
+                        Agreement::Different => self.types[data.operands[0]] = Term::ERROR,
+                    }
+                    return;
+                }
+            },
+            Operation::Load(access) => self.accessed(node, access, count, false),
+            Operation::Store(access) => {
+                let element = self.accessed(node, access, count - 1, true);
+                self.expect_all(node, count - 1, element)
+            }
+            Operation::Atomic(access, Atomic { op, .. }) => {
+                let address = count - op.data_operands();
+                let term = self.accessed(node, access, address, *op != AtomicOp::Load);
+                self.apply(node, signature::of_atomic(*op), Use { term, location }, address)
+            }
+            Operation::Assert(_) => self.expect_all(node, 0, Scalar::Bool.into()),
+            _ if data.regions.is_empty() => return,
+            _ => return self.control(node),
+        };
+        if let Some(&value) = data.results.first() {
+            self.expect(Use { term: result, location }, self.types[value]);
+        }
+    }
+
+    fn control(&mut self, node: Node) {
+        let graph = self.graph;
+        let data = &graph.nodes[node];
+        let parameters = &graph.regions[data.regions[0]].parameters[..];
+        let (initial, carried) = match data.operation {
+            Operation::ForLoop { .. } => {
+                let start = self.operand(node, 0);
+                let sound = self.require(start, Domain::Integer, "for")
+                    && self.expect(self.operand(node, 1), start.term) != Agreement::Different;
+                let counter = Use { term: if sound { start.term } else { Term::ERROR }, ..start };
+                self.expect(counter, self.types[parameters[0]]);
+                self.expect(self.operand(node, 2), Scalar::U32);
+                (&data.operands[3..], &parameters[1..])
+            }
+            Operation::Conditional(_) => {
+                self.expect(self.operand(node, 0), Scalar::Bool);
+                (&[][..], parameters)
+            }
+            _ => (&data.operands[..], parameters),
+        };
+        self.flow(initial, carried, data.origin.location);
+        self.flow(carried, &data.results, data.origin.location);
+        for &region in &data.regions {
+            let RegionData { nodes, exit, .. } = &graph.regions[region];
+            for &inner in nodes {
+                self.node(inner);
+            }
+            let location = exit.origin.location;
+            match (exit.kind, &data.operation) {
+                (ExitKind::Yield, Operation::DoWhile { .. }) => {
+                    self.expect(Use { term: self.types[exit.values[0]], location }, Scalar::Bool);
+                    self.flow(&exit.values[1..], &data.results, location);
+                }
+                (ExitKind::Yield, _) => self.flow(&exit.values, &data.results, location),
+                (ExitKind::Break(target), _) => {
+                    self.flow(&exit.values, &graph.nodes[target].results, location)
+                }
+                (ExitKind::Unreachable, _) => {}
+            }
+        }
+    }
+
+    fn conversion(&mut self, node: Node) {
+        let data = &self.graph.nodes[node];
+        let target = self.types[data.results[0]];
+        let Shape::Scalar(from) = self.terms.shape(self.types[data.operands[0]]) else { return };
+        let advice = match (&data.operation, self.terms.shape(target)) {
+            (_, Shape::Unknown(_)) => return,
+            (Operation::Surface(Surface::From), Shape::Scalar(to)) if signature::is_lossless(from, to) => {
+                return;
+            }
+            (_, Shape::Scalar(Scalar::Bool)) => "compare it instead, as in `x != 0`",
+            (Operation::Surface(Surface::From), Shape::Scalar(_)) => {
+                "that can lose information, so write `as`"
+            }
+            (Operation::Assign(Operator::Bitcast), Shape::Scalar(to)) if from.bits() != to.bits() => {
+                "their sizes differ"
+            }
+            (_, Shape::Scalar(to)) if from == Scalar::Bool && to.is_float() => "go through an integer",
+            (_, Shape::Scalar(_)) => return,
+            _ => "only numbers convert",
+        };
+        let to = self.terms.export(target);
+        self.error(data.origin.location, format!("cannot convert `{from}` to `{to}`; {advice}"));
+    }
+
+    /// Returns whether everything that can run has a type.
+    fn finish(&mut self) -> bool {
+        for (of, result) in std::mem::take(&mut self.unsigned) {
+            self.terms.apply_default(of);
+            if let Shape::Scalar(scalar) = self.terms.shape(of) {
+                self.expect(Use { term: scalar.unsigned().into(), ..result }, result.term);
+            }
+        }
+        for &term in self.types.values() {
+            self.terms.apply_default(term);
+        }
+        for (found, domain, name) in std::mem::take(&mut self.waiting) {
+            self.require(found, domain, name);
+        }
+        for node in std::mem::take(&mut self.conversions) {
+            self.conversion(node);
+        }
+        let (mut unknown, mut mistaken) = (None, !self.errors.is_empty());
+        self.graph.walk(self.graph.body(), &mut |_, data| {
+            for &value in data.operands.iter().chain(&data.results) {
+                let (term, _) = self.terms.innermost(self.types[value]);
+                match self.terms.shape(term) {
+                    Shape::Unknown(TypeClass::Error) => mistaken = true,
+                    Shape::Unknown(_) => unknown = unknown.or(Some(data.origin.location)),
+                    _ => {}
+                }
+            }
+        });
+        if let (Some(location), false) = (unknown, mistaken) {
+            self.error(location, "cannot infer the type of this; write it out".into());
+        }
+        unknown.is_none() && !mistaken
+    }
+}
