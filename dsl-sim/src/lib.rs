@@ -1,1 +1,3 @@
 //! An emulator and checker for AMD GPU code objects.
+
+pub mod check;

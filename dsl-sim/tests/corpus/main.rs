@@ -3,4 +3,7 @@
 
 mod cases;
 mod llvm;
+mod probes;
 mod results;
+mod rules;
+mod sweeps;

@@ -1,0 +1,292 @@
+//! The hazards of gfx90a, gfx942 and gfx950, those that follow an MFMA aside.
+//!
+//! Source: `llc` 22, unless a row names another.
+
+use wavesmith_runtime::isa::{Action, Encoding, Form, Modifiers, Opcode, Operand, Register, Select, Unit};
+
+use super::Distance::Fixed;
+use super::Measure::{Pattern, Until, WaitStates};
+use super::mfma::is_f64;
+use super::{
+    CDNA, GFX90A, GFX94X, GFX950, Rule, any, overwrites_result, reads_result, valu_writes_vector, wait_states,
+};
+use crate::check::op::Op;
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        name: "sgpr-to-vmem",
+        targets: CDNA,
+        what: "vector memory reads a scalar register that the VALU wrote",
+        first: valu_writes_scalar,
+        second: |a, b| b.is_vmem() && a.writes_scalar(|written| b.reads(written)),
+        distance: Fixed(5),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "sgpr-to-lane-select",
+        targets: CDNA,
+        what: "a lane is selected by a register that the VALU wrote",
+        first: valu_writes_scalar,
+        second: |a, b| {
+            matches!(b.opcode(), Opcode::VReadlaneB32 | Opcode::VWritelaneB32)
+                && b.source(1).is_some_and(|lane| a.writes(lane))
+        },
+        distance: Fixed(4),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "vcc-to-div-fmas",
+        targets: CDNA,
+        what: "`v_div_fmas` reads VCC, which the VALU wrote",
+        first: |a| a.is_valu() && a.writes(Register::VCC),
+        second: |_, b| matches!(b.opcode(), Opcode::VDivFmasF32 | Opcode::VDivFmasF64),
+        distance: Fixed(4),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "sgpr-to-valu",
+        targets: GFX94X,
+        what: "the VALU reads a scalar register that it wrote",
+        first: valu_writes_scalar,
+        second: |a, b| {
+            b.is_valu() && a.writes_scalar(|written| b.sources().any(|read| read.overlaps(written)))
+        },
+        distance: Fixed(2),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "exec-to-dpp",
+        targets: CDNA,
+        what: "DPP follows a VALU write of EXEC",
+        first: valu_writes_exec,
+        second: |_, b| b.instruction.form.dpp().is_some(),
+        distance: Fixed(5),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "exec-to-mfma",
+        targets: CDNA,
+        what: "an MFMA follows a VALU write of EXEC",
+        first: valu_writes_exec,
+        second: |_, b| b.is_matrix(),
+        distance: Fixed(4),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "exec-to-lane-access",
+        targets: GFX94X,
+        what: "a single lane is accessed after a VALU write of EXEC",
+        first: valu_writes_exec,
+        second: |_, b| reads_lane(b) || b.opcode() == Opcode::VWritelaneB32,
+        distance: Fixed(4),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "exec-to-lane-swap",
+        targets: GFX950,
+        what: "lanes are swapped after `v_cmpx`",
+        first: Op::is_cmpx,
+        second: |_, b| b.is_lane_swap(),
+        distance: Fixed(4),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "vgpr-to-dpp",
+        targets: CDNA,
+        what: "DPP reads or preserves a register that the VALU wrote",
+        first: valu_writes_vector,
+        second: |a, b| {
+            b.instruction.form.dpp().is_some_and(|dpp| {
+                let writes_every_lane = dpp.bound_ctrl && dpp.row_mask & dpp.bank_mask == 0xf;
+                reads_result(a, b) || (!writes_every_lane && overwrites_result(a, b))
+            })
+        },
+        distance: Fixed(2),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "vgpr-to-readlane",
+        targets: GFX94X,
+        what: "a lane is read from a register that the VALU wrote",
+        first: valu_writes_vector,
+        second: |a, b| reads_lane(b) && reads_result(a, b),
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "vgpr-to-mfma",
+        targets: CDNA,
+        what: "an MFMA reads a register that the VALU wrote",
+        first: |a| valu_writes_vector(a) && !is_dot(a),
+        second: |a, b| b.is_matrix() && reads_result(a, b),
+        distance: Fixed(2),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "vgpr-to-lane-swap",
+        targets: GFX950,
+        what: "lanes are swapped in a register that the VALU wrote",
+        first: valu_writes_vector,
+        second: |a, b| b.is_lane_swap() && reads_result(a, b),
+        distance: Fixed(2),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "trans-result",
+        targets: GFX94X,
+        what: "the VALU reads a transcendental's result",
+        first: |a| a.unit() == Unit::Trans,
+        second: |a, b| b.is_valu() && b.unit() != Unit::Trans && reads_result(a, b),
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "partial-write",
+        targets: GFX94X,
+        what: "the VALU uses a register of which a part was just written",
+        first: writes_part,
+        second: |a, b| b.is_valu() && (reads_result(a, b) || overwrites_result(a, b)),
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "dot-result",
+        targets: CDNA,
+        what: "a dot product's result is used other than as the same opcode's accumulator",
+        first: is_dot,
+        second: |a, b| match a.opcode() == b.opcode() {
+            true => [0, 1].into_iter().filter_map(|index| b.source(index)).any(|factor| a.writes(factor)),
+            false => !b.is_matrix() && (reads_result(a, b) || overwrites_result(a, b)),
+        },
+        distance: Fixed(3),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "wide-store-data",
+        targets: GFX90A,
+        what: "the VALU overwrites the data of a store of over 64 bits",
+        first: |a| is_wide_store(a) && !has_scalar_offset(a),
+        second: overwrites_data,
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "wide-store-data",
+        targets: GFX94X,
+        what: "the VALU overwrites the data of a store of over 64 bits",
+        first: |a| is_wide_store(a) && !has_scalar_offset(a),
+        second: overwrites_data,
+        distance: Fixed(2),
+        measure: WaitStates,
+    },
+    // Source: `GCNHazardRecognizer` after LLVM 22, where it was measured on gfx950.
+    Rule {
+        name: "wide-store-data-with-offset",
+        targets: GFX94X,
+        what: "the VALU overwrites the data of a buffer store of over 64 bits",
+        first: |a| is_wide_store(a) && has_scalar_offset(a),
+        second: overwrites_data,
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "m0-use",
+        targets: CDNA,
+        what: "M0 is used just after the SALU wrote it",
+        first: |a| a.is_salu() && a.writes(Register::M0),
+        second: |_, b| {
+            use Opcode::*;
+            matches!(b.info.action, Action::LoadToLds(_))
+                || matches!(b.opcode(), SSendmsg | SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64)
+        },
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "setreg",
+        targets: CDNA,
+        what: "a hardware register is accessed just after it was set",
+        first: |a| a.sets().is_some(),
+        second: |a, b| a.sets() == b.hardware_register(),
+        distance: Fixed(2),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "stale-vccz",
+        targets: CDNA,
+        what: "a branch tests VCCZ, which a write of half of VCC does not update",
+        first: |a| a.writes_scalar(|written| written.count == 1 && written.overlaps(Register::VCC)),
+        second: |_, b| matches!(b.opcode(), Opcode::SCbranchVccz | Opcode::SCbranchVccnz),
+        distance: Fixed(1),
+        measure: Until { ends: |_, op| op.writes(Register::VCC), remedy: "`s_mov_b64 vcc, vcc`" },
+    },
+    // Source: `SIInsertWaitcnts`.
+    Rule {
+        name: "scalar-store-write-back",
+        targets: CDNA,
+        what: "the wave ends with a scalar store still in the scalar cache",
+        first: |a| a.unit() == Unit::Smem && a.info.writes_memory(),
+        second: |_, b| b.opcode() == Opcode::SEndpgm,
+        distance: Fixed(1),
+        measure: Until { ends: |_, op| op.opcode() == Opcode::SDcacheWb, remedy: "`s_dcache_wb`" },
+    },
+    // Source: `GCNHazardRecognizer`.
+    Rule {
+        name: "vgpr-to-memory-past-f64-mfma",
+        targets: GFX90A,
+        what: "memory reads a VALU result, and an f64 MFMA between them defeats the interlock",
+        first: valu_writes_vector,
+        second: |a, b| b.is_vector_memory() && reads_result(a, b),
+        distance: Fixed(2),
+        measure: Pattern {
+            advance: |_, op, gap| {
+                gap.stage |= u8::from(is_f64(op));
+                gap.add(wait_states(op));
+            },
+            armed: |_, gap, _| gap.stage == 1,
+            remedy: "another wait state",
+        },
+    },
+];
+
+fn valu_writes_scalar(op: &Op) -> bool {
+    op.is_valu() && op.writes_scalar(any)
+}
+
+fn valu_writes_exec(op: &Op) -> bool {
+    op.is_valu() && op.writes(Register::EXEC)
+}
+
+fn reads_lane(op: &Op) -> bool {
+    matches!(op.opcode(), Opcode::VReadlaneB32 | Opcode::VReadfirstlaneB32)
+}
+
+fn writes_part(op: &Op) -> bool {
+    let Modifiers { op_sel, byte_sel, .. } = op.instruction.modifiers;
+    match op.instruction.form {
+        Form::Sdwa(sdwa) => sdwa.dst != Select::Dword && op.writes_vector(any),
+        _ => {
+            op_sel & Modifiers::RESULT_HIGH != 0
+                || (op.info.encoding == Encoding::ValuByteResult && byte_sel != 0)
+        }
+    }
+}
+
+fn is_dot(op: &Op) -> bool {
+    use Opcode::*;
+    matches!(op.opcode(), VDot2accF32F16 | VDot2accF32Bf16 | VDot2cI32I16 | VDot4cI32I8 | VDot8cI32I4)
+        || matches!(op.opcode(), VDot2F32F16 | VDot2F32Bf16 | VDot2I32I16 | VDot2U32U16)
+        || matches!(op.opcode(), VDot4I32I8 | VDot4U32U8 | VDot8I32I4 | VDot8U32U4)
+}
+
+fn is_wide_store(op: &Op) -> bool {
+    op.is_vmem() && op.data().any(|data| data.count > 2)
+}
+
+fn has_scalar_offset(op: &Op) -> bool {
+    op.unit() == Unit::Buffer && matches!(op.instruction.srcs.last(), Some(Operand::Register(_)))
+}
+
+fn overwrites_data(store: &Op, op: &Op) -> bool {
+    op.is_valu() && store.data().any(|data| op.writes(data))
+}

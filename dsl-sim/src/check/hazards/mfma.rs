@@ -1,0 +1,180 @@
+//! What must wait for an MFMA, on gfx90a, gfx942 and gfx950.
+//!
+//! Distances grow with the *passes* that the first instruction takes. Source: `llc` 22, and AMD's matrix
+//! instruction calculator for the passes.
+
+use wavesmith_runtime::isa::{MatrixShape, Number, Opcode};
+use wavesmith_runtime::target::Target;
+
+use super::Distance::{Fixed, UpTo};
+use super::Measure::WaitStates;
+use super::{CDNA, Rule, feeds_factors, overwrites_result, reads_result};
+use crate::check::op::Op;
+
+const LONGEST: u8 = 20;
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        name: "mfma-to-same-c",
+        targets: CDNA,
+        what: "an MFMA accumulates onto an unfinished one",
+        first: Op::is_matrix,
+        second: |a, b| b.is_matrix() && b.source(2) == a.result(),
+        distance: UpTo(4, |a, _| Distances::after(a).same_c),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "mfma-to-overlapping-c",
+        targets: CDNA,
+        what: "an MFMA's C overlaps an unfinished result",
+        first: Op::is_matrix,
+        second: |a, b| b.is_matrix() && b.source(2).is_some_and(|c| a.writes(c) && Some(c) != a.result()),
+        distance: UpTo(LONGEST, overlapping_c),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "mfma-to-factor",
+        targets: CDNA,
+        what: "an MFMA multiplies an unfinished result",
+        first: Op::is_matrix,
+        second: feeds_factors,
+        distance: UpTo(LONGEST, |a, _| Distances::after(a).valu_read),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "mfma-to-valu",
+        targets: CDNA,
+        what: "the VALU reads an MFMA's unfinished result",
+        first: Op::is_matrix,
+        second: |a, b| b.is_plain_valu() && reads_result(a, b),
+        distance: UpTo(LONGEST, |a, _| Distances::after(a).valu_read),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "mfma-to-memory",
+        targets: CDNA,
+        what: "a memory instruction reads an MFMA's unfinished result",
+        first: Op::is_matrix,
+        second: |a, b| b.is_vector_memory() && reads_result(a, b),
+        distance: UpTo(LONGEST, |a, _| Distances::after(a).memory_read),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "mfma-result-overwritten",
+        targets: CDNA,
+        what: "an MFMA's unfinished result is overwritten",
+        first: Op::is_matrix,
+        second: |a, b| !b.is_matrix() && overwrites_result(a, b),
+        distance: UpTo(LONGEST, |a, _| Distances::after(a).write_d),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "mfma-c-overwritten",
+        targets: CDNA,
+        what: "an MFMA's C is overwritten while it is being read",
+        first: Op::is_matrix,
+        second: |a, b| !b.is_matrix() && a.source(2).is_some_and(|c| b.writes(c)),
+        distance: UpTo(LONGEST, |a, _| Distances::after(a).write_c),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "f64-mfma-to-fma",
+        targets: CDNA,
+        what: "an f64 FMA follows an f64 MFMA, whose unit it shares",
+        first: is_f64,
+        second: |_, b| matches!(b.opcode(), Opcode::VFmaF64 | Opcode::VFmacF64),
+        distance: Fixed(2),
+        measure: WaitStates,
+    },
+];
+
+/// The unit that multiplies, on gfx942 and gfx950. gfx90a sets only `F64` apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Pipe {
+    F64,
+    F32,
+    Xdl,
+}
+
+fn pipe(op: &Op) -> Option<Pipe> {
+    Some(match op.instruction.matrix_shape()?.a {
+        Number::F64 => Pipe::F64,
+        Number::F32 => Pipe::F32,
+        _ => Pipe::Xdl,
+    })
+}
+
+pub(super) fn is_f64(op: &Op) -> bool {
+    pipe(op) == Some(Pipe::F64)
+}
+
+fn passes(op: &Op) -> u8 {
+    /// `m * k` of the `f8f6f4` shapes, and of no other.
+    const SELECTABLE: u32 = 2048;
+    let Some(MatrixShape { m, k, blocks, a, b, .. }) = op.instruction.matrix_shape() else { return 0 };
+    let eight_bit_selected = u32::from(m) * u32::from(k) == SELECTABLE && (a.bits() == 8 || b.bits() == 8);
+    match (a, m) {
+        (Number::F64, 4) => 4,
+        (Number::F64, _) if op.target() == Target::Gfx950 => 16,
+        (_, 4) => 2,
+        (Number::F64 | Number::F32, _) => m / 2,
+        _ if blocks > 1 || eight_bit_selected || op.target() == Target::Gfx90a => m / 2,
+        _ => m / 4,
+    }
+}
+
+/// The wait states between an MFMA and each kind of use.
+struct Distances {
+    same_c: u8,
+    overlapping_c: u8,
+    /// Also a read as another MFMA's A or B.
+    valu_read: u8,
+    memory_read: u8,
+    write_d: u8,
+    write_c: u8,
+}
+
+impl Distances {
+    fn after(op: &Op) -> Self {
+        let p = passes(op);
+        let double = |same_c, overlapping_c, valu_read, write_d, memory_read| Self {
+            same_c,
+            overlapping_c,
+            valu_read,
+            memory_read,
+            write_d,
+            write_c: 0,
+        };
+        let single = |overlapping_c, result, write_c| Self {
+            same_c: if p == 2 && op.target() != Target::Gfx90a { 2 } else { 0 },
+            overlapping_c,
+            valu_read: result,
+            memory_read: result,
+            write_d: result,
+            write_c,
+        };
+        match (pipe(op), op.target(), p) {
+            (Some(Pipe::F64), _, 4) => double(4, 4, 6, 6, 9),
+            (Some(Pipe::F64), _, 8) => double(0, 9, 11, 11, 18),
+            (Some(Pipe::F64), ..) => double(0, 17, 19, 11, 18),
+            (_, Target::Gfx90a, _) => single(p, p + 3, p - 1),
+            (Some(Pipe::F32), ..) => single(p, p + 2, 0),
+            (_, Target::Gfx950, 2) => single(p + 2, p + 3, p - 1),
+            (_, Target::Gfx950, _) => single(p + 2, p + 4, p - 1),
+            _ => single(p + 1, p + 3, p - 1),
+        }
+    }
+}
+
+/// The one distance that also depends on the second instruction's unit.
+fn overlapping_c(first: &Op, second: &Op) -> u8 {
+    let usual = Distances::after(first).overlapping_c;
+    match (first.target(), pipe(first), pipe(second)) {
+        (Target::Gfx90a, Some(Pipe::F64), Some(Pipe::F32 | Pipe::Xdl)) => 0,
+        (Target::Gfx90a, Some(Pipe::F32 | Pipe::Xdl), Some(Pipe::F64)) => usual + 1,
+        (Target::Gfx90a, ..) => usual,
+        (_, Some(Pipe::F64 | Pipe::F32), Some(Pipe::Xdl)) => 0,
+        (Target::Gfx950, Some(Pipe::Xdl), Some(Pipe::F32 | Pipe::F64)) if passes(first) == 2 => usual - 1,
+        _ => usual,
+    }
+}

@@ -1,0 +1,287 @@
+//! The hazards of gfx1100, gfx1201 and gfx1250. Here `s_nop` counts for nothing.
+//!
+//! Source: `llc` 22, unless a row names another. gfx1201's SGPR hazard has a tracker of its own.
+
+use wavesmith_runtime::isa::{
+    Action, Depctr, Flags, HardwareRegister, MatrixShape, Number, Opcode, Register, Type, Unit,
+};
+use wavesmith_runtime::target::Target;
+
+use super::Distance::{Fixed, UpTo};
+use super::Measure::{Pattern, Until, Valu, WaitStates};
+use super::{
+    GFX11_UP, GFX1100, GFX1250, Gap, Rule, feeds_factors, overwrites_result, reads_result, valu_writes_vector,
+};
+use crate::check::counters::Counter;
+use crate::check::op::{Op, is_vector};
+
+const MESSAGE_DEALLOC_VGPRS: u16 = 3;
+/// STATUS, STATE_PRIV and the two registers of exception flags.
+const STATUS_REGISTERS: [u8; 4] = [2, 4, 17, 18];
+/// On gfx1250, the pair that `src_flat_scratch_base` is forwarded through.
+const S102: Register = Register::scalar(102, 2);
+const SCRATCH_BASE: Register = Register::scalar(Register::FLAT_SCRATCH_BASE_LO.index, 2);
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        name: "trans-use",
+        targets: GFX1100,
+        what: "the VALU reads a transcendental's result",
+        first: |a| a.unit() == Unit::Trans,
+        second: |a, b| b.is_valu() && reads_result(a, b),
+        distance: Fixed(6),
+        measure: Pattern {
+            advance: |_, op, gap| {
+                gap.stage += u8::from(op.unit() == Unit::Trans);
+                if gap.stage > 1 || drains_valu(op) { gap.close() } else { gap.add(op.is_valu().into()) }
+            },
+            armed: |_, _, _| true,
+            remedy: "a wait for va_vdst(0)",
+        },
+    },
+    Rule {
+        name: "cmpx-to-permlane",
+        targets: GFX11_UP,
+        what: "lanes are permuted just after `v_cmpx`",
+        first: Op::is_cmpx,
+        second: |_, b| b.is_permlane(),
+        distance: Fixed(1),
+        measure: Until {
+            ends: |_, op| op.is_valu() && op.opcode() != Opcode::VNop,
+            remedy: "a VALU instruction other than `v_nop`",
+        },
+    },
+    Rule {
+        name: "wmma-to-factor",
+        targets: GFX11_UP,
+        what: "a WMMA multiplies an unfinished result",
+        first: Op::is_matrix,
+        second: feeds_factors,
+        distance: UpTo(9, |a, _| wmma_shadow(a) + 1),
+        measure: Valu,
+    },
+    Rule {
+        name: "dealloc-vgprs",
+        targets: &[Target::Gfx1100, Target::Gfx1201],
+        what: "the VGPRs are given back with no `s_nop` just before",
+        first: |a| a.opcode() != Opcode::SNop,
+        second: |_, b| {
+            b.opcode() == Opcode::SSendmsg && b.instruction.immediate() == Some(MESSAGE_DEALLOC_VGPRS)
+        },
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "wave64-mask-write",
+        targets: GFX1100,
+        what: "a lane mask that the VALU is reading is rewritten, and then read",
+        first: |a| a.dialect.wave_size == 64 && mask(a).is_some(),
+        second: |_, b| b.is_valu() || b.is_salu(),
+        distance: Fixed(1),
+        measure: Pattern {
+            advance: follow_mask,
+            armed: |_, gap, op| gap.met[0].is_some_and(|written| op.reads(written)),
+            remedy: "a wait for sa_sdst(0), va_sdst(0) or va_vcc(0), after the write,",
+        },
+    },
+    Rule {
+        name: "wave64-partial-forwarding",
+        targets: GFX1100,
+        what: "the VALU reads results from both sides of a change of EXEC",
+        first: |a| a.dialect.wave_size == 64 && valu_writes_vector(a),
+        second: |a, b| b.is_valu() && reads_result(a, b),
+        distance: Fixed(8),
+        measure: Pattern {
+            advance: follow_forwarding,
+            armed: |_, gap, op| {
+                let near = |(position, written): (u8, &Option<Register>)| {
+                    written.is_some_and(|written| op.reads(written)) && gap.count - position <= 5
+                };
+                (0..).zip(&gap.met).any(near)
+            },
+            remedy: "a wait for va_vdst(0)",
+        },
+    },
+    Rule {
+        name: "wmma-to-valu",
+        targets: GFX1250,
+        what: "the VALU uses a running WMMA's result, or overwrites its A or B",
+        first: Op::is_matrix,
+        second: |a, b| is_simple_valu(b) && disturbs_wmma(a, b),
+        distance: UpTo(8, |a, _| wmma_shadow(a)),
+        measure: Valu,
+    },
+    // Source: LLVM pull requests 186269 (transcendentals) and 183573 (dual instructions).
+    Rule {
+        name: "wmma-to-trans-or-dual",
+        targets: GFX1250,
+        what: "the VALU uses a running WMMA's result, or overwrites its A or B",
+        first: Op::is_matrix,
+        second: |a, b| b.is_plain_valu() && !is_simple_valu(b) && disturbs_wmma(a, b),
+        distance: UpTo(8, |a, _| wmma_shadow(a)),
+        measure: Valu,
+    },
+    // Source: LLVM issue 222932.
+    Rule {
+        name: "wmma-c-overwritten",
+        targets: GFX1250,
+        what: "the VALU overwrites a running WMMA's C",
+        first: |a| a.is_matrix() && a.source(2) != a.result(),
+        second: |a, b| b.is_plain_valu() && a.source(2).is_some_and(|c| b.writes(c)),
+        distance: UpTo(8, |a, _| wmma_shadow(a)),
+        measure: Valu,
+    },
+    Rule {
+        name: "trans-overlap",
+        targets: GFX1250,
+        what: "a running transcendental's result is read, or its source overwritten",
+        first: |a| a.unit() == Unit::Trans,
+        second: |a, b| {
+            let overwrites_source = a.sources().any(|source| is_vector(&source) && b.writes(source));
+            let copies_to_lds = matches!(b.info.action, Action::LoadToLds(_) | Action::StoreFromLds(_));
+            ((b.is_valu() && b.unit() != Unit::Trans) || copies_to_lds)
+                && (reads_result(a, b) || overwrites_source)
+        },
+        distance: Fixed(1),
+        measure: Valu,
+    },
+    Rule {
+        name: "valu-to-mode",
+        targets: GFX1250,
+        what: "MODE is set while the VALU is busy",
+        first: |a| a.is_valu() && a.opcode() != Opcode::VNop,
+        second: |_, b| b.sets() == Some(HardwareRegister::MODE),
+        distance: Fixed(2),
+        measure: Valu,
+    },
+    // Source: LLVM's `AMDGPULowerVGPREncoding` after version 22.
+    Rule {
+        name: "mode-to-vgpr-msb",
+        targets: GFX1250,
+        what: "`s_set_vgpr_msb` directly after a write of MODE is lost",
+        first: |a| a.sets() == Some(HardwareRegister::MODE),
+        second: |_, b| b.opcode() == Opcode::SSetVgprMsb,
+        distance: Fixed(1),
+        measure: WaitStates,
+    },
+    Rule {
+        name: "alu-to-status",
+        targets: GFX1250,
+        what: "a status register is read while an ALU is busy",
+        first: is_arithmetic,
+        second: |_, b| {
+            b.opcode() == Opcode::SGetregB32
+                && b.hardware_register().is_some_and(|id| STATUS_REGISTERS.contains(&id))
+        },
+        distance: Fixed(1),
+        // A later first half takes this one's place.
+        measure: Until {
+            ends: |_, op| op.depctr() == Depctr::unpack(0) || is_arithmetic(op),
+            remedy: "`s_wait_alu 0`",
+        },
+    },
+    Rule {
+        name: "scratch-base",
+        targets: GFX1250,
+        what: "the flat scratch base is read after a write of s102 or s103",
+        first: |a| a.writes(S102) && (a.is_salu() || a.is_valu()),
+        second: |a, b| {
+            let aliased = |half| a.writes(S102.part(half, 1)) && b.reads(SCRATCH_BASE.part(half, 1));
+            aliased(0) || aliased(1)
+        },
+        distance: Fixed(10),
+        measure: Pattern {
+            advance: |_, op, gap| match op.depctr() {
+                Depctr { sa_sdst: Some(0), va_sdst: Some(0), .. } => gap.close(),
+                _ => gap.add(
+                    ((op.is_salu() || op.is_valu()) && op.writes_scalar(|sgpr| sgpr != Register::SCC)).into(),
+                ),
+            },
+            armed: |_, _, _| true,
+            remedy: "a wait for sa_sdst(0) and va_sdst(0)",
+        },
+    },
+    // Source: LLVM's `SIInsertWaitcnts` after version 22.
+    Rule {
+        name: "tensor-queue",
+        targets: GFX1250,
+        what: "too many tensor copies may be in flight",
+        first: |a| a.unit() == Unit::Tensor,
+        second: |_, b| b.unit() == Unit::Tensor,
+        distance: Fixed(1),
+        measure: Until {
+            ends: |_, op| op.waits.iter().any(|&(counter, count)| counter == Counter::Tensor && count <= 10),
+            remedy: "a wait for tensorcnt(10) or less",
+        },
+    },
+];
+
+fn is_arithmetic(op: &Op) -> bool {
+    op.is_valu() || op.unit() == Unit::Salu
+}
+
+/// Vector memory and LDS instructions wait for the VALU's results by themselves.
+fn drains_valu(op: &Op) -> bool {
+    op.is_vector_memory() || op.depctr().va_vdst == Some(0)
+}
+
+fn is_simple_valu(op: &Op) -> bool {
+    op.unit() == Unit::Valu && op.instruction.halves().is_none()
+}
+
+fn disturbs_wmma(wmma: &Op, op: &Op) -> bool {
+    let overwrites_factor =
+        [0, 1].into_iter().filter_map(|index| wmma.source(index)).any(|factor| op.writes(factor));
+    reads_result(wmma, op) || overwrites_result(wmma, op) || overwrites_factor
+}
+
+/// The VALU instructions that can issue while a WMMA runs. Only gfx1250 lets any.
+fn wmma_shadow(op: &Op) -> u8 {
+    let selects = matches!(op.info.action, Action::Matrix(MatrixShape { a: Number::Selected, .. }));
+    match op.instruction.matrix_shape().filter(|_| op.target() == Target::Gfx1250) {
+        None | Some(MatrixShape { a: Number::F32, .. }) => 0,
+        Some(MatrixShape { a: Number::I8, .. }) => 8,
+        Some(MatrixShape { a, b, .. }) if selects && (a.bits() == 8 || b.bits() == 8) => 8,
+        Some(_) => 4,
+    }
+}
+
+/// The lane mask or carry that a VALU instruction reads.
+fn mask(op: &Op) -> Option<Register> {
+    let explicit =
+        op.info.srcs.iter().position(|slot| slot.ty == Type::Mask).and_then(|index| op.source(index));
+    let implicit = op.info.has(Flags::READS_VCC).then_some(Register::VCC);
+    explicit.or(implicit).filter(|mask| op.is_valu() && !mask.overlaps(Register::EXEC))
+}
+
+/// Stage 0 looks for a write of the mask; stage 1 follows one by the SALU, and stage 2 one by a comparison.
+fn follow_mask(first: &Op, op: &Op, gap: &mut Gap) {
+    let waits = op.depctr();
+    let rewritten =
+        op.writes.iter().copied().find(|&written| mask(first).is_some_and(|mask| mask.overlaps(written)));
+    let compares =
+        matches!(op.info.action, Action::Compare(_)) || op.info.dsts.iter().all(|slot| slot.ty != Type::Mask);
+    let to_vcc = gap.met[0].is_some_and(|written| written.overlaps(Register::VCC));
+    match gap.stage {
+        0 if rewritten.is_some() && (op.is_salu() || (op.is_valu() && compares)) => {
+            (gap.stage, gap.met[0]) = (1 + u8::from(op.is_valu()), rewritten);
+        }
+        1 if waits.sa_sdst == Some(0) => gap.close(),
+        2 if (if to_vcc { waits.va_vcc } else { waits.va_sdst }) == Some(0) => gap.close(),
+        _ => {}
+    }
+}
+
+/// Stage 1 begins at an SALU write of EXEC. `met` holds what the first three VALU instructions wrote in it.
+fn follow_forwarding(first: &Op, op: &Op, gap: &mut Gap) {
+    if drains_valu(op) || overwrites_result(first, op) {
+        return gap.close();
+    }
+    gap.stage |= u8::from(op.is_salu() && op.writes(Register::EXEC));
+    if op.is_valu() {
+        if let Some(slot) = gap.met.get_mut(usize::from(gap.count)).filter(|_| gap.stage == 1) {
+            *slot = op.result().filter(is_vector);
+        }
+        gap.add(1);
+    }
+}

@@ -1,0 +1,62 @@
+//! Replay after a page fault (XNACK).
+//!
+//! Consecutive scalar memory instructions form a group that the hardware may issue again from its start,
+//! and so do consecutive vector memory instructions on CDNA. Issuing it twice must do what issuing it
+//! once does. Source: `llc` 22.
+
+use wavesmith_runtime::isa::{Action, Unit};
+use wavesmith_runtime::target::Target;
+
+use super::Distance::Fixed;
+use super::Measure::Pattern;
+use super::{CDNA, Measure, Rule};
+use crate::check::op::{Op, shared};
+
+/// No counter lets more instructions than this be in flight.
+const LONGEST_GROUP: u8 = 64;
+
+/// Stage 1 begins with the first member that has a result: until then, a replay would change nothing.
+const GROUP: Measure = Pattern {
+    advance: |first, op, gap| {
+        gap.stage |= u8::from(!op.writes.is_empty());
+        if same_group(first, op) { gap.add(1) } else { gap.close() }
+    },
+    armed: |first, gap, _| gap.stage == 1 || !first.writes.is_empty(),
+    remedy: "`s_nop 0`",
+};
+
+pub(super) const RULES: &[Rule] = &[
+    Rule {
+        name: "scalar-replay",
+        targets: &[Target::Gfx90a, Target::Gfx942, Target::Gfx950, Target::Gfx1250],
+        what: "a run of scalar memory instructions may be replayed, and changes its own inputs",
+        first: |a| a.unit() == Unit::Smem,
+        second: spoils_replay,
+        distance: Fixed(LONGEST_GROUP),
+        measure: GROUP,
+    },
+    Rule {
+        name: "vector-replay",
+        targets: CDNA,
+        what: "a run of vector memory instructions may be replayed, and changes its own inputs",
+        first: Op::is_vmem,
+        second: spoils_replay,
+        distance: Fixed(LONGEST_GROUP),
+        measure: GROUP,
+    },
+];
+
+fn same_group(first: &Op, op: &Op) -> bool {
+    if first.is_vmem() { op.is_vmem() } else { op.unit() == Unit::Smem }
+}
+
+fn spoils_replay(first: &Op, second: &Op) -> bool {
+    let clobbers =
+        |writer: &Op| [first, second].iter().any(|reader| shared(&writer.writes, &reader.reads).is_some());
+    let accesses = |op: &Op| op.info.action != Action::CacheControl;
+    let store_after_load = !first.writes.is_empty() && second.info.writes_memory();
+    same_group(first, second)
+        && accesses(first)
+        && accesses(second)
+        && (store_after_load || clobbers(first) || clobbers(second))
+}

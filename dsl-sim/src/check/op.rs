@@ -1,0 +1,173 @@
+//! A decoded instruction with the facts that the rules ask about, worked out once.
+
+use smallvec::SmallVec;
+use wavesmith_runtime::isa::{
+    Action, Depctr, Dialect, File, Flags, HardwareRegister, Info, Instruction, Opcode, Operand, Place,
+    Register, Unit,
+};
+use wavesmith_runtime::target::Target;
+
+use super::counters::{Stream, Waits, streams, waits};
+
+pub(super) type Registers = SmallVec<[Register; 4]>;
+
+pub(super) struct Op {
+    pub address: u64,
+    /// With whole register numbers: `s_set_vgpr_msb` is applied.
+    pub instruction: Instruction,
+    pub dialect: Dialect,
+    pub info: &'static Info,
+    pub reads: Registers,
+    pub writes: Registers,
+    /// The streams on which it counts until it completes.
+    pub streams: &'static [Stream],
+    pub waits: Waits,
+}
+
+/// The first register that both lists have.
+pub(super) fn shared(ours: &[Register], theirs: &[Register]) -> Option<Register> {
+    ours.iter().find_map(|a| {
+        let b = theirs.iter().find(|b| a.overlaps(**b))?;
+        Some(Register { file: a.file, index: a.index.max(b.index), count: 1 })
+    })
+}
+
+/// VGPRs and AGPRs.
+pub(super) fn is_vector(register: &Register) -> bool {
+    register.file != File::Scalar
+}
+
+impl Op {
+    pub fn new(address: u64, instruction: Instruction, dialect: Dialect) -> Self {
+        Self {
+            address,
+            instruction,
+            dialect,
+            info: instruction.opcode.info(),
+            reads: instruction.reads(dialect).collect(),
+            writes: instruction.writes(dialect).collect(),
+            streams: streams(dialect.target, &instruction),
+            waits: waits(dialect.target, &instruction),
+        }
+    }
+
+    pub fn target(&self) -> Target {
+        self.dialect.target
+    }
+
+    pub fn opcode(&self) -> Opcode {
+        self.instruction.opcode
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.info.unit
+    }
+
+    pub fn is_valu(&self) -> bool {
+        self.unit().is_valu()
+    }
+
+    pub fn is_matrix(&self) -> bool {
+        self.unit() == Unit::Matrix
+    }
+
+    /// A vector ALU instruction other than a matrix product.
+    pub fn is_plain_valu(&self) -> bool {
+        self.is_valu() && !self.is_matrix()
+    }
+
+    /// Any scalar instruction but a load or store.
+    pub fn is_salu(&self) -> bool {
+        matches!(self.unit(), Unit::Salu | Unit::Branch | Unit::Control)
+    }
+
+    pub fn is_vmem(&self) -> bool {
+        self.unit().is_vmem()
+    }
+
+    /// VMEM or DS.
+    pub fn is_vector_memory(&self) -> bool {
+        self.is_vmem() || self.unit() == Unit::Ds
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.info.action, Action::Atomic(..))
+    }
+
+    pub fn is_cmpx(&self) -> bool {
+        self.is_valu() && self.info.has(Flags::WRITES_EXEC)
+    }
+
+    pub fn is_permlane(&self) -> bool {
+        use Opcode::*;
+        self.is_lane_swap()
+            || matches!(
+                self.opcode(),
+                VPermlane16B32 | VPermlanex16B32 | VPermlane64B32 | VPermlane16VarB32 | VPermlanex16VarB32
+            )
+    }
+
+    pub fn is_lane_swap(&self) -> bool {
+        matches!(self.opcode(), Opcode::VPermlane16SwapB32 | Opcode::VPermlane32SwapB32)
+    }
+
+    pub fn reads(&self, register: Register) -> bool {
+        self.reads.iter().any(|read| read.overlaps(register))
+    }
+
+    pub fn writes(&self, register: Register) -> bool {
+        self.writes.iter().any(|written| written.overlaps(register))
+    }
+
+    /// Source `index`, if it is a register.
+    pub fn source(&self, index: usize) -> Option<Register> {
+        self.instruction.srcs.get(index)?.register()
+    }
+
+    /// The first destination.
+    pub fn result(&self) -> Option<Register> {
+        self.instruction.dsts.first()?.register()
+    }
+
+    /// The registers that it names as sources, implicit ones aside.
+    pub fn sources(&self) -> impl Iterator<Item = Register> {
+        self.instruction.srcs.iter().copied().filter_map(Operand::register).filter(|source| !source.is_null())
+    }
+
+    /// What a store or atomic sends to memory.
+    pub fn data(&self) -> impl Iterator<Item = Register> {
+        let slots = self.info.srcs.iter().zip(&*self.instruction.srcs);
+        slots.filter(|(slot, _)| slot.place == Place::Data).filter_map(|(_, operand)| operand.register())
+    }
+
+    /// Whether it writes a VGPR or AGPR for which `test` holds.
+    pub fn writes_vector(&self, test: impl Fn(Register) -> bool) -> bool {
+        self.writes.iter().any(|written| is_vector(written) && test(*written))
+    }
+
+    /// Whether it writes an SGPR, VCC or EXEC for which `test` holds.
+    pub fn writes_scalar(&self, test: impl Fn(Register) -> bool) -> bool {
+        self.writes.iter().any(|written| !is_vector(written) && test(*written))
+    }
+
+    /// The ALU dependencies that it waits for.
+    pub fn depctr(&self) -> Depctr {
+        match self.opcode() {
+            Opcode::SWaitcntDepctr => self.instruction.immediate().map(Depctr::unpack).unwrap_or_default(),
+            Opcode::SWaitIdle => Depctr::unpack(0),
+            _ => Depctr::default(),
+        }
+    }
+
+    /// The hardware register that it sets.
+    pub fn sets(&self) -> Option<u8> {
+        self.hardware_register().filter(|_| self.opcode() != Opcode::SGetregB32)
+    }
+
+    /// The hardware register that it gets or sets.
+    pub fn hardware_register(&self) -> Option<u8> {
+        let names_one =
+            matches!(self.opcode(), Opcode::SGetregB32 | Opcode::SSetregB32 | Opcode::SSetregImm32B32);
+        Some(HardwareRegister::unpack(self.instruction.immediate().filter(|_| names_one)?).id)
+    }
+}

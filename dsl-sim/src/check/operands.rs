@@ -1,0 +1,116 @@
+//! Rules about one instruction's operands that an assembler does not enforce.
+//!
+//! Source: the constraints that `llc` 22 gives its register allocator, unless a row names another.
+
+use rustc_hash::FxHashMap;
+use wavesmith_runtime::isa::{File, Form, Opcode, Register};
+use wavesmith_runtime::object::{Descriptor, Kernel};
+use wavesmith_runtime::target::{Generation, Target};
+
+use super::flow::{Flow, Node};
+use super::op::Op;
+use super::report::Kind;
+use super::tracker::Violation;
+
+struct Rule {
+    name: &'static str,
+    what: &'static str,
+    broken: fn(&Op, &Descriptor) -> bool,
+}
+
+const RULES: &[Rule] = &[
+    Rule {
+        name: "matrix-overlap",
+        what: "a matrix product's result must be apart from A and B, and either equal to C or apart from it",
+        broken: |op, _| {
+            let Some(d) = op.result().filter(|_| op.is_matrix()) else { return false };
+            let exempt = op.target().caps().generation == Generation::Gfx9 && d.count <= 4;
+            let clashes = |index| {
+                op.source(index).is_some_and(|source| source.overlaps(d) && (index, source) != (2, d))
+            };
+            !exempt && (0..3).any(clashes)
+        },
+    },
+    Rule {
+        name: "mad-64-overlap",
+        what: "the result of a 64-bit multiply-add must be apart from its sources",
+        broken: |op, _| {
+            // When only the low half of the result is wanted, LLVM lets it overwrite the addend's high half.
+            let clashes = |result: Register| op.sources().any(|source| source.part(0, 1).overlaps(result));
+            op.target() == Target::Gfx1100
+                && matches!(op.opcode(), Opcode::VMadU64U32 | Opcode::VMadI64I32)
+                && op.result().is_some_and(clashes)
+        },
+    },
+    Rule {
+        name: "shift-64-amount",
+        what: "the amount of a 64-bit shift must not be in the last vector register allocated",
+        broken: |op, descriptor| {
+            let last = |amount: Register| {
+                amount.file == File::Vector && u32::from(amount.index) + 1 == descriptor.vgprs
+            };
+            op.target() == Target::Gfx90a
+                && matches!(op.opcode(), Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64)
+                && op.source(0).is_some_and(last)
+        },
+    },
+    // Source: LLVM pull request 224741.
+    Rule {
+        name: "dual-64-bank",
+        what: "beside a 64-bit first half, the second half must not read v15, v31 and so on",
+        broken: |op, _| {
+            let last_of_16 = |source: Register| source.file == File::Vector && source.index % 16 == 15;
+            matches!(op.instruction.form, Form::Dual3(_))
+                && op.result().is_some_and(|result| result.count == 2)
+                && (op.info.srcs.len()..op.instruction.srcs.len())
+                    .filter_map(|index| op.source(index))
+                    .any(last_of_16)
+        },
+    },
+    Rule {
+        name: "clause-length",
+        what: "the clause is longer than the target allows",
+        broken: |op, _| {
+            let longest = if op.target() == Target::Gfx1250 { 63 } else { 32 };
+            op.opcode() == Opcode::SClause
+                && op.instruction.immediate().is_some_and(|more| more & 63 >= longest)
+        },
+    },
+];
+
+/// Says how `register` exceeds what the descriptor gives a wave.
+fn excess(op: &Op, descriptor: &Descriptor, register: Register) -> Option<String> {
+    let vgprs = descriptor.accum_offset.unwrap_or(descriptor.vgprs);
+    let (given, kind) = match register.file {
+        File::Vector => (vgprs, "VGPRs"),
+        File::Accumulator => (descriptor.vgprs.saturating_sub(vgprs), "AGPRs"),
+        File::Scalar if u32::from(register.index) < op.target().caps().sgprs => (descriptor.sgprs?, "SGPRs"),
+        File::Scalar => return None,
+    };
+    (register.indices().end > given as usize)
+        .then(|| format!("{register} is used, and the descriptor gives {given} {kind}"))
+}
+
+pub(super) fn check(flow: &Flow, kernel: &Kernel) -> Vec<Violation> {
+    let mut found = Vec::new();
+    let mut at_address = FxHashMap::default();
+    for (at, op) in (0..).map(Node).zip(&flow.ops) {
+        let mut report =
+            |rule, message| found.push(Violation { kind: Kind::Operands, rule, message, at, earlier: None });
+        for rule in RULES.iter().filter(|rule| (rule.broken)(op, &kernel.descriptor)) {
+            report(rule.name, rule.what.to_owned());
+        }
+        let surely_reached = !flow.guessed_callees || op.address.wrapping_sub(kernel.entry) < kernel.size;
+        let mut registers = op.reads.iter().chain(&op.writes).filter(|_| surely_reached);
+        if let Some(message) = registers.find_map(|&register| excess(op, &kernel.descriptor, register)) {
+            report("register-count", message);
+        }
+        if at_address.insert(op.address, &op.instruction).is_some_and(|other| *other != op.instruction) {
+            report(
+                "vgpr-msb",
+                "it names different registers on different paths, by `s_set_vgpr_msb`".to_owned(),
+            );
+        }
+    }
+    found
+}

@@ -1,0 +1,118 @@
+//! What the checker says: a finding, the instructions involved, and where in the grid it happened.
+
+use std::fmt;
+
+/// One fault of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    pub kind: Kind,
+    /// The name of the rule that is broken, such as `trans-result`.
+    pub rule: &'static str,
+    pub kernel: String,
+    pub message: String,
+    /// The instruction at which the fault shows.
+    pub at: Site,
+    /// The instruction that set it up, if there is one: the load, the other access, the hazard's first half.
+    pub earlier: Option<Site>,
+}
+
+/// A family of rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A register or a range of LDS is used before the wait that it needs.
+    Wait,
+    /// Two instructions are too close together.
+    Hazard,
+    /// One instruction has operands that the hardware does not allow.
+    Operands,
+    /// Two waves touch the same bytes with nothing to order them.
+    Race,
+    /// Something that was never written decides an address, a branch or a stored value.
+    Undefined,
+    /// An address lies outside every allocation.
+    Address,
+    /// The waves of a workgroup do not all reach a barrier.
+    Barrier,
+    Trap,
+    Hang,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Wait => "missing wait",
+            Self::Hazard => "hazard",
+            Self::Operands => "bad operands",
+            Self::Race => "race",
+            Self::Undefined => "undefined value",
+            Self::Address => "wild address",
+            Self::Barrier => "barrier mismatch",
+            Self::Trap => "trap",
+            Self::Hang => "hang",
+        })
+    }
+}
+
+/// An instruction, and who executed it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// Its address in the code object, as disassemblers print it.
+    pub address: u64,
+    pub text: String,
+    /// `file:line`, for a kernel written in Rust.
+    pub source: Option<String>,
+    /// `None` in a finding made without running.
+    pub position: Option<Position>,
+}
+
+/// A wave of the grid, and perhaps one of its lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    pub group: [u32; 3],
+    pub wave: u32,
+    pub lane: Option<u32>,
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [x, y, z] = self.group;
+        write!(f, "workgroup ({x}, {y}, {z}), wave {}", self.wave)?;
+        self.lane.map_or(Ok(()), |lane| write!(f, ", lane {lane}"))
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#06x}  {}", self.address, self.text)?;
+        if let Some(source) = &self.source {
+            write!(f, "\n          from {source}")?;
+        }
+        self.position.map_or(Ok(()), |position| write!(f, "\n          in {position}"))
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in `{}`: {} [{}]", self.kind, self.kernel, self.message, self.rule)?;
+        match &self.earlier {
+            Some(earlier) => write!(f, "\n   first  {earlier}\n    then  {}", self.at),
+            None => write!(f, "\n      at  {}", self.at),
+        }
+    }
+}
+
+impl std::error::Error for Finding {}
+
+/// Why a kernel's code cannot be checked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot check `{kernel}`: at {address:#x}, {cause}")]
+#[non_exhaustive]
+pub struct Unreadable {
+    pub kernel: String,
+    pub address: u64,
+    pub cause: String,
+}
