@@ -101,7 +101,7 @@ fn yaml(out: &mut String, value: &Value, indent: usize, in_list: bool) -> fmt::R
                 _ => write!(out, "\n{:indent$}{key}:", "")?,
             }
             match value.as_str() {
-                Some(text) if matches!(key, ".name" | ".symbol") => user_text(out, text),
+                Some(text) if matches!(key, ".name" | ".symbol" | ".type_name") => user_text(out, text),
                 _ => yaml(out, value, indent + 2, false),
             }
         }),
@@ -120,7 +120,7 @@ fn user_text(out: &mut String, text: &str) -> fmt::Result {
     out.push_str(" !str \"");
     for c in text.chars() {
         match c {
-            'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '.' => out.push(c),
+            'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '.' | '*' | '[' | ']' | ' ' => out.push(c),
             _ => write!(out, "\\U{:08x}", u32::from(c))?,
         }
     }

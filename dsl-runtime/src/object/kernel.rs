@@ -45,10 +45,23 @@ impl Registers {
 pub struct Arguments(Vec<Argument>);
 
 impl Arguments {
-    /// Appends an argument whose size is a power of two, and gives its offset.
-    pub fn push(&mut self, name: impl Into<String>, size: u32, kind: ArgumentKind) -> u32 {
+    /// Appends an argument whose size is a power of two, and gives its offset. A buffer's type is
+    /// spelled as its element's and a star: `[f32; 4]*`. A slice's length is named as it is, with `.len`.
+    pub fn push(
+        &mut self,
+        name: impl Into<String>,
+        type_name: impl Into<String>,
+        size: u32,
+        kind: ArgumentKind,
+    ) -> u32 {
         let offset = self.end().next_multiple_of(size);
-        self.0.push(Argument { name: Some(name.into()), offset, size, kind });
+        self.0.push(Argument {
+            name: Some(name.into()),
+            type_name: Some(type_name.into()),
+            offset,
+            size,
+            kind,
+        });
         offset
     }
 
@@ -170,6 +183,7 @@ impl KernelCode {
         if self.needs.group_counts {
             arguments.extend((0..3).map(|axis| Argument {
                 name: None,
+                type_name: None,
                 offset: self.arguments.group_counts_offset() + 4 * u32::from(axis),
                 size: 4,
                 kind: ArgumentKind::Hidden(Hidden::GroupCount(axis)),

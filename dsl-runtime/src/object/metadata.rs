@@ -35,6 +35,8 @@ pub struct KernelMetadata {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Argument {
     pub name: Option<String>,
+    /// In the source language's spelling.
+    pub type_name: Option<String>,
     pub offset: u32,
     pub size: u32,
     pub kind: ArgumentKind,
@@ -233,6 +235,7 @@ impl Argument {
             (".offset", Some(self.offset.into())),
             (".pointee_align", align.map(Value::from)),
             (".size", Some(self.size.into())),
+            (".type_name", self.type_name.as_deref().map(Value::from)),
             (".value_kind", kind),
         ])
     }
@@ -258,6 +261,7 @@ impl Argument {
         };
         Ok(Self {
             name: fields.optional(".name", Value::as_str)?.map(str::to_owned),
+            type_name: fields.optional(".type_name", Value::as_str)?.map(str::to_owned),
             offset: fields.required(".offset", as_u32)?,
             size: fields.required(".size", as_u32)?,
             kind,

@@ -14,7 +14,12 @@ fn kernels(target: Target) -> Vec<KernelCode> {
         let mut arguments = Arguments::default();
         for (k, name) in names[..n].iter().enumerate() {
             let buffer = ArgumentKind::Buffer([Access::Read, Access::ReadWrite][k % 2]);
-            arguments.push(*name, 8 >> (k % 4), if k % 4 == 0 { buffer } else { ArgumentKind::Value });
+            arguments.push(
+                *name,
+                "[f32; 4]*",
+                8 >> (k % 4),
+                if k % 4 == 0 { buffer } else { ArgumentKind::Value },
+            );
         }
         let mut source = SourceMap::default();
         source.set_line(4, "src/a.rs", 7);
