@@ -30,6 +30,8 @@ pub(super) struct Binding {
     pub slot: Slot,
     pub field: Field,
     pub coding: Coding,
+    /// The operand's bit of `op_sel`.
+    half: u8,
 }
 
 impl Binding {
@@ -46,12 +48,7 @@ impl Binding {
 
     /// The operand's bit of `op_sel`, if the form keeps it in bit 7 of the register's number instead.
     pub fn half_bit(self, dialect: Dialect, form: Form) -> Option<u32> {
-        let bit = match self.field {
-            Field::Dst => Modifiers::RESULT_HIGH.into(),
-            Field::Src1 => 2,
-            _ => 1,
-        };
-        (self.slot.ty.is_16_bit() && form.is_short() && dialect.features().halves).then_some(bit)
+        (self.slot.ty.is_16_bit() && form.is_short() && dialect.features().halves).then_some(self.half.into())
     }
 
     /// The code of `Off`.
@@ -88,7 +85,7 @@ pub(super) fn bindings(opcode: Opcode, form: Form, dsts: usize) -> impl DoubleEn
     let results =
         first.dsts.iter().take(dsts).enumerate().map(move |(at, &slot)| result(first, form, slot, at));
     let more_results =
-        more_dsts.iter().map(|&slot| Binding { slot, field: Field::Dst1, coding: Coding::Vector });
+        more_dsts.iter().map(|&slot| Binding { slot, field: Field::Dst1, coding: Coding::Vector, half: 0 });
     let sources = (0..first.srcs.len()).map(move |at| source(first, first.srcs, form, at, 0));
     let more_sources = (0..more_srcs.len()).map(move |at| source(first, more_srcs, form, at, 3));
     results.chain(more_results).chain(sources).chain(more_sources)
@@ -109,7 +106,7 @@ fn result(info: &Info, form: Form, slot: Slot, position: usize) -> Binding {
         _ if position == 1 => (Field::Src0, Coding::Source),
         _ => (field, Coding::Vector),
     };
-    Binding { slot, field, coding }
+    Binding { slot, field, coding, half: Modifiers::RESULT_HIGH }
 }
 
 /// `first` is the number of the field that the first of `slots` takes.
@@ -145,7 +142,7 @@ fn source(info: &Info, slots: &[Slot], form: Form, position: usize, first: usize
             _ => (next, Coding::Source),
         },
     };
-    Binding { slot, field, coding }
+    Binding { slot, field, coding, half: 1 << position }
 }
 
 /// A scalar register's code from its number, and back: gfx9 has M0 where later targets have `null`.

@@ -53,6 +53,8 @@ pub(super) struct Features {
     pub flat_scratch_base: bool,
     /// The halves of a dual instruction may read the same vector register.
     pub shared_dual_sources: bool,
+    /// Packed `f32` instructions read both registers of a scalar pair.
+    pub packed_scalar_pairs: bool,
     /// `v_cmpx` writes a mask beside EXEC.
     pub cmpx_writes_mask: bool,
     /// Each half of the wave holds its own copy of a matrix product's A and B, and each element of
@@ -68,6 +70,7 @@ const GFX9: Features = Features {
     spells_halves: false,
     flat_scratch_base: false,
     shared_dual_sources: false,
+    packed_scalar_pairs: true,
     cmpx_writes_mask: true,
     replicated_matrices: false,
 };
@@ -77,6 +80,7 @@ const GFX11: Features = Features {
     long_literals: true,
     halves: true,
     spells_halves: true,
+    packed_scalar_pairs: false,
     cmpx_writes_mask: false,
     replicated_matrices: true,
     ..GFX9

@@ -236,6 +236,12 @@ impl Instruction {
         }
     }
 
+    /// Whether this is a transposing load in a wave of twice the usual size, which spreads it thinner.
+    fn transposes_across(&self, dialect: Dialect) -> bool {
+        dialect.wave_size > dialect.target.wave_size()
+            && matches!(self.opcode.info().action, Action::LoadTransposed(..))
+    }
+
     /// How many registers an operand in `slot` has; 0 if it must be `Off`.
     ///
     /// An address's width depends on the modifiers, and on whether the last source, the base, is `Off`.
@@ -244,6 +250,7 @@ impl Instruction {
         match slot.ty {
             Type::B64 | Type::I64 | Type::F64 | Type::PackedF32 => 2,
             Type::Mask => dialect.mask_registers(),
+            Type::Words(count) if slot.place == Place::Data && self.transposes_across(dialect) => count / 2,
             Type::Words(count) => count,
             Type::Address => match (self.opcode.info().unit, slot.place) {
                 (Unit::Scratch | Unit::Ds, _) => 1,

@@ -212,6 +212,7 @@ impl Display<'_> {
             _ if info.srcs.first().is_some_and(|slot| slot.place == Place::Vector) => {
                 list(f, " op_sel:", modifiers.op_sel, 2)?;
             }
+            _ if self.dialect.features().spells_halves => {}
             _ => list(f, " op_sel:", modifiers.op_sel & 7 | modifiers.op_sel >> 3 << count, count + 1)?,
         }
         if info.encoding == Encoding::Packed {

@@ -8,7 +8,8 @@ use super::encode::lower;
 use super::layout::{self, Field};
 use super::{
     Action, Dialect, DppControl, Encoding, File, Flags, Form, Immediate, Info, Instruction, Modifiers,
-    Number, Opcode, Operand, OutputScale, Place, Problem, Register, Select, Slot, Type, Unit, Unused,
+    Number, Opcode, Operand, OutputScale, Place, Problem, Register, Scope, Select, Slot, Type, Unit, Unused,
+    is_inline,
 };
 use crate::target::Generation;
 
@@ -125,9 +126,9 @@ pub(super) fn has_room_for_literal(dialect: Dialect, instruction: &Instruction) 
 /// Whether the assembler also allows one in this slot.
 pub(super) fn takes_literal(dialect: Dialect, instruction: &Instruction, slot: Slot) -> bool {
     let info = instruction.opcode.info();
-    let scalar_value = instruction.opcode == Opcode::VWritelaneB32 || slot.ty.is_float();
+
     has_room_for_literal(dialect, instruction)
-        && (slot.place == Place::Any || scalar_value)
+        && (slot.place == Place::Any || slot.ty.is_float())
         && info.encoding != Encoding::Mixed
 }
 
@@ -155,13 +156,20 @@ fn form(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
         }
         Form::Dpp(_) => info.has(Flags::DPP),
         Form::E64Dpp(_) => {
-            info.has(Flags::DPP) && !gfx9 && instruction.srcs.get(1).is_none_or(|src| src.is_in(File::Vector))
+            info.has(Flags::DPP)
+                && !gfx9
+                && instruction
+                    .srcs
+                    .iter()
+                    .take(if info.encoding == Encoding::Packed { 3 } else { 2 })
+                    .all(|src| src.is_in(File::Vector))
         }
+        Form::Sdwa(_) if !gfx9 || !info.has(Flags::SDWA) => false,
         Form::Sdwa(sdwa) => {
             let extends = |index: usize| info.srcs.get(index).is_some_and(|slot| !slot.ty.is_float());
+            let narrow_float = info.dsts[0].ty != Type::Mask && !selects_result(info);
             let whole = (sdwa.dst, sdwa.unused) == (Select::Dword, Unused::Pad);
-            gfx9 && info.has(Flags::SDWA)
-                && (0..2).all(|index| !sdwa.sext[index] || extends(index) && !info.takes_neg(index))
+            (0..2).all(|index| !sdwa.sext[index] || extends(index) && !info.takes_neg(index) && !narrow_float)
                 && (whole || selects_result(info))
         }
         // The assembler has no way to ask for the longer of two dual forms.
@@ -183,6 +191,7 @@ fn alu_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), Prob
         |takes: &dyn Fn(usize) -> bool| (0..info.srcs.len()).map(|at| u8::from(takes(at)) << at).sum::<u8>();
     let (every, signed) = (sources(&|_| true), sources(&|at| info.takes_neg(at)));
     let floats = sources(&|at| info.srcs[at].ty.is_float());
+    let vectors = sources(&|at| instruction.srcs[at].is_in(File::Vector));
     let halves = sources(&|at| info.srcs[at].ty.is_16_bit())
         | if info.dsts.first().is_some_and(|dst| dst.ty.is_16_bit()) { Modifiers::RESULT_HIGH } else { 0 };
     let op_sel = match info.encoding {
@@ -190,9 +199,8 @@ fn alu_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), Prob
         Encoding::Packed | Encoding::Mixed => every,
         // The lane permutations keep `fi` and `bound_ctrl` there.
         _ if info.has(Flags::OP_SEL) && halves == 0 => 0b11,
-        _ if dialect.features().spells_halves || info.has(Flags::OP_SEL) && !instruction.form.is_short() => {
-            halves
-        }
+        _ if dialect.features().spells_halves => halves & (vectors | Modifiers::RESULT_HIGH),
+        _ if info.has(Flags::OP_SEL) && !instruction.form.is_short() => halves,
         _ => 0,
     };
     let gfx9 = dialect.generation() == Generation::Gfx9;
@@ -222,7 +230,8 @@ fn matrix_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), P
     let Action::Matrix(shape) = info.action else { return Ok(()) };
     let (neg, neg_hi) = match shape.a {
         Number::I8 | Number::I4 => (0b011, 0),
-        Number::F16 | Number::Bf16 | Number::F32 => (0b111, 0b111),
+        Number::F16 | Number::Bf16 => (0b111, 0b111),
+        Number::F32 => (0b111, 0b100),
         _ => (0b100, 0b100),
     };
     let op_sel = if dialect.features().replicated_matrices && shape.c.bits() == 16 { 0b100 } else { 0 };
@@ -243,10 +252,14 @@ fn memory_modifiers(instruction: &Instruction) -> Result<(), Problem> {
         return require(*given == only, Problem::Modifier("modifiers of an access"));
     }
     let hint = match (info.action, given.cache.th) {
-        (Action::Atomic(..), th) => th < 4 || instruction.dsts.is_empty(),
+        (Action::Atomic(..), _) if instruction.dsts.is_empty() => true,
+        // The assembler mistakes the one combination for a bypass.
+        (Action::Atomic(..), th) => th < 4 && (th, given.cache.scope) != (2, Scope::System),
         (_, th) => th != 7 || writes_with_hint(instruction.opcode),
     };
     require(hint, Problem::Modifier("that temporal hint"))?;
+    let float_atomic = matches!(info.action, Action::Atomic(_, ty) if ty.is_float());
+    require(!(given.cache.scc && float_atomic), Problem::Modifier("scc"))?;
     let has = |place| {
         info.srcs
             .iter()
@@ -271,6 +284,9 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
     let Instruction { opcode, dsts, srcs, .. } = instruction;
     let info = opcode.info();
     let last = dsts.len() + srcs.len().saturating_sub(1);
+    if let Some(index) = (0..info.srcs.len()).find(|&index| !source_is_allowed(dialect, instruction, index)) {
+        return Err(Problem::Kind(dsts.len() + index));
+    }
     match info.unit {
         Unit::Valu | Unit::Trans => {
             if info.has(Flags::WRITES_EXEC) && !dialect.features().cmpx_writes_mask {
@@ -306,8 +322,33 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
             let off = [0, 1, 2, 3].map(|group| srcs[group] == Operand::Off);
             require(!off[0] && !off[1] && off[2] == off[3], Problem::Kind(last))
         }
-        Unit::Control => immediate(instruction),
+        Unit::Control | Unit::Salu => immediate(instruction),
         _ => Ok(()),
+    }
+}
+
+/// The exceptions to what a source's slot allows.
+fn source_is_allowed(dialect: Dialect, instruction: &Instruction, index: usize) -> bool {
+    use Opcode::*;
+    let (ty, Modifiers { abs, neg, op_sel, .. }) =
+        (instruction.opcode.info().srcs[index].ty, instruction.modifiers);
+    match (instruction.opcode, instruction.srcs[index]) {
+        (SWaitcntVscnt, Operand::Register(register)) => register.is_null(),
+        (SBarrierSignal | SBarrierSignalIsfirst, Operand::Register(register)) => register == Register::M0,
+        (SSetpcB64 | SMovrelsB32 | SMovrelsB64, Operand::Constant(_)) => false,
+        // What a constant means to these differs between targets.
+        (VPkFmacF16 | VCvtPkF32Fp8 | VCvtPkF32Bf8 | VCvtPkFp8F16 | VCvtPkBf8F16, Operand::Constant(_)) => {
+            false
+        }
+        (VCmpClassF16 | VCmpxClassF16, Operand::Constant(classes)) if index == 1 => classes < 1 << 10,
+        // The assembler has no spelling for this.
+        (_, Operand::Constant(bits)) if ty == Type::F64 => {
+            (abs | neg) >> index & 1 == 0 || is_inline(ty, bits)
+        }
+        (_, Operand::Register(register)) if ty == Type::PackedF32 && register.file == File::Scalar => {
+            dialect.features().packed_scalar_pairs || (op_sel | instruction.op_sel_hi()) >> index & 1 == 0
+        }
+        _ => true,
     }
 }
 
@@ -316,7 +357,7 @@ fn immediate(instruction: &Instruction) -> Result<(), Problem> {
     use Opcode::*;
     let largest = match instruction.opcode {
         SSetprio => 3,
-        SNop => 15,
+        SNop | SSetGprIdxOn => 15,
         SWaitKmcnt => 31,
         SWaitLoadcnt | SWaitStorecnt | SWaitDscnt | SWaitXcnt | SWaitAsynccnt | SWaitTensorcnt
         | SWaitcntVscnt => 63,
@@ -353,7 +394,12 @@ fn constant_bus(dialect: Dialect, instruction: &Instruction, literal: bool) -> R
         Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64 => 1,
         _ => dialect.features().constant_bus,
     };
-    require(distinct.count() + usize::from(literal) <= limit, Problem::ConstantBus)
+    // A dual selection's VCC takes a place of its own, even if it is named as a source too.
+    let selections =
+        instruction.halves().into_iter().flatten().filter(|half| half.opcode == Opcode::VCndmaskB32).count();
+    let named = instruction.srcs.iter().filter(|&&src| src == Register::VCC_LO.into()).count();
+    let twice = matches!(instruction.form, Form::Dual(_)) && selections > 0 && named > selections;
+    require(distinct.count() + usize::from(literal) + usize::from(twice) <= limit, Problem::ConstantBus)
 }
 
 /// The halves of a dual instruction read each position from different banks, and write apart.

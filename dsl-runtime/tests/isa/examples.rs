@@ -1,0 +1,116 @@
+//! What random samples cannot show: refusals, and the helpers around an instruction.
+
+use wavesmith_runtime::isa::Opcode::*;
+use wavesmith_runtime::isa::Operand::{Constant, Off};
+use wavesmith_runtime::isa::*;
+use wavesmith_runtime::target::Target::{self, *};
+
+fn v(index: u16, count: u8) -> Operand {
+    Register::vector(index, count).into()
+}
+
+fn s(index: u16, count: u8) -> Operand {
+    Register::scalar(index, count).into()
+}
+
+fn problem(target: Target, instruction: Instruction) -> Option<Problem> {
+    encode(target, &instruction, &mut Vec::new()).err().map(|error| error.problem)
+}
+
+#[test]
+fn offsets_are_refused_just_past_their_range() {
+    let buffer = Instruction::new(BufferLoadB32, &[v(0, 1)], &[Off, s(4, 4), Off]);
+    let global = Instruction::new(GlobalLoadB32, &[v(0, 1)], &[v(2, 2), Off]);
+    let scalar = Instruction::new(SLoadB32, &[s(0, 1)], &[s(2, 2), Off]);
+    let pair = Instruction::new(DsLoad2addrB32, &[v(0, 2)], &[v(2, 1)]);
+    let ranges = [
+        (Gfx942, buffer, 0, 4095),
+        (Gfx1201, buffer, 0, (1 << 23) - 1),
+        (Gfx942, global, -4096, 4095),
+        (Gfx1250, global, -1 << 23, (1 << 23) - 1),
+        (Gfx1100, scalar, -1 << 20, (1 << 20) - 1),
+        (Gfx90a, pair, 0, 255),
+    ];
+    for (target, instruction, least, most) in ranges {
+        let at = |offset| {
+            problem(target, instruction.with_modifiers(Modifiers { offset, ..Modifiers::default() }))
+        };
+        assert_eq!([at(least), at(most)], [None; 2]);
+        assert_eq!(
+            [at(least - 1), at(most + 1), at(i32::MIN), at(i32::MAX)],
+            [Some(Problem::Field("offset")); 4]
+        );
+    }
+}
+
+#[test]
+fn limits_on_operands_are_enforced() {
+    let fma = |srcs: [Operand; 3]| Instruction::new(VFmaF32, &[v(0, 1)], &srcs);
+    let two_scalars = fma([s(0, 1), s(1, 1), v(0, 1)]);
+    assert_eq!(problem(Gfx942, two_scalars), Some(Problem::ConstantBus));
+    assert_eq!(problem(Gfx1100, two_scalars), None);
+    assert_eq!(problem(Gfx942, fma([s(0, 1), s(0, 1), Constant(1)])), None);
+    assert_eq!(problem(Gfx942, fma([v(0, 1), v(0, 1), Constant(99)])), Some(Problem::Constant(3)));
+    assert_eq!(problem(Gfx1100, fma([v(0, 1), Constant(98), Constant(99)])), Some(Problem::Literals));
+    let odd = Instruction::new(VAddF64, &[v(1, 2)], &[v(2, 2), v(4, 2)]);
+    assert_eq!((problem(Gfx942, odd), problem(Gfx1100, odd)), (Some(Problem::Alignment(0)), None));
+    assert_eq!(
+        problem(Gfx1201, Instruction::with_immediate(SWaitLoadcnt, 200)),
+        Some(Problem::Field("immediate"))
+    );
+    assert_eq!(problem(Gfx942, Instruction::with_immediate(SWaitLoadcnt, 0)), Some(Problem::Absent));
+}
+
+#[test]
+fn the_shortest_form_follows_from_the_operands() {
+    let form = |dst, srcs: [Operand; 2]| Instruction::new(VCmpLtU32, &[dst], &srcs).shortest(Gfx942).form;
+    assert_eq!(form(Register::VCC.into(), [s(0, 1), v(0, 1)]), Form::E32);
+    assert_eq!(form(Register::VCC.into(), [v(0, 1), s(0, 1)]), Form::E64);
+    assert_eq!(form(s(2, 2), [s(0, 1), v(0, 1)]), Form::E64);
+}
+
+#[test]
+fn implicit_registers_are_listed() {
+    let effects = |target, instruction: Instruction| {
+        let list = |registers: Vec<Register>| {
+            registers.iter().map(Register::to_string).collect::<Vec<_>>().join(" ")
+        };
+        format!(
+            "{} <- {}",
+            list(instruction.writes(target).collect()),
+            list(instruction.reads(target).collect())
+        )
+    };
+    let save = Instruction::new(SAndSaveexecB64, &[s(0, 2)], &[Register::VCC.into()]);
+    assert_eq!(effects(Gfx942, save), "s[0:1] src_scc exec <- vcc exec");
+    assert_eq!(
+        effects(Gfx1100, Instruction::new(VFmacF32, &[v(0, 1)], &[Constant(1), v(1, 1)])),
+        "v0 <- v1 v0 exec_lo"
+    );
+    assert_eq!(effects(Gfx1100, Instruction::branch(SCbranchVccz, -3)), " <- vcc_lo");
+}
+
+#[test]
+fn waits_and_labels_print_symbolically() {
+    let wait = Waitcnt { vm: Some(17), exp: None, lgkm: Some(0) };
+    assert_eq!((wait.pack(Gfx942), wait.pack(Gfx1100)), (Some(0x4071), Some(0x4407)));
+    assert_eq!(Waitcnt { lgkm: Some(15), ..wait }.pack(Gfx942), None);
+    assert_eq!(Depctr { va_vdst: Some(0), ..Depctr::default() }.pack(), Some(0x0f9f));
+    assert_eq!(
+        Instruction::with_immediate(SWaitcnt, 0x4071).display(Gfx942).to_string(),
+        "s_waitcnt vmcnt(17) lgkmcnt(0)"
+    );
+    assert_eq!(
+        Instruction::branch(SBranch, -2).display(Gfx942).with_label(&".L1").to_string(),
+        "s_branch .L1"
+    );
+}
+
+#[test]
+fn high_registers_come_back_under_their_mode() {
+    let add = Instruction::new(VAddF32, &[v(800, 1)], &[v(256, 1), s(0, 1)]);
+    assert_eq!(add.vgpr_msb(), Some(VgprMsb { bits: 0b1100_0001, used: 0b1100_0011 }));
+    let mut words = Vec::new();
+    encode(Gfx1250, &add, &mut words).unwrap();
+    assert_eq!(decode(Gfx1250, &words).unwrap().0.under_vgpr_msb(0b1100_0001), add);
+}
