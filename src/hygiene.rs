@@ -12,7 +12,6 @@ pub struct Local<const SERIAL: usize>;
 )]
 pub trait Is<const SERIAL: usize> {}
 
-#[diagnostic::do_not_recommend]
 impl<const SERIAL: usize> Is<SERIAL> for Local<SERIAL> {}
 
 /// Compiles only if it is given that local.

@@ -5,6 +5,7 @@
 
 mod attrs;
 mod expand;
+mod hoist;
 mod lower;
 mod nesting;
 mod scope;
@@ -36,10 +37,11 @@ pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
 fn translate(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     nesting::check(options.clone())?;
     nesting::check(item.clone())?;
-    let function = match syn::parse2(item)? {
+    let mut function = match syn::parse2(item)? {
         syn::Item::Fn(function) => function,
         _ => return Err(syn::Error::new(proc_macro2::Span::call_site(), "`#[kernel]` goes on a function")),
     };
+    hoist::hoist(&mut function.block);
     let mut spans = Spans::new(&function);
     let options = attrs::Options::parse(options, &mut spans);
     let mut kernel = lower::lower(&function, &options, &mut spans);

@@ -3,7 +3,7 @@
 use super::types::{scalar_named, significant, unknown_type};
 use super::{Lowerer, Operand, UNKNOWN, method, ungroup};
 use crate::attrs::choose;
-use crate::scope::name_of;
+use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
 use crate::suggest;
 use quote::ToTokens;
@@ -93,7 +93,9 @@ impl Lowerer<'_> {
 
     fn unknown_function(&mut self, ident: &Ident, extent: impl Into<Extent>) -> Value {
         let name = name_of(ident);
-        if !self.unknown_names.insert(name.clone()) {
+        let is_mistaken =
+            matches!(self.scope.peek(&name), Some(&Binding::Value(value)) if self.is_mistake(value));
+        if is_mistaken || !self.unknown_names.insert(name.clone()) {
             return self.mistake();
         }
         let fast = method::names().filter(|name| name.starts_with("fast_"));

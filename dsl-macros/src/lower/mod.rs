@@ -21,7 +21,7 @@ use crate::attrs::Options;
 use crate::scope::{Mention, Scope};
 use crate::spans::{Extent, Spans};
 use std::collections::{HashMap, HashSet};
-use syn::{Attribute, Expr, Ident, ItemFn};
+use syn::{Expr, Ident, ItemFn};
 use wavesmith_runtime::check::OperandLocations;
 use wavesmith_runtime::graph::*;
 
@@ -51,7 +51,6 @@ pub fn lower(function: &ItemFn, options: &Options, spans: &mut Spans) -> Kernel 
         caches: cache::Caches::default(),
         is_unsafe: matches!(function.sig.safety, syn::Safety::Unsafe(_)),
         declares_result: matches!(function.sig.output, syn::ReturnType::Type(..)),
-        claimed: std::ptr::null(),
         unknown_names: HashSet::new(),
     };
     let argument_names = lowerer.signature(function, options);
@@ -76,8 +75,6 @@ struct Lowerer<'a> {
     is_unsafe: bool,
     /// Whether the signature has a result. That is one mistake, however many values are returned.
     declares_result: bool,
-    /// The attributes that syn attached to a statement's leftmost operand, and the statement has applied.
-    claimed: *const Attribute,
     /// Each is reported at its first use only.
     unknown_names: HashSet<String>,
 }

@@ -3,6 +3,7 @@
 //! Naming a place evaluates its indexes and no more, so `x[i][j]` is one access and `x[i] += 1` has one address.
 
 use super::{Lowerer, Operand, UNKNOWN, as_ident, ungroup};
+use crate::hoist::attributes;
 use crate::scope::{Binding, State};
 use crate::spans::Extent;
 use syn::{Expr, Ident, UnOp};
@@ -76,7 +77,7 @@ impl Place {
 impl Lowerer<'_> {
     pub(super) fn place(&mut self, expr: &Expr) -> Place {
         let expr = ungroup(expr);
-        if is_place(expr) && self.own_attributes(expr).is_empty() {
+        if is_place(expr) && attributes(expr).is_empty() {
             return self.bare_place(expr);
         }
         let operand = self.operand(expr);

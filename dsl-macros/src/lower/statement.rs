@@ -3,38 +3,12 @@
 use super::types::significant;
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, call, ungroup};
 use crate::attrs::{Annotations, Site};
+use crate::hoist::attributes;
 use crate::scope::{Binding, State, Variable, name_of};
 use crate::spans::Extent;
 use syn::visit::Visit;
 use syn::{Attribute, Block, Expr, GenericArgument, Item, Local, Pat, PatIdent, PathArguments, Stmt};
 use wavesmith_runtime::graph::*;
-
-/// The attributes written just before an expression.
-fn attributes(expr: &Expr) -> &[Attribute] {
-    macro_rules! of {
-        ($($variant:ident)*) => {
-            match expr {
-                $(Expr::$variant(inner) => &inner.attrs,)*
-                _ => &[],
-            }
-        };
-    }
-    of!(Array Assign Binary Block Break Call Cast Const Continue Field ForLoop Group If Index Lit Loop Macro
-        MethodCall Paren Path Repeat Return Unary Unsafe While)
-}
-
-/// The operand to which syn gives a statement's attributes.
-fn leftmost(mut expr: &Expr) -> &Expr {
-    while attributes(expr).is_empty() {
-        expr = match expr {
-            Expr::Assign(assign) => &assign.left,
-            Expr::Binary(binary) => &binary.left,
-            Expr::Cast(cast) => &cast.expr,
-            _ => break,
-        };
-    }
-    expr
-}
 
 impl Lowerer<'_> {
     pub(super) fn body(&mut self, body: &Block) {
@@ -69,11 +43,7 @@ impl Lowerer<'_> {
         for statement in &block.stmts {
             self.expect_nothing(value);
             value = match statement {
-                Stmt::Expr(expr, semicolon) => {
-                    let attributes = attributes(leftmost(expr));
-                    self.claimed = attributes.as_ptr();
-                    self.annotated(attributes, expr).filter(|_| semicolon.is_none())
-                }
+                Stmt::Expr(expr, semicolon) => self.expression(expr).filter(|_| semicolon.is_none()),
                 Stmt::Local(local) => {
                     let annotations = Annotations::parse(&local.attrs, Site::Statement, self.spans);
                     self.with_cache(&annotations.cache, |this| this.local(local));
@@ -91,15 +61,9 @@ impl Lowerer<'_> {
         value
     }
 
-    /// The attributes on an expression that its statement has not applied.
-    pub(super) fn own_attributes<'e>(&self, expr: &'e Expr) -> &'e [Attribute] {
-        let attributes = attributes(expr);
-        if attributes.as_ptr() == self.claimed { &[] } else { attributes }
-    }
-
     /// An expression's value; `None` if it has none.
     pub(super) fn expression(&mut self, expr: &Expr) -> Option<Operand> {
-        match self.own_attributes(expr) {
+        match attributes(expr) {
             [] => self.unannotated(expr),
             attributes => self.annotated(attributes, expr),
         }

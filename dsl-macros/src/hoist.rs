@@ -1,0 +1,51 @@
+//! Gives each statement its own attributes.
+//!
+//! In `#[cache(..)] y[i] = x[i];` syn attaches the attribute to `y[i]`, as Rust's grammar does. A kernel's
+//! annotation covers the whole statement.
+
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Block, Expr, Stmt};
+
+/// A match on an expression, with one arm for all that a kernel can annotate.
+macro_rules! with_attributes {
+    ($expr:expr, $attrs:ident => $found:expr, $otherwise:expr) => {
+        with_attributes!($expr, $attrs => $found, $otherwise; Array Assign Binary Block Break Call Cast Const
+            Continue Field ForLoop Group If Index Lit Loop Macro MethodCall Paren Path Repeat Return Unary Unsafe
+            While)
+    };
+    ($expr:expr, $attrs:ident => $found:expr, $otherwise:expr; $($variant:ident)*) => {
+        match $expr {
+            $(Expr::$variant($attrs) => $found,)*
+            _ => $otherwise,
+        }
+    };
+}
+
+pub fn attributes(expr: &Expr) -> &[Attribute] {
+    with_attributes!(expr, inner => &inner.attrs, &[])
+}
+
+pub fn hoist(body: &mut Block) {
+    Hoister.visit_block_mut(body);
+}
+
+struct Hoister;
+
+impl VisitMut for Hoister {
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        if let Stmt::Expr(whole, _) = statement {
+            let mut leftmost = &mut *whole;
+            while attributes(leftmost).is_empty() {
+                leftmost = match leftmost {
+                    Expr::Assign(assign) => &mut assign.left,
+                    Expr::Binary(binary) => &mut binary.left,
+                    Expr::Cast(cast) => &mut cast.expr,
+                    _ => return visit_mut::visit_stmt_mut(self, statement),
+                };
+            }
+            let taken = with_attributes!(leftmost, inner => std::mem::take(&mut inner.attrs), Vec::new());
+            with_attributes!(whole, inner => inner.attrs = taken, ());
+        }
+        visit_mut::visit_stmt_mut(self, statement);
+    }
+}
