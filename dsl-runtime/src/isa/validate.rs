@@ -260,6 +260,9 @@ fn memory_modifiers(instruction: &Instruction) -> Result<(), Problem> {
     require(hint, Problem::Modifier("that temporal hint"))?;
     let float_atomic = matches!(info.action, Action::Atomic(_, ty) if ty.is_float());
     require(!(given.cache.scc && float_atomic), Problem::Modifier("scc"))?;
+    // The assembler loses the bit from some of these.
+    let accumulated = float_atomic && instruction.srcs.iter().any(|src| src.is_in(File::Accumulator));
+    require(!(given.cache.sc1 && accumulated), Problem::Modifier("sc1"))?;
     let has = |place| {
         info.srcs
             .iter()

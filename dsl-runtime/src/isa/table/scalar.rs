@@ -261,6 +261,9 @@ Sopp Control {
     SBarrierWait "s_barrier_wait" [] [SIMM16] [] {GFX12: 0x14}
     SWaitLoadcnt "s_wait_loadcnt" [] [IMM16] [] {GFX12: 0x40}
     SWaitStorecnt "s_wait_storecnt" [] [IMM16] [] {GFX12: 0x41}
+    SWaitSamplecnt "s_wait_samplecnt" [] [IMM16] [] {GFX1201: 0x42}
+    SWaitBvhcnt "s_wait_bvhcnt" [] [IMM16] [] {GFX1201: 0x43}
+    SWaitExpcnt "s_wait_expcnt" [] [IMM16] [] {GFX1201: 0x44}
     SWaitDscnt "s_wait_dscnt" [] [IMM16] [] {GFX12: 0x46}
     SWaitKmcnt "s_wait_kmcnt" [] [IMM16] [] {GFX12: 0x47}
     SWaitLoadcntDscnt "s_wait_loadcnt_dscnt" [] [IMM16] [] {GFX12: 0x48}

@@ -162,6 +162,7 @@ Valu Valu {
     VLshlOrB32 "v_lshl_or_b32" [B32] [B32, B32, B32] [DPP] {GFX9: 0x200, GFX11_UP: 0x256}
     VAndOrB32 "v_and_or_b32" [B32] [B32, B32, B32] [DPP] {GFX9: 0x201, GFX11_UP: 0x257}
     VOr3B32 "v_or3_b32" [B32] [B32, B32, B32] [DPP] {GFX9: 0x202, GFX11_UP: 0x258}
+    VMadLegacyU16 "v_mad_legacy_u16" [B16] [B16, B16, B16] [CLAMP] {GFX9: 0x1eb}
     VMadU16 "v_mad_u16" [B16] [B16, B16, B16] [CLAMP OP_SEL DPP] {GFX9: 0x204, GFX11_UP: 0x241}
     VMadI16 "v_mad_i16" [B16] [I16, I16, I16] [CLAMP OP_SEL DPP] {GFX9: 0x205, GFX11_UP: 0x253}
     VFmaF16 "v_fma_f16" [F16] [F16, F16, F16] [CLAMP OMOD OP_SEL SIGNS DPP] {GFX9: 0x206, GFX11_UP: 0x248}
