@@ -57,6 +57,18 @@ pub(super) enum Stream {
 }
 
 impl Stream {
+    pub const ALL: [Self; 9] = [
+        Self::Load,
+        Self::Store,
+        Self::Ds,
+        Self::Scalar,
+        Self::FlatMemory,
+        Self::FlatLds,
+        Self::AsyncLoad,
+        Self::AsyncStore,
+        Self::Tensor,
+    ];
+
     pub fn counter(self) -> Counter {
         match self {
             Self::Load | Self::FlatMemory => Counter::Load,

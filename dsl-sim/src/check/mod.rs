@@ -1,19 +1,23 @@
 //! The checker: finds what would go wrong on a GPU under some timing, whatever the emulator's own.
 //!
 //! [`check`] applies the wait, hazard and operand rules to every path of a kernel without running it.
+//! A [`Checker`] applies them to the paths that a launch takes, with the rules that need addresses and values.
 //! The rules here share nothing with the compiler's, or they would only confirm its mistakes.
 
 mod counters;
 mod flow;
 mod hazards;
+pub mod mutation;
 mod op;
 mod operands;
 mod report;
+mod run;
 mod sgprs;
 mod tracker;
 mod waits;
 
 pub use report::{Finding, Kind, Position, Site, Unreadable};
+pub use run::{Checker, RunError};
 
 use wavesmith_runtime::object::{CodeObject, Kernel};
 use wavesmith_runtime::target::Target;
@@ -47,17 +51,17 @@ pub fn hazard_rules(target: Target) -> impl Iterator<Item = &'static str> {
 }
 
 /// A kernel under examination.
-struct Subject<'a> {
-    kernel: &'a Kernel,
+struct Subject {
+    kernel: Kernel,
     target: Target,
     flow: Flow,
     rules: Vec<&'static Rule>,
 }
 
-impl<'a> Subject<'a> {
-    fn new(object: &CodeObject, kernel: &'a Kernel) -> Result<Self, Unreadable> {
+impl Subject {
+    fn new(object: &CodeObject, kernel: &Kernel) -> Result<Self, Unreadable> {
         let (target, flow) = (object.target, Flow::new(object, kernel)?);
-        Ok(Self { kernel, target, flow, rules: hazards::rules(target, object.xnack) })
+        Ok(Self { kernel: kernel.clone(), target, flow, rules: hazards::rules(target, object.xnack) })
     }
 
     /// The trackers as they are at the entry.

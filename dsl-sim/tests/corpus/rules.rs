@@ -1,10 +1,13 @@
-//! The rules that need no run find nothing in clang's code.
+//! The checker finds nothing in clang's code, on any path or in any run.
 
 use wavesmith_runtime::object::CodeObject;
 use wavesmith_runtime::target::Target;
-use wavesmith_sim::check::check;
+use wavesmith_sim::Config;
+use wavesmith_sim::check::{Checker, RunError, check};
 
+use crate::cases::{self, Case};
 use crate::llvm::builds;
+use crate::results::run;
 
 /// LLVM 22 lets the second half of a dual instruction overwrite a running WMMA's operand (its pull request
 /// 183573 mends that), and does so in the GEMM for gfx1250.
@@ -28,6 +31,30 @@ fn clang_keeps_the_rules_on_every_path() {
                 reports.extend(others.iter().map(|finding| format!("{build}: {finding}")));
             }
             Err(error) => reports.push(format!("{build}: {error}")),
+        }
+    }
+    assert!(reports.is_empty(), "{}", reports.join("\n"));
+}
+
+/// Runs a case under the checker, and gives the first wrong result.
+pub fn run_checked(object: &CodeObject, case: &Case, threads: usize) -> Result<Option<String>, RunError> {
+    let checker = Checker::new(object, object.kernel(case.kernel).unwrap()).unwrap().ignoring(LLVM_OMITS);
+    let config = Config { threads, step_limit: 1 << 20, ..Config::default() };
+    run(object, case, |memory, program, launch| checker.launch(memory, program, launch, &config))
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn clang_runs_with_no_finding() {
+    let mut reports = Vec::new();
+    for builds in builds().chunk_by(|a, b| a.target == b.target) {
+        let cases = cases::all(builds[0].target);
+        for (build, threads) in builds.iter().zip([1, 3]) {
+            let object = CodeObject::read(&build.file).unwrap();
+            let faults = cases.iter().filter_map(|case| {
+                run_checked(&object, case, threads).unwrap_or_else(|error| Some(error.to_string()))
+            });
+            reports.extend(faults.map(|fault| format!("{build}: {fault}")));
         }
     }
     assert!(reports.is_empty(), "{}", reports.join("\n"));

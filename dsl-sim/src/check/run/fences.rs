@@ -1,0 +1,99 @@
+//! What each target's caches demand of code that shares global memory, and which instructions meet it.
+//!
+//! Source: AMDGPUUsage's memory model, and the sequences that `llc` 22 emits for fences and atomics.
+
+use wavesmith_runtime::isa::{Action, Opcode, Scope, Unit};
+use wavesmith_runtime::object::Descriptor;
+use wavesmith_runtime::target::{Generation, Target};
+
+use crate::check::op::Op;
+
+/// What an instruction does to the caches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fence {
+    None,
+    /// Invalidates the cache of the wave's own compute unit.
+    InvalidateNear,
+    /// Invalidates the cache between that one and the device's.
+    InvalidateFar,
+    InvalidateBoth,
+    /// Starts to write back what other workgroups could not yet see.
+    WriteBack,
+    WriteBackAndInvalidate,
+}
+
+impl Fence {
+    pub fn of(op: &Op) -> Self {
+        let cache = op.instruction.modifiers.cache;
+        let device = cache.sc1 || cache.scope >= Scope::Device;
+        let workgroup = cache.sc0 || cache.scope == Scope::ShaderEngine;
+        match op.opcode() {
+            Opcode::BufferWbinvl1 | Opcode::BufferWbinvl1Vol => Self::InvalidateBoth,
+            Opcode::BufferGl0Inv => Self::InvalidateNear,
+            Opcode::BufferGl1Inv => Self::InvalidateFar,
+            Opcode::BufferInv | Opcode::GlobalInv if device => Self::InvalidateBoth,
+            Opcode::BufferWbl2 | Opcode::GlobalWb if device => Self::WriteBack,
+            Opcode::GlobalWbinv if device => Self::WriteBackAndInvalidate,
+            Opcode::BufferInv | Opcode::GlobalInv | Opcode::GlobalWbinv if workgroup => Self::InvalidateNear,
+            _ => Self::None,
+        }
+    }
+}
+
+/// How far an access is atomic: two that both reach far enough to cover each other do not race.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    Plain,
+    /// A store on a target whose atomic stores look like any other. It may be one if the other access is.
+    Unmarked,
+    Workgroup,
+    Device,
+}
+
+impl Reach {
+    pub fn of(op: &Op) -> Self {
+        let cache = op.instruction.modifiers.cache;
+        let has_scopes = !matches!(op.target(), Target::Gfx90a | Target::Gfx1100);
+        match op.info.action {
+            Action::Atomic(..) => Self::Device,
+            _ if op.unit() == Unit::Ds => Self::Plain,
+            _ if cache.sc1 || cache.scope >= Scope::Device => Self::Device,
+            _ if cache.sc0 || cache.scope == Scope::ShaderEngine => Self::Workgroup,
+            Action::Store(_) if !has_scopes && op.is_vmem() => Self::Unmarked,
+            // With `slc`, gfx90a's `glc` only says that the access is non-temporal.
+            _ if cache.glc && !(cache.slc && op.target() == Target::Gfx90a) => Self::Device,
+            _ => Self::Plain,
+        }
+    }
+}
+
+/// The caches between a kernel's waves.
+#[derive(Clone, Copy)]
+pub(super) struct Caches {
+    /// A workgroup's global accesses take effect in the order in which they are issued.
+    pub issue_order: bool,
+    /// A workgroup's waves may sit behind different caches.
+    pub split: bool,
+    /// Plain stores stay in a cache that other workgroups may not share.
+    pub write_back: bool,
+    /// The kernel invalidates or writes back the scalar cache, and is trusted to do it where needed.
+    pub manages_scalar_cache: bool,
+    /// The kernel can learn of another workgroup's progress. If not, releases need no record.
+    pub acquires: bool,
+}
+
+impl Caches {
+    pub fn new(target: Target, descriptor: &Descriptor, ops: &[Op]) -> Self {
+        let listens =
+            |op: &Op| op.unit() != Unit::Ds && !op.writes.is_empty() && Reach::of(op) >= Reach::Workgroup;
+        let fences = |op: &Op| !matches!(Fence::of(op), Fence::None | Fence::WriteBack);
+        let coherent_load = |op: &Op| listens(op) && !op.is_atomic();
+        Self {
+            issue_order: target.caps().generation == Generation::Gfx9 && !descriptor.split_workgroups,
+            split: descriptor.split_workgroups,
+            write_back: matches!(target, Target::Gfx942 | Target::Gfx950 | Target::Gfx1250),
+            manages_scalar_cache: ops.iter().any(|op| op.opcode() == Opcode::SDcacheInv),
+            acquires: ops.iter().any(listens) && ops.iter().any(|op| fences(op) || coherent_load(op)),
+        }
+    }
+}

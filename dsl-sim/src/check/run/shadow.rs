@@ -1,0 +1,172 @@
+//! Who last touched each byte of LDS and global memory.
+//!
+//! Memory is cut into lines of 64 bytes, and a line lists accesses with a bit for each byte: so a
+//! coalesced access costs a few records, and bytes of one word that belong to different waves do not clash.
+
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::fences::Reach;
+use super::order::Event;
+use crate::Access;
+use crate::check::flow::Node;
+
+pub(super) const LINE_BYTES: u64 = 64;
+
+/// One access, as far as it falls in one line.
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    pub bytes: u64,
+    pub event: Event,
+    pub node: Node,
+    pub writes: bool,
+    pub reach: Reach,
+    /// For a write of up to a word, the value, if every lane wrote the same.
+    pub value: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Line(SmallVec<[Record; 1]>);
+
+impl Line {
+    /// The records that share a byte with `new`, where one of the two writes.
+    pub fn conflicts<'a>(&'a self, new: &'a Record) -> impl Iterator<Item = &'a Record> {
+        self.0
+            .iter()
+            .filter(|old| old.bytes & new.bytes != 0 && (old.writes || new.writes) && old.event != new.event)
+    }
+
+    /// A plain write replaces everything. Any other access replaces those like it that `precedes` it; of
+    /// the rest like it, each byte keeps the oldest, so that two different waves are always on record.
+    pub fn add(&mut self, new: Record, precedes: impl Fn(Event) -> bool) {
+        let exclusive = new.writes && new.reach <= Reach::Unmarked;
+        let (mut kept, mut merged) = (0, false);
+        for old in &mut self.0 {
+            let alike = (old.writes, old.reach) == (new.writes, new.reach);
+            if old.event == new.event && alike {
+                old.bytes |= new.bytes;
+                merged = true;
+            } else if old.bytes & new.bytes == 0 {
+                continue;
+            } else if exclusive || (alike && precedes(old.event)) {
+                old.bytes &= !new.bytes;
+            } else if alike {
+                old.bytes &= !(kept & new.bytes);
+                kept |= old.bytes;
+            }
+        }
+        self.0.retain(|old| old.bytes != 0);
+        if !merged {
+            self.0.push(new);
+        }
+    }
+}
+
+/// Some bytes of a line, and the lanes that touch them.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub line: u64,
+    pub bytes: u64,
+    pub lanes: u64,
+}
+
+/// The lanes whose bits are set, lowest first.
+pub(super) fn each_lane(mut lanes: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (lanes != 0).then(|| lanes.trailing_zeros() as usize)?;
+        lanes &= lanes - 1;
+        Some(lane)
+    })
+}
+
+/// The lines that a range of bytes covers, each with a bit for the range's bytes in it.
+pub(super) fn spans(address: u64, bytes: u32) -> impl Iterator<Item = (u64, u64)> {
+    let (mut at, mut left) = (address, u64::from(bytes));
+    std::iter::from_fn(move || {
+        let offset = at % LINE_BYTES;
+        let count = Some(left.min(LINE_BYTES - offset)).filter(|&count| count > 0)?;
+        let span = (at / LINE_BYTES, u64::MAX >> (LINE_BYTES - count) << offset);
+        (at, left) = (at.wrapping_add(count), left - count);
+        Some(span)
+    })
+}
+
+/// Cuts an access into pieces, joining neighbouring lanes that fall in one line.
+pub(super) fn cut(access: &Access<'_>, pieces: &mut Vec<Piece>) {
+    pieces.clear();
+    for lane in each_lane(access.lanes) {
+        for (line, bytes) in spans(access.addresses[lane], access.bytes) {
+            match pieces.last_mut() {
+                Some(last) if last.line == line => {
+                    (last.bytes, last.lanes) = (last.bytes | bytes, last.lanes | 1 << lane)
+                }
+                _ => pieces.push(Piece { line, bytes, lanes: 1 << lane }),
+            }
+        }
+    }
+}
+
+impl Piece {
+    /// Its lanes that touch any of `bytes`.
+    pub fn lanes_on(&self, access: &Access<'_>, bytes: u64) -> impl Iterator<Item = usize> {
+        let touches = move |(line, own): (u64, u64)| line == self.line && own & bytes != 0;
+        each_lane(self.lanes).filter(move |&lane| spans(access.addresses[lane], access.bytes).any(touches))
+    }
+}
+
+const PAGE_LINES: u64 = 16;
+const SHARDS: usize = 32;
+
+type Pages = FxHashMap<u64, Box<[Line; PAGE_LINES as usize]>>;
+
+/// The lines of global memory that a launch has touched. Threads lock a shard at a time.
+#[derive(Default)]
+pub(super) struct GlobalShadow([Mutex<Pages>; SHARDS]);
+
+impl GlobalShadow {
+    pub fn visit<E>(
+        &self,
+        pieces: &[Piece],
+        mut visit: impl FnMut(&Piece, &mut Line) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for run in pieces.chunk_by(|a, b| a.line / PAGE_LINES == b.line / PAGE_LINES) {
+            let number = run[0].line / PAGE_LINES;
+            let mut shard = self.0[number as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+            let page = shard.entry(number).or_default();
+            run.iter().try_for_each(|piece| visit(piece, &mut page[(piece.line % PAGE_LINES) as usize]))?;
+        }
+        Ok(())
+    }
+}
+
+/// A workgroup's LDS.
+pub(super) struct LdsShadow {
+    pub lines: Vec<Line>,
+    /// By line, the bytes that hold a defined value.
+    defined: Vec<u64>,
+}
+
+impl LdsShadow {
+    pub fn new(bytes: u32) -> Self {
+        let lines = u64::from(bytes).div_ceil(LINE_BYTES) as usize;
+        Self { lines: vec![Line::default(); lines], defined: vec![0; lines] }
+    }
+
+    pub fn all_defined(&self, pieces: &[Piece]) -> bool {
+        pieces.iter().all(|piece| piece.bytes & !self.defined[piece.line as usize] == 0)
+    }
+
+    pub fn any_defined(&self, address: u64, bytes: u32) -> bool {
+        spans(address, bytes).any(|(line, bytes)| self.defined[line as usize] & bytes != 0)
+    }
+
+    pub fn define(&mut self, pieces: &[Piece]) {
+        pieces.iter().for_each(|piece| self.defined[piece.line as usize] |= piece.bytes);
+    }
+
+    pub fn undefine(&mut self, address: u64, bytes: u32) {
+        spans(address, bytes).for_each(|(line, bytes)| self.defined[line as usize] &= !bytes);
+    }
+}
