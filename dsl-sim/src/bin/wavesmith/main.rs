@@ -1,0 +1,152 @@
+//! The `wavesmith` command: checks, runs and disassembles any code object for our targets.
+
+mod arguments;
+mod array;
+mod disasm;
+mod element;
+mod run;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, Parser};
+use wavesmith_runtime::object::{CodeObject, Kernel};
+use wavesmith_sim::check::check_kernel;
+
+/// Checks, runs and disassembles AMD GPU code objects, without a GPU.
+#[derive(Parser)]
+#[command(name = "wavesmith", version, after_help = EXIT_STATUS)]
+enum Command {
+    /// Apply the wait, hazard and operand rules to every path, without running.
+    Check {
+        #[command(flatten)]
+        input: Input,
+        /// Leave out the findings of this rule.
+        #[arg(long, value_name = "RULE")]
+        ignore: Vec<String>,
+    },
+    /// Run a kernel on the emulator, with the checker on.
+    Run {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        options: run::Options,
+    },
+    /// Print the instructions, with their Rust lines if the object has them.
+    Disasm {
+        #[command(flatten)]
+        input: Input,
+    },
+}
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 when clean, 1 for findings, 2 for input that cannot be read or run.";
+
+#[derive(Args)]
+struct Input {
+    /// A code object (.hsaco).
+    file: PathBuf,
+    /// Only this kernel.
+    #[arg(long)]
+    kernel: Option<String>,
+}
+
+enum Verdict {
+    Clean,
+    Findings,
+}
+
+/// Anything that ends in exit status 2.
+type Error = Box<dyn std::error::Error>;
+
+/// Puts a file's name before an error about it.
+fn about<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
+    move |error| format!("{}: {error}", path.display()).into()
+}
+
+impl Input {
+    fn read(&self) -> Result<CodeObject, Error> {
+        CodeObject::read(&std::fs::read(&self.file).map_err(about(&self.file))?).map_err(about(&self.file))
+    }
+
+    /// The kernel asked for, or else all of them; never none.
+    fn kernels<'a>(&self, object: &'a CodeObject) -> Result<Vec<&'a Kernel>, Error> {
+        let wanted = |kernel: &&Kernel| self.kernel.as_ref().is_none_or(|name| *name == kernel.metadata.name);
+        let kernels: Vec<_> = object.kernels.iter().filter(wanted).collect();
+        match &self.kernel {
+            _ if object.kernels.is_empty() => Err(about(&self.file)("it has no kernels")),
+            Some(name) if kernels.is_empty() => {
+                Err(format!("there is no kernel `{name}`; {}", listing(object)).into())
+            }
+            _ => Ok(kernels),
+        }
+    }
+}
+
+fn listing(object: &CodeObject) -> String {
+    let names: Vec<_> = object.kernels.iter().map(|kernel| kernel.metadata.name.as_str()).collect();
+    format!("the kernels are {}", names.join(", "))
+}
+
+fn check(input: &Input, ignore: &[String], out: &mut String) -> Result<Verdict, Error> {
+    let object = input.read()?;
+    let kernels = input.kernels(&object)?;
+    let (mut count, mut unreadable) = (0, Vec::new());
+    for kernel in &kernels {
+        match check_kernel(&object, kernel) {
+            Ok(findings) => {
+                for finding in
+                    findings.iter().filter(|finding| !ignore.iter().any(|rule| rule == finding.rule))
+                {
+                    *out += &format!("{finding}\n\n");
+                    count += 1;
+                }
+            }
+            Err(error) => unreadable.push(error.to_string()),
+        }
+    }
+    let counted = |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let checked = counted(kernels.len() - unreadable.len(), "kernel");
+    *out += &format!("{} in {checked} for {}\n", counted(count, "finding"), object.target);
+    match count {
+        _ if !unreadable.is_empty() => Err(unreadable.join("\nerror: ").into()),
+        0 => Ok(Verdict::Clean),
+        _ => Ok(Verdict::Findings),
+    }
+}
+
+fn execute(command: &Command, out: &mut String) -> Result<Verdict, Error> {
+    match command {
+        Command::Check { input, ignore } => check(input, ignore, out),
+        Command::Run { input, options } => {
+            let object = input.read()?;
+            match input.kernels(&object)?[..] {
+                [kernel] => run::run(&object, kernel, options, out),
+                _ => Err(format!("choose a kernel with --kernel; {}", listing(&object)).into()),
+            }
+        }
+        Command::Disasm { input } => {
+            let object = input.read()?;
+            disasm::disassemble(&object, &input.kernels(&object)?, input.kernel.is_none(), out)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let mut out = String::new();
+    let verdict = execute(&Command::parse(), &mut out);
+    // A reader that stops early, such as `head`, does not change the verdict.
+    let printed = io::stdout()
+        .write_all(out.as_bytes())
+        .err()
+        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    match printed.map_or(verdict, |error| Err(error.into())) {
+        Ok(Verdict::Clean) => ExitCode::SUCCESS,
+        Ok(Verdict::Findings) => ExitCode::from(1),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}

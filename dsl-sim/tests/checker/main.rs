@@ -1,0 +1,7 @@
+//! The checker and the `wavesmith` command, on code objects made here. These need nothing but Rust.
+
+#[cfg(feature = "cli")]
+mod command;
+mod faults;
+mod fuzz;
+mod kernel;
