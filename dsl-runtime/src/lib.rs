@@ -2,8 +2,23 @@
 //!
 //! Nothing here is stable. Programs depend on the `wavesmith` crate, which names what is.
 
+mod allocate;
 pub mod check;
+mod compile;
+mod compiled;
+mod emit;
 pub mod graph;
 pub mod isa;
+pub mod machine;
 pub mod object;
+mod options;
+mod passes;
+mod schedule;
 pub mod target;
+mod timing;
+
+pub use compile::compile;
+pub use compiled::{CompileError, Compiled, Message, Stats};
+pub use options::{Options, PriorityMode};
+pub use schedule::{Candidate, Cost, InstructionKind, Policy};
+pub use target::Target;

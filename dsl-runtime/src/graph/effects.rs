@@ -14,6 +14,8 @@ pub enum Effect {
     Signal(Memory),
     /// No access may cross it.
     Fence,
+    /// No instruction at all may cross it: part of the sequence that a kernel must start with.
+    Entry,
 }
 
 impl Effect {
@@ -22,7 +24,7 @@ impl Effect {
         use Effect::*;
         match (self, other) {
             (None, _) | (_, None) | (Read(_), Read(_)) => false,
-            (Fence, _) | (_, Fence) | (Signal(_), Signal(_)) => true,
+            (Fence | Entry, _) | (_, Fence | Entry) | (Signal(_), Signal(_)) => true,
             // `&mut` aliases nothing, so only a pointer can name what another argument names: another pointer's.
             (Read(a) | Write(a) | Signal(a), Read(b) | Write(b) | Signal(b)) => a == b,
         }

@@ -10,10 +10,13 @@
 mod cache;
 mod effects;
 mod operation;
+mod print;
 mod source;
 mod statics;
 mod surface;
 mod types;
+mod verify;
+mod view;
 
 pub use cache::{CachePolicy, Hint, Scope};
 pub use effects::{Effect, max_slice_length};
@@ -22,6 +25,8 @@ pub use source::{Diagnostic, Location, Position, Source};
 pub use statics::{Static, StaticOp};
 pub use surface::Surface;
 pub use types::{Scalar, Type, TypeClass};
+pub use verify::verify;
+pub use view::{OperationKind, RegisterClass, View};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,10 @@
 //! One row of capabilities for each target. The figures are LLVM 22's, from `llc` and AMDGPUUsage.
 
 use super::Target;
+use super::coherence::{self, CacheModel};
+use super::counters::{self, Counters};
+use super::hazards::{self, Hazard};
+use super::latencies::{self, Latencies};
 
 /// A family of instruction encodings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,6 +40,34 @@ pub struct Capabilities {
     /// LDS bytes shared by four SIMDs.
     pub lds_pool: u32,
     pub lds_granule: u32,
+    /// Different scalar registers and literals that one vector instruction may read.
+    pub constant_bus: usize,
+    /// The 64-bit vector encodings may carry a literal.
+    pub long_literals: bool,
+    /// The greatest immediate offset of a buffer access, and of a global one.
+    pub max_buffer_offset: u32,
+    pub max_global_offset: u32,
+    pub descriptor: BufferDescriptor,
+    pub cache: &'static CacheModel,
+    pub counters: &'static Counters,
+    pub hazards: &'static [Hazard],
+    pub latencies: &'static Latencies,
+    /// Which runs of memory instructions may be issued again after a page fault.
+    pub replays_scalar_runs: bool,
+    pub replays_vector_runs: bool,
+    /// Every kernel must begin by priming the memory pipeline and turning replay mode on.
+    pub needs_entry_sequence: bool,
+    /// A 64-bit shift misreads its count from the last register of a wave's allocation.
+    pub wide_shift_erratum: bool,
+}
+
+/// The layout of a raw buffer's descriptor.
+#[derive(Clone, Copy, Debug)]
+pub enum BufferDescriptor {
+    /// The address, the size in bytes, and this last word. Source: Composable Kernel.
+    Words(u32),
+    /// A 57-bit address, and the size in the bits after it.
+    Packed,
 }
 
 const KIB: u32 = 1024;
@@ -56,9 +88,29 @@ const GFX90A: Capabilities = Capabilities {
     lds_bytes: 64 * KIB,
     lds_pool: 64 * KIB,
     lds_granule: 512,
+    constant_bus: 1,
+    long_literals: false,
+    max_buffer_offset: 4095,
+    max_global_offset: 4095,
+    descriptor: BufferDescriptor::Words(0x0002_0000),
+    cache: &coherence::GFX90A,
+    counters: &counters::GFX9,
+    hazards: hazards::GFX90A,
+    latencies: &latencies::CDNA,
+    replays_scalar_runs: true,
+    replays_vector_runs: true,
+    needs_entry_sequence: false,
+    wide_shift_erratum: true,
 };
 
-const GFX942: Capabilities = Capabilities { name: "gfx942", elf_flags: 0x54c, ..GFX90A };
+const GFX942: Capabilities = Capabilities {
+    name: "gfx942",
+    elf_flags: 0x54c,
+    cache: &coherence::GFX942,
+    hazards: hazards::GFX942,
+    wide_shift_erratum: false,
+    ..GFX90A
+};
 
 const GFX950: Capabilities = Capabilities {
     name: "gfx950",
@@ -85,10 +137,32 @@ const GFX1100: Capabilities = Capabilities {
     lds_bytes: 64 * KIB,
     lds_pool: 128 * KIB,
     lds_granule: 512,
+    constant_bus: 2,
+    long_literals: true,
+    max_buffer_offset: 4095,
+    max_global_offset: 4095,
+    descriptor: BufferDescriptor::Words(0x3100_4000),
+    cache: &coherence::GFX1100,
+    counters: &counters::GFX11,
+    hazards: hazards::GFX1100,
+    latencies: &latencies::RDNA,
+    replays_scalar_runs: false,
+    replays_vector_runs: false,
+    needs_entry_sequence: false,
+    wide_shift_erratum: false,
 };
 
-const GFX1201: Capabilities =
-    Capabilities { name: "gfx1201", generation: Generation::Gfx12, elf_flags: 0x4e, ..GFX1100 };
+const GFX1201: Capabilities = Capabilities {
+    name: "gfx1201",
+    generation: Generation::Gfx12,
+    elf_flags: 0x4e,
+    max_buffer_offset: (1 << 23) - 1,
+    max_global_offset: (1 << 23) - 1,
+    cache: &coherence::GFX1201,
+    counters: &counters::GFX12,
+    hazards: hazards::GFX1201,
+    ..GFX1100
+};
 
 const GFX1250: Capabilities = Capabilities {
     name: "gfx1250",
@@ -101,6 +175,12 @@ const GFX1250: Capabilities = Capabilities {
     lds_bytes: 320 * KIB,
     lds_pool: 320 * KIB,
     lds_granule: 2048,
+    descriptor: BufferDescriptor::Packed,
+    cache: &coherence::GFX1250,
+    counters: &counters::GFX1250,
+    hazards: hazards::GFX1250,
+    replays_scalar_runs: true,
+    needs_entry_sequence: true,
     ..GFX1201
 };
 

@@ -2,9 +2,14 @@
 //!
 //! Passes ask [`Target::caps`]; they never match on a target's name.
 
+pub mod cache;
 mod capabilities;
+pub mod coherence;
+pub mod counters;
+pub mod hazards;
+pub mod latencies;
 
-pub use capabilities::{Capabilities, Generation};
+pub use capabilities::{BufferDescriptor, Capabilities, Generation};
 
 use std::fmt;
 use std::str::FromStr;

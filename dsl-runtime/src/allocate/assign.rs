@@ -1,0 +1,121 @@
+//! Gives each bundle its physical registers.
+//!
+//! The widest go first, while long runs are still free. Equals go in the order that they are born, which for
+//! lifetimes without holes needs no more registers than are ever live together.
+
+use super::Assignment;
+use super::bundles::{Bundle, Bundles};
+use super::lifetimes::{Lifetimes, Occupancy};
+use crate::isa::{File, Opcode, Register};
+use crate::machine::{Function, PHYSICAL, Regs};
+use crate::object::Registers;
+use smallvec::SmallVec;
+use std::cmp::Reverse;
+
+/// gfx1250 has a hazard on s102 and s103, and no other target has much beyond them.
+const SGPRS: u32 = 102;
+
+/// That the bundle's slot at this offset would do well to share a register with another.
+type Hint = (u32, Regs);
+
+/// On failure, the file that was full, and its size.
+pub fn assign(
+    function: &Function,
+    lifetimes: &Lifetimes,
+    bundles: Bundles,
+    vgprs: u32,
+) -> Result<(Assignment, Registers), (File, u32)> {
+    let hints = hints(function, &bundles);
+    let first_vector = Regs::physical(Register::vector(0, 1)).first;
+    let mut taken = vec![Occupancy::default(); (first_vector + vgprs) as usize];
+    for (number, occupancy) in (0..).zip(&mut taken) {
+        occupancy.take(lifetimes.of_word(number).iter().cloned());
+    }
+    let birth = |bundle: &Bundle| {
+        bundle.slots.iter().filter_map(|slot| slot.spans().next()).map(|span| span.start).min()
+    };
+    let is_pinned = |index: usize| hints[index].iter().any(|hint| hint.1.first < PHYSICAL);
+    let mut order: Vec<(usize, &Bundle)> = bundles
+        .bundles
+        .iter()
+        .enumerate()
+        .filter_map(|(index, bundle)| Some((index, bundle.as_ref()?)))
+        .collect();
+    order.sort_by_cached_key(|&(index, bundle)| {
+        (bundle.whole_wave, !is_pinned(index), Reverse(bundle.slots.len()), birth(bundle))
+    });
+
+    let mut starts: Vec<Option<u32>> = vec![None; bundles.bundles.len()];
+    // One past the highest vector register that holds what only some lanes wrote.
+    let mut ordinary_end = first_vector + 1;
+    for (index, bundle) in order {
+        let width = bundle.slots.len() as u32;
+        let range = match bundle.file {
+            File::Scalar => 0..SGPRS,
+            _ => (if bundle.whole_wave { ordinary_end } else { first_vector })..first_vector + vgprs,
+        };
+        let hinted = hints[index].iter().filter_map(|&(offset, other)| {
+            let register = match bundles.slot(function, other) {
+                Some((other, offset)) => starts[other]? + offset,
+                None => other.first,
+            };
+            register.checked_sub(offset)
+        });
+        let vcc = Regs::vcc(function.target);
+        let in_range = |&start: &u32| start >= range.start && start + width <= range.end;
+        let is_free = |&start: &u32| {
+            start.is_multiple_of(bundle.alignment)
+                && bundle
+                    .slots
+                    .iter()
+                    .zip(&taken[start as usize..])
+                    .all(|(slot, other)| slot.is_apart_from(other))
+        };
+        let start = (bundle.likes_vcc && width == u32::from(vcc.count))
+            .then_some(vcc.first)
+            .into_iter()
+            .chain(hinted.chain(range.clone()).filter(in_range))
+            .find(is_free)
+            .ok_or((bundle.file, if bundle.file == File::Scalar { SGPRS } else { vgprs }))?;
+        bundle
+            .slots
+            .iter()
+            .zip(&mut taken[start as usize..])
+            .for_each(|(slot, other)| other.take(slot.spans()));
+        if bundle.file == File::Vector && !bundle.whole_wave {
+            ordinary_end = ordinary_end.max(start + width);
+        }
+        starts[index] = Some(start);
+    }
+
+    let physical = |number: u32| {
+        let slot =
+            bundles.slot(function, Regs { first: number, count: 1, file: function.virtuals.file(number) });
+        slot.map_or(number, |(bundle, offset)| starts[bundle].map_or(u32::MAX, |start| start + offset))
+    };
+    let used = |registers: &[Occupancy]| {
+        registers.iter().rposition(|taken| taken.spans().len() > 0).map_or(0, |last| last as u32 + 1)
+    };
+    let registers = Registers {
+        sgprs: used(&taken[..SGPRS as usize]),
+        vgprs: used(&taken[first_vector as usize..]).max(ordinary_end - first_vector),
+        agprs: 0,
+    };
+    Ok((Assignment((0..function.virtuals.end()).map(physical).collect()), registers))
+}
+
+/// The two sides of each copy that is left, and of each `v_fma` that has a shorter form if they are the same.
+fn hints(function: &Function, bundles: &Bundles) -> Vec<SmallVec<[Hint; 2]>> {
+    let mut hints = vec![SmallVec::new(); bundles.bundles.len()];
+    for inst in function.blocks.values().flat_map(|data| &data.insts) {
+        let accumulates =
+            || inst.srcs[2].regs().filter(|addend| !addend.is_scalar()).map(|addend| (inst.dsts[0], addend));
+        let pair = if inst.opcode() == Some(Opcode::VFmaF32) { accumulates() } else { inst.copied() };
+        for (own, other) in pair.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]) {
+            if let Some((bundle, offset)) = bundles.slot(function, own) {
+                hints[bundle].push((offset, other));
+            }
+        }
+    }
+    hints
+}

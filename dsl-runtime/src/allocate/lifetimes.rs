@@ -1,0 +1,119 @@
+//! Where each 32-bit register is live, as spans of points in the layout's order.
+//!
+//! An instruction has two points: it reads at the first and writes at the second, so its result may take the register
+//! of an operand that dies there. A block's terminator has two as well.
+
+use crate::graph::Origin;
+use crate::isa::Unit;
+use crate::machine::liveness::{LiveSet, Liveness};
+use crate::machine::{Function, Inst, Op, Regs};
+use crate::target::Target;
+use crate::target::counters::Counter;
+use crate::timing::hazards::Hazards;
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// How long the sources of an access are spared, in points, where overwriting them would cost a wait.
+const REPLAY_GRACE: u32 = 8;
+
+pub struct Lifetimes(Vec<SmallVec<[Range<u32>; 2]>>);
+
+impl Lifetimes {
+    /// If `generous`, the sources of accesses that may be replayed live a little longer than they must.
+    pub fn of(function: &Function, liveness: &Liveness, generous: bool) -> Self {
+        let target = function.target;
+        let mut lifetimes = Lifetimes(vec![SmallVec::new(); function.virtuals.end() as usize]);
+        let mut live = LiveSet::new(function);
+        // For each live register, the end of the span that has yet to find its start.
+        let mut ends = vec![0; lifetimes.0.len()];
+        let waits_for_replay = generous && target.caps().counters.maximum[Counter::Translation as usize] > 0;
+        let mut point: u32 = function.blocks.values().map(|data| 2 * data.insts.len() as u32 + 2).sum();
+        for (block, data) in function.blocks.iter().rev() {
+            liveness.at_end(function, block, &mut live);
+            let block_end = point;
+            live.members().iter().for_each(|&number| ends[number as usize] = block_end);
+            point -= 2;
+            let run_ends = if generous { run_ends(&data.insts, target) } else { Vec::new() };
+            for (index, inst) in data.insts.iter().enumerate().rev() {
+                point -= 2;
+                let read_until = match inst.unit() {
+                    _ if let Some(&Some(last)) = run_ends.get(index) => point + 2 * (last - index) as u32 + 2,
+                    // A wide scalar load may be replayed part of the way through.
+                    Unit::Smem => point + 2,
+                    unit if unit.is_vmem() && waits_for_replay => block_end.min(point + REPLAY_GRACE),
+                    _ => point + 1,
+                };
+                for number in inst.dsts.iter().copied().flat_map(Regs::numbers) {
+                    let end = if live.remove(number) { ends[number as usize] } else { point + 2 };
+                    lifetimes.add(number, point + 1..end);
+                }
+                for number in inst.reads(target).into_iter().flat_map(Regs::numbers) {
+                    let end = &mut ends[number as usize];
+                    *end = if live.insert(number) { read_until } else { read_until.max(*end) };
+                }
+            }
+            live.members().iter().for_each(|&number| lifetimes.add(number, point..ends[number as usize]));
+        }
+        lifetimes
+    }
+
+    /// Spans come latest first.
+    fn add(&mut self, number: u32, mut span: Range<u32>) {
+        let spans = &mut self.0[number as usize];
+        while let Some(next) = spans.last().filter(|next| next.start <= span.end) {
+            span.end = span.end.max(next.end);
+            spans.pop();
+        }
+        spans.push(span);
+    }
+
+    pub fn of_word(&self, number: u32) -> &[Range<u32>] {
+        &self.0[number as usize]
+    }
+}
+
+/// For each member of a run of two or more accesses, the index of the run's last.
+fn run_ends(insts: &[Inst], target: Target) -> Vec<Option<usize>> {
+    // These may well not be there in the end, so they do not end a run.
+    let may_vanish = |inst: &Inst| inst.copied().is_some() || matches!(inst.op, Op::Priority(_));
+    let kinds = insts.iter().enumerate().filter(|(_, inst)| !may_vanish(inst));
+    let kinds: Vec<_> = kinds.map(|(index, inst)| (index, Hazards::run_of(target, inst))).collect();
+    let mut ends = vec![None; insts.len()];
+    for run in kinds.chunk_by(|a, b| a.1.is_some() && a.1 == b.1).filter(|run| run.len() > 1) {
+        run.iter().for_each(|&(index, _)| ends[index] = Some(run[run.len() - 1].0));
+    }
+    ends
+}
+
+/// Where in the source a point is.
+pub fn origin_at(function: &Function, point: u32) -> Origin {
+    let origins = function
+        .blocks
+        .values()
+        .flat_map(|data| data.insts.iter().map(|inst| inst.origin).chain([data.end_origin]));
+    origins.into_iter().nth(point as usize / 2).unwrap_or_default()
+}
+
+/// Spans that do not overlap: the times at which one register is taken.
+#[derive(Clone, Default)]
+pub struct Occupancy(BTreeMap<u32, u32>);
+
+impl Occupancy {
+    pub fn is_free(&self, span: &Range<u32>) -> bool {
+        self.0.range(..span.end).next_back().is_none_or(|(_, &end)| end <= span.start)
+    }
+
+    pub fn take(&mut self, spans: impl IntoIterator<Item = Range<u32>>) {
+        self.0.extend(spans.into_iter().map(|span| (span.start, span.end)));
+    }
+
+    pub fn spans(&self) -> impl ExactSizeIterator<Item = Range<u32>> + '_ {
+        self.0.iter().map(|(&start, &end)| start..end)
+    }
+
+    pub fn is_apart_from(&self, other: &Occupancy) -> bool {
+        let (fewer, more) = if self.0.len() < other.0.len() { (self, other) } else { (other, self) };
+        fewer.spans().all(|span| more.is_free(&span))
+    }
+}

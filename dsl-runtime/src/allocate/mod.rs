@@ -1,0 +1,104 @@
+//! Register allocation. Nothing is ever spilled or split: each virtual register gets one physical register for life.
+//!
+//! 1. `lifetimes` finds where each 32-bit word is live. Vector words have holes wherever their lanes are not running.
+//! 2. `bundles` removes copies, by merging a copy's two tuples at the offset that makes it vanish, whenever their
+//!    words' lifetimes allow it. That is also how a tuple comes to be built in place.
+//! 3. `assign` places the bundles, widest first, in the lowest registers that are free for their whole lives.
+//! 4. `checker` proves the outcome right, by other means and on every compilation.
+//! 5. `copies` rewrites the code, and turns the copies that are left into moves.
+
+mod assign;
+mod bundles;
+mod checker;
+mod copies;
+mod lifetimes;
+
+use crate::graph::{Diagnostic, Graph, Origin, Value};
+use crate::isa::File;
+use crate::machine::liveness::Liveness;
+use crate::machine::{Function, PHYSICAL};
+use crate::object::Registers;
+use lifetimes::Lifetimes;
+
+/// Where an allocation may go.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub vgprs: u32,
+    /// Whether to spend registers on avoiding waits and nops.
+    pub generous: bool,
+}
+
+pub enum Failure {
+    /// The kernel needs more registers than it may have.
+    Full(Peak),
+    /// The checker's verdict, which is a fault of ours.
+    Unsound(String),
+}
+
+/// The place where the most registers of one file are live.
+pub struct Peak {
+    pub file: File,
+    available: u32,
+    live: Vec<Option<Value>>,
+    origin: Origin,
+}
+
+/// For each register number, the physical one that it gets.
+struct Assignment(Vec<u32>);
+
+pub fn allocate(function: &mut Function, liveness: &Liveness, budget: Budget) -> Result<Registers, Failure> {
+    let lifetimes = Lifetimes::of(function, liveness, budget.generous);
+    let bundles = bundles::coalesce(function, &lifetimes);
+    let (assignment, registers) = assign::assign(function, &lifetimes, bundles, budget.vgprs)
+        .map_err(|(file, available)| Failure::Full(peak(function, &lifetimes, file, available)))?;
+    checker::check(function, &assignment).map_err(Failure::Unsound)?;
+    copies::rewrite(function, &assignment);
+    Ok(registers)
+}
+
+fn peak(function: &Function, lifetimes: &Lifetimes, file: File, available: u32) -> Peak {
+    let numbers =
+        || (PHYSICAL..function.virtuals.end()).filter(|&number| function.virtuals.file(number) == file);
+    let mut changes: Vec<(u32, i32)> = numbers()
+        .flat_map(|number| lifetimes.of_word(number))
+        .flat_map(|span| [(span.start, 1), (span.end, -1)])
+        .collect();
+    changes.sort_unstable();
+    let counts = changes.iter().scan(0, |count, &(point, change)| {
+        *count += change;
+        Some((*count, std::cmp::Reverse(point)))
+    });
+    let point = counts.max().map_or(0, |(_, point)| point.0);
+    let is_live = |&number: &u32| lifetimes.of_word(number).iter().any(|span| span.contains(&point));
+    let live = numbers().filter(is_live).map(|number| function.virtuals.value(number)).collect();
+    Peak { file, available, live, origin: lifetimes::origin_at(function, point) }
+}
+
+impl Peak {
+    /// Names the variables that are live, those with the most registers first.
+    pub fn diagnostic(&self, graph: &Graph, target: crate::Target) -> Diagnostic {
+        const NAMED: usize = 8;
+        let mut counts: Vec<(&str, usize)> = Vec::new();
+        for name in self.live.iter().filter_map(|&value| graph.values[value?].name) {
+            let name = graph.declarations.texts[name].as_str();
+            match counts.iter_mut().find(|entry| entry.0 == name) {
+                Some(entry) => entry.1 += 1,
+                None => counts.push((name, 1)),
+            }
+        }
+        counts.sort_by_key(|entry| std::cmp::Reverse(entry.1));
+        counts.truncate(NAMED);
+        let others = self.live.len() - counts.iter().map(|entry| entry.1).sum::<usize>();
+        let mut holders: Vec<String> =
+            counts.iter().map(|(name, count)| format!("`{name}` ({count})")).collect();
+        holders.extend((others > 0).then(|| format!("other values ({others})")));
+        let (kind, live) = (if self.file == File::Scalar { "scalar" } else { "vector" }, self.live.len());
+        let packing = if live <= self.available as usize { ", which once aligned do not fit" } else { "" };
+        let message = format!(
+            "too many {kind} registers for {target}: the kernel may have {}, and {live} are live here{packing}: {}",
+            self.available,
+            holders.join(", ")
+        );
+        Diagnostic::new(self.origin.location, message)
+    }
+}

@@ -1,0 +1,153 @@
+//! What compiling gives: a kernel for one target, or the reasons why not.
+
+use crate::graph::{Declarations, Diagnostic, Position, Source};
+use crate::isa::Opcode;
+use crate::object::{KernelCode, occupancy};
+use crate::target::Target;
+use std::fmt;
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    pub target: Target,
+    pub symbol: String,
+    pub assembly: String,
+    pub code_object: Vec<u8>,
+    pub stats: Stats,
+    pub remarks: Vec<Message>,
+    /// Specialised: what a launch must pass.
+    pub declarations: Declarations,
+    /// Each instruction's opcode, in order.
+    pub opcodes: Vec<Opcode>,
+}
+
+/// Static figures of a compiled kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Instructions of every kind.
+    pub instructions: u32,
+    /// Their size.
+    pub code_bytes: u32,
+    /// Vector registers.
+    pub vgprs: u32,
+    /// Accumulation registers.
+    pub agprs: u32,
+    /// Scalar registers, without VCC and the others that the hardware adds.
+    pub sgprs: u32,
+    /// LDS for each workgroup.
+    pub lds_bytes: u32,
+    /// The waves that fit on a SIMD.
+    pub occupancy: u32,
+    /// Instructions that wait on a memory counter.
+    pub waits: u32,
+    /// Instructions that only keep a hazard apart: `s_nop`, `v_nop` and `s_wait_alu`.
+    pub nops: u32,
+}
+
+impl Stats {
+    pub(crate) fn of(target: Target, kernel: &KernelCode, opcodes: &[Opcode]) -> Stats {
+        use Opcode::*;
+        let count = |kinds: &[Opcode]| opcodes.iter().filter(|opcode| kinds.contains(opcode)).count() as u32;
+        let waits = [
+            SWaitcnt,
+            SWaitcntVscnt,
+            SWaitLoadcnt,
+            SWaitStorecnt,
+            SWaitDscnt,
+            SWaitKmcnt,
+            SWaitXcnt,
+            SWaitLoadcntDscnt,
+            SWaitStorecntDscnt,
+        ];
+        Stats {
+            instructions: opcodes.len() as u32,
+            code_bytes: 4 * kernel.code.len() as u32,
+            vgprs: kernel.registers.vgprs,
+            agprs: kernel.registers.agprs,
+            sgprs: kernel.registers.sgprs,
+            lds_bytes: kernel.lds_bytes,
+            occupancy: occupancy(
+                target,
+                kernel.registers,
+                kernel.lds_bytes,
+                kernel.workgroup.iter().product(),
+            ),
+            waits: count(&waits),
+            nops: count(&[SNop, VNop, SWaitcntDepctr]),
+        }
+    }
+}
+
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Stats { instructions, waits, nops, vgprs, sgprs, lds_bytes, occupancy, .. } = self;
+        write!(
+            f,
+            "{instructions} instructions ({waits} waits, {nops} nops), {vgprs} VGPRs, {sgprs} SGPRs, "
+        )?;
+        write!(f, "{lds_bytes} bytes of LDS, {occupancy} waves per SIMD")
+    }
+}
+
+/// An error or a remark about a place in a kernel's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    file: String,
+    position: Position,
+    text: String,
+}
+
+impl Message {
+    pub(crate) fn new(source: &Source, diagnostic: &Diagnostic) -> Self {
+        Message {
+            file: source.file.clone(),
+            position: source.position(diagnostic.location),
+            text: diagnostic.message.clone(),
+        }
+    }
+
+    /// The kernel's file, as rustc names it.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> u32 {
+        self.position.line
+    }
+
+    /// What is said, without the place.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}: {}", self.file, self.position.line, self.position.column, self.text)
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", messages.iter().map(Message::to_string).collect::<Vec<_>>().join("\n"))]
+pub struct CompileError {
+    diagnostics: Vec<Diagnostic>,
+    messages: Vec<Message>,
+}
+
+impl CompileError {
+    pub fn new(source: &Source, diagnostics: Vec<Diagnostic>) -> Self {
+        CompileError {
+            messages: diagnostics.iter().map(|diagnostic| Message::new(source, diagnostic)).collect(),
+            diagnostics,
+        }
+    }
+
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+}

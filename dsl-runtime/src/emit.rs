@@ -1,0 +1,176 @@
+//! From finished machine code to words, assembly text and a map back to the source, all in one walk so that they agree.
+
+use crate::graph::{Declarations, Diagnostic, Origin};
+use crate::isa::{self, Instruction, Opcode};
+use crate::machine::{Block, Function, Inst, Op, Terminator};
+use crate::object::SourceMap;
+use crate::options::PriorityMode;
+use crate::target::Target;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use std::fmt::{self, Write};
+
+/// Comments start in this column, unless the instruction is longer.
+const COMMENT_COLUMN: usize = 44;
+
+#[derive(Default)]
+pub struct Emitted {
+    pub code: Vec<u32>,
+    pub text: String,
+    pub source: SourceMap,
+    pub opcodes: Vec<Opcode>,
+}
+
+struct Emitter<'a> {
+    target: Target,
+    declarations: &'a Declarations,
+    out: Emitted,
+    line: Option<u32>,
+    /// The lines that have been quoted.
+    quoted: Vec<bool>,
+}
+
+struct Label(Block);
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, ".L{}", self.0)
+    }
+}
+
+/// The user's text, kept to one line of a comment. The assembler ends a comment only at a line's end.
+pub struct OneLine<'a>(pub &'a str);
+
+impl fmt::Display for OneLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let breaks_line = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}');
+        for piece in self.0.split_inclusive(breaks_line) {
+            match piece.chars().next_back().filter(|&last| breaks_line(last)) {
+                Some(last) => {
+                    write!(f, "{}{}", &piece[..piece.len() - last.len_utf8()], last.escape_default())?
+                }
+                None => f.write_str(piece)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn emit(
+    function: &Function,
+    declarations: &Declarations,
+    priorities: PriorityMode,
+) -> Result<Emitted, Diagnostic> {
+    let quoted = vec![false; declarations.source.lines.len()];
+    let mut emitter =
+        Emitter { target: function.target, declarations, out: Emitted::default(), line: None, quoted };
+    emitter.out.text.reserve(64 * function.blocks.values().map(|data| data.insts.len() + 2).sum::<usize>());
+    let mut named = EntitySet::new();
+    named.extend(function.blocks.values().filter_map(|data| data.end.destination()));
+    let mut starts = SecondaryMap::<Block, usize>::new();
+    let mut branches = Vec::new();
+    for (block, data) in &function.blocks {
+        starts[block] = emitter.out.code.len();
+        if named.contains(block) {
+            emitter.print(format_args!("{}:\n", Label(block)));
+        }
+        for inst in &data.insts {
+            if priorities != PriorityMode::Constant || !matches!(inst.op, Op::Priority(_)) {
+                emitter.inst(inst)?;
+            }
+        }
+        let opcode = match data.end {
+            Terminator::Next => continue,
+            Terminator::Jump(_) => Opcode::SBranch,
+            Terminator::Branch(condition, _) => condition.opcode(),
+            Terminator::End | Terminator::Halt => Opcode::SEndpgm,
+        };
+        let to = data.end.destination();
+        branches.extend(to.map(|to| (emitter.out.code.len(), opcode, to, data.end_origin)));
+        let instruction =
+            if to.is_some() { Instruction::branch(opcode, 0) } else { Instruction::new(opcode, &[], &[]) };
+        emitter.instruction(&instruction, data.end_origin, to, None)?;
+    }
+    for (at, opcode, to, origin) in branches {
+        let words = i16::try_from(starts[to] as isize - at as isize - 1).map_err(|_| {
+            Diagnostic::new(
+                origin.location,
+                "this loop or branch spans more than 128 KiB of code, which is the limit",
+            )
+        })?;
+        let mut word = Vec::new();
+        isa::encode(function.target, &Instruction::branch(opcode, words), &mut word)
+            .map_err(|error| internal(origin, error))?;
+        emitter.out.code[at] = word[0];
+    }
+    Ok(emitter.out)
+}
+
+/// A fault of the compiler's own, caught before it could become wrong code.
+pub fn internal(origin: Origin, what: impl fmt::Display) -> Diagnostic {
+    Diagnostic::new(origin.location, format!("internal error in Wavesmith, please report it: {what}"))
+}
+
+impl Emitter<'_> {
+    fn print(&mut self, text: fmt::Arguments) {
+        self.out.text.write_fmt(text).expect("a string takes any text");
+    }
+
+    fn inst(&mut self, inst: &Inst) -> Result<(), Diagnostic> {
+        let mut comment = inst.comment.as_deref();
+        let instruction = match inst.op {
+            Op::Isa(opcode) => inst.to_isa(opcode, self.target),
+            Op::Priority(level) => Some(Instruction::with_immediate(Opcode::SSetprio, level.into())),
+            Op::Trap(text) => {
+                let text = &self.declarations.texts[text];
+                self.out.source.set_trap(4 * self.out.code.len() as u32, text);
+                comment = Some(text);
+                inst.to_isa(Opcode::STrap, self.target)
+            }
+            Op::Copy | Op::Undefined | Op::Drain(_) => None,
+        };
+        let instruction =
+            instruction.ok_or_else(|| internal(inst.origin, format_args!("`{inst}` was left unlowered")))?;
+        self.instruction(&instruction, inst.origin, None, comment)
+    }
+
+    fn instruction(
+        &mut self,
+        instruction: &Instruction,
+        origin: Origin,
+        to: Option<Block>,
+        comment: Option<&str>,
+    ) -> Result<(), Diagnostic> {
+        self.quote(origin);
+        isa::encode(self.target, instruction, &mut self.out.code).map_err(|error| internal(origin, error))?;
+        self.out.opcodes.push(instruction.opcode);
+        let (start, display) = (self.out.text.len(), instruction.display(self.target));
+        match to.map(Label) {
+            Some(label) => self.print(format_args!("\t{}", display.with_label(&label))),
+            None => self.print(format_args!("\t{display}")),
+        }
+        if let Some(comment) = comment {
+            let padding = COMMENT_COLUMN.saturating_sub(self.out.text.len() - start);
+            self.print(format_args!("{:padding$} ; {}", "", OneLine(comment)));
+        }
+        self.out.text.push('\n');
+        Ok(())
+    }
+
+    /// Says which line the instructions that follow come from. Its text is given the first time.
+    fn quote(&mut self, origin: Origin) {
+        let source = &self.declarations.source;
+        let line = source.position(origin.location).line;
+        if self.line.replace(line) == Some(line) {
+            return;
+        }
+        self.out.source.set_line(4 * self.out.code.len() as u32, &source.file, line);
+        let file = OneLine(source.file.rsplit(['/', '\\']).next().unwrap_or_default());
+        match source.line(line) {
+            Some(text) if !std::mem::replace(&mut self.quoted[(line - source.first_line) as usize], true) => {
+                self.print(format_args!("\t; {file}:{line}: {}\n", OneLine(text.trim())));
+            }
+            _ if line > 0 => self.print(format_args!("\t; {file}:{line}\n")),
+            _ => {}
+        }
+    }
+}

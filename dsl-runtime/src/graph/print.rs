@@ -1,0 +1,228 @@
+//! A graph as indented text, and as Graphviz's dot. Both describe each node in the same words.
+
+use super::view::View;
+use super::*;
+use crate::check::uniformity::Uniformity;
+use crate::emit::OneLine;
+use crate::passes::float_value;
+use cranelift_entity::EntityRef;
+use std::fmt::{self, Write};
+
+impl fmt::Display for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        View { graph: self, uniformity: &Uniformity::of(self) }.write_tree(f, self.root, 0)
+    }
+}
+
+impl View<'_> {
+    fn value(self, value: Value) -> String {
+        let (data, declarations) = (&self.graph.values[value], &self.graph.declarations);
+        let along = |name: &str, axis: Axis| format!("{name}().{}", ["x", "y", "z"][axis as usize]);
+        match (data.definition, &data.ty) {
+            (Definition::Constant(bits), Type::Scalar(Scalar::Bool)) => (bits != 0).to_string(),
+            (Definition::Constant(bits), Type::Scalar(Scalar::F32)) => {
+                format!("{:?}", f32::from_bits(bits as u32))
+            }
+            (Definition::Constant(bits), &Type::Scalar(ty)) if ty.is_float() => {
+                format!("{:?}", float_value(ty, bits))
+            }
+            (Definition::Constant(bits), Type::Scalar(ty)) => ty.integer(bits).to_string(),
+            (Definition::Input(input), _) => match input {
+                Input::Argument(argument) => declarations.arguments[argument].name.clone(),
+                Input::Parameter(parameter) => declarations.parameters[parameter].name.clone(),
+                Input::Length(slice) => format!("{}.len()", declarations.arguments[slice].name),
+                Input::WaveSize => "WAVE_SIZE".into(),
+                Input::GlobalId(axis) => along("global_id", axis),
+                Input::LocalId(axis) => along("local_id", axis),
+                Input::GroupId(axis) => along("group_id", axis),
+                Input::GroupCount(axis) => along("group_count", axis),
+                Input::LaneId => "lane_id()".into(),
+                Input::WaveId => "wave_id()".into(),
+            },
+            _ => format!("{}{value}", data.name.map_or("", |name| &declarations.texts[name])),
+        }
+    }
+
+    fn list(self, values: &[Value]) -> String {
+        values.iter().map(|&value| self.value(value)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn definitions(self, values: &[Value]) -> String {
+        let typed = |&value: &Value| format!("{}: {}", self.value(value), self.graph.values[value].ty);
+        values.iter().map(typed).collect::<Vec<_>>().join(", ")
+    }
+
+    fn signature(self) -> String {
+        let declarations = &self.graph.declarations;
+        let argument = |argument: &ArgumentData| match &argument.kind {
+            ArgumentKind::Value(ty) => format!("{}: {ty}", argument.name),
+            ArgumentKind::Slice { element, mutable } => {
+                format!("{}: &{}[{element}]", argument.name, if *mutable { "mut " } else { "" })
+            }
+        };
+        format!(
+            "{}({})",
+            declarations.name,
+            declarations.arguments.values().map(argument).collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    /// The place that an access names, its data, and its cache policy.
+    fn access(self, data: &NodeData, access: &Access, data_operands: usize) -> String {
+        let (mut address, values) = data.operands.split_at(match access.addressing {
+            Addressing::Bytes { .. } => 1,
+            _ => data.operands.len() - data_operands,
+        });
+        let mut text = match access.memory {
+            Memory::Slice(slice) => self.graph.declarations.arguments[slice].name.clone(),
+            Memory::Lds(lds) => self.graph.declarations.lds[lds].name.clone(),
+            Memory::Pointer => format!("*{}", self.list(address.split_off(..1).unwrap_or_default())),
+        };
+        let unit = if matches!(access.addressing, Addressing::Bytes { .. }) { "byte " } else { "" };
+        text.extend(address.iter().map(|&index| format!("[{unit}{}]", self.value(index))));
+        text.extend((!values.is_empty()).then(|| format!(" <- {}", self.list(values))));
+        let CachePolicy { nontemporal, scope, bits, hint, non_volatile, coherent } = &access.cache;
+        let words = [
+            nontemporal.then(|| "nontemporal".into()),
+            scope.map(|scope| format!("scope = {scope:?}").to_lowercase()),
+            bits.as_ref().map(|bits| format!("bits = {}", bits.value)),
+            hint.map(|hint| format!("hint = {}", hint.word())),
+            non_volatile.then(|| "non_volatile".into()),
+            coherent.then(|| "coherent".into()),
+        ];
+        let words: Vec<String> = words.into_iter().flatten().collect();
+        text.extend((!words.is_empty()).then(|| format!(" cache({})", words.join(", "))));
+        text
+    }
+
+    /// One line about a node, without what is inside it.
+    pub fn describe(self, node: Node) -> String {
+        let (data, declarations) = (&self.graph.nodes[node], &self.graph.declarations);
+        let (operands, name) =
+            (&data.operands[..], self.name(node).map(|text| declarations.texts[text].as_str()));
+        let parameters = data.regions.first().map_or(&[][..], |&body| &self.graph.regions[body].parameters);
+        let carried = || {
+            let pairs = parameters.iter().rev().zip(operands.iter().rev()).take(data.results.len()).rev();
+            pairs
+                .map(|(&parameter, &initial)| {
+                    format!(", {} = {}", self.value(parameter), self.value(initial))
+                })
+                .collect::<String>()
+        };
+        let named = name.map_or(String::new(), |name| format!("{name}: "));
+        let detail = match &data.operation {
+            Operation::Kernel => self.signature(),
+            Operation::Assign(Operator::Compare(comparison)) => {
+                format!("{} {} {}", self.value(operands[0]), comparison.symbol(), self.value(operands[1]))
+            }
+            Operation::Assign(operator) => format!("{operator:?}({})", self.list(operands)),
+            Operation::Wave(op) => format!("Wave{op:?}({})", self.list(operands)),
+            Operation::Surface(surface) => format!("{surface:?}({})", self.list(operands)),
+            Operation::Priority(priority) => {
+                let PriorityData { level, comment } = &declarations.priorities[*priority];
+                comment
+                    .as_ref()
+                    .map_or(level.value.to_string(), |comment| format!("{} {comment:?}", level.value))
+            }
+            Operation::Conditional(_) => format!("{named}{}", self.list(operands)),
+            Operation::Assert(_) => format!("{:?}: {}", name.unwrap_or_default(), self.list(operands)),
+            Operation::ForLoop { inclusive, .. } => {
+                let [counter, start, end, step] =
+                    [parameters[0], operands[0], operands[1], operands[2]].map(|value| self.value(value));
+                format!(
+                    "{named}{counter} in {start}..{}{end} step {step}{}",
+                    if *inclusive { "=" } else { "" },
+                    carried()
+                )
+            }
+            Operation::DoWhile { .. } => format!("{named}{}", carried().trim_start_matches(", ")),
+            Operation::Unroll(count) => {
+                count.as_ref().map_or("fully".into(), |count| count.value.to_string())
+            }
+            Operation::Sleep(clocks) => clocks.value.to_string(),
+            Operation::Fence(ordering, scope) => format!("{ordering:?} {scope:?}"),
+            Operation::Load(access) => self.access(data, access, 0),
+            Operation::Store(access) => self.access(data, access, 1),
+            Operation::Atomic(access, Atomic { op, ordering, scope }) => {
+                format!("{op:?} {ordering:?} {scope:?} {}", self.access(data, access, op.data_operands()))
+            }
+            Operation::Block | Operation::Barrier | Operation::WaitZero => String::new(),
+        };
+        let class = self.register_class(node).map_or(String::new(), |class| format!(" {class}"));
+        let results = if data.results.is_empty() {
+            String::new()
+        } else {
+            format!(" -> {}", self.definitions(&data.results))
+        };
+        let head = format!("{}{class} {detail}", self.kind(node));
+        OneLine(&format!("{}{results}", head.trim_end_matches([' ', ':']))).to_string()
+    }
+
+    fn describe_exit(self, node: Node, exit: &Exit) -> Option<String> {
+        let text = match exit.kind {
+            ExitKind::Yield if matches!(self.graph.nodes[node].operation, Operation::DoWhile { .. }) => {
+                format!("repeat if {}", self.list(&exit.values).replacen(", ", " with ", 1))
+            }
+            ExitKind::Yield if !exit.values.is_empty() => format!("yield {}", self.list(&exit.values)),
+            ExitKind::Break(target) if target == self.graph.root => "return".into(),
+            ExitKind::Break(target) => format!("break '{} {}", target.index(), self.list(&exit.values)),
+            ExitKind::Yield | ExitKind::Unreachable => return None,
+        };
+        Some(text.trim_end().into())
+    }
+
+    fn write_tree(self, out: &mut impl Write, node: Node, depth: usize) -> fmt::Result {
+        let data = &self.graph.nodes[node];
+        let indent = "  ".repeat(depth);
+        let can_be_left = data.operation.is_loop() || data.operation == Operation::Block;
+        let label = if can_be_left { format!("'{}: ", node.index()) } else { String::new() };
+        writeln!(out, "{indent}{label}{}", self.describe(node))?;
+        for (index, &region) in data.regions.iter().enumerate() {
+            let region = &self.graph.regions[region];
+            let exit = self.describe_exit(node, &region.exit);
+            if index > 0 && (exit.is_some() || !region.nodes.is_empty()) {
+                writeln!(out, "{indent}Else")?;
+            }
+            region.nodes.iter().try_for_each(|&inner| self.write_tree(out, inner, depth + 1))?;
+            exit.iter().try_for_each(|exit| writeln!(out, "{indent}  {exit}"))?;
+        }
+        Ok(())
+    }
+
+    /// Solid edges are order; dashed ones lead into a body, or from a break to the node that it leaves.
+    pub fn to_dot(self) -> String {
+        let mut out = String::from("digraph kernel {\n  node [shape=box, fontname=monospace];\n");
+        self.write_dot(&mut out, self.graph.root).expect("a string takes any text");
+        out + "}\n"
+    }
+
+    fn write_dot(self, out: &mut String, node: Node) -> fmt::Result {
+        // In a quoted label, dot reads backslash escapes and HTML entities.
+        let quoted = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        writeln!(out, "  {node} [label=\"{}\"];", quoted(&self.describe(node)))?;
+        for (&region, role) in self.graph.nodes[node].regions.iter().zip(["Body", "Else"]) {
+            let data = &self.graph.regions[region];
+            let (mut last, mut style) = (node, format!(" [label={role}, style=dashed]"));
+            for &inner in &data.nodes {
+                self.write_dot(out, inner)?;
+                writeln!(
+                    out,
+                    "  {} -> {inner}{};",
+                    std::mem::replace(&mut last, inner),
+                    std::mem::take(&mut style)
+                )?;
+            }
+            if let Some(exit) = self.describe_exit(node, &data.exit) {
+                writeln!(
+                    out,
+                    "  {region} [label=\"{}\", shape=oval];\n  {last} -> {region}{style};",
+                    quoted(&exit)
+                )?;
+            }
+            if let ExitKind::Break(target) = data.exit.kind {
+                writeln!(out, "  {region} -> {target} [style=dashed, constraint=false];")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! A graph's nodes as users see them: in rocRoller's terms, with the register class that uniformity implies.
+
+use super::*;
+use crate::check::uniformity::Uniformity;
+use std::fmt;
+
+/// What a node of the control graph does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum OperationKind {
+    /// The root.
+    Kernel,
+    /// Computes a value.
+    Assign,
+    /// A labelled block, or the part of a loop's body that `continue` leaves.
+    Block,
+    /// A `#[priority]` block.
+    Priority,
+    /// `if`, `&&` or `||`.
+    Conditional,
+    /// `for`.
+    ForLoop,
+    /// `while` or `loop`.
+    DoWhile,
+    /// `#[unroll]`, for the loop after it.
+    Unroll,
+    /// `assert!`.
+    Assert,
+    /// `barrier()`.
+    Barrier,
+    /// `wait_all()`.
+    WaitZero,
+    /// `sleep(n)`.
+    Sleep,
+    /// `fence(..)`.
+    Fence,
+    /// A load of consecutive elements by consecutive work-items.
+    LoadLinear,
+    /// A load from each lane's own address.
+    LoadVgpr,
+    /// A load from one address for the whole wave.
+    LoadSgpr,
+    /// A store of consecutive elements by consecutive work-items.
+    StoreLinear,
+    /// A store to each lane's own address.
+    StoreVgpr,
+    /// `store_uniform`: one store for the whole wave.
+    StoreSgpr,
+    /// An atomic operation.
+    Atomic,
+}
+
+impl OperationKind {
+    /// Whether such a node has others inside it.
+    pub fn has_body(self) -> bool {
+        matches!(
+            self,
+            Self::Kernel | Self::Block | Self::Priority | Self::Conditional | Self::ForLoop | Self::DoWhile
+        )
+    }
+
+    /// Whether such a node carries a variable type: the type of the elements in memory.
+    pub fn has_variable_type(self) -> bool {
+        matches!(self, Self::LoadLinear | Self::LoadVgpr | Self::LoadSgpr | Self::StoreSgpr)
+    }
+}
+
+impl fmt::Display for OperationKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// The registers that a value needs. On a target whose scalar unit lacks an operation, a uniform value may still end
+/// up in a vector register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RegisterClass {
+    /// One value for the whole wave.
+    Sgpr,
+    /// One value for each lane.
+    Vgpr,
+    /// One bit for each lane.
+    LaneMask,
+}
+
+impl fmt::Display for RegisterClass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["SGPR", "VGPR", "MASK"][*self as usize])
+    }
+}
+
+/// A graph with what has been worked out about it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub graph: &'a Graph,
+    pub uniformity: &'a Uniformity,
+}
+
+impl View<'_> {
+    pub fn kind(self, node: Node) -> OperationKind {
+        use OperationKind as Kind;
+        let data = &self.graph.nodes[node];
+        let is_linear =
+            |access: &Access| access.memory != Memory::Pointer && self.is_linear(data.operands[0]);
+        match &data.operation {
+            Operation::Kernel => Kind::Kernel,
+            Operation::Assign(_) | Operation::Wave(_) | Operation::Surface(_) => Kind::Assign,
+            Operation::Block => Kind::Block,
+            Operation::Priority(_) => Kind::Priority,
+            Operation::Conditional(_) => Kind::Conditional,
+            Operation::ForLoop { .. } => Kind::ForLoop,
+            Operation::DoWhile { .. } => Kind::DoWhile,
+            Operation::Unroll(_) => Kind::Unroll,
+            Operation::Assert(_) => Kind::Assert,
+            Operation::Barrier => Kind::Barrier,
+            Operation::WaitZero => Kind::WaitZero,
+            Operation::Sleep(_) => Kind::Sleep,
+            Operation::Fence(..) => Kind::Fence,
+            Operation::Load(access) if is_linear(access) => Kind::LoadLinear,
+            Operation::Load(_) if self.uniformity.is_uniform(data.results[0]) => Kind::LoadSgpr,
+            Operation::Load(_) => Kind::LoadVgpr,
+            Operation::Store(access) if access.once_per_wave => Kind::StoreSgpr,
+            Operation::Store(access) if is_linear(access) => Kind::StoreLinear,
+            Operation::Store(_) => Kind::StoreVgpr,
+            Operation::Atomic(..) => Kind::Atomic,
+        }
+    }
+
+    /// Whether the value is a work-item's x id plus something uniform.
+    fn is_linear(self, mut value: Value) -> bool {
+        while let Some((Operator::Add, &[a, b])) = self.graph.expression(value) {
+            match (self.uniformity.is_uniform(a), self.uniformity.is_uniform(b)) {
+                (true, false) => value = b,
+                (false, true) => value = a,
+                _ => return false,
+            }
+        }
+        matches!(
+            self.graph.values[value].definition,
+            Definition::Input(Input::GlobalId(Axis::X) | Input::LocalId(Axis::X))
+        )
+    }
+
+    /// For an `Assign`.
+    pub fn register_class(self, node: Node) -> Option<RegisterClass> {
+        let &result =
+            self.graph.nodes[node].results.first().filter(|_| self.kind(node) == OperationKind::Assign)?;
+        Some(match self.graph.values[result].ty {
+            _ if self.uniformity.is_uniform(result) => RegisterClass::Sgpr,
+            Type::Scalar(Scalar::Bool) => RegisterClass::LaneMask,
+            _ => RegisterClass::Vgpr,
+        })
+    }
+
+    /// For the kinds that have one.
+    pub fn variable_type(self, node: Node) -> Option<Scalar> {
+        let data = &self.graph.nodes[node];
+        let moved = data.results.first().or(data.operands.last());
+        moved.filter(|_| self.kind(node).has_variable_type()).map(|&value| self.graph.scalar(value))
+    }
+
+    /// A loop's name, a condition's text, or an assert's message.
+    pub fn name(self, node: Node) -> Option<Text> {
+        match self.graph.nodes[node].operation {
+            Operation::ForLoop { name, .. } | Operation::DoWhile { name } | Operation::Conditional(name) => {
+                name
+            }
+            Operation::Assert(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl Graph {
+    /// Makes the slice or LDS array that a node accesses hold `to`. Every load from it and store to it then converts
+    /// with `as`, so the rest of the kernel keeps its types.
+    pub fn retype_memory(&mut self, node: Node, to: Scalar) -> Result<(), String> {
+        let memory = self.nodes[node].operation.access().map(|access| access.memory);
+        let mut accesses = Vec::new();
+        self.walk(self.body(), &mut |inner, data| {
+            accesses.extend(
+                data.operation.access().filter(|access| Some(access.memory) == memory).map(|_| inner),
+            );
+        });
+        let converts = |&access: &Node| {
+            let data = &self.nodes[access];
+            let moved = data.results.first().or(data.operands.last()).map(|&value| &self.values[value].ty);
+            !matches!(data.operation, Operation::Atomic(..))
+                && matches!(moved, Some(Type::Scalar(ty)) if *ty != Scalar::Bool)
+        };
+        let all_convert = accesses.iter().all(converts) && to != Scalar::Bool;
+        let mut ty = match memory {
+            Some(Memory::Lds(lds)) if all_convert => &mut self.declarations.lds[lds].ty,
+            Some(Memory::Slice(slice)) if all_convert => {
+                let (ArgumentKind::Slice { element: ty, .. } | ArgumentKind::Value(ty)) = &mut self.declarations.arguments[slice].kind;
+                ty
+            }
+            _ => return Err("only a slice or LDS array that is loaded and stored one number at a time can change its type".into()),
+        };
+        while let Type::Array(array) = ty {
+            ty = &mut array.0;
+        }
+        *ty = to.into();
+        for region in self.regions.keys() {
+            for access in std::mem::take(&mut self.regions[region].nodes) {
+                let nodes = if accesses.contains(&access) {
+                    self.with_cast(access, to).to_vec()
+                } else {
+                    vec![access]
+                };
+                self.regions[region].nodes.extend(nodes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Changes the type that an access moves, and returns it and a cast in the order that they must run.
+    fn with_cast(&mut self, access: Node, ty: Scalar) -> [Node; 2] {
+        let cast = self.add_node(Operation::Assign(Operator::Cast), &[], self.nodes[access].origin);
+        if let Some(result) = self.nodes[access].results.pop() {
+            let loaded = self.add_result(access, ty.into());
+            self.values[result].definition = Definition::Result(cast);
+            self.nodes[cast].operands.push(loaded);
+            self.nodes[cast].results.push(result);
+            [access, cast]
+        } else {
+            let (stored, converted) = (self.nodes[access].operands.pop(), self.add_result(cast, ty.into()));
+            self.nodes[cast].operands.extend(stored);
+            self.nodes[access].operands.push(converted);
+            [cast, access]
+        }
+    }
+}

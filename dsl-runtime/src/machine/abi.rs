@@ -1,0 +1,56 @@
+//! Where a specialised kernel's arguments and LDS arrays are.
+
+use crate::graph::{Argument, ArgumentData, ArgumentKind, Declarations, Diagnostic, Lds, Type};
+use crate::object::{self, Access, Arguments};
+use crate::target::Target;
+use cranelift_entity::PrimaryMap;
+
+/// A slice's length follows its address.
+pub const LENGTH_OFFSET: u32 = 8;
+/// Enough for the widest LDS access.
+const LDS_ALIGN: u64 = 16;
+
+pub struct Layout {
+    pub arguments: Arguments,
+    /// Bytes from the start of the arguments.
+    pub offsets: PrimaryMap<Argument, u32>,
+    pub lds_offsets: PrimaryMap<Lds, u32>,
+    pub lds_bytes: u32,
+}
+
+impl Layout {
+    pub fn of(declarations: &Declarations, target: Target) -> Result<Layout, Diagnostic> {
+        let mut arguments = Arguments::default();
+        let buffer =
+            |mutable| object::ArgumentKind::Buffer(if mutable { Access::ReadWrite } else { Access::Read });
+        let offsets = declarations.arguments.values().map(|ArgumentData { name, kind, .. }| match kind {
+            ArgumentKind::Slice { element, mutable } => {
+                let offset = arguments.push(name, format!("{element}*"), 8, buffer(*mutable));
+                arguments.push(format!("{name}.len"), "u32", 4, object::ArgumentKind::Value);
+                offset
+            }
+            ArgumentKind::Value(Type::Pointer { element, mutable }) => {
+                arguments.push(name, format!("{element}*"), 8, buffer(*mutable))
+            }
+            ArgumentKind::Value(ty) => {
+                arguments.push(name, ty.to_string(), ty.scalar().bytes(), object::ArgumentKind::Value)
+            }
+        });
+        let offsets = offsets.collect();
+
+        let (mut lds_offsets, mut end, limit) = (PrimaryMap::new(), 0u64, target.caps().lds_bytes);
+        for lds in declarations.lds.values() {
+            let start = end.next_multiple_of(LDS_ALIGN);
+            end = start.saturating_add(lds.ty.bytes());
+            if end > limit.into() {
+                let message = format!(
+                    "with `{}` the kernel needs {end} bytes of LDS, and {target} has {limit}",
+                    lds.name
+                );
+                return Err(Diagnostic::new(lds.location, message));
+            }
+            lds_offsets.push(start as u32);
+        }
+        Ok(Layout { arguments, offsets, lds_offsets, lds_bytes: end as u32 })
+    }
+}

@@ -1,0 +1,232 @@
+//! One instruction of the machine IR, with everything that it reads, writes and must stay in order with.
+
+use super::Regs;
+use crate::graph::{Effect, Origin, Text, Value};
+use crate::isa::{self, Dpp, Flags, Modifiers, Opcode, Register, Unit};
+use crate::target::Target;
+use smallvec::SmallVec;
+use std::borrow::Cow;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Regs(Regs),
+    /// Bits of the operand's type, zero-extended.
+    Constant(u64),
+    #[default]
+    Off,
+}
+
+impl Operand {
+    pub fn regs(self) -> Option<Regs> {
+        match self {
+            Operand::Regs(regs) => Some(regs),
+            _ => None,
+        }
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.regs().is_some_and(|regs| !regs.is_scalar())
+    }
+
+    /// One 32-bit part.
+    pub fn word(self, index: usize) -> Operand {
+        match self {
+            Operand::Regs(regs) => regs.word(index).into(),
+            Operand::Constant(bits) => Operand::Constant(bits >> (32 * index) & 0xffff_ffff),
+            Operand::Off => self,
+        }
+    }
+}
+
+impl From<Regs> for Operand {
+    fn from(regs: Regs) -> Self {
+        Operand::Regs(regs)
+    }
+}
+
+impl From<u32> for Operand {
+    fn from(bits: u32) -> Self {
+        Operand::Constant(bits.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    Isa(Opcode),
+    /// One word, or nothing if both sides get the same register.
+    Copy,
+    /// Starts the life of a register whose contents do not matter.
+    Undefined,
+    /// From here on the wave runs at this level.
+    Priority(u8),
+    /// Becomes the waits that complete these operations.
+    Drain(Drain),
+    /// `s_trap`, for the assert with this text.
+    Trap(Text),
+}
+
+bitflags::bitflags! {
+    /// Kinds of memory operation.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Drain: u8 {
+        const LDS = 1;
+        const STORES = 1 << 1;
+        /// Loads of global memory that the kernel may write.
+        const MUTABLE_LOADS = 1 << 2;
+        /// Loads that no other wave can affect.
+        const OTHER_LOADS = 1 << 3;
+    }
+}
+
+/// The bytes that each lane's access covers: `bytes` of them, at `offset` from a value of the graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Footprint {
+    pub base: Option<Value>,
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+impl Footprint {
+    /// Whether no lane touches a byte in both. Lanes that touch each other's bytes need a barrier anyway.
+    pub fn is_apart_from(self, other: Footprint) -> bool {
+        let distance = other.offset.wrapping_sub(self.offset);
+        self.base == other.base && distance >= self.bytes && distance.wrapping_neg() >= other.bytes
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub dsts: SmallVec<[Regs; 2]>,
+    pub srcs: SmallVec<[Operand; 4]>,
+    pub modifiers: Modifiers,
+    pub dpp: Option<Dpp>,
+    pub effect: Effect,
+    pub footprint: Option<Footprint>,
+    pub origin: Origin,
+    /// Printed beside the instruction.
+    pub comment: Option<Cow<'static, str>>,
+}
+
+impl From<Opcode> for Op {
+    fn from(opcode: Opcode) -> Self {
+        Op::Isa(opcode)
+    }
+}
+
+impl Inst {
+    pub fn new(op: impl Into<Op>, dsts: &[Regs], srcs: &[Operand]) -> Inst {
+        Inst {
+            op: op.into(),
+            dsts: SmallVec::from_slice(dsts),
+            srcs: SmallVec::from_slice(srcs),
+            modifiers: Modifiers::default(),
+            dpp: None,
+            effect: Effect::None,
+            footprint: None,
+            origin: Origin::default(),
+            comment: None,
+        }
+    }
+
+    pub fn with_comment(self, comment: impl Into<Cow<'static, str>>) -> Inst {
+        Inst { comment: Some(comment.into()), ..self }
+    }
+
+    pub fn opcode(&self) -> Option<Opcode> {
+        match self.op {
+            Op::Isa(opcode) => Some(opcode),
+            _ => None,
+        }
+    }
+
+    pub fn unit(&self) -> Unit {
+        match self.op {
+            Op::Isa(opcode) => opcode.info().unit,
+            Op::Copy if !self.dsts[0].is_scalar() => Unit::Valu,
+            Op::Copy | Op::Undefined => Unit::Salu,
+            Op::Priority(_) | Op::Drain(_) | Op::Trap(_) => Unit::Control,
+        }
+    }
+
+    /// The destination and source of a copy within one file, which allocation may remove.
+    pub fn copied(&self) -> Option<(Regs, Regs)> {
+        let src = self.srcs.first().filter(|_| self.op == Op::Copy)?.regs()?;
+        (src.file == self.dsts[0].file).then_some((self.dsts[0], src))
+    }
+
+    fn has(&self, flags: Flags) -> bool {
+        self.opcode().is_some_and(|opcode| opcode.info().has(flags))
+    }
+
+    /// Whether it must run at the priority of the block that it was written in.
+    pub fn heeds_priority(&self) -> bool {
+        self.unit() != Unit::Salu && !matches!(self.op, Op::Priority(_) | Op::Trap(_))
+    }
+
+    /// Whether it matters even if nothing reads what it writes.
+    pub fn is_essential(&self) -> bool {
+        self.unit() == Unit::Control || !matches!(self.effect, Effect::None | Effect::Read(_))
+    }
+
+    /// The operands that are read: sources, and a destination that is an input too.
+    pub fn inputs(&self) -> impl Iterator<Item = Regs> + '_ {
+        let tied = self.dsts.first().filter(|_| self.has(Flags::READS_DST));
+        self.srcs.iter().filter_map(|src| src.regs()).chain(tied.copied())
+    }
+
+    /// Every register that is read, implicit ones included.
+    pub fn reads(&self, target: Target) -> SmallVec<[Regs; 6]> {
+        let mut reads: SmallVec<_> = self.inputs().collect();
+        if self.has(Flags::READS_EXEC) || (self.unit().is_vector() && !self.has(Flags::IGNORES_EXEC)) {
+            reads.push(Regs::exec(target));
+        }
+        reads.extend(self.has(Flags::READS_SCC).then_some(Regs::SCC));
+        reads.extend(self.has(Flags::READS_VCC).then(|| Regs::vcc(target)));
+        reads.extend(self.has(Flags::READS_M0).then_some(Regs::physical(Register::M0)));
+        reads
+    }
+
+    /// Every register that is written, implicit ones included.
+    pub fn writes(&self, target: Target) -> SmallVec<[Regs; 4]> {
+        let mut writes = SmallVec::from_slice(&self.dsts);
+        writes.extend(self.has(Flags::WRITES_SCC).then_some(Regs::SCC));
+        writes.extend(self.has(Flags::WRITES_EXEC).then(|| Regs::exec(target)));
+        writes
+    }
+
+    /// The instruction for the encoder, in its shortest form. `None` if a register is still virtual.
+    pub fn to_isa(&self, opcode: Opcode, target: Target) -> Option<isa::Instruction> {
+        let mut instruction = isa::Instruction::new(opcode, &[], &[]).with_modifiers(self.modifiers);
+        for dst in &self.dsts {
+            instruction.dsts.push(dst.as_physical()?.into());
+        }
+        for src in &self.srcs {
+            instruction.srcs.push(match *src {
+                Operand::Regs(regs) => regs.as_physical()?.into(),
+                Operand::Constant(bits) => isa::Operand::Constant(bits),
+                Operand::Off => isa::Operand::Off,
+            });
+        }
+        Some(match self.dpp {
+            Some(dpp) => instruction.with_form(isa::Form::Dpp(dpp)),
+            None => instruction.shortest(target),
+        })
+    }
+}
+
+impl fmt::Display for Inst {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.dsts.iter().try_for_each(|dst| write!(f, "{dst} = "))?;
+        match self.op {
+            Op::Isa(opcode) => write!(f, "{opcode:?}")?,
+            op => write!(f, "{op:?}")?,
+        }
+        self.srcs.iter().try_for_each(|src| match src {
+            Operand::Regs(regs) => write!(f, " {regs}"),
+            Operand::Constant(bits) => write!(f, " {bits:#x}"),
+            Operand::Off => f.write_str(" off"),
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Liveness of each 32-bit register: vector ones along logical edges, scalar ones along linear edges.
+//!
+//! What only a dead instruction reads is dead too, so one run finds all dead code, dead cycles included.
+
+use super::{Block, Function, Inst, Regs};
+use crate::isa::File;
+use crate::target::Target;
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+/// A set of register numbers that can be emptied and listed in time proportional to its size.
+pub struct LiveSet {
+    members: Vec<u32>,
+    positions: Vec<u32>,
+}
+
+impl LiveSet {
+    pub fn new(function: &Function) -> Self {
+        LiveSet { members: Vec::new(), positions: vec![0; function.virtuals.end() as usize] }
+    }
+
+    pub fn members(&self) -> &[u32] {
+        &self.members
+    }
+
+    pub fn contains(&self, number: u32) -> bool {
+        self.members.get(self.positions[number as usize] as usize) == Some(&number)
+    }
+
+    /// Whether it was absent.
+    pub fn insert(&mut self, number: u32) -> bool {
+        let absent = !self.contains(number);
+        if absent {
+            self.positions[number as usize] = self.members.len() as u32;
+            self.members.push(number);
+        }
+        absent
+    }
+
+    /// Whether it was present.
+    pub fn remove(&mut self, number: u32) -> bool {
+        let present = self.contains(number);
+        if present {
+            let position = self.positions[number as usize];
+            self.members.swap_remove(position as usize);
+            if let Some(&moved) = self.members.get(position as usize) {
+                self.positions[moved as usize] = position;
+            }
+        }
+        present
+    }
+
+    fn extend(&mut self, regs: impl IntoIterator<Item = Regs>) {
+        for number in regs.into_iter().flat_map(Regs::numbers) {
+            self.insert(number);
+        }
+    }
+
+    /// Moves from after an instruction to before it. Returns whether the instruction is needed.
+    pub fn step_back(&mut self, inst: &Inst, target: Target) -> bool {
+        let mut needed = inst.is_essential();
+        for number in inst.writes(target).into_iter().flat_map(Regs::numbers) {
+            needed |= self.remove(number);
+        }
+        if needed {
+            self.extend(inst.reads(target));
+        }
+        needed
+    }
+}
+
+pub struct Liveness {
+    live_in: SecondaryMap<Block, Vec<u32>>,
+}
+
+impl Liveness {
+    pub fn of(function: &Function) -> Self {
+        let mut liveness = Liveness { live_in: SecondaryMap::with_capacity(function.blocks.len()) };
+        let mut predecessors: SecondaryMap<Block, Vec<Block>> = SecondaryMap::new();
+        for (block, data) in &function.blocks {
+            for &successor in function.linear(block).iter().chain(&data.logical) {
+                predecessors[successor].push(block);
+            }
+        }
+        let mut live = LiveSet::new(function);
+        let mut stale: std::collections::BTreeSet<usize> = (0..function.blocks.len()).collect();
+        while let Some(block) = stale.pop_last().map(Block::new) {
+            liveness.at_end(function, block, &mut live);
+            for inst in function.blocks[block].insts.iter().rev() {
+                live.step_back(inst, function.target);
+            }
+            if live.members.len() > liveness.live_in[block].len() {
+                liveness.live_in[block].clone_from(&live.members);
+                stale.extend(predecessors[block].iter().map(|block| block.index()));
+            }
+        }
+        liveness
+    }
+
+    pub fn at_start(&self, block: Block) -> &[u32] {
+        &self.live_in[block]
+    }
+
+    /// Makes `live` what is live after the block's instructions, before its terminator.
+    pub fn at_end(&self, function: &Function, block: Block, live: &mut LiveSet) {
+        live.members.clear();
+        let data = &function.blocks[block];
+        for (successors, scalar) in [(&function.linear(block), true), (&data.logical, false)] {
+            for &number in successors.iter().flat_map(|&successor| &self.live_in[successor]) {
+                if (function.virtuals.file(number) == File::Scalar) == scalar {
+                    live.insert(number);
+                }
+            }
+        }
+        live.extend(data.end.reads(function.target));
+    }
+}

@@ -1,0 +1,163 @@
+//! The machine IR: blocks of instructions, in the order that they are laid out.
+//!
+//! A wave and its lanes take different paths, so there are two control-flow graphs over the same blocks. The
+//! *linear* edges are the branches that the wave takes; scalar registers, masks, waits, hazards and priorities follow
+//! them. The *logical* edges are the paths of one lane, which skips what EXEC hides from it; vector registers follow
+//! those. So the two arms of a divergent `if` may share vector registers, although the wave runs both.
+//!
+//! Virtual registers are written once, except *variables*: what regions carry and yield, lane masks being
+//! gathered, and tied operands. Those are written by copies on each way in, which the allocator then tries to remove.
+
+pub mod abi;
+mod instruction;
+pub mod liveness;
+mod registers;
+mod select;
+mod tidy;
+
+pub use instruction::{Drain, Footprint, Inst, Op, Operand};
+pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};
+pub use select::{Selected, Uniforms, select};
+pub use tidy::{remove_dead_code, tidy};
+
+use crate::graph::Origin;
+use crate::isa::Opcode;
+use crate::target::Target;
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+use std::fmt;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+pub type Blocks = SmallVec<[Block; 2]>;
+
+pub struct Function {
+    pub target: Target,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub virtuals: Virtuals,
+}
+
+#[derive(Default)]
+pub struct BlockData {
+    pub insts: Vec<Inst>,
+    pub end: Terminator,
+    pub end_origin: Origin,
+    /// Where a lane that runs this block goes next.
+    pub logical: Blocks,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Terminator {
+    /// Falls into the next block.
+    #[default]
+    Next,
+    Jump(Block),
+    /// Falls into the next block unless the condition holds.
+    Branch(Condition, Block),
+    /// The kernel's end.
+    End,
+    /// The end of a wave that has trapped, or of a block that nothing reaches.
+    Halt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Scc(bool),
+    NoLanes,
+    AnyLanes,
+}
+
+impl Condition {
+    pub fn opcode(self) -> Opcode {
+        match self {
+            Self::Scc(false) => Opcode::SCbranchScc0,
+            Self::Scc(true) => Opcode::SCbranchScc1,
+            Self::NoLanes => Opcode::SCbranchExecz,
+            Self::AnyLanes => Opcode::SCbranchExecnz,
+        }
+    }
+
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Scc(set) => Self::Scc(!set),
+            Self::NoLanes => Self::AnyLanes,
+            Self::AnyLanes => Self::NoLanes,
+        }
+    }
+}
+
+impl Terminator {
+    pub fn reads(self, target: Target) -> Option<Regs> {
+        match self {
+            Self::Branch(Condition::Scc(_), _) => Some(Regs::SCC),
+            Self::Branch(..) => Some(Regs::exec(target)),
+            _ => None,
+        }
+    }
+
+    pub fn destination(self) -> Option<Block> {
+        match self {
+            Self::Jump(block) | Self::Branch(_, block) => Some(block),
+            _ => None,
+        }
+    }
+}
+
+impl Block {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn next(self) -> Block {
+        Block::new(self.index() + 1)
+    }
+}
+
+impl Function {
+    /// Where the wave may go from a block.
+    pub fn linear(&self, block: Block) -> Blocks {
+        let end = self.blocks[block].end;
+        let falls = matches!(end, Terminator::Next | Terminator::Branch(..));
+        falls.then(|| block.next()).into_iter().chain(end.destination()).collect()
+    }
+
+    /// Solves a forward problem over the edges that `successors` gives, and returns the state at the start of each
+    /// block, or `None` if no path leads there. `join` says whether its first argument changed.
+    pub fn flow_forward<S: Clone>(
+        &self,
+        entry: S,
+        successors: impl Fn(Block) -> Blocks,
+        mut transfer: impl FnMut(Block, &mut S),
+        join: impl Fn(&mut S, &S) -> bool,
+    ) -> Vec<Option<S>> {
+        let mut states = vec![None; self.blocks.len()];
+        states[0] = Some(entry);
+        // Earliest first, so that a loop settles before what follows it is looked at.
+        let mut stale = std::collections::BTreeSet::from([Block::ENTRY]);
+        while let Some(block) = stale.pop_first() {
+            let Some(mut state) = states[block.index()].clone() else { continue };
+            transfer(block, &mut state);
+            for successor in successors(block) {
+                let changed = match &mut states[successor.index()] {
+                    Some(known) => join(known, &state),
+                    unknown => unknown.replace(state.clone()).is_none(),
+                };
+                if changed {
+                    stale.insert(successor);
+                }
+            }
+        }
+        states
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (block, data) in &self.blocks {
+            writeln!(f, "{block}:")?;
+            data.insts.iter().try_for_each(|inst| writeln!(f, "    {inst}"))?;
+            writeln!(f, "    {:?}, lanes go to {:?}", data.end, data.logical)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! The kernel's prologue: the ids and arguments that it uses, and a buffer descriptor for each slice that it accesses.
+
+use super::operands::one;
+use super::{Place, Selector, table};
+use crate::graph::{Argument, Definition, Effect, Input, Value, max_slice_length};
+use crate::isa::Opcode::*;
+use crate::isa::{File, HardwareRegister, Register};
+use crate::machine::abi::LENGTH_OFFSET;
+use crate::machine::{Inst, Operand, Regs};
+use crate::object::{EntryNeeds, GroupId, entry_registers};
+use crate::target::BufferDescriptor;
+use std::collections::BTreeMap;
+
+/// The bits of `v0` for each axis of the work-item's id.
+const ID_BITS: u32 = 10;
+
+/// The words of the argument segment that are needed, by their index.
+type Words = BTreeMap<u32, Operand>;
+
+impl Selector<'_> {
+    pub(super) fn inputs(&mut self) -> EntryNeeds {
+        let used = self.graph.values.iter().filter_map(|(value, data)| match data.definition {
+            Definition::Input(input) if self.survey.uses[value] > 0 => Some((value, input)),
+            _ => None,
+        });
+        let used: Vec<(Value, Input)> = used.collect();
+        let slices: Vec<Argument> = self.survey.slices.iter().collect();
+
+        let mut needs = EntryNeeds::default();
+        let mut wanted: Vec<u32> = slices
+            .iter()
+            .flat_map(|&slice| (0..3).map(move |i| (slice, i)))
+            .map(|(slice, i)| self.layout.offsets[slice] / 4 + i)
+            .collect();
+        for &(value, input) in &used {
+            wanted.extend(self.argument_words(value, input));
+            match input {
+                Input::LocalId(axis) => {
+                    needs.work_item_dimensions = needs.work_item_dimensions.max(axis as u32 + 1)
+                }
+                Input::GroupId(axis) => needs.group_ids[axis as usize] = true,
+                Input::GroupCount(_) => needs.group_counts = true,
+                _ => {}
+            }
+        }
+        needs.kernarg_pointer = !wanted.is_empty();
+        let entry = entry_registers(self.target, needs);
+
+        if self.caps.needs_entry_sequence {
+            self.entry_sequence();
+        }
+        let pointer = entry.kernarg_pointer.map(|first| self.arriving(Register::scalar(first as u16, 2)));
+        let ids = self.arriving(Register::vector(0, 1));
+        let groups = entry.group_ids.map(|id| id.map(|id| self.group_id(id)));
+        let mut words: Words = wanted.into_iter().map(|index| (index, Operand::Off)).collect();
+        if let Some(pointer) = pointer {
+            self.load_arguments(pointer, &mut words);
+        }
+
+        let lengths = used
+            .iter()
+            .filter_map(|(_, input)| if let Input::Length(slice) = input { Some(*slice) } else { None });
+        for slice in lengths.chain(slices.iter().copied()).collect::<std::collections::BTreeSet<_>>() {
+            let limit = max_slice_length(self.graph.declarations.element(slice).bytes());
+            let length =
+                words.get_mut(&((self.layout.offsets[slice] + LENGTH_OFFSET) / 4)).expect("it was wanted");
+            if limit < u32::MAX {
+                *length = self.scalar(SMinU32, &[*length, limit.into()]).into();
+            }
+        }
+        for slice in slices {
+            let [low, high, length] = [0, 1, 2].map(|i| words[&(self.layout.offsets[slice] / 4 + i)]);
+            self.descriptors[slice] = self.descriptor(slice, [low, high], length).into();
+        }
+        for (value, input) in used {
+            let place = match input {
+                Input::LocalId(axis) => one(self.local_id(ids, axis as usize)),
+                Input::GroupId(axis) => one(groups[axis as usize].expect("it was asked for")),
+                _ => {
+                    let mut parts = self.argument_words(value, input).map(|index| words[&index]);
+                    std::array::from_fn(|_| parts.next().unwrap_or_default())
+                }
+            };
+            self.define(value, place);
+        }
+        needs
+    }
+
+    fn argument_words(&self, value: Value, input: Input) -> std::ops::Range<u32> {
+        let offset = match input {
+            Input::Argument(argument) => self.layout.offsets[argument],
+            Input::Length(slice) => self.layout.offsets[slice] + LENGTH_OFFSET,
+            Input::GroupCount(axis) => self.layout.arguments.group_counts_offset() + 4 * axis as u32,
+            _ => return 0..0,
+        };
+        offset / 4..offset / 4 + self.graph.scalar(value).bytes() / 4
+    }
+
+    /// What LLVM's development version starts gfx1250's kernels with.
+    fn entry_sequence(&mut self) {
+        let replay_mode = HardwareRegister { id: HardwareRegister::MODE, offset: 25, size: 1 };
+        let replay_mode = u32::from(replay_mode.pack().expect("the field is in range"));
+        for inst in [
+            Inst::new(GlobalWb, &[], &[]).with_comment("the first memory instruction must stand alone"),
+            Inst::new(VNop, &[], &[]).with_comment("and a vector instruction must follow it"),
+            Inst::new(SSetregImm32B32, &[], &[replay_mode.into(), 1.into()]).with_comment("replay mode"),
+        ] {
+            self.push(Inst { effect: Effect::Entry, ..inst });
+        }
+    }
+
+    /// Frees a register that the hardware fills from having to hold its value for long.
+    fn arriving(&mut self, register: Register) -> Regs {
+        let regs = self.fresh(register.file, register.count);
+        self.copy(regs, Regs::physical(register).into());
+        regs
+    }
+
+    fn group_id(&mut self, id: GroupId) -> Regs {
+        let ttmp = |number: u32| Regs::physical(Register::ttmp(number as u16));
+        match id {
+            GroupId::Sgpr(index) => self.arriving(Register::scalar(index as u16, 1)),
+            GroupId::Ttmp(number) => ttmp(number),
+            GroupId::TtmpLow(number) => self.scalar(SAndB32, &[ttmp(number).into(), 0xffff.into()]),
+            GroupId::TtmpHigh(number) => self.scalar(SLshrB32, &[ttmp(number).into(), 16.into()]),
+        }
+    }
+
+    fn local_id(&mut self, ids: Regs, axis: usize) -> Regs {
+        if self.graph.declarations.workgroup_size()[1..] == [1, 1] {
+            return ids;
+        }
+        self.vector(VBfeU32, &[ids.into(), (ID_BITS * axis as u32).into(), ID_BITS.into()])
+    }
+
+    /// Loads the wanted words with few instructions. The segment may be read up to a multiple of four words.
+    fn load_arguments(&mut self, pointer: Regs, words: &mut Words) {
+        let mut next = 0;
+        while let Some((&first, _)) = words.range(next..).next() {
+            let start = first & !3;
+            let quads = (0..4)
+                .take_while(|quad| words.range(start + 4 * quad..start + 4 * quad + 4).next().is_some());
+            let (start, count) = match (quads.count(), words.range(first..start + 4).next_back()) {
+                (1, Some((&last, _))) if last == first => (first, 1),
+                (1, Some((&last, _))) if last / 2 == first / 2 => (first, 2),
+                (quads, _) => (start, 4u32 << quads.ilog2()),
+            };
+            let loaded = self.fresh(File::Scalar, count as u8);
+            let mut load = Inst::new(
+                table::SCALAR_LOADS[count.ilog2() as usize],
+                &[loaded],
+                &[pointer.into(), Operand::Off],
+            );
+            load.modifiers.offset = 4 * start as i32;
+            self.push(load);
+            next = start + count;
+            for (index, word) in words.range_mut(start..next) {
+                *word = loaded.word((index - start) as usize).into();
+            }
+        }
+    }
+
+    fn descriptor(&mut self, slice: Argument, [low, high]: Place, length: Operand) -> Regs {
+        let size: Operand = match self.graph.declarations.element(slice).bytes() as u32 {
+            1 => length,
+            bytes if bytes.is_power_of_two() => self.scalar(SLshlB32, &[length, bytes.ilog2().into()]).into(),
+            bytes => self.scalar(SMulI32, &[length, bytes.into()]).into(),
+        };
+        let words = match self.caps.descriptor {
+            BufferDescriptor::Words(flags) => [low, high, size, flags.into()],
+            BufferDescriptor::Packed => {
+                let size_low = self.scalar(SLshlB32, &[size, 25.into()]);
+                let high = self.scalar(SOrB32, &[high, size_low.into()]);
+                [low, high.into(), self.scalar(SLshrB32, &[size, 7.into()]).into(), 0.into()]
+            }
+        };
+        self.gather(&words, File::Scalar)
+    }
+}

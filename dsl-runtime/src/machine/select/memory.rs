@@ -1,0 +1,229 @@
+//! Selects loads, stores and atomics: buffer instructions for slices, global ones for pointers, and DS for LDS.
+
+use super::operands::{one, spread, words};
+use super::{Selector, Uniforms, table};
+use crate::graph::*;
+use crate::isa::{Cache, File, Opcode};
+use crate::machine::{Footprint, Inst, Operand, Regs};
+use crate::target::cache;
+use smallvec::SmallVec;
+
+const MAX_LDS_OFFSET: u32 = 0xffff;
+const MAX_SCALAR_OFFSET: u64 = (1 << 20) - 1;
+
+fn unit(access: &Access) -> (Scalar, u8) {
+    let Addressing::Bytes { unit, align } = access.addressing else {
+        unreachable!("the graph has been scalarised")
+    };
+    (unit, align)
+}
+
+fn for_space(opcodes: table::Spaces, memory: Memory) -> Opcode {
+    match memory {
+        Memory::Slice(_) => opcodes[0],
+        Memory::Pointer => opcodes[1],
+        Memory::Lds(_) => opcodes[2],
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, data: &NodeData, access: &Access) {
+        let count = data.results.len();
+        let loaded = self.scalar_load(data, access).unwrap_or_else(|| {
+            let loaded = self.fresh(File::Vector, count as u8);
+            let opcode = for_space(table::load(unit(access).0, count), access.memory);
+            let inst = self.access(data, access, opcode, &[loaded], &[]);
+            self.push_with_policy(inst, access, false);
+            loaded
+        });
+        data.results.iter().zip(loaded.words()).for_each(|(&result, word)| self.define(result, one(word)));
+    }
+
+    /// The scalar cache is not coherent with stores, and has no policies.
+    fn scalar_load(&mut self, data: &NodeData, access: &Access) -> Option<Regs> {
+        let (Memory::Slice(slice), (Scalar::U32, 4..)) = (access.memory, unit(access)) else { return None };
+        let opcode = table::SCALAR_BUFFER_LOADS[data.results.len() - 1];
+        let is_allowed = self.uniformity.is_uniform(data.operands[0])
+            && self.graph.declarations.is_read_only(access.memory)
+            && access.cache.is_default();
+        if !is_allowed || self.uniforms != Uniforms::Scalar || !opcode.exists_on(self.target) {
+            return None;
+        }
+        let (register, offset) = match self.graph.constant(data.operands[0]) {
+            Some(offset @ ..=MAX_SCALAR_OFFSET) => (Operand::Off, offset as i32),
+            _ => (self.in_file(self.place(data.operands[0]), File::Scalar).into(), 0),
+        };
+        let loaded = self.fresh(File::Scalar, data.results.len() as u8);
+        let mut inst = Inst::new(opcode, &[loaded], &[self.descriptors[slice], register]);
+        inst.modifiers.offset = offset;
+        self.push(inst);
+        Some(loaded)
+    }
+
+    pub(super) fn store(&mut self, data: &NodeData, access: &Access) {
+        let words: SmallVec<[Operand; 4]> =
+            data.operands[1..].iter().map(|&value| self.place(value)[0]).collect();
+        let stored = match words[..] {
+            [word] => self.in_file(one(word), File::Vector),
+            _ => self.tuple(&words, File::Vector),
+        };
+        let opcode = for_space(table::store(unit(access).0, words.len()), access.memory);
+        let inst = self.access(data, access, opcode, &[], &[stored]);
+        self.push_with_policy(inst, access, true);
+    }
+
+    fn push_with_policy(&mut self, mut inst: Inst, access: &Access, is_store: bool) {
+        if !access.cache.is_default() {
+            let (bits, remarks) = cache::encode(self.target, &access.cache, is_store);
+            inst.modifiers.cache = bits;
+            if !remarks.is_empty() {
+                inst.comment = Some(format!("remark: {}", remarks.join("; ")).into());
+            }
+            for remark in remarks.into_iter().map(|text| Diagnostic::new(self.origin.location, text)) {
+                if !self.remarks.contains(&remark) {
+                    self.remarks.push(remark);
+                }
+            }
+        }
+        self.push(inst);
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        data: &NodeData,
+        access: &Access,
+        Atomic { op, ordering, scope }: Atomic,
+    ) {
+        let (ty, model) = (unit(access).0, self.caps.cache);
+        let (width, in_lds) = (ty.bytes() as usize / 4, matches!(access.memory, Memory::Lds(_)));
+        let returns = data.results.first().is_some_and(|&result| self.survey.uses[result] > 0);
+        // The hardware wants the new value before the expected one.
+        let places: SmallVec<[_; 2]> =
+            data.operands[1..].iter().rev().map(|&value| self.place(value)).collect();
+        let mut values = SmallVec::<[Regs; 2]>::new();
+        let mut old = None;
+        let (opcode, bits) = match op {
+            AtomicOp::Load => {
+                old = Some(self.fresh(File::Vector, width as u8));
+                (for_space(table::load(ty, width), access.memory), model.scoped_load)
+            }
+            AtomicOp::Store => {
+                values.push(self.in_file(places[0], File::Vector));
+                (for_space(table::store(ty, width), access.memory), model.scoped_store)
+            }
+            _ if in_lds => {
+                values.extend(places.iter().map(|&place| self.in_file(place, File::Vector)));
+                let mut opcode = table::atomic(op, ty)[if returns { 1 } else { 2 }];
+                if !opcode.exists_on(self.target) {
+                    opcode = table::COMPARE_FIRST_SWAPS[width - 1];
+                    values.reverse();
+                }
+                old = (!opcode.info().dsts.is_empty()).then(|| self.fresh(File::Vector, width as u8));
+                (opcode, model.scoped_atomic)
+            }
+            _ => {
+                // The old value replaces the start of the data.
+                let words: SmallVec<[Operand; 4]> = places.iter().flat_map(words).copied().collect();
+                values.push(self.gather(&words, File::Vector));
+                old = returns.then_some(Regs { count: width as u8, ..values[0] });
+                (table::atomic(op, ty)[0], model.scoped_atomic)
+            }
+        };
+        let mut inst = self.access(data, access, opcode, old.as_slice(), &values);
+        inst.modifiers.cache = if in_lds { Cache::default() } else { bits[scope as usize] };
+        let scope = if in_lds { Scope::Workgroup } else { scope };
+        if ordering.releases() {
+            self.release(scope);
+        }
+        self.push(inst);
+        if ordering.acquires() {
+            self.acquire(scope);
+        }
+        if let (Some(&result), Some(old)) = (data.results.first(), old) {
+            self.define(result, spread(old));
+        }
+    }
+
+    /// A vector memory instruction, with its address worked out.
+    fn access(
+        &mut self,
+        data: &NodeData,
+        access: &Access,
+        opcode: Opcode,
+        dsts: &[Regs],
+        values: &[Regs],
+    ) -> Inst {
+        let address = data.operands[0];
+        let mut inst = Inst::new(opcode, dsts, &[]);
+        let values = values.iter().copied().map(Operand::from);
+        match access.memory {
+            Memory::Slice(slice) => {
+                // The scalar offset is not range-checked, so all of the offset goes elsewhere.
+                let (base, offset) = self.split_offset(address, self.caps.max_buffer_offset);
+                let base = base.map(|base| self.in_file(self.place(base), File::Vector));
+                inst.srcs.extend(values);
+                inst.srcs.extend([
+                    base.map_or(Operand::Off, Operand::from),
+                    self.descriptors[slice],
+                    Operand::Off,
+                ]);
+                (inst.modifiers.offen, inst.modifiers.offset) = (base.is_some(), offset as i32);
+            }
+            Memory::Lds(lds) => {
+                let start = self.layout.lds_offsets[lds];
+                let (base, offset) = self.split_offset(address, MAX_LDS_OFFSET);
+                let mut base = base.map_or(one(0), |base| self.place(base));
+                let mut offset = start + offset;
+                if offset > MAX_LDS_OFFSET {
+                    base = one(self.vector(Opcode::VAddNcU32, &[base[0], start.into()]));
+                    offset -= start;
+                }
+                inst.srcs.push(self.in_file(base, File::Vector).into());
+                inst.srcs.extend(values);
+                inst.modifiers.offset = offset as i32;
+            }
+            Memory::Pointer => {
+                let (lanes, base, offset) = self.global_address(address);
+                inst.srcs.push(lanes.into());
+                inst.srcs.extend(values.chain([base]));
+                inst.modifiers.offset = offset as i32;
+            }
+        }
+        let (base, offset) = self.graph.split_constant(address);
+        let words = data.results.len().max(data.operands.len() - 1) as u32;
+        inst.footprint =
+            Some(Footprint { base, offset: offset as u32, bytes: unit(access).0.bytes() * words });
+        inst.effect = self.graph.declarations.effect(&data.operation);
+        inst
+    }
+
+    /// An offset as a variable part and an immediate of at most `limit`. The hardware's sum of the two does not
+    /// wrap, so a 32-bit sum is only split where it cannot have.
+    fn split_offset(&self, offset: Value, limit: u32) -> (Option<Value>, u32) {
+        let (base, constant) = self.graph.split_constant(offset);
+        let is_exact = self.ranges[offset].min >= constant || self.graph.scalar(offset).bits() == 64;
+        if constant <= limit.into() && is_exact { (base, constant as u32) } else { (Some(offset), 0) }
+    }
+
+    /// A pointer as each lane's part, a scalar base if there is one, and an immediate.
+    fn global_address(&mut self, address: Value) -> (Regs, Operand, u32) {
+        let (base, offset) = self.split_offset(address, self.caps.max_global_offset);
+        let base = base.map_or([0.into(); 2], |base| self.place(base));
+        let sum = self.graph.split_constant(address).0.filter(|_| offset > 0).unwrap_or(address);
+        let terms = match self.graph.expression(sum) {
+            _ if self.are_scalar(&[base]) => Some((base, one(0))),
+            Some((Operator::Add, &[a, b])) => [(a, b), (b, a)]
+                .into_iter()
+                // Whether gfx1250 extends the lanes' part by its sign is in doubt, so it stays under 2 GiB.
+                .find(|&(a, b)| self.are_scalar(&[self.place(a)]) && self.ranges[b].max < 1 << 31)
+                .map(|(a, b)| (self.place(a), one(self.place(b)[0]))),
+            _ => None,
+        };
+        match terms {
+            Some((base, lanes)) => {
+                (self.in_file(lanes, File::Vector), self.in_file(base, File::Scalar).into(), offset)
+            }
+            None => (self.in_file(base, File::Vector), Operand::Off, offset),
+        }
+    }
+}

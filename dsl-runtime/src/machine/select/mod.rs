@@ -1,0 +1,261 @@
+//! Instruction selection: from a legalised graph to the machine IR, in one walk.
+//!
+//! A uniform integer goes to a scalar register if its operands are in scalar registers, and every `bool` is a lane
+//! mask whose bits are right for the lanes that were active when it was made. Each operation is selected where it
+//! stands; a pattern that swallows an operand leaves that operand's own instruction for dead-code removal.
+
+mod arithmetic;
+mod conditions;
+mod control;
+mod inputs;
+mod memory;
+mod operands;
+mod synchronise;
+mod table;
+mod variables;
+mod waves;
+
+use super::abi::Layout;
+use super::{Block, BlockData, Function, Inst, Op, Operand, Regs, Terminator, Virtuals};
+use crate::check::uniformity::Uniformity;
+use crate::graph::*;
+use crate::isa::File;
+use crate::object::EntryNeeds;
+use crate::passes::Ranges;
+use crate::target::{Capabilities, Target};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+/// Where uniform values should live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uniforms {
+    Scalar,
+    /// For a kernel that has run out of scalar registers.
+    Vector,
+}
+
+pub struct Selected {
+    pub function: Function,
+    pub needs: EntryNeeds,
+    pub remarks: Vec<Diagnostic>,
+}
+
+/// A value's low and high words. The second is `Off` for 32 bits or fewer; a lane mask is all in the first.
+type Place = [Operand; 2];
+
+struct Selector<'a> {
+    graph: &'a Graph,
+    ranges: &'a Ranges,
+    uniformity: &'a Uniformity,
+    layout: &'a Layout,
+    target: Target,
+    caps: &'static Capabilities,
+    uniforms: Uniforms,
+    survey: Survey,
+
+    /// In the order that they were named; `order` lays them out.
+    blocks: PrimaryMap<Block, BlockData>,
+    order: Vec<Block>,
+    virtuals: Virtuals,
+    origin: Origin,
+    /// The priority block of the last marker, if that is in the current block.
+    priority: Option<Option<Priority>>,
+    /// Whether EXEC has been widened to every lane.
+    whole_wave: bool,
+
+    places: SecondaryMap<Value, Place>,
+    descriptors: SecondaryMap<Argument, Operand>,
+    /// Copies that the current region or one around it has made, with the order in which to forget them.
+    copies: FxHashMap<(Place, File), Regs>,
+    copy_log: Vec<(Place, File)>,
+    frames: Vec<control::Frame>,
+    /// Variables that hold a value for the length of the current arm.
+    stand_ins: Vec<(Value, variables::Variable)>,
+    traps: Vec<Block>,
+    remarks: Vec<Diagnostic>,
+}
+
+/// What selection must know before it gets there.
+#[derive(Default)]
+struct Survey {
+    uses: SecondaryMap<Value, u32>,
+    /// The region of each value that a node gives.
+    homes: SecondaryMap<Value, Option<Region>>,
+    /// The nodes that some exit crosses on its way further out.
+    crossed: EntitySet<Node>,
+    slices: EntitySet<Argument>,
+    writes_global: bool,
+    reads_mutable_global: bool,
+}
+
+impl Survey {
+    fn node(&mut self, graph: &Graph, node: Node, enclosing: &mut Vec<Node>) {
+        let data = &graph.nodes[node];
+        data.operands.iter().for_each(|&value| self.uses[value] += 1);
+        if let Some(access) =
+            data.operation.access().filter(|access| !matches!(access.memory, Memory::Lds(_)))
+        {
+            if let Memory::Slice(slice) = access.memory {
+                self.slices.insert(slice);
+            }
+            let is_load = matches!(data.operation, Operation::Load(_));
+            self.writes_global |= !is_load;
+            self.reads_mutable_global |= is_load && !graph.declarations.is_read_only(access.memory);
+        }
+        enclosing.push(node);
+        for &region in &data.regions {
+            let RegionData { nodes, exit, .. } = &graph.regions[region];
+            for &inner in nodes {
+                graph.nodes[inner].results.iter().for_each(|&result| self.homes[result] = Some(region));
+                self.node(graph, inner, enclosing);
+            }
+            exit.values.iter().for_each(|&value| self.uses[value] += 1);
+            if let ExitKind::Break(target) = exit.kind {
+                self.crossed.extend(enclosing.iter().rev().copied().take_while(|&outer| outer != target));
+            }
+        }
+        enclosing.pop();
+    }
+}
+
+pub fn select(
+    graph: &Graph,
+    ranges: &Ranges,
+    uniformity: &Uniformity,
+    layout: &Layout,
+    target: Target,
+    uniforms: Uniforms,
+) -> Selected {
+    let mut survey = Survey::default();
+    survey.node(graph, graph.root, &mut Vec::new());
+    let mut selector = Selector {
+        graph,
+        ranges,
+        uniformity,
+        layout,
+        target,
+        caps: target.caps(),
+        uniforms,
+        survey,
+        blocks: PrimaryMap::new(),
+        order: Vec::new(),
+        virtuals: Virtuals::default(),
+        origin: graph.nodes[graph.root].origin,
+        priority: None,
+        whole_wave: false,
+        places: SecondaryMap::with_capacity(graph.values.len()),
+        descriptors: SecondaryMap::new(),
+        copies: FxHashMap::default(),
+        copy_log: Vec::new(),
+        frames: Vec::new(),
+        stand_ins: Vec::new(),
+        traps: Vec::new(),
+        remarks: Vec::new(),
+    };
+    let entry = selector.label();
+    selector.start(entry);
+    let needs = selector.inputs();
+    selector.kernel();
+    selector.finish(needs)
+}
+
+impl Selector<'_> {
+    fn node(&mut self, node: Node) {
+        let data = &self.graph.nodes[node];
+        self.origin = data.origin;
+        match &data.operation {
+            Operation::Assign(operator) => {
+                let place = self.assign(*operator, data.results[0], &data.operands);
+                self.define(data.results[0], place);
+            }
+            Operation::Wave(op) => {
+                let place = self.wave(node, *op);
+                self.define(data.results[0], place);
+            }
+            Operation::Load(access) => self.load(data, access),
+            Operation::Store(access) => self.store(data, access),
+            Operation::Atomic(access, atomic) => self.atomic(data, access, *atomic),
+            Operation::Barrier => self.barrier(),
+            Operation::Fence(ordering, scope) => self.fence(*ordering, *scope),
+            Operation::WaitZero => self.wait_zero(),
+            Operation::Sleep(clocks) => self.sleep(clocks.value.known()),
+            Operation::Assert(text) => self.assert(data.operands[0], *text),
+            Operation::Block => self.block(node),
+            Operation::Conditional(_) => self.conditional(node),
+            Operation::DoWhile { .. } => self.do_while(node),
+            operation => unreachable!("the passes leave no {operation:?}"),
+        }
+    }
+
+    fn define(&mut self, value: Value, place: Place) {
+        self.places[value] = place;
+        if self.graph.values[value].name.is_some() {
+            place.iter().filter_map(|word| word.regs()).for_each(|regs| self.virtuals.set_value(regs, value));
+        }
+    }
+
+    fn fresh(&mut self, file: File, count: u8) -> Regs {
+        self.virtuals.add(file, count, self.whole_wave && file != File::Scalar)
+    }
+
+    fn current(&mut self) -> &mut BlockData {
+        &mut self.blocks[self.order[self.order.len() - 1]]
+    }
+
+    fn push(&mut self, inst: Inst) {
+        if inst.heeds_priority() {
+            self.mark_priority();
+        }
+        let origin = self.origin;
+        self.current().insts.push(Inst { origin, ..inst });
+    }
+
+    /// Asks for the current operation's priority. `timing::priorities` keeps the markers that change something.
+    fn mark_priority(&mut self) {
+        let (priorities, wanted) = (&self.graph.declarations.priorities, self.origin.priority);
+        if priorities.is_empty() || self.priority.replace(wanted) == Some(wanted) {
+            return;
+        }
+        let block = wanted.map(|priority| &priorities[priority]);
+        let marker =
+            Inst::new(Op::Priority(block.map_or(0, |block| block.level.value.known() as u8)), &[], &[]);
+        self.push(Inst { comment: block.and_then(|block| block.comment.clone()).map(Into::into), ..marker });
+    }
+
+    /// Names a block that is yet to be laid out.
+    fn label(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    fn start(&mut self, block: Block) {
+        self.order.push(block);
+        self.priority = None;
+    }
+
+    /// Ends the current block, and starts the next.
+    fn end(&mut self, end: Terminator, logical: &[Block], next: Block) {
+        let end_origin = self.origin;
+        let data = self.current();
+        (data.end, data.end_origin) = (end, end_origin);
+        data.logical.extend_from_slice(logical);
+        self.start(next);
+    }
+
+    /// Renumbers the blocks in the order of their layout.
+    fn finish(mut self, needs: EntryNeeds) -> Selected {
+        self.order.append(&mut self.traps);
+        let mut blocks = PrimaryMap::<Block, BlockData>::with_capacity(self.order.len());
+        let mut renamed = SecondaryMap::with_default(Block::ENTRY);
+        for &block in &self.order {
+            renamed[block] = blocks.push(std::mem::take(&mut self.blocks[block]));
+        }
+        for data in blocks.values_mut() {
+            if let Terminator::Jump(block) | Terminator::Branch(_, block) = &mut data.end {
+                *block = renamed[*block];
+            }
+            data.logical.iter_mut().for_each(|block| *block = renamed[*block]);
+        }
+        let function = Function { target: self.target, blocks, virtuals: self.virtuals };
+        Selected { function, needs, remarks: self.remarks }
+    }
+}

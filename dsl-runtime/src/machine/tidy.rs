@@ -1,0 +1,81 @@
+//! Removes dead instructions and needless branches.
+
+use super::liveness::{LiveSet, Liveness};
+use super::{Block, Condition, Function, Inst, Terminator};
+use crate::graph::Effect;
+use crate::isa::{Opcode, Unit};
+use cranelift_entity::EntityRef;
+
+/// A branch costs about as much as issuing this many instructions with no lanes.
+const SKIPPED_INSTRUCTIONS: usize = 8;
+
+/// Returns the liveness of what is left.
+pub fn remove_dead_code(function: &mut Function) -> Liveness {
+    let liveness = Liveness::of(function);
+    let (mut live, target) = (LiveSet::new(function), function.target);
+    for block in function.blocks.keys() {
+        liveness.at_end(function, block, &mut live);
+        let insts = &mut function.blocks[block].insts;
+        let mut needed: Vec<bool> = insts.iter().rev().map(|inst| live.step_back(inst, target)).collect();
+        insts.retain(|_| needed.pop() == Some(true));
+    }
+    liveness
+}
+
+/// After allocation. Copies that vanished may have emptied blocks, and left changes of EXEC with no purpose.
+pub fn tidy(function: &mut Function) {
+    simplify_branches(function);
+    remove_dead_code(function);
+    simplify_branches(function);
+    let reached = function.flow_forward((), |block| function.linear(block), |_, _| {}, |_, _| false);
+    for (data, _) in function.blocks.values_mut().zip(reached).filter(|(_, reached)| reached.is_none()) {
+        data.insts.clear();
+        data.end = Terminator::Next;
+    }
+}
+
+fn simplify_branches(function: &mut Function) {
+    for block in function.blocks.keys().rev() {
+        let next = block.next();
+        let between = |to: Block| (next.index()..to.index()).map(|index| &function.blocks[Block::new(index)]);
+        let skips_nothing = |to: Block| {
+            to > block && between(to).all(|data| data.insts.is_empty() && data.end == Terminator::Next)
+        };
+        let skips_little = |to: Block| {
+            let mut size = 0;
+            between(to).all(|data| {
+                size += data.insts.len();
+                size <= SKIPPED_INSTRUCTIONS
+                    && data.end == Terminator::Next
+                    && data.insts.iter().all(is_idle_without_lanes)
+            })
+        };
+        function.blocks[block].end = match function.blocks[block].end {
+            Terminator::Jump(to) | Terminator::Branch(_, to) if skips_nothing(to) => Terminator::Next,
+            Terminator::Branch(Condition::NoLanes, to) if skips_little(to) => Terminator::Next,
+            // Around a jump: `next` is an arm that nothing else reaches.
+            Terminator::Branch(condition @ Condition::Scc(_), to)
+                if to == next.next()
+                    && function.blocks[next].insts.is_empty()
+                    && let Terminator::Jump(far) = function.blocks[next].end =>
+            {
+                function.blocks[next].end = Terminator::Next;
+                Terminator::Branch(condition.opposite(), far)
+            }
+            end => end,
+        };
+    }
+}
+
+/// Whether running it with an empty EXEC does nothing, and waits for nothing of its own. A scalar result read from
+/// a lane would be garbage.
+fn is_idle_without_lanes(inst: &Inst) -> bool {
+    match inst.unit() {
+        Unit::Salu => true,
+        Unit::Valu | Unit::Trans => {
+            !matches!(inst.opcode(), Some(Opcode::VReadfirstlaneB32 | Opcode::VReadlaneB32))
+        }
+        Unit::Ds | Unit::Buffer | Unit::Global => inst.dsts.is_empty() && inst.effect != Effect::Fence,
+        _ => false,
+    }
+}

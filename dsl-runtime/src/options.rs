@@ -1,0 +1,63 @@
+//! The choices that can be made when a kernel is compiled.
+
+use crate::schedule::{Cost, Policy};
+
+/// Whether `#[priority]` blocks take effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PriorityMode {
+    /// `s_setprio` wherever the level changes.
+    #[default]
+    Aggressive,
+    /// The same code with no `s_setprio`.
+    Constant,
+}
+
+/// How to compile a kernel.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) priority: PriorityMode,
+    pub(crate) policy: Policy,
+    pub(crate) cost: Cost,
+    pub(crate) parameters: Vec<(String, i128)>,
+    pub(crate) symbol: Option<String>,
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether `#[priority]` blocks take effect.
+    #[must_use]
+    pub fn priority(self, priority: PriorityMode) -> Self {
+        Options { priority, ..self }
+    }
+
+    /// How the scheduler picks each instruction.
+    #[must_use]
+    pub fn policy(self, policy: Policy) -> Self {
+        Options { policy, ..self }
+    }
+
+    /// How the scheduler prices an instruction.
+    #[must_use]
+    pub fn cost(self, cost: Cost) -> Self {
+        Options { cost, ..self }
+    }
+
+    /// Gives one of the kernel's `const` parameters a value: any integer, or a `bool`. The last one given counts.
+    #[must_use]
+    pub fn param(mut self, name: impl Into<String>, value: impl TryInto<i128>) -> Self {
+        // Only a `u128` can fail, and it is then out of every parameter's range too.
+        self.parameters.push((name.into(), value.try_into().unwrap_or(i128::MAX)));
+        self
+    }
+
+    /// The kernel's name in the code object, where it should not be the function's.
+    #[must_use]
+    pub fn symbol(self, symbol: impl Into<String>) -> Self {
+        Options { symbol: Some(symbol.into()), ..self }
+    }
+}

@@ -1,0 +1,113 @@
+//! Float operators that are exact, in terms of the hardware's. The functions that round or approximate are in `maths`.
+
+use super::integers::halves;
+use super::{casts, maths};
+use crate::graph::Operator::*;
+use crate::graph::*;
+use crate::passes::builder::Builder;
+use crate::passes::simplify::{float_bits, float_value};
+use std::f64::consts::{LN_2, LOG2_E, TAU};
+
+pub fn constant(b: &mut Builder, ty: Scalar, value: f64) -> Value {
+    b.constant(ty, float_bits(ty, value).expect("the constant is a number of this type"))
+}
+
+/// `x op value`.
+pub fn with(b: &mut Builder, operator: Operator, x: Value, value: f64) -> Value {
+    let y = constant(b, b.scalar(x), value);
+    if let Compare(comparison) = operator { b.compare(comparison, x, y) } else { b.op(operator, &[x, y]) }
+}
+
+pub fn is_nan(b: &mut Builder, x: Value) -> Value {
+    b.compare(Comparison::Ne, x, x)
+}
+
+/// The same value, but never a signalling NaN, which the hardware's minimum and maximum would not ignore.
+pub fn quiet(b: &mut Builder, x: Value) -> Value {
+    let is_quiet = match b.graph.expression(x) {
+        Some((operator, _)) => !matches!(operator, Bitcast | Join | AsHalf | Select | Neg | Abs),
+        None => b.graph.constant(x).is_some_and(|bits| !float_value(b.scalar(x), bits).is_nan()),
+    };
+    if is_quiet { x } else { b.op(FastMax, &[x, x]) }
+}
+
+/// The `u32` that holds a float's sign, and the sign's bit in it.
+fn sign_word(b: &mut Builder, x: Value) -> (Value, u32) {
+    match b.scalar(x) {
+        Scalar::F64 => (halves(b, x)[1], 1 << 31),
+        ty => (casts::to_word(b, x, ty), ty.sign_bit() as u32),
+    }
+}
+
+fn copy_sign(b: &mut Builder, magnitude: Value, sign: Value) -> Value {
+    let ((word, bit), (sign, _)) = (sign_word(b, magnitude), sign_word(b, sign));
+    let mask = b.u32(bit - 1);
+    let word = b.op(BitSelect, &[mask, word, sign]);
+    match b.scalar(magnitude) {
+        Scalar::F64 => {
+            let [low, _] = halves(b, magnitude);
+            b.assign(Join, Scalar::F64, &[low, word])
+        }
+        ty => casts::from_word(b, word, ty),
+    }
+}
+
+/// `operator` on operands that hold floats of type `ty`.
+pub fn float(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]) -> Value {
+    let (x, y) = (operands[0], operands[operands.len() - 1]);
+    match operator {
+        Neg | Abs | FastMin | FastMax => b.op(operator, operands),
+        Min | Max => {
+            let operands = [x, y].map(|value| quiet(b, value));
+            b.op(if operator == Min { FastMin } else { FastMax }, &operands)
+        }
+        CopySign => copy_sign(b, x, y),
+        IsNan => is_nan(b, x),
+        IsInfinite | IsFinite => {
+            let magnitude = b.op(Abs, &[x]);
+            let test = if operator == IsFinite { Comparison::Lt } else { Comparison::Eq };
+            with(b, Compare(test), magnitude, f64::INFINITY)
+        }
+        IsSignNegative => {
+            let (word, bit) = sign_word(b, x);
+            let sign = b.op_constant(And, word, bit.into());
+            b.compare_constant(Comparison::Ne, sign, 0)
+        }
+        Add | Sub | Mul | MulAdd if ty == Scalar::F16 => b.op(operator, operands),
+        _ if ty.bits() == 16 => {
+            let singles: Values = operands.iter().map(|&value| b.cast(value, Scalar::F32)).collect();
+            let result = float(b, operator, Scalar::F32, &singles);
+            casts::cast(b, result, Scalar::F32, ty)
+        }
+        Round => {
+            let whole = b.op(Trunc, &[x]);
+            let fraction = b.op(Sub, &[x, whole]);
+            let fraction = b.op(Abs, &[fraction]);
+            let away = with(b, Compare(Comparison::Ge), fraction, 0.5);
+            let [one, zero] = [1.0, 0.0].map(|value| constant(b, ty, value));
+            let step = b.select(away, one, zero);
+            let step = copy_sign(b, step, x);
+            b.op(Add, &[whole, step])
+        }
+        Sqrt => maths::sqrt(b, x),
+        Exp | Exp2 => maths::exponential(b, x, operator == Exp),
+        Ln | Log2 => maths::logarithm(b, x, operator == Ln),
+        FastDiv => {
+            let inverse = b.op(FastRecip, &[y]);
+            b.op(Mul, &[x, inverse])
+        }
+        FastExp => {
+            let power = with(b, Mul, x, LOG2_E);
+            b.op(FastExp2, &[power])
+        }
+        FastLn => {
+            let log = b.op(FastLog2, &[x]);
+            with(b, Mul, log, LN_2)
+        }
+        FastSin | FastCos => {
+            let turns = with(b, Mul, x, TAU.recip());
+            b.op(if operator == FastSin { SinTurns } else { CosTurns }, &[turns])
+        }
+        _ => b.op(operator, operands),
+    }
+}

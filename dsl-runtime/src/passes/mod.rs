@@ -1,0 +1,34 @@
+//! The passes over the control graph. `compile` runs them in order; each says what it leaves behind.
+//!
+//! Most rebuild the graph through [`rewrite::Rewriter`], whose [`builder::Builder`] simplifies whatever it is given.
+//! So there is no pass that only simplifies, and each pass's output is already tidy for the next.
+
+mod builder;
+mod hoist;
+mod legalise;
+mod loops;
+mod merge;
+mod prune;
+mod ranges;
+mod rewrite;
+mod scalarise;
+mod simplify;
+mod specialise;
+mod unroll;
+
+pub use hoist::hoist;
+pub use legalise::legalise;
+pub use loops::lower_loops;
+pub use merge::merge_accesses;
+pub use prune::prune;
+pub use ranges::Ranges;
+pub use scalarise::scalarise;
+pub use simplify::float_value;
+pub use specialise::specialise;
+pub use unroll::unroll;
+
+/// The most operations that a kernel may have once it is unrolled.
+pub const MAX_OPERATIONS: usize = 200_000;
+
+/// The most scalars in an array that is held in registers.
+pub const MAX_ARRAY: u64 = 1024;

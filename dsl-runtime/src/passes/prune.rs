@@ -1,0 +1,143 @@
+//! Prune: removes the nodes, results and carried values that nothing observable depends on.
+//!
+//! Works in place on any graph without priority nodes, and keeps every value's identity, so ranges stay valid.
+
+use crate::graph::*;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
+
+pub fn prune(graph: &mut Graph) {
+    let mut marks = Marks {
+        graph,
+        parents: SecondaryMap::with_default(graph.root),
+        owners: SecondaryMap::with_default(graph.root),
+        exits: SecondaryMap::new(),
+        nodes: EntitySet::with_capacity(graph.nodes.len()),
+        values: EntitySet::with_capacity(graph.values.len()),
+        pending: vec![Item::Node(graph.root)],
+    };
+    marks.survey(graph.root);
+    marks.propagate();
+    let Marks { nodes, values, .. } = marks;
+    sweep(graph, graph.root, &nodes, &values);
+}
+
+enum Item {
+    Node(Node),
+    Value(Value),
+}
+
+struct Marks<'a> {
+    graph: &'a Graph,
+    parents: SecondaryMap<Node, Node>,
+    owners: SecondaryMap<Region, Node>,
+    /// The regions whose exits give a node its results.
+    exits: SecondaryMap<Node, SmallVec<[Region; 2]>>,
+    nodes: EntitySet<Node>,
+    values: EntitySet<Value>,
+    pending: Vec<Item>,
+}
+
+impl Marks<'_> {
+    /// Records the tree's shape, and the nodes that are needed for their own sake.
+    fn survey(&mut self, node: Node) {
+        let graph = self.graph;
+        let data = &graph.nodes[node];
+        let may_never_end = matches!(data.operation, Operation::DoWhile { .. });
+        if may_never_end
+            || !matches!(graph.declarations.effect(&data.operation), Effect::None | Effect::Read(_))
+        {
+            self.pending.push(Item::Node(node));
+        }
+        for &region in &data.regions {
+            self.owners[region] = node;
+            match graph.regions[region].exit.kind {
+                ExitKind::Yield => self.exits[node].push(region),
+                ExitKind::Break(target) => self.exits[target].push(region),
+                ExitKind::Unreachable => {}
+            }
+            for &inner in &graph.regions[region].nodes {
+                self.parents[inner] = node;
+                self.survey(inner);
+            }
+        }
+    }
+
+    fn propagate(&mut self) {
+        while let Some(item) = self.pending.pop() {
+            match item {
+                Item::Node(node) if self.nodes.insert(node) => self.need_node(node),
+                Item::Value(value) if self.values.insert(value) => self.need_value(value),
+                _ => {}
+            }
+        }
+    }
+
+    fn need_node(&mut self, node: Node) {
+        let data = &self.graph.nodes[node];
+        let carried = if data.operation.is_loop() { data.results.len() } else { 0 };
+        let own = &data.operands[..data.operands.len() - carried];
+        self.pending.extend(own.iter().copied().map(Item::Value));
+        self.pending.push(Item::Node(self.parents[node]));
+        for &region in &self.exits[node] {
+            self.pending.push(Item::Node(self.owners[region]));
+            let exit = &self.graph.regions[region].exit;
+            if exit.kind == ExitKind::Yield && matches!(data.operation, Operation::DoWhile { .. }) {
+                self.pending.push(Item::Value(exit.values[0]));
+            }
+        }
+    }
+
+    /// Results, carried values and what flows into them all line up when counted from the end.
+    fn need_value(&mut self, value: Value) {
+        let graph = self.graph;
+        let (node, list) = match graph.values[value].definition {
+            Definition::Result(node) => (node, &graph.nodes[node].results),
+            Definition::Parameter(region) => (self.owners[region], &graph.regions[region].parameters),
+            _ => return,
+        };
+        self.pending.push(Item::Node(node));
+        let data = &graph.nodes[node];
+        let from_end =
+            list.iter().rev().position(|&other| other == value).expect("a value is in its own list");
+        if data.regions.is_empty() || from_end >= data.results.len() {
+            return;
+        }
+        let pick = |values: &[Value]| Item::Value(values[values.len() - 1 - from_end]);
+        self.pending.extend(self.exits[node].iter().map(|&region| pick(&graph.regions[region].exit.values)));
+        if data.operation.is_loop() {
+            let parameters = &graph.regions[data.regions[0]].parameters;
+            self.pending.extend([pick(&data.operands), pick(&data.results), pick(parameters)]);
+        }
+    }
+}
+
+fn sweep(graph: &mut Graph, node: Node, nodes: &EntitySet<Node>, values: &EntitySet<Value>) {
+    // Keeps, of a list that ends with one item for each of `results`, those for live results.
+    let thin = |list: &mut Values, results: &[Value]| {
+        let mut live = std::iter::repeat_n(true, list.len() - results.len())
+            .chain(results.iter().map(|&result| values.contains(result)));
+        list.retain(|_| live.next() == Some(true));
+    };
+    let regions = graph.nodes[node].regions.clone();
+    for &region in &regions {
+        graph.regions[region].nodes.retain(|&inner| nodes.contains(inner));
+        for i in 0..graph.regions[region].nodes.len() {
+            sweep(graph, graph.regions[region].nodes[i], nodes, values);
+        }
+        let exit = &mut graph.regions[region].exit;
+        match exit.kind {
+            ExitKind::Yield => thin(&mut exit.values, &graph.nodes[node].results),
+            ExitKind::Break(target) => thin(&mut exit.values, &graph.nodes[target].results),
+            ExitKind::Unreachable => {}
+        }
+    }
+    let data = &mut graph.nodes[node];
+    if data.operation.is_loop() {
+        thin(&mut data.operands, &data.results);
+        thin(&mut graph.regions[regions[0]].parameters, &data.results);
+    }
+    if !regions.is_empty() {
+        data.results.retain(|&mut result| values.contains(result));
+    }
+}

@@ -1,0 +1,83 @@
+//! How the scheduler picks among the instructions that are ready.
+
+/// How the scheduler picks the next instruction. A *stream* is the instructions of one line of the kernel.
+///
+/// Every policy gives the same results; they differ in speed and in the registers that they need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Policy {
+    /// Keeps the order of the source.
+    Sequential,
+    /// Takes one instruction from each stream in turn.
+    RoundRobin,
+    /// Takes any instruction, by a generator with this seed. It is for testing, and for searching.
+    Random(u64),
+    /// Stays with a stream while its [`Cost`](super::Cost) is 0, then moves to the cheapest.
+    Cooperative,
+    /// Takes the cheapest instruction at every step, and the earliest among equals. It has nothing to do with
+    /// `#[priority]`.
+    #[default]
+    Priority,
+}
+
+pub struct Chooser {
+    policy: Policy,
+    /// The stream of the last choice in this block.
+    stream: Option<usize>,
+    draws: u64,
+}
+
+impl Chooser {
+    pub fn new(policy: Policy) -> Self {
+        Chooser { policy, stream: None, draws: 0 }
+    }
+
+    pub fn start_block(&mut self) {
+        self.stream = None;
+    }
+
+    /// `ready` is in the source's order, and not empty.
+    pub fn choose(&mut self, ready: &[usize], streams: &[usize], cost: impl Fn(usize) -> f64) -> usize {
+        // The ready instructions, starting from those of a stream and going round.
+        let from = |stream: usize| {
+            let (before, after) = ready.split_at(ready.partition_point(|&index| streams[index] < stream));
+            after.iter().chain(before).copied()
+        };
+        let chosen = match self.policy {
+            Policy::Sequential => ready.first().copied(),
+            Policy::RoundRobin => from(self.stream.map_or(0, |last| last + 1)).next(),
+            Policy::Random(seed) => {
+                self.draws += 1;
+                Some(ready[(split_mix(seed, self.draws) % ready.len() as u64) as usize])
+            }
+            Policy::Cooperative => cheapest(from(self.stream.unwrap_or(0)), cost),
+            Policy::Priority => cheapest(from(0), cost),
+        };
+        let chosen = chosen.unwrap_or(ready[0]);
+        self.stream = Some(streams[chosen]);
+        chosen
+    }
+}
+
+/// The first of the cheapest. Nothing is cheaper than 0.
+fn cheapest(candidates: impl Iterator<Item = usize>, cost: impl Fn(usize) -> f64) -> Option<usize> {
+    let mut best = (None, f64::INFINITY);
+    for candidate in candidates {
+        let price = cost(candidate);
+        if price <= 0.0 {
+            return Some(candidate);
+        }
+        if price < best.1 {
+            best = (Some(candidate), price);
+        }
+    }
+    best.0
+}
+
+/// The `draw`th number of the SplitMix64 sequence from `seed`. Written out, since code must stay the same for a seed.
+fn split_mix(seed: u64, draw: u64) -> u64 {
+    let state = seed.wrapping_add(draw.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let state = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    state ^ state >> 31
+}

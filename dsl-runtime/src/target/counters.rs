@@ -1,0 +1,49 @@
+//! Each target's wait counters, and which operations count on which. Sources: `llvm-mc` and `llc` 22.
+
+/// A hardware counter of unfinished operations. Before gfx12, `Load` is vmcnt, `Store` vscnt and `Lds` lgkmcnt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Counter {
+    Load,
+    Store,
+    Lds,
+    Scalar,
+    /// xcnt: accesses whose addresses are not yet translated, so that they may still be replayed.
+    Translation,
+}
+
+impl Counter {
+    pub const ALL: [Counter; 5] = [Self::Load, Self::Store, Self::Lds, Self::Scalar, Self::Translation];
+}
+
+#[derive(Debug)]
+pub struct Counters {
+    /// The counter of vector stores, and of scalar loads.
+    pub stores: Counter,
+    pub scalar_loads: Counter,
+    /// For each counter, the value that means no wait; 0 if the target lacks it.
+    pub maximum: [u8; 5],
+    /// Two loads to one register write it in the order that they were issued.
+    pub loads_land_in_order: bool,
+    /// The maxima of vm and lgkm in rocRoller's `WaitCntNop` cost.
+    pub cost_maxima: (u8, u8),
+}
+
+pub(super) const GFX9: Counters = Counters {
+    stores: Counter::Load,
+    scalar_loads: Counter::Lds,
+    maximum: [63, 0, 15, 0, 0],
+    loads_land_in_order: true,
+    cost_maxima: (63, 15),
+};
+
+pub(super) const GFX11: Counters = Counters { stores: Counter::Store, maximum: [63, 63, 63, 0, 0], ..GFX9 };
+
+pub(super) const GFX12: Counters = Counters {
+    stores: Counter::Store,
+    scalar_loads: Counter::Scalar,
+    maximum: [63, 63, 63, 31, 0],
+    loads_land_in_order: false,
+    cost_maxima: (63, 31),
+};
+
+pub(super) const GFX1250: Counters = Counters { maximum: [63, 63, 63, 31, 63], ..GFX12 };

@@ -1,0 +1,294 @@
+//! Hazard padding: applies the rows of `target::hazards`, and ends runs of memory instructions that could not be
+//! replayed.
+//!
+//! The state is the list of open hazards, each with the distance that it still needs; a join keeps the longer.
+//! Branches and `s_setprio` are not counted as distance, so that code is the same with and without priorities.
+
+use super::Tracker;
+use crate::isa::Opcode::*;
+use crate::isa::{Action, Depctr, File, Register, Unit};
+use crate::machine::{Function, Inst, Op, Regs};
+use crate::target::Target;
+use crate::target::hazards::{Dependency, First, Hazard, Remedy, Second};
+use smallvec::SmallVec;
+
+/// The longest `s_nop`.
+const MAX_WAIT_STATES: u8 = 16;
+
+#[derive(Clone, Copy)]
+struct Open {
+    /// Its row in the target's table.
+    row: u8,
+    regs: Regs,
+    remaining: u8,
+}
+
+/// Consecutive scalar, or consecutive vector, memory instructions.
+#[derive(Clone, Default)]
+struct Run {
+    reads: Vec<Regs>,
+    writes: Vec<Regs>,
+    /// Whether it has begun.
+    open: bool,
+}
+
+#[derive(Clone)]
+pub struct Hazards {
+    target: Target,
+    open: Vec<Open>,
+    /// One bit for each pair of scalar registers that a VALU instruction has read.
+    marked: u64,
+    /// Scalar, then vector.
+    runs: [Run; 2],
+}
+
+/// What must come before an instruction, and the reason for each part.
+#[derive(Clone, Default)]
+pub struct Padding {
+    wait_states: u8,
+    valus: u8,
+    dependencies: SmallVec<[Dependency; 4]>,
+    reasons: SmallVec<[(&'static str, Option<Regs>); 1]>,
+}
+
+impl Padding {
+    /// In issue slots.
+    pub fn nops(&self) -> u32 {
+        u32::from(self.wait_states.max(self.valus)) + u32::from(!self.dependencies.is_empty())
+    }
+}
+
+pub fn insert_hazard_padding(function: &mut Function) {
+    super::insert(function, Hazards::new(function.target));
+}
+
+/// The bits of [`Hazards::marked`] for these registers. Virtual ones have none, and nor have EXEC, M0 and SCC.
+fn pairs(regs: Regs) -> u64 {
+    regs.numbers()
+        .filter(|&number| number < Register::NULL.index.into())
+        .fold(0, |bits, number| bits | 1 << (number / 2))
+}
+
+/// The registers that an instruction puts at risk.
+fn at_risk(first: First, inst: &Inst, unit: Unit) -> SmallVec<[Regs; 2]> {
+    let vcc = Regs::physical(Register::VCC);
+    let written =
+        |keep: &dyn Fn(Regs) -> bool| inst.dsts.iter().copied().filter(|&regs| keep(regs)).collect();
+    match first {
+        First::ValuWritesScalar if unit.is_valu() => written(&Regs::is_scalar),
+        First::ValuWritesSgpr if unit.is_valu() => written(&|regs| regs.is_scalar() && !regs.overlaps(vcc)),
+        First::ValuWritesVcc if unit.is_valu() => written(&|regs| regs.overlaps(vcc)),
+        First::ValuWritesVector if unit.is_valu() => written(&|regs| !regs.is_scalar()),
+        First::SaluWritesScalar if unit == Unit::Salu => inst.dsts.clone(),
+        First::TransWrites if unit == Unit::Trans => inst.dsts.clone(),
+        First::TransReads if unit == Unit::Trans => inst.inputs().filter(|regs| !regs.is_scalar()).collect(),
+        First::WideStoreReads if unit.is_vmem() => {
+            inst.inputs().filter(|regs| regs.file != File::Scalar && regs.count > 2).collect()
+        }
+        _ => SmallVec::new(),
+    }
+}
+
+fn trips(second: Second, inst: &Inst, reads: &[Regs], regs: Regs) -> bool {
+    let (unit, opcode) = (inst.unit(), inst.opcode());
+    let is_read = || reads.iter().any(|read| read.overlaps(regs));
+    let is_written = || inst.dsts.iter().any(|dst| dst.overlaps(regs));
+    match second {
+        Second::VmemReads => unit.is_vmem() && is_read(),
+        Second::ValuReads => unit.is_valu() && is_read(),
+        Second::AluReads => (unit.is_valu() || unit == Unit::Salu) && is_read(),
+        Second::NonTransReads => unit.is_valu() && unit != Unit::Trans && is_read(),
+        Second::NonTransWrites => unit.is_valu() && unit != Unit::Trans && is_written(),
+        Second::ValuWrites => unit.is_valu() && is_written(),
+        Second::SelectsLane => {
+            matches!(opcode, Some(VReadlaneB32 | VWritelaneB32))
+                && inst.srcs[1].regs().is_some_and(|lane| lane.overlaps(regs))
+        }
+        Second::LaneReads => matches!(opcode, Some(VReadlaneB32 | VReadfirstlaneB32)) && is_read(),
+        Second::DivFmasReads => matches!(opcode, Some(VDivFmasF32 | VDivFmasF64)) && is_read(),
+        Second::DppUses => inst.dpp.is_some() && (is_read() || is_written()),
+    }
+}
+
+fn takes_no_slot(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Priority(_) | Op::Undefined | Op::Drain(_))
+}
+
+impl Hazards {
+    pub fn new(target: Target) -> Self {
+        Hazards { target, open: Vec::new(), marked: 0, runs: Default::default() }
+    }
+
+    fn row(&self, open: &Open) -> &'static Hazard {
+        &self.target.caps().hazards[usize::from(open.row)]
+    }
+
+    /// The index of the run that the instruction would be part of.
+    pub fn run_of(target: Target, inst: &Inst) -> Option<usize> {
+        match inst.unit() {
+            Unit::Smem if target.caps().replays_scalar_runs => Some(0),
+            unit if unit.is_vmem() && target.caps().replays_vector_runs => Some(1),
+            _ => None,
+        }
+    }
+
+    /// Whether issuing the run again with this instruction in it could give other results.
+    fn spoils(run: &Run, inst: &Inst) -> bool {
+        let stores = inst.opcode().is_some_and(|opcode| {
+            opcode.info().writes_memory() || opcode.info().action == Action::CacheControl
+        });
+        let mut writes = run.writes.iter().chain(&inst.dsts);
+        run.open
+            && ((stores && !run.writes.is_empty())
+                || writes.any(|written| {
+                    run.reads.iter().copied().chain(inst.inputs()).any(|read| read.overlaps(*written))
+                }))
+    }
+
+    pub fn peek(&self, inst: &Inst) -> Padding {
+        let mut padding = Padding::default();
+        if Self::run_of(self.target, inst).is_some_and(|run| Self::spoils(&self.runs[run], inst)) {
+            padding.wait_states = 1;
+            padding.reasons.push(("ends a run of accesses that may be replayed", None));
+        }
+        if self.open.is_empty() {
+            return padding;
+        }
+        let reads = inst.reads(self.target);
+        for open in self.open.iter().filter(|open| trips(self.row(open).second, inst, &reads, open.regs)) {
+            match self.row(open).remedy {
+                Remedy::WaitStates(_) => padding.wait_states = padding.wait_states.max(open.remaining),
+                Remedy::Valus(_) => padding.valus = padding.valus.max(open.remaining),
+                Remedy::WaitOrValus(dependency, _) | Remedy::WaitIfMarked(dependency) => {
+                    padding.dependencies.push(dependency)
+                }
+            }
+            padding.reasons.push((self.row(open).name, Some(open.regs)));
+        }
+        padding
+    }
+
+    /// Pads, and issues the instruction.
+    pub fn advance(&mut self, inst: &Inst, padding: &Padding) {
+        if takes_no_slot(inst) {
+            return;
+        }
+        let (unit, rows) = (inst.unit(), self.target.caps().hazards);
+        let valus = padding.valus + u8::from(unit.is_valu());
+        self.open.retain_mut(|open| {
+            let passed = match rows[usize::from(open.row)].remedy {
+                Remedy::WaitOrValus(wait, _) | Remedy::WaitIfMarked(wait)
+                    if padding.dependencies.contains(&wait) =>
+                {
+                    u8::MAX
+                }
+                Remedy::WaitOrValus(..) if unit.is_vector() && !unit.is_valu() && !inst.srcs.is_empty() => {
+                    u8::MAX
+                }
+                Remedy::WaitIfMarked(_) => u8::from(matches!(unit, Unit::Smem | Unit::Buffer)),
+                Remedy::WaitOrValus(..) | Remedy::Valus(_) => valus,
+                Remedy::WaitStates(_) => padding.wait_states.max(padding.valus) + 1,
+            };
+            open.remaining = open.remaining.saturating_sub(passed);
+            open.remaining > 0
+        });
+        if unit.is_valu() {
+            self.marked |= inst.reads(self.target).into_iter().fold(0, |bits, regs| bits | pairs(regs));
+        }
+        for (row, hazard) in rows.iter().enumerate() {
+            for regs in at_risk(hazard.first, inst, unit) {
+                let remaining = match hazard.remedy {
+                    Remedy::WaitStates(distance)
+                    | Remedy::Valus(distance)
+                    | Remedy::WaitOrValus(_, distance) => distance,
+                    Remedy::WaitIfMarked(_) if self.marked & pairs(regs) != 0 => 1,
+                    Remedy::WaitIfMarked(_) => continue,
+                };
+                self.record(Open { row: row as u8, regs, remaining });
+            }
+        }
+        let own = Self::run_of(self.target, inst);
+        for (index, run) in self.runs.iter_mut().enumerate() {
+            if own != Some(index) || padding.nops() > 0 {
+                run.reads.clear();
+                run.writes.clear();
+            }
+            run.open = own == Some(index);
+            if run.open {
+                run.reads.extend(inst.inputs());
+                run.writes.extend(&inst.dsts);
+            }
+        }
+    }
+
+    /// Says whether anything changed.
+    fn record(&mut self, new: Open) -> bool {
+        match self.open.iter_mut().find(|old| (old.row, old.regs) == (new.row, new.regs)) {
+            Some(old) if old.remaining >= new.remaining => return false,
+            Some(old) => *old = new,
+            None => self.open.push(new),
+        }
+        true
+    }
+}
+
+impl Padding {
+    fn spell(&self, out: &mut Vec<Inst>) {
+        let describe = |(name, regs): &(&str, Option<Regs>)| {
+            regs.map_or(name.to_string(), |regs| format!("{regs}: {name}"))
+        };
+        let reason = self.reasons.iter().map(describe).collect::<Vec<_>>().join("; ");
+        let mut emit = |inst: Inst| out.push(inst.with_comment(reason.clone()));
+        if !self.dependencies.is_empty() {
+            let on = |dependency| self.dependencies.contains(&dependency).then_some(0);
+            let wait = Depctr {
+                va_vdst: on(Dependency::VectorResults),
+                va_sdst: on(Dependency::ValuSgprResults),
+                va_vcc: on(Dependency::ValuVccResults),
+                sa_sdst: on(Dependency::SaluResults),
+                ..Depctr::default()
+            };
+            emit(Inst::new(
+                SWaitcntDepctr,
+                &[],
+                &[u32::from(wait.pack().expect("0 fits every field")).into()],
+            ));
+        }
+        (0..self.valus).for_each(|_| emit(Inst::new(VNop, &[], &[])));
+        let mut left = self.wait_states.saturating_sub(self.valus);
+        while left > 0 {
+            emit(Inst::new(SNop, &[], &[u32::from(left.min(MAX_WAIT_STATES) - 1).into()]));
+            left = left.saturating_sub(MAX_WAIT_STATES);
+        }
+    }
+}
+
+impl Tracker for Hazards {
+    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) {
+        let padding = self.peek(inst);
+        if let Some(before) = before.filter(|_| padding.nops() > 0) {
+            padding.spell(before);
+        }
+        self.advance(inst, &padding);
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        let mut changed = other.marked & !self.marked != 0;
+        self.marked |= other.marked;
+        for &open in &other.open {
+            changed |= self.record(open);
+        }
+        for (run, other) in self.runs.iter_mut().zip(&other.runs) {
+            changed |= other.open && !std::mem::replace(&mut run.open, true);
+            for (list, more) in [(&mut run.reads, &other.reads), (&mut run.writes, &other.writes)] {
+                for regs in more {
+                    if !list.contains(regs) {
+                        list.push(*regs);
+                        changed = true;
+                    }
+                }
+            }
+        }
+        changed
+    }
+}

@@ -1,0 +1,44 @@
+//! What the hardware leaves to software, placed by data flow over the linear edges: priorities, waits and hazards.
+//!
+//! The wait and hazard trackers have one shape. `peek` says what an instruction would need first, `advance` issues
+//! it, and `join` merges two paths. Before allocation the scheduler uses them to price a candidate; after it, these
+//! passes use them to guarantee.
+
+pub mod hazards;
+mod priorities;
+pub mod waits;
+
+pub use hazards::insert_hazard_padding;
+pub use priorities::place_priorities;
+pub use waits::insert_waits;
+
+use crate::machine::{Function, Inst};
+
+trait Tracker: Clone {
+    /// Issues the instruction. What must come before it goes to `before`, if that is given.
+    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>);
+
+    /// Becomes a state that is safe for both paths, and says whether that is a change.
+    fn join(&mut self, other: &Self) -> bool;
+}
+
+/// Finds each block's starting state, then puts before each instruction what it needs.
+fn insert(function: &mut Function, entry: impl Tracker) {
+    let states = function.flow_forward(
+        entry,
+        |block| function.linear(block),
+        |block, state| function.blocks[block].insts.iter().for_each(|inst| state.step(inst, None)),
+        Tracker::join,
+    );
+    for (data, state) in function.blocks.values_mut().zip(states) {
+        let Some(mut state) = state else { continue };
+        let mut insts = Vec::with_capacity(data.insts.len() + 4);
+        for inst in data.insts.drain(..) {
+            let start = insts.len();
+            state.step(&inst, Some(&mut insts));
+            insts[start..].iter_mut().for_each(|added| added.origin = inst.origin);
+            insts.push(inst);
+        }
+        data.insts = insts;
+    }
+}

@@ -1,0 +1,275 @@
+//! Wait counts.
+//!
+//! The state is the list of operations that may be unfinished, each with the number of operations issued after it on
+//! its counter. Where a counter falls in order, that number is exactly the count to wait for. A join keeps the
+//! smaller number, so a load stays in flight round a loop for as long as every path allows.
+
+use super::Tracker;
+use crate::graph::{Effect, Location, Source};
+use crate::isa::Opcode::{self, *};
+use crate::isa::{Action, Register, Unit, Waitcnt};
+use crate::machine::{Drain, Function, Inst, Op, Operand, Regs};
+use crate::target::Target;
+use crate::target::counters::{Counter, Counters};
+
+/// For each counter, the most operations that may remain on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wait([Option<u8>; Counter::ALL.len()]);
+
+impl Wait {
+    pub fn on(self, counter: Counter) -> Option<u8> {
+        self.0[counter as usize]
+    }
+
+    pub fn require(&mut self, counter: Counter, count: u8) {
+        self.0[counter as usize] = stricter(self.on(counter), Some(count));
+    }
+}
+
+/// The stricter of two waits, `None` being no wait.
+pub fn stricter(a: Option<u8>, b: Option<u8>) -> Option<u8> {
+    a.into_iter().chain(b).min()
+}
+
+/// What an unfinished operation holds up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Held {
+    /// It has yet to write these.
+    Result(Regs),
+    /// It may read these again.
+    Source(Regs),
+    /// It is the latest operation of its kind.
+    Completion(Drain),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Pending {
+    counter: Counter,
+    held: Held,
+    /// Scalar loads finish in any order, so that only a count of 0 says anything.
+    unordered: bool,
+    later: u8,
+    location: Location,
+}
+
+#[derive(Clone)]
+pub struct Waits<'a> {
+    target: Target,
+    source: &'a Source,
+    pending: Vec<Pending>,
+}
+
+pub fn insert_waits(function: &mut Function, source: &Source) {
+    super::insert(function, Waits::new(function.target, source));
+    function.blocks.values_mut().for_each(|data| data.insts.retain(|inst| !matches!(inst.op, Op::Drain(_))));
+}
+
+/// The counter that an instruction counts on, and its kind.
+fn event(inst: &Inst, counters: &Counters) -> Option<(Counter, Drain)> {
+    let opcode = inst.opcode()?;
+    let info = opcode.info();
+    Some(match info.unit {
+        Unit::Smem => (counters.scalar_loads, Drain::OTHER_LOADS),
+        Unit::Ds if inst.effect == Effect::None => (Counter::Lds, Drain::OTHER_LOADS),
+        Unit::Ds => (Counter::Lds, Drain::LDS),
+        unit if !unit.is_vmem() => return None,
+        _ if opcode == GlobalInv => (Counter::Load, Drain::MUTABLE_LOADS),
+        // Not counting an operation only makes waits stricter.
+        _ if info.action == Action::CacheControl && !matches!(opcode, GlobalWb | BufferWbl2) => return None,
+        _ if inst.effect == Effect::Entry => (counters.stores, Drain::empty()),
+        _ if inst.dsts.is_empty() => (counters.stores, Drain::STORES),
+        _ if inst.effect == Effect::None => (Counter::Load, Drain::OTHER_LOADS),
+        _ => (Counter::Load, Drain::MUTABLE_LOADS),
+    })
+}
+
+impl<'a> Waits<'a> {
+    pub fn new(target: Target, source: &'a Source) -> Self {
+        Waits { target, source, pending: Vec::new() }
+    }
+
+    fn counters(&self) -> &'static Counters {
+        self.target.caps().counters
+    }
+
+    fn is_unordered(&self, counter: Counter) -> bool {
+        self.pending.iter().any(|pending| pending.counter == counter && pending.unordered)
+    }
+
+    /// The operations that must finish before the instruction.
+    fn blockers(&self, inst: &Inst) -> impl Iterator<Item = &Pending> {
+        let writes = inst.writes(self.target);
+        let is_vector_load =
+            inst.unit().is_vmem() && inst.opcode().is_some_and(|opcode| !opcode.info().writes_memory());
+        let is_atomic = inst.unit().is_vmem()
+            && matches!(inst.effect, Effect::Signal(_) | Effect::Fence)
+            && !inst.srcs.is_empty();
+        let follows_in_order = is_vector_load && self.counters().loads_land_in_order;
+        self.pending.iter().filter(move |pending| {
+            let is_overwritten = |regs: Regs| writes.iter().any(|written| written.overlaps(regs));
+            match pending.held {
+                Held::Result(regs) => {
+                    inst.inputs().any(|input| input.overlaps(regs))
+                        || (is_overwritten(regs) && !(follows_in_order && pending.counter == Counter::Load))
+                }
+                // Vector accesses are translated in order. One that is replayed must not repeat an atomic after it.
+                Held::Source(regs) => {
+                    is_atomic || (is_overwritten(regs) && (pending.unordered || !is_vector_load))
+                }
+                Held::Completion(kind) => matches!(inst.op, Op::Drain(drain) if drain.intersects(kind)),
+            }
+        })
+    }
+
+    /// The wait that the instruction needs.
+    pub fn peek(&self, inst: &Inst) -> Wait {
+        let mut wait = Wait::default();
+        for pending in self.blockers(inst) {
+            wait.require(pending.counter, if self.is_unordered(pending.counter) { 0 } else { pending.later });
+        }
+        if let Some(count) = wait.on(Counter::Translation) {
+            let is_implied = match self.translated_by(wait) {
+                Some((true, _)) => {
+                    self.pending.iter().all(|other| other.counter != Counter::Translation || other.unordered)
+                }
+                Some((false, implied)) => implied <= count && !self.is_unordered(Counter::Translation),
+                None => false,
+            };
+            if is_implied {
+                wait.0[Counter::Translation as usize] = None;
+            }
+        }
+        wait
+    }
+
+    /// What a wait for results says of translations: whether of scalar ones, and how many may remain.
+    fn translated_by(&self, wait: Wait) -> Option<(bool, u8)> {
+        if self.is_unordered(Counter::Translation) {
+            return wait.on(Counter::Scalar).map(|_| (true, 0));
+        }
+        let only_loads = self.pending.iter().all(|pending| pending.counter != Counter::Store);
+        wait.on(Counter::Load).filter(|_| only_loads).map(|count| (false, count))
+    }
+
+    /// Waits, and issues the instruction.
+    pub fn advance(&mut self, inst: &Inst, wait: Wait) {
+        if wait != Wait::default() {
+            let translated = self.translated_by(wait);
+            self.pending.retain(|pending| {
+                let implied = translated.filter(|&(scalar, _)| {
+                    pending.counter == Counter::Translation && scalar == pending.unordered
+                });
+                let count = stricter(wait.on(pending.counter), implied.map(|(_, count)| count));
+                count.is_none_or(|count| pending.later < count)
+            });
+        }
+        let Some((counter, kind)) = event(inst, self.counters()) else { return };
+        let (unordered, location) = (inst.unit() == Unit::Smem, inst.origin.location);
+        let results = inst.dsts.iter().map(|&regs| Held::Result(regs));
+        self.issue(counter, unordered, location, results.chain([Held::Completion(kind)]));
+        if self.counters().maximum[Counter::Translation as usize] > 0
+            && inst.unit() != Unit::Ds
+            && !inst.srcs.is_empty()
+        {
+            // A switch between scalar and vector accesses drains the counter.
+            self.pending
+                .retain(|pending| pending.counter != Counter::Translation || pending.unordered == unordered);
+            self.issue(
+                Counter::Translation,
+                unordered,
+                location,
+                inst.reads(self.target).into_iter().map(Held::Source),
+            );
+        }
+    }
+
+    fn issue(
+        &mut self,
+        counter: Counter,
+        unordered: bool,
+        location: Location,
+        held: impl Iterator<Item = Held>,
+    ) {
+        let most = self.counters().maximum[counter as usize] - 1;
+        for pending in self.pending.iter_mut().filter(|pending| pending.counter == counter) {
+            if !unordered && !pending.unordered {
+                pending.later = most.min(pending.later + 1);
+            }
+        }
+        for held in held {
+            self.record(Pending { counter, held, unordered, later: 0, location });
+        }
+    }
+
+    /// Adds an operation, unless a stricter one of the same kind is there. Says whether anything changed.
+    fn record(&mut self, new: Pending) -> bool {
+        let key = |pending: &Pending| (pending.counter, pending.held, pending.unordered);
+        match self.pending.iter_mut().find(|old| key(old) == key(&new)) {
+            Some(old) if old.later <= new.later => return false,
+            Some(old) => *old = new,
+            None => self.pending.push(new),
+        }
+        true
+    }
+
+    /// What the wait on these counters is for.
+    fn explain(&self, inst: &Inst, counters: &[Counter]) -> String {
+        let mut reasons: Vec<String> = Vec::new();
+        for pending in self.blockers(inst).filter(|pending| counters.contains(&pending.counter)) {
+            let line = self.source.position(pending.location).line;
+            let reason = match (pending.held, &inst.comment) {
+                (Held::Result(regs), _) => format!("for {regs}, loaded on line {line}"),
+                (Held::Source(_), _) => format!("the access on line {line} may be replayed"),
+                (Held::Completion(_), purpose) => format!("for {}", purpose.as_deref().unwrap_or("a fence")),
+            };
+            if !reasons.contains(&reason) {
+                reasons.push(reason);
+            }
+        }
+        reasons.join("; ")
+    }
+
+    /// The target's instructions for a wait.
+    fn spell(&self, inst: &Inst, mut wait: Wait, out: &mut Vec<Inst>) {
+        use Counter::*;
+        const IN_RANGE: &str = "counts are capped below the counter's maximum";
+        let mut emit = |opcode: Opcode, counters: &[Counter], immediate: &dyn Fn(Wait) -> Option<u16>| {
+            let count = counters.iter().filter(|&&counter| wait.on(counter).is_some()).count();
+            if count == 0 || (count < counters.len() && opcode != SWaitcnt) || !opcode.exists_on(self.target)
+            {
+                return;
+            }
+            let mut srcs = vec![u32::from(immediate(wait).expect(IN_RANGE)).into()];
+            if opcode == SWaitcntVscnt {
+                srcs.insert(0, Operand::from(Regs::physical(Register::NULL)));
+            }
+            out.push(Inst::new(opcode, &[], &srcs).with_comment(self.explain(inst, counters)));
+            counters.iter().for_each(|&counter| wait.0[counter as usize] = None);
+        };
+        for (opcode, memory) in [(SWaitLoadcntDscnt, Load), (SWaitStorecntDscnt, Store)] {
+            emit(opcode, &[memory, Lds], &|wait| Waitcnt::pack_pair(wait.on(memory), wait.on(Lds)));
+        }
+        let single =
+            [SWaitLoadcnt, SWaitStorecnt, SWaitDscnt, SWaitKmcnt, SWaitXcnt].into_iter().zip(Counter::ALL);
+        for (opcode, counter) in single.chain([(SWaitcntVscnt, Store)]) {
+            emit(opcode, &[counter], &|wait| wait.on(counter).map(u16::from));
+        }
+        emit(SWaitcnt, &[Load, Lds], &|wait| {
+            Waitcnt { vm: wait.on(Load), lgkm: wait.on(Lds), exp: None }.pack(self.target)
+        });
+    }
+}
+
+impl Tracker for Waits<'_> {
+    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) {
+        let wait = if self.pending.is_empty() { Wait::default() } else { self.peek(inst) };
+        if let Some(before) = before.filter(|_| wait != Wait::default()) {
+            self.spell(inst, wait, before);
+        }
+        self.advance(inst, wait);
+    }
+
+    fn join(&mut self, other: &Self) -> bool {
+        other.pending.iter().fold(false, |changed, &pending| self.record(pending) | changed)
+    }
+}
