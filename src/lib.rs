@@ -1,1 +1,67 @@
-//! AMD GPU kernels written in Rust syntax.
+//! AMD GPU kernels written in Rust syntax, compiled to code objects without LLVM or ROCm.
+//!
+//! ```
+//! use wavesmith::prelude::*;
+//!
+//! #[kernel(workgroup = 256)]
+//! fn saxpy(x: &[f32], y: &mut [f32], a: f32) {
+//!     let i = global_id().x;
+//!     y[i] = a.mul_add(x[i], y[i]);
+//! }
+//!
+//! let compiled = saxpy::kernel().compile(Target::Gfx942)?;
+//! assert!(compiled.assembly().contains("buffer_load_dword"));
+//!
+//! let device = Device::emulator(Target::Gfx942);
+//! let (x, mut y) = (device.upload(&[1.0, 2.0, 3.0])?, device.upload(&[0.5; 3])?);
+//! saxpy::launch(&device, 1, &x, &mut y, 2.0)?;
+//! assert_eq!(y.download()?, [2.5, 4.5, 6.5]);
+//! # Ok::<(), wavesmith::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod build;
+mod compiled;
+mod device;
+mod error;
+pub mod graph;
+mod hygiene;
+mod kernel;
+
+pub use build::Build;
+pub use compiled::Compiled;
+pub use device::{Buffer, Device, Element, Groups};
+pub use error::{Error, ErrorKind};
+pub use half::{bf16, f16};
+pub use kernel::Kernel;
+pub use wavesmith_macros::kernel;
+pub use wavesmith_runtime::target::UnknownTarget;
+pub use wavesmith_runtime::{
+    Candidate, Cost, InstructionKind, Message, Options, Policy, PriorityMode, Stats, Target,
+};
+
+/// Tensile's cache modifiers, for those who bring its settings with them.
+pub mod cache {
+    pub use wavesmith_runtime::graph::Hint;
+    pub use wavesmith_runtime::target::cache::{
+        CacheModifiers, CacheScope, decode_non_temporal, force_coherent,
+    };
+}
+
+/// What a file that writes, compiles or launches kernels needs.
+pub mod prelude {
+    pub use crate::{
+        Buffer, Build, Compiled, Cost, Device, Kernel, Options, Policy, PriorityMode, Target, bf16, f16,
+        kernel,
+    };
+}
+
+/// For generated code. Nothing here is stable.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::compiled::inner as compiled_of;
+    pub use crate::device::{Arg, Cache, launch};
+    pub use crate::hygiene::{Local, same_local};
+    pub use crate::kernel::{from_graph, graph_of, kernel};
+}

@@ -1,0 +1,64 @@
+//! A kernel after it is compiled.
+
+use crate::{Message, Stats, Target};
+use std::fmt;
+use std::sync::Arc;
+
+/// A kernel compiled for one target.
+#[derive(Clone)]
+pub struct Compiled(Arc<wavesmith_runtime::Compiled>);
+
+/// The compiler's own record.
+pub fn inner(compiled: &Compiled) -> &wavesmith_runtime::Compiled {
+    &compiled.0
+}
+
+impl Compiled {
+    pub(crate) fn new(compiled: wavesmith_runtime::Compiled) -> Self {
+        Compiled(Arc::new(compiled))
+    }
+
+    /// The target that it runs on.
+    pub fn target(&self) -> Target {
+        self.0.target
+    }
+
+    /// The kernel's name in the code object.
+    pub fn symbol(&self) -> &str {
+        &self.0.symbol
+    }
+
+    /// The work-items in a group, along x, y and z. A launcher must use these.
+    pub fn workgroup(&self) -> [u32; 3] {
+        self.0.declarations.workgroup_size()
+    }
+
+    /// A whole assembly file, which `llvm-mc` turns into the same code, descriptor and metadata.
+    pub fn assembly(&self) -> &str {
+        &self.0.assembly
+    }
+
+    /// The bytes of an `.hsaco` file.
+    pub fn code_object(&self) -> &[u8] {
+        &self.0.code_object
+    }
+
+    /// Registers, LDS, occupancy, waits and nops.
+    pub fn stats(&self) -> Stats {
+        self.0.stats
+    }
+
+    /// What was asked for but left out, such as a cache hint that the target cannot encode.
+    pub fn remarks(&self) -> &[Message] {
+        &self.0.remarks
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiled")
+            .field("symbol", &self.symbol())
+            .field("target", &self.target())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,131 @@
+//! Typed memory on a device.
+
+use super::Device;
+use crate::{Error, bf16, f16};
+use std::fmt;
+use std::marker::PhantomData;
+use wavesmith_runtime::graph::{Scalar, Static, Type};
+
+/// A type that a [`Buffer`] can hold: a kernel's scalar types, and arrays of elements.
+pub trait Element: Copy + sealed::Bytes {}
+
+pub(super) mod sealed {
+    pub trait Bytes {
+        fn kernel_type() -> super::Type;
+        /// Appends the value as the device holds it.
+        fn put(&self, bytes: &mut Vec<u8>);
+        /// From exactly the value's bytes.
+        fn take(bytes: &[u8]) -> Self;
+    }
+}
+
+macro_rules! numbers {
+    ($($ty:ty => $scalar:ident),*) => {$(
+        impl Element for $ty {}
+
+        impl sealed::Bytes for $ty {
+            fn kernel_type() -> Type {
+                Scalar::$scalar.into()
+            }
+
+            fn put(&self, bytes: &mut Vec<u8>) {
+                bytes.extend(self.to_le_bytes());
+            }
+
+            fn take(bytes: &[u8]) -> Self {
+                Self::from_le_bytes(std::array::from_fn(|index| bytes[index]))
+            }
+        }
+    )*};
+}
+
+numbers!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32, i64 => I64);
+numbers!(f16 => F16, bf16 => Bf16, f32 => F32, f64 => F64);
+
+impl Element for bool {}
+
+impl sealed::Bytes for bool {
+    fn kernel_type() -> Type {
+        Scalar::Bool.into()
+    }
+
+    fn put(&self, bytes: &mut Vec<u8>) {
+        bytes.push(u8::from(*self));
+    }
+
+    fn take(bytes: &[u8]) -> Self {
+        bytes[0] != 0
+    }
+}
+
+impl<T: Element, const N: usize> Element for [T; N] {}
+
+impl<T: Element, const N: usize> sealed::Bytes for [T; N] {
+    fn kernel_type() -> Type {
+        Type::array(T::kernel_type(), Static::Number(N.try_into().unwrap_or(u32::MAX)))
+    }
+
+    fn put(&self, bytes: &mut Vec<u8>) {
+        self.iter().for_each(|element| element.put(bytes));
+    }
+
+    fn take(bytes: &[u8]) -> Self {
+        std::array::from_fn(|index| T::take(&bytes[index * size_of::<T>()..][..size_of::<T>()]))
+    }
+}
+
+/// Elements in a device's memory, freed when this is dropped.
+pub struct Buffer<T: Element> {
+    pub(super) device: Device,
+    pub(super) address: u64,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl Device {
+    /// A new buffer with a copy of the elements.
+    pub fn upload<T: Element>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
+        let buffer = self.zeros(elements.len())?;
+        let mut bytes = Vec::with_capacity(size_of_val(elements));
+        elements.iter().for_each(|element| element.put(&mut bytes));
+        self.0.write(buffer.address, &bytes)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer of `len` zeros.
+    pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        let address = self.0.allocate((len as u64).saturating_mul(size_of::<T>() as u64))?;
+        Ok(Buffer { device: self.clone(), address, len, element: PhantomData })
+    }
+}
+
+impl<T: Element> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// A copy of the elements.
+    pub fn download(&self) -> Result<Vec<T>, Error> {
+        let mut bytes = vec![0; self.len * size_of::<T>()];
+        self.device.0.read(self.address, &mut bytes)?;
+        Ok((0..self.len).map(|index| T::take(&bytes[index * size_of::<T>()..][..size_of::<T>()])).collect())
+    }
+}
+
+impl<T: Element> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        self.device.0.free(self.address);
+    }
+}
+
+impl<T: Element> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer<{}> of {} at {:#x}", T::kernel_type(), self.len, self.address)
+    }
+}

@@ -1,0 +1,70 @@
+//! The emulator as a device.
+
+use super::Driver;
+use crate::{Compiled, Error, ErrorKind, Target};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use wavesmith_runtime::object::CodeObject;
+use wavesmith_sim::{Config, Launch, Memory, Program};
+
+pub struct Emulator {
+    target: Target,
+    memory: RwLock<Memory>,
+}
+
+fn device_error(error: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Device, error)
+}
+
+impl Emulator {
+    pub fn new(target: Target) -> Self {
+        Emulator { target, memory: RwLock::new(Memory::new()) }
+    }
+
+    fn memory(&self) -> RwLockReadGuard<'_, Memory> {
+        self.memory.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn memory_mut(&self) -> RwLockWriteGuard<'_, Memory> {
+        self.memory.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Driver for Emulator {
+    fn target(&self) -> Target {
+        self.target
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<u64, Error> {
+        self.memory_mut().allocate(bytes).map_err(device_error)
+    }
+
+    fn free(&self, address: u64) {
+        self.memory_mut().free(address).expect("each buffer is freed once, by its owner");
+    }
+
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error> {
+        self.memory().write(address, bytes).map_err(device_error)
+    }
+
+    fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
+        self.memory().read(address, bytes).map_err(device_error)
+    }
+
+    /// From the code object's bytes, as a GPU's loader would.
+    fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error> {
+        let fault = |error: &dyn std::fmt::Display| Error::new(ErrorKind::Fault, error);
+        let object = CodeObject::read(compiled.code_object()).map_err(device_error)?;
+        let kernel = object
+            .kernel(compiled.symbol())
+            .ok_or_else(|| device_error("the code object lacks its kernel"))?;
+        let findings = wavesmith_sim::check::check_kernel(&object, kernel).map_err(device_error)?;
+        if let Some(finding) = findings.first() {
+            return Err(fault(finding));
+        }
+        let launch = Launch { groups, workgroup: compiled.workgroup(), arguments, dynamic_lds: 0 };
+        let program = Program::new(&object, kernel);
+        wavesmith_sim::launch(&self.memory(), &program, &launch, &Config::default(), &())
+            .map_err(|error| fault(&error))?;
+        Ok(())
+    }
+}

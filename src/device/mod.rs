@@ -1,0 +1,49 @@
+//! Devices, their memory, and launching kernels on them.
+
+mod buffer;
+#[cfg(feature = "sim")]
+mod emulator;
+mod launch;
+
+pub use buffer::{Buffer, Element};
+pub use launch::{Arg, Cache, Groups, launch};
+
+use crate::{Compiled, Error, Target};
+use std::fmt;
+use std::sync::Arc;
+
+/// What each kind of device provides. Addresses are the device's own.
+trait Driver: Send + Sync {
+    fn target(&self) -> Target;
+    /// Zeroed memory.
+    fn allocate(&self, bytes: u64) -> Result<u64, Error>;
+    fn free(&self, address: u64);
+    fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
+    fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error>;
+    /// Returns when the kernel has finished.
+    fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error>;
+}
+
+/// Something that runs kernels. A clone is the same device.
+#[derive(Clone)]
+pub struct Device(Arc<dyn Driver>);
+
+impl Device {
+    /// An emulated GPU, which decodes and runs a code object's bytes. A launch fails if the kernel breaks a rule of the
+    /// hardware, even where a real GPU would only now and then give a wrong result.
+    #[cfg(feature = "sim")]
+    pub fn emulator(target: Target) -> Device {
+        Device(Arc::new(emulator::Emulator::new(target)))
+    }
+
+    /// The target that kernels must be compiled for.
+    pub fn target(&self) -> Target {
+        self.0.target()
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Device").field("target", &self.target()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,73 @@
+//! The one error type.
+
+use crate::{Message, UnknownTarget};
+use std::fmt;
+use wavesmith_runtime::CompileError;
+
+/// Why something failed. `Debug` prints the message too, so that it reads well when `main` returns it.
+#[derive(Clone)]
+pub struct Error {
+    kind: ErrorKind,
+    text: String,
+    messages: Vec<Message>,
+}
+
+/// What kind of thing failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The kernel cannot be compiled for that target with those options.
+    Compile,
+    /// A call was refused before it did anything: an unknown target, a broken promise, a buffer of another device.
+    Usage,
+    /// The device could not allocate or copy.
+    Device,
+    /// The kernel started, and trapped or broke a rule of the hardware.
+    Fault,
+    /// A file could not be written.
+    Io,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, text: impl fmt::Display) -> Error {
+        Error { kind, text: text.to_string(), messages: Vec::new() }
+    }
+
+    pub(crate) fn usage(text: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Usage, text)
+    }
+
+    pub(crate) fn compile(error: CompileError) -> Error {
+        Error { messages: error.messages().to_vec(), ..Error::new(ErrorKind::Compile, error) }
+    }
+
+    /// What kind of thing failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// For [`ErrorKind::Compile`], each mistake with its place in the kernel's file.
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<UnknownTarget> for Error {
+    fn from(error: UnknownTarget) -> Self {
+        Error::usage(error)
+    }
+}

@@ -1,0 +1,103 @@
+//! Reading a [`Kernel`](crate::Kernel)'s control graph.
+
+use crate::Error;
+use std::fmt;
+use wavesmith_runtime::graph::{self as inner, Operation, View};
+
+pub use wavesmith_runtime::graph::{OperationKind, RegisterClass, Scalar};
+
+/// Names a node of one kernel, without borrowing the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(pub(crate) inner::Node);
+
+/// One operation of a kernel. `Display` gives its line of the printed graph.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    view: View<'a>,
+    node: inner::Node,
+}
+
+impl<'a> Node<'a> {
+    pub(crate) fn new(view: View<'a>, node: inner::Node) -> Self {
+        Node { view, node }
+    }
+
+    /// Its identity in its kernel.
+    pub fn id(self) -> NodeId {
+        NodeId(self.node)
+    }
+
+    /// What it does.
+    pub fn kind(self) -> OperationKind {
+        self.view.kind(self.node)
+    }
+
+    /// Its line in the kernel's file.
+    pub fn line(self) -> u32 {
+        let graph = self.view.graph;
+        graph.declarations.source.position(graph.nodes[self.node].origin.location).line
+    }
+
+    /// The kernel's or a loop's name, a condition's text, an assert's message, or a priority block's comment.
+    pub fn name(self) -> Option<&'a str> {
+        let declarations = &self.view.graph.declarations;
+        match self.view.graph.nodes[self.node].operation {
+            Operation::Kernel => Some(&declarations.name),
+            Operation::Priority(priority) => declarations.priorities[priority].comment.as_deref(),
+            _ => self.view.name(self.node).map(|text| declarations.texts[text].as_str()),
+        }
+    }
+
+    /// Whether it is of a kind that has nodes inside it.
+    pub fn has_body(self) -> bool {
+        self.kind().has_body()
+    }
+
+    fn region(self, index: usize) -> impl Iterator<Item = Node<'a>> {
+        let graph = self.view.graph;
+        let nodes =
+            graph.nodes[self.node].regions.get(index).map_or(&[][..], |&region| &graph.regions[region].nodes);
+        let is_operation =
+            |&&node: &&inner::Node| !matches!(graph.nodes[node].operation, Operation::Surface(_));
+        nodes.iter().filter(is_operation).map(move |&node| Node { node, ..self })
+    }
+
+    /// The nodes directly inside it; for a conditional, those that run if it is true.
+    pub fn body(self) -> impl Iterator<Item = Node<'a>> {
+        self.region(0)
+    }
+
+    /// The nodes that a conditional runs if it is false.
+    pub fn else_body(self) -> impl Iterator<Item = Node<'a>> {
+        self.region(1)
+    }
+
+    /// Where an `Assign` puts its result.
+    pub fn register_class(self) -> Option<RegisterClass> {
+        self.view.register_class(self.node)
+    }
+
+    /// Whether it is of a kind that carries a variable type.
+    pub fn has_variable_type(self) -> bool {
+        self.kind().has_variable_type()
+    }
+
+    /// The type of the elements that it loads or stores; an error if it is of a kind that carries none.
+    pub fn variable_type(self) -> Result<Scalar, Error> {
+        self.view
+            .variable_type(self.node)
+            .ok_or_else(|| Error::usage(format!("{} carries no variable type", self.kind())))
+    }
+}
+
+impl fmt::Display for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.view.describe(self.node))
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,101 @@
+//! A kernel before it is compiled.
+
+use crate::graph::{Node, NodeId, Scalar};
+use crate::{Compiled, Error, Options, Target};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+use wavesmith_runtime::check::uniformity::Uniformity;
+use wavesmith_runtime::graph::{Graph, View};
+
+/// A kernel's typed control graph, as `NAME::kernel()` gives it. `Display` prints the graph.
+#[derive(Clone)]
+pub struct Kernel(Arc<Analysed>);
+
+struct Analysed {
+    graph: Graph,
+    uniformity: OnceLock<Uniformity>,
+}
+
+/// From the bytes that the macro embeds.
+pub fn kernel(bytes: &[u8]) -> Kernel {
+    from_graph(Graph::from_bytes(bytes).expect("the macro and this crate are of one version"))
+}
+
+/// The graph must have been checked.
+pub fn from_graph(graph: Graph) -> Kernel {
+    Kernel(Arc::new(Analysed { graph, uniformity: OnceLock::new() }))
+}
+
+/// The compiler's own graph.
+pub fn graph_of(kernel: &Kernel) -> &Graph {
+    &kernel.0.graph
+}
+
+impl Kernel {
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        &self.0.graph.declarations.name
+    }
+
+    /// Compiles with the default options.
+    pub fn compile(&self, target: Target) -> Result<Compiled, Error> {
+        self.compile_with(target, &Options::new())
+    }
+
+    /// Compiles. The same kernel, target and options always give the same bytes.
+    pub fn compile_with(&self, target: Target, options: &Options) -> Result<Compiled, Error> {
+        wavesmith_runtime::compile(&self.0.graph, target, options).map(Compiled::new).map_err(Error::compile)
+    }
+
+    fn view(&self) -> View<'_> {
+        let Analysed { graph, uniformity } = &*self.0;
+        View { graph, uniformity: uniformity.get_or_init(|| Uniformity::of(graph)) }
+    }
+
+    /// The graph in Graphviz's dot language.
+    pub fn to_dot(&self) -> String {
+        self.view().to_dot()
+    }
+
+    /// The node of kind `Kernel`.
+    pub fn root(&self) -> Node<'_> {
+        Node::new(self.view(), self.0.graph.root)
+    }
+
+    /// Every node, the root first, in the order of the source.
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        let mut pending = vec![self.root()];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            let start = pending.len();
+            pending.extend(node.body().chain(node.else_body()));
+            pending[start..].reverse();
+            Some(node)
+        })
+    }
+
+    /// Changes the type of the elements that a node loads or stores; an error if it has no variable type.
+    ///
+    /// The whole slice or LDS array takes the new type, and every access to it converts as `as` would, so the kernel
+    /// computes what it did before. A kernel whose argument has changed type no longer suits its own `launch`.
+    pub fn set_variable_type(&mut self, node: NodeId, ty: Scalar) -> Result<(), Error> {
+        let found = self.nodes().find(|other| other.id() == node);
+        found.ok_or_else(|| Error::usage(format!("`{}` has no such node", self.name())))?.variable_type()?;
+        let mut graph = self.0.graph.clone();
+        graph.retype_memory(node.0, ty).map_err(Error::usage)?;
+        *self = from_graph(graph);
+        Ok(())
+    }
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.graph.fmt(f)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
