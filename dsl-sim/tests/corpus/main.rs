@@ -3,6 +3,7 @@
 
 mod cases;
 mod llvm;
+mod mutation;
 mod probes;
 mod results;
 mod rules;

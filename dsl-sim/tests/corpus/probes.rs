@@ -269,6 +269,9 @@ fn rdna(probes: &mut Probes, target: Target) {
         );
     }
 
+    // llc takes a read of `ttmp9` for one of `s0`, and so waits where the rule asks for nothing.
+    probes.stated("v1 = V_MOV_B32_e32 $ttmp9; s0 = S_MOV_B32 0", SALU, reads[1], 0);
+
     if target != Gfx1250 {
         return probes.stated(MOVE, "S_NOP 0", "S_SENDMSG 3, implicit $exec, implicit $m0", 1);
     }

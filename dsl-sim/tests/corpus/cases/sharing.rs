@@ -83,6 +83,6 @@ fn last_group_sums() -> Case {
 }
 
 fn spin_chain() -> Case {
-    let values = output((0..3 * WG).map(|i| (i % WG * (3 - i / WG)) as u32));
-    case("spin_chain", 3, [values, changes(&[0; 3], &[1; 3]), count(3)])
+    let values = output((0..3 * WG).map(|i| (i % WG * [1, 3, 2][i / WG]) as u32));
+    case("spin_chain", 3, [values, changes(&[0; 3], &[1; 3]), input(&[0, 2, 0])])
 }

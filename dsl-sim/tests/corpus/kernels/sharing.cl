@@ -118,13 +118,14 @@ KERNEL last_group_sums(IN(uint) a, __global uint *staging, __global uint *ticket
   out[thread_id()] = sum;
 }
 
-// Each workgroup spins until the *next* has finished, which ends only if they run side by side.
-KERNEL spin_chain(__global uint *values, __global uint *flags, uint groups) {
+// Each workgroup but the first spins until another has finished. Waiting for a later one ends only if they
+// run side by side.
+KERNEL spin_chain(__global uint *values, __global uint *flags, IN(uint) awaited) {
   uint group = group_x(), sum = thread_id();
-  if (group + 1 < groups) {
-    while (!__scoped_atomic_load_n(&flags[group + 1], __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE))
+  if (group != 0) {
+    while (!__scoped_atomic_load_n(&flags[awaited[group]], __ATOMIC_ACQUIRE, __MEMORY_SCOPE_DEVICE))
       __builtin_amdgcn_s_sleep(1);
-    sum += values[global_id() + WG];
+    sum += values[awaited[group] * WG + thread_id()];
   }
   values[global_id()] = sum;
   full_barrier();
