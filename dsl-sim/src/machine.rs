@@ -38,6 +38,8 @@ pub(crate) struct Machine {
     pub signed_global_offsets: bool,
     /// `s_set_vgpr_msb` exists, and MODE holds its bits.
     pub vgpr_msb: bool,
+    /// There is a SCHED_MODE register.
+    pub scheduling_modes: bool,
     pub matrices: Matrices,
 }
 
@@ -71,14 +73,20 @@ const GFX950: Machine = Machine {
     atomics_flush: false,
     signed_global_offsets: false,
     vgpr_msb: false,
+    scheduling_modes: false,
     matrices: Matrices::Mfma,
 };
 const GFX90A: Machine = Machine { scratch_by_descriptor: true, atomics_flush: true, ..GFX950 };
 const GFX942: Machine = Machine { fnuz: true, ..GFX950 };
 const GFX1100: Machine =
     Machine { descriptors: Descriptors::Gfx10, clears_high_half: false, matrices: Matrices::Gfx11, ..GFX950 };
-const GFX1201: Machine =
-    Machine { ids_in_ttmps: true, legacy_mode_bits: false, matrices: Matrices::Gfx12, ..GFX1100 };
+const GFX1201: Machine = Machine {
+    ids_in_ttmps: true,
+    scheduling_modes: true,
+    legacy_mode_bits: false,
+    matrices: Matrices::Gfx12,
+    ..GFX1100
+};
 const GFX1250: Machine = Machine {
     descriptors: Descriptors::Gfx1250,
     packed_scalar_pairs: false,

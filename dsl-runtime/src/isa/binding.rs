@@ -106,7 +106,7 @@ fn result(info: &Info, form: Form, slot: Slot, position: usize) -> Binding {
         _ if position == 1 => (Field::Src0, Coding::Source),
         _ => (field, Coding::Vector),
     };
-    Binding { slot, field, coding, half: Modifiers::RESULT_HIGH }
+    Binding { slot, field, coding, half: if position == 0 { Modifiers::RESULT_HIGH } else { 1 } }
 }
 
 /// `first` is the number of the field that the first of `slots` takes.

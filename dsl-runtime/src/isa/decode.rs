@@ -227,6 +227,8 @@ impl Decoder<'_> {
     fn derived_fields(&mut self) {
         let (info, fields) = (self.instruction.opcode.info(), &mut self.fields);
         match info.unit {
+            // The top of the scale prefix's unused source: `v0` from LLVM 22, and 0 from later versions.
+            Unit::Matrix if fields[Field::Filler] != 3 => fields[Field::Filler] = 0,
             Unit::Global if info.srcs.is_empty() => fields[Field::Base] ^= u32::from(Register::NULL.index),
             Unit::Smem if self.dialect.generation() == Generation::Gfx9 && !info.srcs.is_empty() => {
                 match (fields[Field::HasOffset], fields[Field::HasBothOffsets], fields[Field::ScalarOffset]) {

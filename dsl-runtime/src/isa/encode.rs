@@ -59,6 +59,11 @@ pub(super) fn start(
 
 pub(super) fn lower(dialect: Dialect, instruction: &Instruction) -> Result<Encoded, Problem> {
     let (layout, fields) = start(dialect, instruction.opcode, instruction.form)?;
+    if !instruction.opcode.exists_on(dialect.target)
+        && !matches!(instruction.form, Form::Dual(_) | Form::Dual3(_))
+    {
+        return Err(Problem::Absent);
+    }
     validate::operands(dialect, instruction)?;
     validate::modifiers(dialect, instruction)?;
 
@@ -185,6 +190,7 @@ impl Encoder<'_> {
             fields[field] |= instruction.dsts.len() as u32;
         }
         match info.unit {
+            Unit::Matrix if layout.has(Field::Filler) => fields[Field::Filler] = 2,
             Unit::Global if info.srcs.is_empty() => fields[Field::Base] = Register::NULL.index.into(),
             Unit::Scratch if layout.has(Field::HasAddress) => {
                 fields[Field::HasAddress] = (instruction.srcs[0] != Operand::Off).into();

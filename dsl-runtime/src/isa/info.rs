@@ -262,6 +262,8 @@ pub enum Action {
     /// Invalidates, writes back or prefetches.
     CacheControl,
     Matrix(MatrixShape),
+    /// Converts so many values from one format to another, by the scale in its last source.
+    Scale(u8, Number, Number),
 }
 
 /// A comparison. The `Not` ones hold, and the others fail, when a source is NaN.

@@ -20,7 +20,7 @@ fields! {
     Op "opcode", Op2 "second opcode", Dst "destination", Dst1 "second destination",
     Src0 "first source", Src1 "second source", Src2 "third source",
     Src3 "fourth source", Src4 "fifth source", Src5 "sixth source", ExtendedSrc0 "first source",
-    Immediate "immediate", Literal "literal", Implied "mask",
+    Immediate "immediate", Literal "literal", Implied "mask", Filler "unused source",
     Address "address", Data0 "data", Data1 "second data", Base "base", ScalarOffset "scalar offset",
     Offset "offset", Offset1 "offset1", Offen "offen", Idxen "idxen", ScaleOffset "scale_offset",
     HasAddress "address", HasOffset "offset", HasBothOffsets "scalar offset",
@@ -242,7 +242,8 @@ const WMMA_COMMON: Layout = VOP3P.with(&[(NegHi, 8, 3), (Clamp, 15, 1), (Neg, 61
 const WMMA: Layout = WMMA_COMMON.with(&[(OpSel, 11, 3)]).set(1 << 14 | 3 << 59);
 const WMMA_REUSING: Layout = WMMA_COMMON.with(&[(AReuse, 13, 1), (BReuse, 14, 1)]).set(3 << 59);
 const WMMA_SELECTED: Layout = WMMA_COMMON.with(&[(AFormat, 11, 3), (BFormat, 59, 2)]).part(BFormat, 2, 14, 1);
-const WMMA_SCALED: Layout = Layout::new(2, 0xcc00_0000 | 1 << 58)
+const WMMA_SCALED: Layout = Layout::new(2, 0xcc00_0000)
+    .with(&[(Filler, 57, 2)])
     .with(&[(AScale, 11, 1), (AReuse, 13, 1), (BReuse, 14, 1), (Src3, 32, 9), (Src4, 41, 9), (BScale, 59, 1)])
     .part(Op, 8, 16, 8)
     .then(WMMA_SELECTED);

@@ -77,9 +77,11 @@ impl Display<'_> {
         let tied = info.unit == Unit::Buffer && info.may_return();
         let exec =
             info.unit.is_valu() && info.has(Flags::WRITES_EXEC) && !self.dialect.features().cmpx_writes_mask;
-        for (&dst, &slot) in instruction.dsts.iter().zip(info.dsts).filter(|_| !tied && !exec) {
+        // The second register of a swap takes the first source's bit of `op_sel`.
+        let dsts = instruction.dsts.iter().zip(info.dsts).zip([Modifiers::RESULT_HIGH, 1]);
+        for ((&dst, &slot), half) in dsts.filter(|_| !tied && !exec) {
             separate(f)?;
-            self.operand(f, dst, slot, slot.ty, Modifiers::RESULT_HIGH)?;
+            self.operand(f, dst, slot, slot.ty, half)?;
         }
         for (index, (&src, &slot)) in instruction.srcs.iter().zip(info.srcs).enumerate() {
             let optional = slot.place == Place::Group || slot.place == Place::Base && info.unit == Unit::Flat;

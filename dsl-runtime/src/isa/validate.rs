@@ -199,6 +199,7 @@ fn alu_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), Prob
         Encoding::Packed | Encoding::Mixed => every,
         // The lane permutations keep `fi` and `bound_ctrl` there.
         _ if info.has(Flags::OP_SEL) && halves == 0 => 0b11,
+        _ if instruction.opcode == Opcode::VSwapB16 => Modifiers::RESULT_HIGH | 1,
         _ if dialect.features().spells_halves => halves & (vectors | Modifiers::RESULT_HIGH),
         _ if info.has(Flags::OP_SEL) && !instruction.form.is_short() => halves,
         _ => 0,
@@ -344,6 +345,11 @@ fn source_is_allowed(dialect: Dialect, instruction: &Instruction, index: usize) 
             false
         }
         (VCmpClassF16 | VCmpxClassF16, Operand::Constant(classes)) if index == 1 => classes < 1 << 10,
+        (_, Operand::Constant(_))
+            if index == 0 && matches!(instruction.opcode.info().action, Action::Scale(..)) =>
+        {
+            false
+        }
         // The assembler has no spelling for this.
         (_, Operand::Constant(bits)) if ty == Type::F64 => {
             (abs | neg) >> index & 1 == 0 || is_inline(ty, bits)

@@ -37,10 +37,7 @@ pub(super) fn execute(context: &mut Context<'_>) -> Outcome {
             context.deposit(&data[0], element, 0);
             context.deposit(&data[1], element, usize::from(element.bytes / 4));
         }
-        Action::LoadTransposed(element, bits) => {
-            let data = context.load(&context.targets(modifiers.offset, element.bytes)?, element.bytes)?;
-            context.deposit(&context.transposed(&data, element, bits)?, element, 0);
-        }
+        Action::LoadTransposed(element, bits) => context.load_transposed(element, bits)?,
         Action::Store(element) => {
             let data = context.collect(source(instruction, Place::Data), element.part);
             context.store(&context.targets(modifiers.offset, element.bytes)?, element.bytes, &data)?;
@@ -221,23 +218,26 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// With `n` 16-bit values a lane, each block of `n` lanes is transposed; on gfx950, each block of 16.
-    fn transposed(&self, data: &Data, element: Element, bits: u8) -> Outcome<Data> {
-        if bits != 16 || self.wave.lanes != self.dispatch.program.target().wave_size() as usize {
+    /// Loads `n` values a lane, then transposes them within blocks of lanes: each of lane `l`'s is
+    /// value `l % n` of the lane that [`transposed_from`] gives.
+    fn load_transposed(&mut self, element: Element, bits: u8) -> Outcome {
+        let (instruction, usual) = (&self.decoded.instruction, self.dispatch.program.target().wave_size());
+        if bits < 8 || instruction.opcode.info().unit != Unit::Ds || self.wave.lanes != usual as usize {
             return unsupported("this transposing load");
         } else if self.wave.exec() != self.wave.all_lanes() {
             return Err(Cause::Undefined("a transposing load needs every lane active").into());
         }
-        let count = usize::from(element.bytes / 2);
-        let block = if self.decoded.instruction.opcode == Opcode::DsLoadB64TrB16 { 16 } else { count };
-        let mut result = [[0; 16]; 64];
+        let data = self.load(&self.targets(instruction.modifiers.offset, element.bytes)?, element.bytes)?;
+        let (size, mut result) = (usize::from(bits / 8), [[0; 16]; 64]);
+        let count = usize::from(element.bytes) / size;
         for (lane, values) in result.iter_mut().enumerate() {
-            for (n, value) in values.as_chunks_mut::<2>().0.iter_mut().take(count).enumerate() {
-                let from = lane - lane % block + block / count * n + lane % block / count;
-                *value = data[from].as_chunks().0[lane % count];
+            for (index, value) in values.chunks_mut(size).take(count).enumerate() {
+                let from = transposed_from(instruction.opcode, count, lane, index);
+                value.copy_from_slice(&data[from][lane % count * size..][..size]);
             }
         }
-        Ok(result)
+        self.deposit(&result, element, 0);
+        Ok(())
     }
 
     fn load_to_lds(&mut self, element: Element) -> Outcome {
@@ -419,5 +419,17 @@ fn extended(word: [u8; 4], element: Element) -> u32 {
         (true, 1) => word[0] as i8 as u32,
         (true, 2) => i16::from_le_bytes([word[0], word[1]]) as u32,
         _ => u32::from_le_bytes(word),
+    }
+}
+
+/// The lane that loaded value `index` of `lane`, where each loads `count` values. For `ds_read_b64_tr_b16`
+/// the source is AMD's emulator, rocjitsu; the others are as Triton's matrix products need them.
+fn transposed_from(opcode: Opcode, count: usize, lane: usize, index: usize) -> usize {
+    match opcode {
+        Opcode::DsLoadB64TrB16 | Opcode::DsLoadB64TrB8 => {
+            lane & !15 | (16 / count * index + lane % 16 / count)
+        }
+        Opcode::DsLoadTr8B64 => lane & !15 | (index & 4) << 1 | (lane & 8) >> 1 | index & 3,
+        _ => lane & !7 | index,
     }
 }

@@ -1,6 +1,6 @@
 //! Moves between lanes, and moves between registers that M0 picks.
 
-use wavesmith_runtime::isa::{Dpp, DppControl, Instruction, Opcode, Opcode::*};
+use wavesmith_runtime::isa::{Dpp, DppControl, Instruction, Modifiers, Opcode, Opcode::*};
 
 use super::{Context, Outcome, displaced, execute_instead, unsupported};
 use crate::Wave;
@@ -9,7 +9,7 @@ use crate::wave::{Lanes, each_lane};
 pub(super) fn handles(opcode: Opcode) -> bool {
     let lanes = matches!(opcode, VReadlaneB32 | VReadfirstlaneB32 | VWritelaneB32 | VPermlane64B32);
     let rows = matches!(opcode, VPermlane16B32 | VPermlanex16B32 | VPermlane16VarB32 | VPermlanex16VarB32);
-    let swaps = matches!(opcode, VSwapB32 | VPermlane16SwapB32 | VPermlane32SwapB32);
+    let swaps = matches!(opcode, VSwapB16 | VSwapB32 | VPermlane16SwapB32 | VPermlane32SwapB32);
     lanes || rows || swaps || matches!(opcode, VMovreldB32 | VMovrelsB32 | VMovrelsdB32)
 }
 
@@ -40,6 +40,17 @@ pub(super) fn execute(context: &mut Context<'_>, instruction: &Instruction) -> O
             for lane in each_lane(exec).filter(|lane| exec >> (lane ^ bit) & 1 != 0 && lane & bit == bit) {
                 wave.rows_mut(dsts[0])[0][lane] = second[lane ^ bit];
                 wave.rows_mut(dsts[1])[0][lane ^ bit] = first[lane];
+            }
+        }
+        VSwapB16 => {
+            let halves = [(dsts[0], Modifiers::RESULT_HIGH), (dsts[1], 1)];
+            let halves =
+                halves.map(|(dst, bit)| (dst, if instruction.modifiers.op_sel & bit == 0 { 0 } else { 16 }));
+            for lane in each_lane(exec) {
+                let [first, second] = halves.map(|(dst, at)| wave.rows(dst)[0][lane] >> at & 0xffff);
+                halves
+                    .into_iter()
+                    .for_each(|(dst, at)| wave.rows_mut(dst)[0][lane] ^= (first ^ second) << at);
             }
         }
         // In a wave of 32 there is no other half, and nothing happens.

@@ -18,11 +18,12 @@ mod matrix;
 mod narrow;
 mod operations;
 mod scalar;
+mod scaled;
 mod steps;
 
 pub(crate) use alu::Workspace;
 
-use wavesmith_runtime::isa::{Dialect, Instruction, Opcode, Operand, Register, Unit};
+use wavesmith_runtime::isa::{Action, Dialect, File, Instruction, Opcode, Operand, Register, Unit};
 
 use crate::launch::Dispatch;
 use crate::machine::Machine;
@@ -44,6 +45,7 @@ pub(crate) enum Plan {
     /// Moves between lanes, or between registers chosen at run time.
     Crossing,
     Matrix(matrix::Product),
+    Scaled(scaled::Conversion),
     Access,
     Unsupported(&'static str),
     BeyondCount {
@@ -54,7 +56,11 @@ pub(crate) enum Plan {
 
 impl Plan {
     pub fn new(machine: &Machine, dialect: Dialect, instruction: &Instruction) -> Self {
-        match instruction.opcode.info().unit {
+        let info = instruction.opcode.info();
+        if let Action::Scale(count, from, to) = info.action {
+            return Self::Scaled(scaled::Conversion { count: count.into(), from, to });
+        }
+        match info.unit {
             Unit::Branch | Unit::Control => Self::Control,
             Unit::Salu if steps::vector_twin(instruction.opcode).is_none() => Self::Scalar,
             _ if instruction.opcode == Opcode::VNop => Self::Control,
@@ -114,6 +120,7 @@ fn follow(context: &mut Context<'_>, instruction: &Instruction, plan: &Plan) -> 
         Plan::Matrix(product) => {
             product.execute(context.wave, &mut context.workspace.matrices, instruction)?
         }
+        Plan::Scaled(conversion) => conversion.execute(context.wave, instruction)?,
         Plan::Access => access::execute(context)?,
         Plan::Unsupported(what) => return unsupported(what),
         &Plan::BeyondCount { register, count } => {
@@ -133,7 +140,7 @@ fn execute_instead(context: &mut Context<'_>, instruction: &Instruction) -> Outc
 /// A vector operand moved up by `distance` registers.
 fn displaced(operand: Operand, distance: u32) -> Operand {
     match operand {
-        Operand::Register(register) if register.file != wavesmith_runtime::isa::File::Scalar => {
+        Operand::Register(register) if register.file != File::Scalar => {
             let distance = distance.try_into().unwrap_or(u16::MAX);
             Register { index: register.index.saturating_add(distance), ..register }.into()
         }

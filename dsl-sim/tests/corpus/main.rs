@@ -2,9 +2,11 @@
 //! results computed on the host, and the distances that llc keeps.
 
 mod cases;
+mod encoding;
 mod llvm;
 mod mutation;
 mod probes;
 mod results;
+mod rounding;
 mod rules;
 mod sweeps;

@@ -32,7 +32,7 @@ use super::{Action, Element, Encoding, Flags, Immediate, Info, MatrixShape, Part
 use crate::target::Target;
 
 /// A set of targets, a bit each.
-type Targets = u16;
+type Targets = u32;
 
 const fn only(target: Target) -> Targets {
     1 << target as usize
@@ -49,6 +49,10 @@ const GFX9: Targets = GFX90A | GFX94X;
 const GFX12: Targets = GFX1201 | GFX1250;
 const GFX11_UP: Targets = GFX11 | GFX12;
 const ALL: Targets = GFX9 | GFX11_UP;
+/// A target's bit moved up this far says that it has the instruction, but that its assembler cannot spell it
+/// without an option. Other compilers emit such instructions, so we decode them, but we never encode them.
+const UNSPELT: u32 = 16;
+const GFX12_UNSPELT: Targets = GFX12 << UNSPELT;
 
 macro_rules! slots {
     ($($name:ident = $ty:ident $(($words:literal))?, $place:ident;)*) => {
@@ -107,6 +111,10 @@ const fn immediate(meaning: Immediate) -> Slot {
 
 const fn data(words: u8) -> Slot {
     Slot { ty: Type::Words(words), place: Place::Data }
+}
+
+const fn vector(words: u8) -> Slot {
+    Slot { ty: Type::Words(words), place: Place::Vector }
 }
 
 const fn group(words: u8) -> Slot {
@@ -193,9 +201,9 @@ impl Opcode {
         &ROWS[self as usize].info
     }
 
-    /// Whether the target has the instruction, other than as half of a dual one.
+    /// Whether the instruction can be encoded for the target, other than as half of a dual one.
     pub fn exists_on(self, target: Target) -> bool {
-        self.code(target).is_some()
+        self.code(target).is_some_and(|code| code.targets & only(target) != 0)
     }
 
     /// What the target calls the instruction; its usual name if the target lacks it.
@@ -208,6 +216,7 @@ impl Opcode {
     }
 
     fn code(self, target: Target) -> Option<&'static Code> {
-        ROWS[self as usize].codes.iter().find(|code| code.targets & only(target) != 0)
+        let bits = only(target) | only(target) << UNSPELT;
+        ROWS[self as usize].codes.iter().find(|code| code.targets & bits != 0)
     }
 }

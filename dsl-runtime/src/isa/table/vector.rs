@@ -111,6 +111,7 @@ Valu Valu {
     VRndneF16 "v_rndne_f16" [F16] [F16] [CLAMP OMOD SIGNS DPP SDWA] {GFX9: 0x187, GFX11_UP: 0x1de}
     VFractF16 "v_fract_f16" [F16] [F16] [CLAMP OMOD SIGNS DPP SDWA] {GFX9: 0x188, GFX11_UP: 0x1df}
     VSatPkU8I16 "v_sat_pk_u8_i16" [B16] [B32] [DPP SDWA] {GFX9: 0x18f, GFX11_UP: 0x1e2}
+    VSwapB16 "v_swap_b16" [B16, B16] [] [READS_DST NO_E64] {GFX11 | GFX12_UNSPELT: 0x1e6}
     VSwapB32 "v_swap_b32" [B32, B32] [] [READS_DST NO_E64] {GFX9: 0x191, GFX11_UP: 0x1e5}
     VAccvgprMovB32 "v_accvgpr_mov_b32" [A32] [A32] [NO_E64] {GFX9: 0x192}
     VMadF32 "v_mad_f32" [F32] [F32, F32, F32] [CLAMP OMOD SIGNS] {GFX90A: 0x1c1}
@@ -222,7 +223,7 @@ Valu Valu {
     VFmacF16 "v_fmac_f16" [F16] [F16, F16] [READS_DST CLAMP OMOD SIGNS DPP] {GFX11_UP: 0x136}
     VFmamkF16 "v_fmamk_f16" [F16] [F16, K16, F16] [NO_E64] {GFX11_UP: 0x137}
     VFmaakF16 "v_fmaak_f16" [F16] [F16, F16, K16] [NO_E64] {GFX11_UP: 0x138}
-    VMovB16 "v_mov_b16" [B16] [B16] [DPP] {GFX11: 0x19c}
+    VMovB16 "v_mov_b16" [B16] [B16] [DPP] {GFX11 | GFX12_UNSPELT: 0x19c}
     VMovreldB32 "v_movreld_b32" [B32] [B32] [READS_M0] {GFX11_UP: 0x1c2}
     VMovrelsB32 "v_movrels_b32" [B32] [V32] [READS_M0] {GFX11_UP: 0x1c3}
     VMovrelsdB32 "v_movrelsd_b32" [B32] [V32] [READS_M0] {GFX11_UP: 0x1c4}
@@ -284,6 +285,30 @@ Valu Valu {
     VMaxI64 "v_max_i64" [B64] [I64, I64] [] {GFX1250: 0x31b}
     VCvtPkFp8F16 "v_cvt_pk_fp8_f16" [B16] [PK_F16] [READS_DST CLAMP OP_SEL SIGNS DPP] {GFX1250: 0x372}
     VCvtPkBf8F16 "v_cvt_pk_bf8_f16" [B16] [PK_F16] [READS_DST CLAMP OP_SEL SIGNS DPP] {GFX1250: 0x373}
+    VCvtScalef32PkFp8F32 "v_cvt_scalef32_pk_fp8_f32" [B16] [F32, F32, F32] [READS_DST OP_SEL] (Scale(2, N::F32, N::Fp8)) {GFX950: 0x235}
+    VCvtScalef32PkBf8F32 "v_cvt_scalef32_pk_bf8_f32" [B16] [F32, F32, F32] [READS_DST OP_SEL] (Scale(2, N::F32, N::Bf8)) {GFX950: 0x236}
+    VCvtScalef32PkF32Fp8 "v_cvt_scalef32_pk_f32_fp8" [PK_F32] [B16, F32] [OP_SEL] (Scale(2, N::Fp8, N::F32)) {GFX950: 0x239}
+    VCvtScalef32PkF32Bf8 "v_cvt_scalef32_pk_f32_bf8" [PK_F32] [B16, F32] [OP_SEL] (Scale(2, N::Bf8, N::F32)) {GFX950: 0x23a}
+    VCvtScalef32PkFp8F16 "v_cvt_scalef32_pk_fp8_f16" [B16] [PK_F16, F32] [READS_DST OP_SEL] (Scale(2, N::F16, N::Fp8)) {GFX950: 0x240}
+    VCvtScalef32PkBf8F16 "v_cvt_scalef32_pk_bf8_f16" [B16] [PK_F16, F32] [READS_DST OP_SEL] (Scale(2, N::F16, N::Bf8)) {GFX950: 0x241}
+    VCvtScalef32PkFp8Bf16 "v_cvt_scalef32_pk_fp8_bf16" [B16] [PK_BF16, F32] [READS_DST OP_SEL] (Scale(2, N::Bf16, N::Fp8)) {GFX950: 0x244}
+    VCvtScalef32PkBf8Bf16 "v_cvt_scalef32_pk_bf8_bf16" [B16] [PK_BF16, F32] [READS_DST OP_SEL] (Scale(2, N::Bf16, N::Bf8)) {GFX950: 0x245}
+    VCvtScalef32PkF16Fp8 "v_cvt_scalef32_pk_f16_fp8" [PK_F16] [B16, F32] [OP_SEL] (Scale(2, N::Fp8, N::F16)) {GFX950: 0x248}
+    VCvtScalef32PkF16Bf8 "v_cvt_scalef32_pk_f16_bf8" [PK_F16] [B16, F32] [OP_SEL] (Scale(2, N::Bf8, N::F16)) {GFX950: 0x249}
+    VCvtScalef32PkBf16Fp8 "v_cvt_scalef32_pk_bf16_fp8" [PK_BF16] [B16, F32] [OP_SEL] (Scale(2, N::Fp8, N::Bf16)) {GFX950: 0x269}
+    VCvtScalef32PkBf16Bf8 "v_cvt_scalef32_pk_bf16_bf8" [PK_BF16] [B16, F32] [OP_SEL] (Scale(2, N::Bf8, N::Bf16)) {GFX950: 0x26a}
+    VCvtScalePk8F16Fp8 "v_cvt_scale_pk8_f16_fp8" [vector(4)] [V64, B32] [] (Scale(8, N::Fp8, N::F16)) {GFX1250: 0x2a8}
+    VCvtScalePk8Bf16Fp8 "v_cvt_scale_pk8_bf16_fp8" [vector(4)] [V64, B32] [] (Scale(8, N::Fp8, N::Bf16)) {GFX1250: 0x2a9}
+    VCvtScalePk8F32Fp8 "v_cvt_scale_pk8_f32_fp8" [vector(8)] [V64, B32] [] (Scale(8, N::Fp8, N::F32)) {GFX1250: 0x2aa}
+    VCvtScalePk8F16Bf8 "v_cvt_scale_pk8_f16_bf8" [vector(4)] [V64, B32] [] (Scale(8, N::Bf8, N::F16)) {GFX1250: 0x2ab}
+    VCvtScalePk8Bf16Bf8 "v_cvt_scale_pk8_bf16_bf8" [vector(4)] [V64, B32] [] (Scale(8, N::Bf8, N::Bf16)) {GFX1250: 0x2ac}
+    VCvtScalePk8F32Bf8 "v_cvt_scale_pk8_f32_bf8" [vector(8)] [V64, B32] [] (Scale(8, N::Bf8, N::F32)) {GFX1250: 0x2ad}
+    VCvtScalef32Pk8Fp8Bf16 "v_cvt_scalef32_pk8_fp8_bf16" [V64] [vector(4), F32] [] (Scale(8, N::Bf16, N::Fp8)) {GFX1250: 0x2b4}
+    VCvtScalef32Pk8Bf8Bf16 "v_cvt_scalef32_pk8_bf8_bf16" [V64] [vector(4), F32] [] (Scale(8, N::Bf16, N::Bf8)) {GFX1250: 0x2b5}
+    VCvtScalef32Pk8Fp8F32 "v_cvt_scalef32_pk8_fp8_f32" [V64] [vector(8), F32] [] (Scale(8, N::F32, N::Fp8)) {GFX1250: 0x2c3}
+    VCvtScalef32Pk8Fp8F16 "v_cvt_scalef32_pk8_fp8_f16" [V64] [vector(4), F32] [] (Scale(8, N::F16, N::Fp8)) {GFX1250: 0x2c4}
+    VCvtScalef32Pk8Bf8F32 "v_cvt_scalef32_pk8_bf8_f32" [V64] [vector(8), F32] [] (Scale(8, N::F32, N::Bf8)) {GFX1250: 0x2c5}
+    VCvtScalef32Pk8Bf8F16 "v_cvt_scalef32_pk8_bf8_f16" [V64] [vector(4), F32] [] (Scale(8, N::F16, N::Bf8)) {GFX1250: 0x2c6}
 }
 
 ValuCarry Valu {

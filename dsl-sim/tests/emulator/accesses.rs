@@ -1,0 +1,115 @@
+//! Memory: range checks, sparse buffers, and wild addresses.
+
+use wavesmith_runtime::isa::Opcode::*;
+use wavesmith_runtime::isa::{Instruction, Operand::Off};
+use wavesmith_runtime::target::Target::{self, *};
+use wavesmith_sim::{Cause, Memory, MemoryError, Space};
+
+use crate::rig::*;
+
+/// A buffer of the words 1 to 64.
+fn counting() -> (Memory, u64) {
+    let mut memory = Memory::new();
+    let address = memory.allocate(256).unwrap();
+    memory.write(address, bytemuck::cast_slice(&(1..=64).collect::<Vec<u32>>())).unwrap();
+    (memory, address)
+}
+
+/// Puts a raw buffer's descriptor in `s[8:11]`.
+fn descriptor(target: Target, address: u64, bytes: u32) -> Vec<Instruction> {
+    let (address, bytes) = (u128::from(address), u128::from(bytes));
+    set_all(
+        8,
+        4,
+        match target {
+            Gfx1250 => address | bytes << 57,
+            Gfx1100 | Gfx1201 => address | bytes << 64 | 0x3100_4000 << 96,
+            _ => address | bytes << 64 | 0x0002_0000 << 96,
+        },
+    )
+}
+
+#[test]
+fn buffers_are_range_checked_word_by_word() {
+    let (memory, address) = counting();
+    for &target in Target::ALL {
+        let code = [
+            op(VLshlrevB32, [v(1)], [k(3), v(0)]),
+            with(op(BufferLoadB64, [vs(2, 2)], [v(1), ss(8, 4), Off]), |m| (m.offen, m.offset) = (true, 4)),
+            with(op(SBufferLoadB128, [ss(12, 4)], [ss(8, 4), Off]), |m| m.offset = 16),
+        ];
+        let end = run_in(&memory, target, &[descriptor(target, address, 24), code.into()].concat()).unwrap();
+        assert_eq!([&end.vgprs[2][..4], &end.vgprs[3][..4]], [[2, 4, 6, 0], [3, 5, 0, 0]], "{target}");
+        assert_eq!(end.sgprs[12..16], [5, 6, 0, 0], "{target}");
+    }
+}
+
+#[test]
+fn the_scalar_offset_escapes_the_range_check() {
+    let (memory, address) = counting();
+    let code = [set(s(1), 256), op(BufferLoadB32, [v(1)], [Off, ss(8, 4), s(1)])];
+    let outcome = run_in(&memory, Gfx942, &[descriptor(Gfx942, address, 256), code.into()].concat());
+    assert!(
+        matches!(outcome, Err(Cause::WildAddress { space: Space::Global, lane: Some(0), .. })),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn a_buffer_may_pass_4_gib() {
+    let mut memory = Memory::new();
+    let far = memory.allocate(20 << 30).unwrap() + (17 << 30) + 1;
+    let code = [op(VLshlrevB32, [v(1)], [k(2), v(0)]), op(GlobalStoreB32, [], [v(1), v(0), ss(8, 2)])];
+    run_in(&memory, Gfx1201, &[set_all(8, 2, far.into()), code.into()].concat()).unwrap();
+    let mut found = [0xff; 10];
+    memory.read(far - 1, &mut found).unwrap();
+    assert_eq!(found, [0, 0, 0, 0, 0, 1, 0, 0, 0, 2]);
+}
+
+#[test]
+fn the_host_cannot_reach_outside_a_buffer() {
+    let (mut memory, address) = counting();
+    assert_eq!(
+        memory.write(address + 255, &[0; 2]),
+        Err(MemoryError::Unmapped { address: address + 255, bytes: 2 })
+    );
+    assert_eq!((memory.locate(address + 255), memory.locate(address + 256)), (Some((0, 255)), None));
+    assert_eq!(memory.allocate(u64::MAX), Err(MemoryError::TooLarge(u64::MAX)));
+    memory.free(address).unwrap();
+    assert_ne!(memory.allocate(256), Ok(address));
+    assert!(memory.read(address, &mut [0]).is_err() && memory.free(address).is_err());
+    let empty = memory.allocate(0).unwrap();
+    assert_eq!((memory.write(empty, &[]), memory.free(empty)), (Ok(()), Ok(())));
+}
+
+#[test]
+fn freed_addresses_come_round_again() {
+    let mut memory = Memory::new();
+    let kept = memory.allocate(8).unwrap();
+    for _ in 0..40_000 {
+        let address = memory.allocate(8).unwrap();
+        assert_ne!(address, kept);
+        memory.free(address).unwrap();
+    }
+}
+
+#[test]
+fn lds_starts_as_garbage_and_ends_where_the_kernel_says() {
+    let load = |offset| {
+        let load = with(op(DsLoadB32, [v(2)], [v(1)]), |m| m.offset = offset);
+        run_in(&Memory::new(), Gfx942, &[set(v(1), LDS_BYTES - 4), load])
+    };
+    assert!(f32::from_bits(load(0).unwrap().vgprs[2][0]).is_nan());
+    assert!(matches!(load(1), Err(Cause::WildAddress { space: Space::Lds(LDS_BYTES), .. })));
+}
+
+#[test]
+fn compare_and_swap_takes_its_data_in_each_targets_order() {
+    for (target, opcode, data) in
+        [(Gfx942, DsCmpstRtnB32, [v(2), v(3)]), (Gfx1100, DsCmpstoreRtnB32, [v(3), v(2)])]
+    {
+        let setup = [set(v(1), 0), set(v(2), 7), set(v(3), 8), op(DsStoreB32, [], [v(1), v(2)])];
+        let end = run(target, &[&setup[..], &[op(opcode, [v(4)], [v(1), data[0], data[1]])]].concat());
+        assert_eq!(end.vgprs[4][..2], [7, 8]);
+    }
+}

@@ -1,0 +1,138 @@
+//! The corners of the ALUs, which ordinary kernels seldom reach.
+
+use wavesmith_runtime::isa::Opcode::{self, *};
+use wavesmith_runtime::isa::{Form, Instruction, Modifiers, Register, Sdwa, Select, Unused};
+use wavesmith_runtime::target::Target::{self, *};
+
+use crate::rig::*;
+
+const OLD: u32 = 0xaaaa_bbbb;
+const ONE: u32 = 0x3f80_0000;
+const NAN: u32 = 0x7fc0_0000;
+const SIGNALLING: u32 = 0x7f80_0001;
+const MINUS: u32 = 1 << 31;
+
+/// What a vector instruction leaves in a register that held `OLD`.
+fn changed(target: Target, opcode: Opcode, sources: &[u32], change: impl FnOnce(&mut Instruction)) -> u32 {
+    let srcs: Vec<_> = (2..).map(v).take(sources.len()).collect();
+    let mut instruction = Instruction::new(opcode, &[v(1)], &srcs);
+    change(&mut instruction);
+    let setup = srcs.iter().zip(sources).map(|(&src, &bits)| set(src, bits));
+    run(target, &setup.chain([set(v(1), OLD), instruction]).collect::<Vec<_>>()).vgprs[1][0]
+}
+
+#[test]
+fn vector_operations_follow_the_guides() {
+    let rows: &[(Target, Opcode, &[u32], u32)] = &[
+        (Gfx942, VMaxF32, &[NAN, ONE], ONE),
+        (Gfx942, VMaxF32, &[ONE, SIGNALLING], NAN | 1),
+        (Gfx1201, VMaxF32, &[ONE, SIGNALLING], ONE),
+        (Gfx1100, VMinF16, &[0x7c01, 0x3c00], 0xaaaa_7e01),
+        (Gfx942, VMinF32, &[0, MINUS], MINUS),
+        (Gfx942, VMaxF32, &[MINUS, 0], 0),
+        (Gfx1201, VMaximumF32, &[ONE, NAN], NAN),
+        (Gfx942, VMed3F32, &[NAN, ONE, 0], 0),
+        (Gfx942, VCvtI32F32, &[0x4f00_0000], 0x7fff_ffff),
+        (Gfx942, VCvtU32F32, &[MINUS | ONE], 0),
+        (Gfx942, VCvtI32F32, &[NAN], 0),
+        (Gfx942, VCvtI16F16, &[0x7bff], 0x7fff),
+        (Gfx942, VCvtPkRtzF16F32, &[0x3f80_3fff, 0x7f00_0000], 0x7bff_3c01),
+        (Gfx942, VCvtPkFp8F32, &[ONE, 0x4370_0000], 0xaaaa_7f40),
+        (Gfx950, VCvtPkFp8F32, &[ONE, 0x4370_0000], 0xaaaa_7738),
+        (Gfx942, VFractF32, &[MINUS | 1], ONE - 1),
+        (Gfx942, VRcpF32, &[1], 0x7f80_0000),
+        (Gfx942, VExpF32, &[0xc302_0000], 0),
+        (Gfx942, VSinF32, &[0x3f00_0000], 0),
+        (Gfx942, VCosF32, &[0x3f00_0000], MINUS | ONE),
+        (Gfx942, VFrexpExpI32F32, &[1], -148_i32 as u32),
+        (Gfx942, VLdexpF32, &[ONE, -149_i32 as u32], 1),
+        (Gfx942, VMulDx9ZeroF32, &[0, NAN], 0),
+        // The product is a tie, which only an unrounded addend breaks.
+        (Gfx1100, VFmaF16, &[0x5e00, 0x3c03, 0x0001], 0xaaaa_5e05),
+        (Gfx942, VAddF16, &[0x3c00, 0x3c00], 0x0000_4000),
+        (Gfx942, VFmaF16, &[0x3c00, 0x3c00, 0x3c00], 0xaaaa_4000),
+        (Gfx1100, VAddF16, &[0x3c00, 0x3c00], 0xaaaa_4000),
+        (Gfx942, VAshrrevI16, &[17, 0x8000], 0xc000),
+        (Gfx942, VBfeI32, &[0x8000_0000, 28, 8], 0xffff_fff8),
+        (Gfx942, VBfeU32, &[u32::MAX, 4, 32], 0),
+        (Gfx942, VClsI32, &[u32::MAX], u32::MAX),
+        (Gfx942, VClsI32, &[0xffff_0000], 16),
+        (Gfx942, VPermB32, &[0x8877_6655, 0x4433_2211, 0x0c0b_0700], 0x00ff_8811),
+        (Gfx942, VMulHiI32I24, &[0x0080_0000, 0x007f_ffff], 0xffff_c000),
+        (Gfx942, VPkSubI16, &[0x0001_0005, 0x0002_0003], 0xffff_0002),
+    ];
+    for &(target, opcode, sources, expected) in rows {
+        let found = changed(target, opcode, sources, |_| {});
+        assert_eq!(found, expected, "{opcode:?} of {sources:x?} on {target} gives {found:#x}");
+    }
+}
+
+#[test]
+fn modifiers_apply() {
+    let clamped = |opcode, sources: &[u32]| changed(Gfx942, opcode, sources, |i| i.modifiers.clamp = true);
+    assert_eq!([clamped(VAddF32, &[ONE, ONE]), clamped(VAddF32, &[NAN, ONE])], [ONE, 0]);
+    assert_eq!(
+        [clamped(VSubNcU32, &[1, 2]), clamped(VPkAddI16, &[0x7fff_8000, 0x0001_ffff])],
+        [0, 0x7fff_8000]
+    );
+
+    let negated =
+        changed(Gfx942, VAddF32, &[MINUS | ONE, 0], |i| (i.modifiers.abs, i.modifiers.neg) = (1, 1));
+    assert_eq!(negated, MINUS | ONE);
+    let high =
+        changed(Gfx1100, VAddNcU16, &[0x0005_0001, 2], |i| i.modifiers.op_sel = 1 | Modifiers::RESULT_HIGH);
+    assert_eq!(high, 0x0007_bbbb);
+    let swapped = changed(Gfx942, VPkAddF16, &[0x4000_3c00, 0], |i| {
+        (i.modifiers.op_sel, i.modifiers.op_sel_hi, i.modifiers.neg_hi) = (0b01, Some(0b10), 0b01);
+    });
+    assert_eq!(swapped, 0xbc00_4000);
+
+    for (unused, expected) in
+        [(Unused::Pad, 0xff00), (Unused::SignExtend, 0xffff_ff00), (Unused::Preserve, 0xaaaa_ffbb)]
+    {
+        let sdwa =
+            Sdwa { dst: Select::Byte1, unused, srcs: [Select::Byte3, Select::Word1], sext: [true, false] };
+        assert_eq!(
+            changed(Gfx942, VMinI32, &[0xff00_0000, 0x0007_0000], |i| i.form = Form::Sdwa(sdwa)),
+            expected
+        );
+    }
+}
+
+#[test]
+fn the_denormal_mode_is_obeyed() {
+    let double = op(VAddF32, [v(1)], [k(1), k(1)]);
+    assert_eq!(run(Gfx1100, &[double]).vgprs[1][0], 2);
+    assert_eq!(run(Gfx1100, &[Instruction::with_immediate(SDenormMode, 0), double]).vgprs[1][0], 0);
+}
+
+#[test]
+fn scalar_operations_set_scc() {
+    let rows = [
+        (SAddU32, [u32::MAX, 1], 0, true),
+        (SAddI32, [u32::MAX, 1], 0, false),
+        (SAddI32, [0x7fff_ffff, 1], MINUS, true),
+        (SSubU32, [0, 1], u32::MAX, true),
+        (SLshl2AddU32, [0x4000_0000, 1], 1, true),
+        (SLshlB32, [MINUS, 1], 0, false),
+        (SMinI32, [u32::MAX, 1], u32::MAX, true),
+        (SBfeI32, [0x0000_0f00, 4 << 16 | 8], u32::MAX, true),
+        (SOrNot1B32, [0, u32::MAX], 0, false),
+    ];
+    for (opcode, [a, b], value, scc) in rows {
+        let end = run(Gfx942, &[set(s(1), a), set(s(2), b), op(opcode, [s(3)], [s(1), s(2)])]);
+        assert_eq!(
+            (end.sgprs[3], end.sgprs[usize::from(Register::SCC.index)] != 0),
+            (value, scc),
+            "{opcode:?}"
+        );
+    }
+}
+
+#[test]
+fn dual_halves_read_before_they_write() {
+    let swap =
+        Instruction::dual(Gfx1100, &op(VMovB32, [v(1)], [v(2)]), &op(VMovB32, [v(2)], [v(1)])).unwrap();
+    let end = run(Gfx1100, &[set(v(1), 1), set(v(2), 2), swap]);
+    assert_eq!([end.vgprs[1][0], end.vgprs[2][0]], [2, 1]);
+}
