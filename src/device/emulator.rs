@@ -4,6 +4,7 @@ use super::Driver;
 use crate::{Compiled, Error, ErrorKind, Target};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use wavesmith_runtime::object::CodeObject;
+use wavesmith_sim::check::Checker;
 use wavesmith_sim::{Config, Launch, Memory, Program};
 
 pub struct Emulator {
@@ -57,13 +58,14 @@ impl Driver for Emulator {
         let kernel = object
             .kernel(compiled.symbol())
             .ok_or_else(|| device_error("the code object lacks its kernel"))?;
-        let findings = wavesmith_sim::check::check_kernel(&object, kernel).map_err(device_error)?;
-        if let Some(finding) = findings.first() {
-            return Err(fault(finding));
+        let checker = Checker::new(&object, kernel).map_err(device_error)?;
+        if let Some(finding) = checker.findings().next() {
+            return Err(fault(&finding));
         }
         let launch = Launch { groups, workgroup: compiled.workgroup(), arguments, dynamic_lds: 0 };
         let program = Program::new(&object, kernel);
-        wavesmith_sim::launch(&self.memory(), &program, &launch, &Config::default(), &())
+        checker
+            .launch(&self.memory(), &program, &launch, &Config::default())
             .map_err(|error| fault(&error))?;
         Ok(())
     }

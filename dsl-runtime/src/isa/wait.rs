@@ -107,6 +107,8 @@ pub struct HardwareRegister {
 impl HardwareRegister {
     /// The register that holds the rounding and denormal modes, on every target.
     pub const MODE: u8 = 1;
+    /// gfx12's choice between hardware interlocks and waits, which changes no result.
+    pub const SCHED_MODE: u8 = 26;
 
     /// `None` if a field is out of range.
     pub fn pack(self) -> Option<u16> {

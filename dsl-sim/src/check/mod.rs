@@ -38,16 +38,12 @@ pub fn check(object: &CodeObject) -> Result<Vec<Finding>, Unreadable> {
 /// one for each instruction and rule.
 pub fn check_kernel(object: &CodeObject, kernel: &Kernel) -> Result<Vec<Finding>, Unreadable> {
     let subject = Subject::new(object, kernel)?;
-    let mut found = operands::check(&subject.flow, kernel);
-    found.extend(solve(&subject.flow, subject.sequences()));
-    found.sort_by_key(|violation| (violation.at, violation.rule, std::cmp::Reverse(violation.earlier)));
-    found.dedup_by_key(|violation| (violation.at, violation.rule));
-    Ok(found.into_iter().map(|violation| subject.finding(violation, None)).collect())
+    Ok(subject.violations().into_iter().map(|violation| subject.finding(violation, None)).collect())
 }
 
-/// The names of a target's hazard rules, replay included.
+/// The names of a target's hazard rules, with those of replay and without those of expert scheduling.
 pub fn hazard_rules(target: Target) -> impl Iterator<Item = &'static str> {
-    hazards::rules(target, true).into_iter().map(|rule| rule.name)
+    hazards::rules(target, true, false).into_iter().map(|rule| rule.name)
 }
 
 /// A kernel under examination.
@@ -61,7 +57,17 @@ struct Subject {
 impl Subject {
     fn new(object: &CodeObject, kernel: &Kernel) -> Result<Self, Unreadable> {
         let (target, flow) = (object.target, Flow::new(object, kernel)?);
-        Ok(Self { kernel: kernel.clone(), target, flow, rules: hazards::rules(target, object.xnack) })
+        let rules = hazards::rules(target, object.xnack, flow.ops.iter().any(hazards::expert::enables));
+        Ok(Self { kernel: kernel.clone(), target, flow, rules })
+    }
+
+    /// What is broken on any path.
+    fn violations(&self) -> Vec<Violation> {
+        let mut found = operands::check(&self.flow, &self.kernel);
+        found.extend(solve(&self.flow, self.sequences()));
+        found.sort_by_key(|violation| (violation.at, violation.rule, std::cmp::Reverse(violation.earlier)));
+        found.dedup_by_key(|violation| (violation.at, violation.rule));
+        found
     }
 
     /// The trackers as they are at the entry.

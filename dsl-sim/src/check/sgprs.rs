@@ -74,7 +74,7 @@ impl Tracker for MarkedSgprs {
         for &read in &op.reads {
             if op.is_valu() {
                 self.marked |= pair(read);
-            } else if self.marked & pair(read) != 0 {
+            } else if pair(read) != 0 {
                 // The scalar unit stalls until the vector unit's writes have landed.
                 self.writes.retain(|write| write.path != Path::of_valu(read));
             }

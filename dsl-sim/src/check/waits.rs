@@ -136,6 +136,14 @@ impl Tracker for Translations {
             let switches = translates(op) && op.is_vmem() == scalar;
             !drains(op) && !switches && op.waits.iter().all(|&wait| pending.survives(scalar, wait))
         });
+        if op.is_vmem() {
+            // LLVM takes a load that overwrites an earlier instruction's source to wait for its translation.
+            let overwritten =
+                self.0.iter().filter(|pending| shared(&op.writes, &flow[pending.node].reads).is_some());
+            if let Some(youngest) = overwritten.map(|pending| pending.since[0]).min() {
+                self.0.retain(|pending| pending.since[0] < youngest);
+            }
+        }
         for pending in &self.0 {
             let earlier = &flow[pending.node];
             let mut report = |rule, message| {
@@ -149,14 +157,15 @@ impl Tracker for Translations {
             };
             if op.is_atomic() && matches!(op.unit(), Unit::Global | Unit::Flat) {
                 report("atomic-replay", "a replay would repeat this atomic; wait for xcnt(0)".to_owned());
-            } else if let Some(register) = shared(&op.writes, &earlier.reads).filter(|_| !op.is_vmem()) {
+            } else if let Some(register) = shared(&op.writes, &earlier.reads) {
                 let count = if earlier.is_vmem() { pending.since[0] - 1 } else { 0 };
                 let message =
                     format!("{register} is written while a replay may read it; wait for xcnt({count})");
                 report("write-before-translation", message);
             }
         }
-        if translates(op) {
+        // Neither LLVM 22 nor Triton's later one keeps the sources of an asynchronous copy.
+        if translates(op) && op.streams.iter().all(|stream| stream.counter() != Counter::Async) {
             self.0.retain(|pending| flow[pending.node].reads != op.reads);
             self.0.push(Untranslated { node, since: [0; 3] });
         }

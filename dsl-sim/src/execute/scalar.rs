@@ -12,8 +12,6 @@ use super::{Outcome, unsupported};
 use crate::machine::{IMAGE_BASE, Machine};
 use crate::{Cause, Wave};
 
-/// gfx12's register that turns some interlocks off, which changes timing only.
-const SCHED_MODE: u8 = 26;
 /// gfx1250's register that says whether the workgroup is in a cluster.
 const IB_STS2: u8 = 28;
 
@@ -197,7 +195,8 @@ fn without_result(machine: &Machine, wave: &mut Wave, opcode: Opcode, a: u64, b:
             wave.indexing = true;
         }
         SSetregB32 | SSetregImm32B32
-            if machine.scheduling_modes && HardwareRegister::unpack(a as u16).id == SCHED_MODE => {}
+            if machine.scheduling_modes
+                && HardwareRegister::unpack(a as u16).id == HardwareRegister::SCHED_MODE => {}
         SSetregB32 | SSetregImm32B32 => {
             let HardwareRegister { id: HardwareRegister::MODE, offset, size } =
                 HardwareRegister::unpack(a as u16)

@@ -6,7 +6,7 @@ use wavesmith_sim::Config;
 use wavesmith_sim::check::{Checker, RunError, check};
 
 use crate::cases::{self, Case};
-use crate::llvm::builds;
+use crate::llvm::{builds, clang};
 use crate::results::run;
 
 /// LLVM 22 lets the second half of a dual instruction overwrite a running WMMA's operand (its pull request
@@ -56,6 +56,39 @@ fn clang_runs_with_no_finding() {
             });
             reports.extend(faults.map(|fault| format!("{build}: {fault}")));
         }
+    }
+    assert!(reports.is_empty(), "{}", reports.join("\n"));
+}
+
+/// Other ways in which real objects are built.
+const VARIANTS: [(Target, &str); 7] = [
+    (Target::Gfx90a, "-O2 -mcode-object-version=4"),
+    (Target::Gfx942, "-O2 -mcode-object-version=5 -mllvm -amdgpu-kernarg-preload-count=8"),
+    (Target::Gfx950, "-O0"),
+    (Target::Gfx1201, "-O0"),
+    (Target::Gfx1250, "-O0"),
+    (Target::Gfx1201, "-O2 -mllvm -amdgpu-expert-scheduling-mode"),
+    (Target::Gfx1100, "-O2 -mcumode"),
+];
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn other_builds_keep_the_rules() {
+    let mut reports = Vec::new();
+    for (target, options) in VARIANTS {
+        let object =
+            CodeObject::read(&clang(target, &format!("{options} tests/corpus/kernels/all.cl"), "")).unwrap();
+        let mut faults: Vec<_> = check(&object).unwrap().iter().map(ToString::to_string).collect();
+        // Version 4 has no hidden argument for the number of workgroups.
+        let runs = |case: &Case| !(case.kernel == "positions" && options.contains("version=4"));
+        for case in cases::all(target).into_iter().filter(runs) {
+            faults.extend(
+                run_checked(&object, &case, 2)
+                    .unwrap_or_else(|error| Some(error.to_string()))
+                    .map(|fault| format!("{}: {fault}", case.kernel)),
+            );
+        }
+        reports.extend(faults.iter().map(|fault| format!("{target} {options}: {fault}")));
     }
     assert!(reports.is_empty(), "{}", reports.join("\n"));
 }

@@ -4,6 +4,7 @@
 //! measure the gap behind it, and forgets it once no second half could be too close.
 
 mod cdna;
+pub(super) mod expert;
 mod mfma;
 mod rdna;
 mod replay;
@@ -125,10 +126,12 @@ impl Rule {
     }
 }
 
-/// The rules of a target. Those of replay hold only for code that may run with XNACK on.
-pub(super) fn rules(target: Target, xnack: bool) -> Vec<&'static Rule> {
+/// The rules of a target. Those of replay hold only for code that may run with XNACK on, and those of
+/// expert scheduling for code that asks for it.
+pub(super) fn rules(target: Target, xnack: bool, expert: bool) -> Vec<&'static Rule> {
     let replay = if xnack { replay::RULES } else { &[] };
-    let all = [cdna::RULES, mfma::RULES, rdna::RULES, replay].into_iter().flatten();
+    let expert = if expert { expert::RULES } else { &[] };
+    let all = [cdna::RULES, mfma::RULES, rdna::RULES, replay, expert].into_iter().flatten();
     all.filter(|rule| rule.targets.contains(&target)).collect()
 }
 

@@ -93,9 +93,11 @@ pub(super) const RULES: &[Rule] = &[
         distance: Fixed(8),
         measure: Pattern {
             advance: follow_forwarding,
-            armed: |_, gap, op| {
+            armed: |first, gap, op| {
+                let other_operand =
+                    |written| op.reads.iter().any(|read| read.overlaps(written) && !first.writes(*read));
                 let near = |(position, written): (u8, &Option<Register>)| {
-                    written.is_some_and(|written| op.reads(written)) && gap.count - position <= 5
+                    written.is_some_and(other_operand) && gap.count - position <= 5
                 };
                 (0..).zip(&gap.met).any(near)
             },

@@ -52,7 +52,7 @@ impl<'a> Group<'a> {
             lds_accesses: 0,
             undefined: Undefined::new(checker.layout, subject.target, &subject.kernel.descriptor),
             order: Order::new(info.index, wave as u8, info.waves, checker.caches),
-            sequences: checker.suspect.then(|| Box::new(subject.sequences())),
+            sequences: (!checker.suspicions.is_empty()).then(|| Box::new(subject.sequences())),
             arrived: None,
         };
         Self {
@@ -145,9 +145,11 @@ impl<'a> Group<'a> {
             }
             found.extend(
                 checker
-                    .operand_faults
+                    .suspicions
                     .iter()
-                    .filter(|fault| checker.subject.flow[fault.at].address == op.address)
+                    .filter(|fault| {
+                        fault.kind == Kind::Operands && checker.subject.flow[fault.at].address == op.address
+                    })
                     .cloned(),
             );
             sequences.step(&checker.subject.flow, node, &mut found);
@@ -317,7 +319,7 @@ impl GroupObserver for Group<'_> {
             }
         };
         let values_done = state.undefined.try_step(&step.footprint, wave.exec());
-        if values_done && !step.orders && !checker.suspect {
+        if values_done && !step.orders && checker.suspicions.is_empty() {
             return Ok(());
         }
         self.examine(wave, instruction, values_done)

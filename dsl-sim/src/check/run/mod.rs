@@ -15,10 +15,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use wavesmith_runtime::object::{Access, ArgumentKind, CodeObject, Kernel};
 
+use super::Subject;
 use super::flow::Node;
 use super::report::{Finding, Kind, Position, Site, Unreadable};
-use super::tracker::{Violation, solve};
-use super::{Subject, operands};
+use super::tracker::Violation;
 use crate::{Cause, Config, Fault, GroupInfo, Launch, LaunchError, Memory, Observer, Program, Summary};
 use fences::{Caches, Fence};
 use group::Group;
@@ -34,9 +34,8 @@ pub struct Checker {
     nodes: FxHashMap<u64, Node>,
     layout: Layout,
     caches: Caches,
-    /// Some path breaks a rule about sequences, so each wave's own path must be followed.
-    suspect: bool,
-    operand_faults: Vec<Violation>,
+    /// What some path breaks. If anything, each wave's own path must be followed.
+    suspicions: Vec<Violation>,
     ignored: Vec<String>,
 }
 
@@ -72,17 +71,20 @@ impl Checker {
             Step { address: op.address, footprint: layout.footprint(op), orders, fence }
         });
         let steps = steps.collect();
-        let operand_faults = operands::check(&subject.flow, kernel);
         Ok(Self {
             steps,
             nodes: ops.iter().map(|op| op.address).zip((0..).map(Node)).collect(),
             layout,
             caches: Caches::new(object.target, &kernel.descriptor, ops),
-            suspect: !operand_faults.is_empty() || !solve(&subject.flow, subject.sequences()).is_empty(),
-            operand_faults,
+            suspicions: subject.violations(),
             ignored: Vec::new(),
             subject,
         })
+    }
+
+    /// What [`check_kernel`](super::check_kernel) finds. A launch reports only what its waves run into.
+    pub fn findings(&self) -> impl Iterator<Item = Finding> {
+        self.suspicions.iter().map(|violation| self.subject.finding(violation.clone(), None))
     }
 
     /// Lets launches go on past findings of this rule. A fault that stops a wave cannot be ignored.

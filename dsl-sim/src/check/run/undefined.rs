@@ -465,7 +465,7 @@ impl Step<'_> {
         let lanes = if op.unit().is_vector() { self.exec } else { u64::MAX };
         let exchanges = op.unit() == Unit::Ds && op.info.action == Action::Other;
         let undefined = srcs.last().filter(|_| exchanges).map_or(0, |&data| self.wholly(data));
-        if !exchanges {
+        if !exchanges && op.info.action != Action::CacheControl {
             let addresses = op.info.srcs.iter().zip(&**srcs).filter(|(slot, _)| slot.place != Place::Data);
             let m0 = op.info.has(Flags::READS_M0).then_some(Register::M0);
             for register in addresses.filter_map(|(_, operand)| operand.register()).chain(m0) {
