@@ -11,6 +11,7 @@ mod nesting;
 mod scope;
 mod spans;
 mod suggest;
+mod targets;
 
 use proc_macro2::TokenStream;
 use spans::Spans;
@@ -46,5 +47,6 @@ fn translate(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream
     let options = attrs::Options::parse(options, &mut spans);
     let mut kernel = lower::lower(&function, &options, &mut spans);
     spans.report(check_located(&mut kernel.graph, &kernel.operands));
+    targets::compile(&kernel.graph, &options.targets, &mut spans);
     Ok(expand::expand(&function, &kernel, spans.into_errors()))
 }

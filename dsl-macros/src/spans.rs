@@ -178,6 +178,10 @@ impl Spans {
         }
     }
 
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
     /// A `compile_error!` for each mistake, in source order.
     pub fn into_errors(mut self) -> TokenStream {
         self.errors.sort_by(|a, b| (a.0, &a.2).cmp(&(b.0, &b.2)));

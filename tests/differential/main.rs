@@ -1,0 +1,51 @@
+//! Random kernels, compiled and run on the emulator, against a plain evaluator. See `docs/testing.md`.
+
+mod case;
+mod evaluate;
+mod execute;
+mod generate;
+mod print;
+mod random;
+mod shrink;
+mod source;
+mod trial;
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use trial::{Tally, Trial};
+
+/// A number from the environment.
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name)
+        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
+}
+
+#[test]
+fn random_kernels_keep_their_meaning() {
+    /// A run stops early once it has this many failures to shrink.
+    const ENOUGH: u64 = 1;
+    let first = setting("WAVESMITH_SEED", 0);
+    let (end, enough) = (first + setting("WAVESMITH_KERNELS", 300), setting("WAVESMITH_FAILURES", ENOUGH));
+    let (next, tally, failures) =
+        (AtomicU64::new(first), Mutex::new(Tally::default()), Mutex::new(BTreeMap::new()));
+    let work = || {
+        while let seed = next.fetch_add(1, Relaxed)
+            && seed < end
+            && (failures.lock().unwrap().len() as u64) < enough
+        {
+            let trial = Trial::new(seed);
+            match trial.run() {
+                Ok(one) => tally.lock().unwrap().add(one),
+                Err(failure) => _ = failures.lock().unwrap().insert(seed, trial.report(&failure)),
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        (0..std::thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work));
+    });
+    let (tally, failures) = (tally.into_inner().unwrap(), failures.into_inner().unwrap());
+    println!("{tally}");
+    assert!(failures.is_empty(), "\n{}", failures.into_values().collect::<Vec<_>>().join("\n"));
+    tally.assert_thorough();
+}

@@ -1,0 +1,100 @@
+//! Random kernels as source text: rustc expands the real macro on them, and what comes out must mean what the
+//! generator's graph meant, to the evaluator and on the emulator.
+
+use crate::case::Case;
+use crate::evaluate::evaluate;
+use crate::trial::{Trial, compare};
+use crate::{print, setting};
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use wavesmith_runtime::graph::Graph;
+
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().expect("the command starts");
+    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).expect("it prints text")
+}
+
+/// The `wavesmith` library, as cargo builds it for the workspace's tests.
+fn library() -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args([
+        "test",
+        "--workspace",
+        "--test",
+        "differential",
+        "--no-run",
+        "--offline",
+        "--message-format=json",
+    ]);
+    cargo.args((!cfg!(debug_assertions)).then_some("--release")).current_dir(env!("CARGO_MANIFEST_DIR"));
+    let messages = output_of(&mut cargo);
+    let mut messages =
+        messages.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).expect("JSON"));
+    let is_ours =
+        |it: &serde_json::Value| it["target"]["name"] == "wavesmith" && it["target"]["kind"][0] == "lib";
+    messages
+        .find(is_ours)
+        .and_then(|it| it["filenames"][0].as_str().map(PathBuf::from))
+        .expect("cargo names it")
+}
+
+/// Builds and runs a program that writes each kernel's graph into the directory.
+fn expand(trials: &[Trial], directory: &Path) {
+    let (mut kernels, mut main) = (String::new(), String::new());
+    for Trial { case, .. } in trials {
+        kernels += &print::source(&case.graph);
+        let name = &case.graph.declarations.name;
+        writeln!(main, "    std::fs::write({name:?}, {name}::GRAPH).unwrap();").unwrap();
+    }
+    let program =
+        format!("#![deny(warnings)]\nuse wavesmith::prelude::*;\n{kernels}fn main() {{\n{main}}}\n");
+    std::fs::create_dir_all(directory).unwrap();
+    std::fs::write(directory.join("kernels.rs"), program).unwrap();
+    let (library, test) = (library(), std::env::current_exe().unwrap());
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc.args(["--edition=2024", "--extern"]).arg(format!("wavesmith={}", library.display()));
+    rustc
+        .arg("-L")
+        .arg(test.parent().unwrap())
+        .arg("--out-dir")
+        .arg(directory)
+        .arg(directory.join("kernels.rs"));
+    output_of(&mut rustc);
+    output_of(Command::new(directory.join("kernels")).current_dir(directory));
+}
+
+#[test]
+fn random_source_text_keeps_its_meaning() {
+    // Apart from the seeds of any run of the other test.
+    let first = setting("WAVESMITH_SEED", 1 << 32);
+    let trials: Vec<_> = (first..first + setting("WAVESMITH_SOURCES", 40)).map(Trial::new).collect();
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential");
+    expand(&trials, &directory);
+    for trial in trials {
+        let bytes = std::fs::read(directory.join(&trial.case.graph.declarations.name)).unwrap();
+        let case = Case { graph: Graph::from_bytes(&bytes).unwrap(), ..trial.case.clone() };
+        let wave_size = trial.configuration.target.wave_size();
+        let difference = match (evaluate(&trial.case, wave_size), evaluate(&case, wave_size)) {
+            (Ok(expected), Ok(actual)) => {
+                let actual: Vec<_> =
+                    actual.values().map(|cells| cells.iter().map(|it| it.bits).collect()).collect();
+                compare(&case, &expected, &actual).err().map(|failure| failure.detail)
+            }
+            (expected, actual) => {
+                (expected.as_ref().err() != actual.as_ref().err()).then(|| format!("{:?}", actual.err()))
+            }
+        };
+        assert_eq!(
+            difference,
+            None,
+            "the macro changes the meaning of\n{}",
+            print::source(&trial.case.graph)
+        );
+        let trial = Trial { case, ..trial };
+        if let Err(failure) = trial.run() {
+            panic!("{}", trial.report(&failure));
+        }
+    }
+}

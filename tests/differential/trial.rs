@@ -1,0 +1,189 @@
+//! One trial: a kernel and a way to compile it, both from a seed, and the verdict on what the emulator did.
+
+use crate::case::{Case, element_of};
+use crate::evaluate::{Buffers, Cell, Doubt, Stop, evaluate, float_value};
+use crate::execute::{Configuration, Ending, execute};
+use crate::random::Random;
+use crate::{generate, print, shrink};
+use std::collections::HashSet;
+use std::fmt;
+use wavesmith_runtime::graph::Scalar;
+use wavesmith_runtime::isa::Opcode;
+
+pub struct Trial {
+    pub seed: u64,
+    pub case: Case,
+    pub configuration: Configuration,
+}
+
+/// Shrinking keeps the kind, so that it does not slip from one fault to another.
+pub struct Failure {
+    pub kind: String,
+    pub detail: String,
+}
+
+impl Failure {
+    pub fn new(kind: impl ToString, detail: impl ToString) -> Self {
+        Failure { kind: kind.to_string(), detail: detail.to_string() }
+    }
+}
+
+/// What trials that passed have shown.
+#[derive(Default)]
+pub struct Tally {
+    kernels: u64,
+    trapped: u64,
+    over_budget: u64,
+    /// Scalars of output that were compared, and those that the language leaves open.
+    compared: u64,
+    unspecified: u64,
+    rules: HashSet<Opcode>,
+}
+
+impl Tally {
+    pub fn add(&mut self, other: Tally) {
+        self.kernels += other.kernels;
+        self.trapped += other.trapped;
+        self.over_budget += other.over_budget;
+        self.compared += other.compared;
+        self.unspecified += other.unspecified;
+        self.rules.extend(other.rules);
+    }
+
+    /// The selection rules that no kernel has used. A rule is an opcode that instruction selection names.
+    fn unreached(&self) -> (Vec<Opcode>, usize) {
+        let directory = concat!(env!("CARGO_MANIFEST_DIR"), "/dsl-runtime/src/machine/select");
+        let read = |file: std::io::Result<std::fs::DirEntry>| std::fs::read_to_string(file?.path());
+        let sources = std::fs::read_dir(directory).unwrap().map(read).collect::<Result<String, _>>().unwrap();
+        let words: HashSet<_> = sources.split(|letter: char| !letter.is_alphanumeric()).collect();
+        let rules =
+            Opcode::ALL.iter().copied().filter(|opcode| words.contains(format!("{opcode:?}").as_str()));
+        (rules.clone().filter(|rule| !self.rules.contains(rule)).collect(), rules.count())
+    }
+
+    /// Fails if so many trials were excused that passing means little.
+    pub fn assert_thorough(&self) {
+        if self.kernels >= 100 {
+            assert!(
+                10 * (self.trapped + self.over_budget) < self.kernels,
+                "too few kernels ran to their end"
+            );
+            assert!(10 * self.unspecified < self.compared, "too much of the output is unspecified");
+        }
+        if self.kernels >= 100_000 {
+            assert_eq!(self.unreached().0, [], "some selection rules were never used");
+        }
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tally { kernels, trapped, over_budget, compared, unspecified, .. } = self;
+        writeln!(
+            f,
+            "{kernels} kernels passed: {trapped} trapped as they should, {over_budget} needed too many registers"
+        )?;
+        writeln!(f, "{compared} scalars of output compared, {unspecified} unspecified")?;
+        let (unreached, rules) = self.unreached();
+        write!(
+            f,
+            "{} of {rules} selection rules reached; not reached: {unreached:?}",
+            rules - unreached.len()
+        )
+    }
+}
+
+fn agrees(scalar: Scalar, expected: Cell, bits: u64) -> bool {
+    let (want, got) = (float_value(scalar, expected.bits), float_value(scalar, bits));
+    let tolerance = match scalar {
+        Scalar::Bf16 => 1.0 / 64.0,
+        Scalar::F16 => 1.0 / 512.0,
+        _ => 1e-5,
+    };
+    match expected.doubt {
+        _ if expected.bits == bits || scalar.is_float() && want.is_nan() && got.is_nan() => true,
+        Doubt::None => false,
+        Doubt::Near(_) => (want - got).abs() <= tolerance * want.abs().max(1.0),
+        Doubt::Unspecified(_) => true,
+    }
+}
+
+/// Compares every buffer, the read-only ones too.
+pub fn compare(case: &Case, expected: &Buffers, actual: &[Vec<u64>]) -> Result<Tally, Failure> {
+    let mut tally = Tally::default();
+    for ((argument, data), actual) in case.graph.declarations.arguments.iter().zip(actual) {
+        let Some(scalar) = element_of(&data.kind).map(|element| element.scalar()) else { continue };
+        for (index, (&cell, &bits)) in expected[argument].iter().zip(actual).enumerate() {
+            if !agrees(scalar, cell, bits) {
+                let detail =
+                    format!("scalar {index} of {} is {bits:#x}, but should be {:#x}", data.name, cell.bits);
+                return Err(Failure::new("wrong result", detail));
+            }
+            match cell.doubt {
+                Doubt::Unspecified(_) => tally.unspecified += 1,
+                _ => tally.compared += u64::from(cell.bits != case.arguments[argument][index]),
+            }
+        }
+    }
+    Ok(tally)
+}
+
+impl Trial {
+    pub fn new(seed: u64) -> Self {
+        let configuration = Configuration::choose(&mut Random(!seed));
+        let mut case = generate::generate(seed);
+        // A result that turns out both to be in doubt and to steer the kernel is replaced.
+        while let Err(Stop::Unsteady(node)) = evaluate(&case, configuration.target.wave_size()) {
+            shrink::settle(&mut case.graph, node);
+        }
+        Trial { seed, case, configuration }
+    }
+
+    pub fn run(&self) -> Result<Tally, Failure> {
+        self.run_case(&self.case)
+    }
+
+    fn run_case(&self, case: &Case) -> Result<Tally, Failure> {
+        let expected = match evaluate(case, self.configuration.target.wave_size()) {
+            Ok(buffers) => Some(buffers),
+            Err(Stop::Trap) => None,
+            Err(stop) => return Err(Failure::new("the kernel has no one meaning", format!("{stop:?}"))),
+        };
+        let (ending, rules) = execute(case, &self.configuration)?;
+        let tally = match (expected, ending) {
+            (_, Ending::OverBudget) => Tally { over_budget: 1, ..Tally::default() },
+            (None, Ending::Trapped) => Tally { trapped: 1, ..Tally::default() },
+            (Some(expected), Ending::Finished(actual)) => compare(case, &expected, &actual)?,
+            (None, _) => return Err(Failure::new("no trap", "an assertion fails, but the kernel ran on")),
+            (Some(_), _) => return Err(Failure::new("trap", "no assertion fails, but the kernel trapped")),
+        };
+        Ok(Tally { kernels: 1, rules: rules.into_iter().collect(), ..tally })
+    }
+
+    /// Shrinks the kernel, and describes what is left.
+    pub fn report(&self, failure: &Failure) -> String {
+        let fails = |case: &Case| self.run_case(case).is_err_and(|other| other.kind == failure.kind);
+        let case = shrink::shrink(self.case.clone(), fails);
+        let detail =
+            self.run_case(&case).err().map_or_else(|| failure.detail.clone(), |failure| failure.detail);
+        let argument = |(argument, bits): (_, &Vec<u64>)| {
+            let data = &case.graph.declarations.arguments[argument];
+            match element_of(&data.kind) {
+                Some(_) => format!(
+                    "// {}: {} elements, {:x?}\n",
+                    data.name,
+                    case.length(argument),
+                    &bits[..bits.len().min(8)]
+                ),
+                None => format!("// {} = {:#x}\n", data.name, bits[0]),
+            }
+        };
+        let arguments: String = case.arguments.iter().map(argument).collect();
+        let Trial { seed, configuration, .. } = self;
+        let (kind, groups, source) = (&failure.kind, case.groups, print::source(&case.graph));
+        let assembly = configuration.listing(&case);
+        format!(
+            "WAVESMITH_SEED={seed}, {configuration:?}\n{kind}: {detail}\n// groups {groups:?}\n{arguments}{source}{assembly}"
+        )
+    }
+}

@@ -1,0 +1,11 @@
+use wavesmith::prelude::*;
+
+#[kernel(workgroup = 64)]
+fn k(x: &[f32], y: &mut [f32]) {
+    #[priorty(1)]
+    {}
+    #[cfg(test)]
+    let a = x[0];
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use wavesmith::prelude::*;
+
+#[kernel(workgroup = 64)]
+fn k(x: &[f32], y: &mut [f32]) {
+    #[cache(hint = lu)]
+    let a = x[0];
+}
+
+fn main() {}

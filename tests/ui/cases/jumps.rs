@@ -1,0 +1,14 @@
+use wavesmith::prelude::*;
+
+#[kernel(workgroup = 64)]
+fn k(x: &[f32], y: &mut [f32]) {
+    for i in 0..4 {
+        break 1;
+    }
+    loop {
+        continue 'outer;
+    }
+    break;
+}
+
+fn main() {}

@@ -1,0 +1,13 @@
+use wavesmith::prelude::*;
+
+#[kernel(workgroup = 64)]
+fn k(x: &[f32], y: &mut [f32]) {
+    for a in x.iter() {
+        y[0] += a;
+    }
+    for i in (0..4).rev() {
+        y[i] = 0.0;
+    }
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use wavesmith::prelude::*;
+
+#[kernel(workgroup = 64)]
+fn k(x: &[f32], y: &mut [f32]) {
+    y[0] = barrier();
+}
+
+fn main() {}
