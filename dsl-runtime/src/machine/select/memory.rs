@@ -113,7 +113,7 @@ impl Selector<'_> {
             }
             _ if in_lds => {
                 values.extend(places.iter().map(|&place| self.in_file(place, File::Vector)));
-                let mut opcode = table::atomic(op, ty)[if returns { 1 } else { 2 }];
+                let mut opcode = table::atomic(op, ty)[if returns { 2 } else { 3 }];
                 if !opcode.exists_on(self.target) {
                     opcode = table::COMPARE_FIRST_SWAPS[width - 1];
                     values.reverse();
@@ -126,7 +126,7 @@ impl Selector<'_> {
                 let words: SmallVec<[Operand; 4]> = places.iter().flat_map(words).copied().collect();
                 values.push(self.gather(&words, File::Vector));
                 old = returns.then_some(Regs { count: width as u8, ..values[0] });
-                (table::atomic(op, ty)[0], model.scoped_atomic)
+                (table::atomic(op, ty)[usize::from(access.memory == Memory::Pointer)], model.scoped_atomic)
             }
         };
         let mut inst = self.access(data, access, opcode, old.as_slice(), &values);

@@ -203,33 +203,37 @@ pub const SCALAR_BUFFER_LOADS: [Opcode; 4] =
 /// By the logarithm of the number of words.
 pub const SCALAR_LOADS: [Opcode; 5] = [SLoadB32, SLoadB64, SLoadB128, SLoadB256, SLoadB512];
 
-/// A read-modify-write: for a slice, for LDS giving the old value, and for LDS not giving it.
-pub fn atomic(op: AtomicOp, ty: Scalar) -> [Opcode; 3] {
+/// A read-modify-write: for a slice, for a pointer, for LDS giving the old value, and for LDS not giving it.
+pub fn atomic(op: AtomicOp, ty: Scalar) -> [Opcode; 4] {
     use AtomicOp as A;
     match (op, ty) {
-        (A::Add, F32) => [BufferAtomicAddF32, DsAddRtnF32, DsAddF32],
-        (A::Add, U32 | I32) => [BufferAtomicAddU32, DsAddRtnU32, DsAddU32],
-        (A::Add, _) => [BufferAtomicAddU64, DsAddRtnU64, DsAddU64],
-        (A::Sub, U32 | I32) => [BufferAtomicSubU32, DsSubRtnU32, DsSubU32],
-        (A::Sub, _) => [BufferAtomicSubU64, DsSubRtnU64, DsSubU64],
-        (A::Min, U32) => [BufferAtomicMinU32, DsMinRtnU32, DsMinU32],
-        (A::Min, I32) => [BufferAtomicMinI32, DsMinRtnI32, DsMinI32],
-        (A::Min, U64) => [BufferAtomicMinU64, DsMinRtnU64, DsMinU64],
-        (A::Min, _) => [BufferAtomicMinI64, DsMinRtnI64, DsMinI64],
-        (A::Max, U32) => [BufferAtomicMaxU32, DsMaxRtnU32, DsMaxU32],
-        (A::Max, I32) => [BufferAtomicMaxI32, DsMaxRtnI32, DsMaxI32],
-        (A::Max, U64) => [BufferAtomicMaxU64, DsMaxRtnU64, DsMaxU64],
-        (A::Max, _) => [BufferAtomicMaxI64, DsMaxRtnI64, DsMaxI64],
-        (A::And, U32 | I32) => [BufferAtomicAndB32, DsAndRtnB32, DsAndB32],
-        (A::And, _) => [BufferAtomicAndB64, DsAndRtnB64, DsAndB64],
-        (A::Or, U32 | I32) => [BufferAtomicOrB32, DsOrRtnB32, DsOrB32],
-        (A::Or, _) => [BufferAtomicOrB64, DsOrRtnB64, DsOrB64],
-        (A::Xor, U32 | I32) => [BufferAtomicXorB32, DsXorRtnB32, DsXorB32],
-        (A::Xor, _) => [BufferAtomicXorB64, DsXorRtnB64, DsXorB64],
-        (A::CompareExchange, U32 | I32) => [BufferAtomicCmpswapB32, DsCmpstoreRtnB32, DsCmpstoreRtnB32],
-        (A::CompareExchange, _) => [BufferAtomicCmpswapB64, DsCmpstoreRtnB64, DsCmpstoreRtnB64],
-        (_, U64 | I64) => [BufferAtomicSwapB64, DsStorexchgRtnB64, DsStorexchgRtnB64],
-        _ => [BufferAtomicSwapB32, DsStorexchgRtnB32, DsStorexchgRtnB32],
+        (A::Add, F32) => [BufferAtomicAddF32, GlobalAtomicAddF32, DsAddRtnF32, DsAddF32],
+        (A::Add, U32 | I32) => [BufferAtomicAddU32, GlobalAtomicAddU32, DsAddRtnU32, DsAddU32],
+        (A::Add, _) => [BufferAtomicAddU64, GlobalAtomicAddU64, DsAddRtnU64, DsAddU64],
+        (A::Sub, U32 | I32) => [BufferAtomicSubU32, GlobalAtomicSubU32, DsSubRtnU32, DsSubU32],
+        (A::Sub, _) => [BufferAtomicSubU64, GlobalAtomicSubU64, DsSubRtnU64, DsSubU64],
+        (A::Min, U32) => [BufferAtomicMinU32, GlobalAtomicMinU32, DsMinRtnU32, DsMinU32],
+        (A::Min, I32) => [BufferAtomicMinI32, GlobalAtomicMinI32, DsMinRtnI32, DsMinI32],
+        (A::Min, U64) => [BufferAtomicMinU64, GlobalAtomicMinU64, DsMinRtnU64, DsMinU64],
+        (A::Min, _) => [BufferAtomicMinI64, GlobalAtomicMinI64, DsMinRtnI64, DsMinI64],
+        (A::Max, U32) => [BufferAtomicMaxU32, GlobalAtomicMaxU32, DsMaxRtnU32, DsMaxU32],
+        (A::Max, I32) => [BufferAtomicMaxI32, GlobalAtomicMaxI32, DsMaxRtnI32, DsMaxI32],
+        (A::Max, U64) => [BufferAtomicMaxU64, GlobalAtomicMaxU64, DsMaxRtnU64, DsMaxU64],
+        (A::Max, _) => [BufferAtomicMaxI64, GlobalAtomicMaxI64, DsMaxRtnI64, DsMaxI64],
+        (A::And, U32 | I32) => [BufferAtomicAndB32, GlobalAtomicAndB32, DsAndRtnB32, DsAndB32],
+        (A::And, _) => [BufferAtomicAndB64, GlobalAtomicAndB64, DsAndRtnB64, DsAndB64],
+        (A::Or, U32 | I32) => [BufferAtomicOrB32, GlobalAtomicOrB32, DsOrRtnB32, DsOrB32],
+        (A::Or, _) => [BufferAtomicOrB64, GlobalAtomicOrB64, DsOrRtnB64, DsOrB64],
+        (A::Xor, U32 | I32) => [BufferAtomicXorB32, GlobalAtomicXorB32, DsXorRtnB32, DsXorB32],
+        (A::Xor, _) => [BufferAtomicXorB64, GlobalAtomicXorB64, DsXorRtnB64, DsXorB64],
+        (A::CompareExchange, U32 | I32) => {
+            [BufferAtomicCmpswapB32, GlobalAtomicCmpswapB32, DsCmpstoreRtnB32, DsCmpstoreRtnB32]
+        }
+        (A::CompareExchange, _) => {
+            [BufferAtomicCmpswapB64, GlobalAtomicCmpswapB64, DsCmpstoreRtnB64, DsCmpstoreRtnB64]
+        }
+        (_, U64 | I64) => [BufferAtomicSwapB64, GlobalAtomicSwapB64, DsStorexchgRtnB64, DsStorexchgRtnB64],
+        _ => [BufferAtomicSwapB32, GlobalAtomicSwapB32, DsStorexchgRtnB32, DsStorexchgRtnB32],
     }
 }
 
