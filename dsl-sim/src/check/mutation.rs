@@ -3,7 +3,9 @@
 //! If the checker is silent about a mutant, then either it has a blind spot or the instruction was not
 //! needed. The kernel must be instructions from end to end, as compilers write them.
 
-use wavesmith_runtime::isa::{Depctr, Dialect, Instruction, Opcode, Operand, Waitcnt, decode, encode};
+use wavesmith_runtime::isa::{
+    Action, Depctr, Dialect, Instruction, Opcode, Operand, Unit, Waitcnt, decode, encode,
+};
 use wavesmith_runtime::object::{CodeObject, Kernel};
 
 /// What a mutant lacks.
@@ -61,6 +63,21 @@ impl<'a> Listing<'a> {
 
     pub fn address(&self, index: usize) -> u64 {
         self.kernel.entry + 4 * self.starts[index] as u64
+    }
+
+    /// Whether the text round an `s_wait_xcnt` shows it to be idle: the last memory instruction has been
+    /// waited for or a barrier passed, or the next one is itself a memory instruction.
+    pub fn drains_xcnt_anyway(&self, index: usize) -> bool {
+        use Opcode::*;
+        let accesses = |instruction: &Instruction| {
+            let info = instruction.opcode.info();
+            (info.unit.is_vmem() || info.unit == Unit::Smem) && info.action != Action::CacheControl
+        };
+        let mut since = self.instructions[..index].iter().rev().take_while(|earlier| !accesses(earlier));
+        self.instructions.get(index + 1).is_some_and(accesses)
+            || since.any(|earlier| {
+                matches!(earlier.opcode, SWaitLoadcnt | SWaitStorecnt | SWaitKmcnt | SBarrierWait)
+            })
     }
 
     pub fn mutants(&self) -> Vec<Mutant> {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use wavesmith_runtime::isa::{Action, Encoding, Instruction, Opcode, Register, Unit};
+use wavesmith_runtime::isa::{Encoding, Instruction, Opcode, Register, Unit};
 use wavesmith_runtime::object::CodeObject;
 use wavesmith_runtime::target::Generation;
 use wavesmith_sim::check::mutation::{Change, Listing, Mutant};
@@ -53,7 +53,7 @@ fn excuse(listing: &Listing<'_>, mutant: &Mutant, kernel: &str) -> Option<&'stat
         Change::AluWaitRemoved(_) if next?.opcode == Opcode::SSwappcB64 => "calling convention",
         Change::AluWaitRemoved("sa_sdst" | "va_sdst") if takes_ttmp_for_s0 => "ttmp9 taken for s0",
         Change::WaitRemoved("xcnt") | Change::WaitWeakened("xcnt") => {
-            translated(before, next).then_some("xcnt implied")?
+            listing.drains_xcnt_anyway(mutant.index).then_some("xcnt implied")?
         }
         Change::WaitRemoved(_) | Change::WaitWeakened(_)
             if matches!(kernel, "scratch_array" | "flat_pointers") =>
@@ -75,20 +75,6 @@ fn excuse(listing: &Listing<'_>, mutant: &Mutant, kernel: &str) -> Option<&'stat
         }
         _ => return None,
     })
-}
-
-/// Whether something else drains `xcnt`: a wait for the last memory instruction, a barrier, or the next
-/// instruction being a memory instruction itself.
-fn translated(before: &[Instruction], next: Option<&Instruction>) -> bool {
-    use Opcode::*;
-    let accesses = |instruction: &Instruction| {
-        let info = instruction.opcode.info();
-        (info.unit.is_vmem() || info.unit == Unit::Smem) && info.action != Action::CacheControl
-    };
-    let mut since = before.iter().rev().take_while(|earlier| !accesses(earlier));
-    next.is_some_and(accesses)
-        || since
-            .any(|earlier| matches!(earlier.opcode, SWaitLoadcnt | SWaitStorecnt | SWaitKmcnt | SBarrierWait))
 }
 
 #[test]

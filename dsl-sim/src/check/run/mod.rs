@@ -4,10 +4,12 @@
 //! if waits, barriers and fences order it. Whatever the static pass proves is not checked again, so the
 //! rules about sequences cost nothing in a kernel that keeps them on every path.
 
+mod clash;
 mod fences;
 mod group;
 mod order;
 mod shadow;
+mod spread;
 mod undefined;
 
 use std::ops::Range;

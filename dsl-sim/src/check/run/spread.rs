@@ -1,0 +1,252 @@
+//! How undefined lanes and bits pass through each kind of instruction.
+//!
+//! Selections and bitwise operations on masks are followed exactly. Where that would take an instruction's
+//! whole meaning, as with parts of registers and exchanges between lanes, a result is undefined only if
+//! all that could go into it is: a fault may then be missed, and none is invented.
+
+use smallvec::SmallVec;
+use wavesmith_runtime::isa::{
+    Action, File, Flags, Instruction, Opcode, Operand, Place, Register, Type, Unit,
+};
+use wavesmith_runtime::target::Generation;
+
+use super::undefined::{ALL_BITS, Origin, Undefined, Use, scalar_value};
+use crate::Wave;
+use crate::check::flow::Node;
+use crate::check::op::Op;
+
+/// What an instruction does to one destination.
+pub(super) struct Outcome {
+    pub register: Register,
+    /// Lanes of a vector register; all ones for a scalar.
+    pub written: u64,
+    /// Lanes of each vector register, or bits of a scalar or a pair.
+    pub undefined: u64,
+    pub origin: Option<Origin>,
+}
+
+/// `instruction` is `op`'s, with any indexing applied.
+pub(super) fn spread(
+    state: &Undefined,
+    op: &Op,
+    instruction: &Instruction,
+    node: Node,
+    wave: &Wave,
+) -> Result<SmallVec<[Outcome; 4]>, Use> {
+    let mut step = Step { state, op, node, wave, exec: wave.exec(), results: SmallVec::new() };
+    match op.unit() {
+        _ if op.is_valu() => match instruction.halves() {
+            Some(halves) => halves.iter().for_each(|half| step.vector(half)),
+            None => step.vector(instruction),
+        },
+        Unit::Salu | Unit::Control => step.scalar(instruction),
+        Unit::Branch => step.branch()?,
+        _ => step.memory()?,
+    }
+    Ok(step.results)
+}
+
+/// One instruction being executed. All its sources are read before any result is applied.
+struct Step<'a> {
+    state: &'a Undefined,
+    op: &'a Op,
+    node: Node,
+    wave: &'a Wave,
+    exec: u64,
+    results: SmallVec<[Outcome; 4]>,
+}
+
+impl Step<'_> {
+    /// The lanes in which every register of an operand is undefined.
+    fn lanes(&self, operand: Operand) -> u64 {
+        operand.register().and_then(|register| self.state.lanes(register).reduce(|a, b| a & b)).unwrap_or(0)
+    }
+
+    /// The undefined bits of a scalar or a pair.
+    fn bits(&self, operand: Operand) -> u64 {
+        operand.register().map_or(0, |register| self.state.bits(register))
+    }
+
+    /// All lanes if the operand is undefined in every lane of the wave, and otherwise none.
+    fn wholly(&self, operand: Operand) -> u64 {
+        all_if(self.lanes(operand).trailing_ones() >= self.op.dialect.wave_size)
+    }
+
+    fn give(&mut self, instruction: &Instruction, register: Register, written: u64, undefined: u64) {
+        let origin = (undefined != 0).then(|| {
+            let parts = instruction
+                .reads(self.op.dialect)
+                .flat_map(|read| (0..read.count).map(move |part| read.part(part.into(), 1)));
+            let culprit = parts.max_by_key(|&part| {
+                let lanes = self.lanes(part.into());
+                (lanes & undefined & self.exec != 0, lanes != 0)
+            });
+            self.state.origin(culprit.unwrap_or(register), self.node)
+        });
+        self.results.push(Outcome { register, written, undefined, origin });
+    }
+
+    fn vector(&mut self, instruction: &Instruction) {
+        use Opcode::*;
+        let (info, srcs, dsts) = (instruction.opcode.info(), &instruction.srcs, &instruction.dsts);
+        let lane_bit =
+            |operand| 1 << (scalar_value(self.wave, operand) % u64::from(self.op.dialect.wave_size));
+        let source = |index: usize| match (info.srcs[index].ty, instruction.form.dpp()) {
+            (Type::Mask, _) => self.bits(srcs[index]),
+            (_, Some(_)) if index == 0 => self.wholly(srcs[0]),
+            _ => self.lanes(srcs[index]),
+        };
+        let sources = || (0..srcs.len()).map(source);
+        let mut written = self.exec;
+        let mut undefined = match instruction.opcode {
+            VCndmaskB32 | VCndmaskB16 => {
+                let chosen = scalar_value(self.wave, srcs[2]);
+                source(0) & !chosen | source(1) & chosen | source(2)
+            }
+            VReadfirstlaneB32 => all_if(source(0) & self.exec & self.exec.wrapping_neg() != 0),
+            VReadlaneB32 => all_if(source(0) & lane_bit(srcs[1]) != 0 || source(1) != 0),
+            VWritelaneB32 => {
+                written = lane_bit(srcs[1]);
+                all_if(self.bits(srcs[0]) == ALL_BITS)
+            }
+            VSwapB32 | VPermlane16SwapB32 | VPermlane32SwapB32 => self.wholly(dsts[0]) & self.wholly(dsts[1]),
+            VPermB32 | VPackB32F16 | VAlignbitB32 | VAlignbyteB32 | VPkMovB32 => source(0) & source(1),
+            VBfiB32 => source(1) & source(2),
+            VLshlOrB32 | VAndOrB32 => source(0) & source(2),
+            _ if self.op.is_permlane() => self.wholly(srcs[0]),
+            _ if self.op.is_matrix() => self.wholly(srcs[0]) | self.wholly(srcs[1]) | source(2),
+            _ if packs_two(instruction) => source(0) & source(1),
+            _ => sources().fold(0, |all, lanes| all | lanes),
+        };
+        if let (Some(slot), Some(&old)) = (info.dsts.first(), dsts.first()) {
+            if info.has(Flags::READS_DST) && slot.ty.is_float() {
+                undefined |= self.lanes(old);
+            } else if slot.ty.is_16_bit() && self.op.target().caps().generation > Generation::Gfx9 {
+                undefined &= self.lanes(old);
+            }
+        }
+        for (slot, register) in
+            info.dsts.iter().zip(&**dsts).filter_map(|(slot, dst)| Some((slot, dst.register()?)))
+        {
+            match (register.file, slot.ty) {
+                (File::Scalar, Type::Mask) => {
+                    self.give(instruction, register, u64::MAX, undefined & self.exec)
+                }
+                (File::Scalar, _) => self.give(instruction, register, u64::MAX, undefined),
+                _ => self.give(instruction, register, written, undefined & written),
+            }
+        }
+        if info.has(Flags::WRITES_EXEC) {
+            self.give(
+                instruction,
+                Register::exec(self.op.dialect.wave_size),
+                u64::MAX,
+                undefined & self.exec,
+            );
+        }
+    }
+
+    fn scalar(&mut self, instruction: &Instruction) {
+        use Opcode::*;
+        let (info, srcs) = (instruction.opcode.info(), &instruction.srcs);
+        let scc = self.lanes(Register::SCC.into()) & all_if(info.has(Flags::READS_SCC));
+        let width =
+            if info.dsts.first().is_some_and(|slot| slot.ty.is_64_bit()) { u64::MAX } else { ALL_BITS };
+        let operand = |operand| (scalar_value(self.wave, operand), self.bits(operand));
+        let second = || srcs.get(1).map_or((self.exec, 0), |&source| operand(source));
+        let (undefined, sure_ones) = match (instruction.opcode, truth_table(instruction.opcode)) {
+            (_, Some(table)) => bitwise(table, operand(srcs[0]), second()),
+            (SCselectB32 | SCselectB64, _) => (scc | self.bits(srcs[0]) & self.bits(srcs[1]), 0),
+            (SPackLlB32B16 | SPackLhB32B16 | SPackHlB32B16 | SPackHhB32B16, _) => {
+                (self.lanes(srcs[0]) & self.lanes(srcs[1]), 0)
+            }
+            _ => {
+                let tied =
+                    instruction.dsts.iter().filter(|_| matches!(instruction.opcode, SAddkI32 | SMulkI32));
+                (srcs.iter().chain(tied).fold(scc, |all, &source| all | self.lanes(source)), 0)
+            }
+        };
+        let (undefined, sure_ones) = (undefined & width, sure_ones & width);
+        for register in instruction.writes(self.op.dialect) {
+            let saves_exec = info.has(Flags::WRITES_EXEC) && !register.overlaps(Register::EXEC);
+            let undefined = match register {
+                Register::SCC => all_if(undefined != 0 && sure_ones == 0),
+                _ if saves_exec => 0,
+                _ => undefined,
+            };
+            self.give(instruction, register, u64::MAX, undefined);
+        }
+    }
+
+    fn branch(&mut self) -> Result<(), Use> {
+        for &read in &self.op.reads {
+            let surely_not_zero = self.op.info.has(Flags::READS_VCC)
+                && scalar_value(self.wave, read.into()) & !self.bits(read.into()) != 0;
+            if !surely_not_zero {
+                self.state.require(read, u64::MAX, self.node, ("undefined-branch", "a branch"))?;
+            }
+        }
+        self.op.writes.iter().for_each(|&register| self.give(&self.op.instruction, register, u64::MAX, 0));
+        Ok(())
+    }
+
+    fn memory(&mut self) -> Result<(), Use> {
+        let (op, srcs) = (self.op, &self.op.instruction.srcs);
+        let lanes = if op.unit().is_vector() { self.exec } else { u64::MAX };
+        let exchanges = op.unit() == Unit::Ds && op.info.action == Action::Other;
+        let undefined = srcs.last().filter(|_| exchanges).map_or(0, |&data| self.wholly(data));
+        if !exchanges && op.info.action != Action::CacheControl {
+            let addresses = op.info.srcs.iter().zip(&**srcs).filter(|(slot, _)| slot.place != Place::Data);
+            let m0 = op.info.has(Flags::READS_M0).then_some(Register::M0);
+            for register in addresses.filter_map(|(_, operand)| operand.register()).chain(m0) {
+                self.state.require(register, lanes, self.node, ("undefined-address", "an address"))?;
+            }
+        }
+        op.writes.iter().for_each(|&register| self.give(&op.instruction, register, lanes, undefined));
+        Ok(())
+    }
+}
+
+fn all_if(condition: bool) -> u64 {
+    if condition { u64::MAX } else { 0 }
+}
+
+/// Whether it converts two sources into the two halves of its result.
+fn packs_two(instruction: &Instruction) -> bool {
+    let info = instruction.opcode.info();
+    let packed = |ty| matches!(ty, Type::PackedB16 | Type::PackedF16 | Type::PackedBf16);
+    info.dsts.first().is_some_and(|slot| packed(slot.ty)) && info.srcs.len() == 2 && !packed(info.srcs[0].ty)
+}
+
+/// For a bitwise scalar opcode, bit `2a + b` is its result for the bits `a` and `b`. With one source, `b`
+/// is EXEC.
+fn truth_table(opcode: Opcode) -> Option<u8> {
+    use Opcode::*;
+    Some(match opcode {
+        SMovB32 | SMovB64 => 0b1100,
+        SNotB32 | SNotB64 => 0b0011,
+        SAndB32 | SAndB64 | SAndSaveexecB32 | SAndSaveexecB64 => 0b1000,
+        SOrB32 | SOrB64 | SOrSaveexecB32 | SOrSaveexecB64 => 0b1110,
+        SXorB32 | SXorB64 | SXorSaveexecB32 | SXorSaveexecB64 => 0b0110,
+        SXnorB32 | SXnorB64 | SXnorSaveexecB32 | SXnorSaveexecB64 => 0b1001,
+        SNandB32 | SNandB64 | SNandSaveexecB32 | SNandSaveexecB64 => 0b0111,
+        SNorB32 | SNorB64 | SNorSaveexecB32 | SNorSaveexecB64 => 0b0001,
+        SAndNot1B32 | SAndNot1B64 | SAndNot1SaveexecB32 | SAndNot1SaveexecB64 | SAndNot1WrexecB32
+        | SAndNot1WrexecB64 => 0b0100,
+        SAndNot0SaveexecB32 | SAndNot0SaveexecB64 | SAndNot0WrexecB32 | SAndNot0WrexecB64 => 0b0010,
+        SOrNot1B32 | SOrNot1B64 | SOrNot1SaveexecB32 | SOrNot1SaveexecB64 => 0b1101,
+        SOrNot0SaveexecB32 | SOrNot0SaveexecB64 => 0b1011,
+        _ => return None,
+    })
+}
+
+/// Takes each source's value and undefined bits. Gives the bits that could go either way, and those that
+/// are sure to be set.
+fn bitwise(table: u8, a: (u64, u64), b: (u64, u64)) -> (u64, u64) {
+    let may_be = |(value, undefined): (u64, u64), bit: u8| undefined | if bit == 1 { value } else { !value };
+    let may_give = |result: u8| {
+        let rows = (0..4).filter(|row| table >> row & 1 == result);
+        rows.fold(0, |bits, row| bits | may_be(a, row >> 1) & may_be(b, row & 1))
+    };
+    (may_give(0) & may_give(1), !may_give(0))
+}
