@@ -164,8 +164,8 @@ impl Tracker for Translations {
                 report("write-before-translation", message);
             }
         }
-        // Neither LLVM 22 nor Triton's later one keeps the sources of an asynchronous copy.
-        if translates(op) && op.streams.iter().all(|stream| stream.counter() != Counter::Async) {
+        // LLVM does not keep the sources of an asynchronous copy, nor Triton's those of its first prefetch.
+        if translates(op) && op.streams.iter().any(|stream| stream.counter() != Counter::Async) {
             self.0.retain(|pending| flow[pending.node].reads != op.reads);
             self.0.push(Untranslated { node, since: [0; 3] });
         }

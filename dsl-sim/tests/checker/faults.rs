@@ -300,6 +300,15 @@ fn garbage_counts_only_where_it_decides_something() {
 }
 
 #[test]
+fn garbage_that_arrives_in_a_later_iteration_is_followed() {
+    let count = [op(SAddU32, &[s(6, 1)], &[s(6, 1), k(1)]), op(SCmpLtU32, &[], &[s(6, 1), k(3)])];
+    let shift = [mov(4, v(3)), mov(3, v(2)), mov(2, v(9))];
+    let start = [op(SMovB32, &[s(6, 1)], &[k(0)]), mov(2, k(0)), mov(3, k(0))];
+    let body = [&start[..], &shift, &count, &[Instruction::branch(SCbranchScc1, -9), store(1, 4)]].concat();
+    assert_eq!(verdict(T, 1, &body), Some(("undefined-store", 6, 10)));
+}
+
+#[test]
 fn faults_that_stop_a_wave() {
     let wild = run(T, 1, &[at(3900, load(2, 1))]).unwrap();
     assert_eq!((brief(&wild), wild.at.position.unwrap().lane), (("wild-address", 0, 1), Some(49)));

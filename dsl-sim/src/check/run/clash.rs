@@ -28,7 +28,8 @@ pub(super) fn global_clash(
     let scalar = |record: &Record| record.event.stream == Stream::Scalar;
     let (weaker, stronger) = (old.reach.min(new.reach), old.reach.max(new.reach));
     let needed = if old.event.group == new.event.group { Reach::Workgroup } else { Reach::Device };
-    if stronger >= needed && (weaker >= needed || weaker == Reach::Unmarked) {
+    let guess = caches.guesses && [old, new].iter().all(|record| !record.writes || record.reach >= needed);
+    if guess || (stronger >= needed && (weaker >= needed || weaker == Reach::Unmarked)) {
         return None;
     }
     if old.writes && scalar(old) != scalar(new) && !caches.manages_scalar_cache {

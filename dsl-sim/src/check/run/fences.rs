@@ -2,7 +2,7 @@
 //!
 //! Source: AMDGPUUsage's memory model, and the sequences that `llc` 22 emits for fences and atomics.
 
-use wavesmith_runtime::isa::{Action, Opcode, Scope, Unit};
+use wavesmith_runtime::isa::{Action, AtomicOp, Opcode, Scope, Unit};
 use wavesmith_runtime::object::Descriptor;
 use wavesmith_runtime::target::{Generation, Target};
 
@@ -80,6 +80,9 @@ pub(super) struct Caches {
     pub manages_scalar_cache: bool,
     /// The kernel can learn of another workgroup's progress. If not, releases need no record.
     pub acquires: bool,
+    /// The kernel has a compare-and-swap. Compilers seed a loop of those with a plain load, whose value is
+    /// only a guess, so such a kernel's reads do not race with atomic writes.
+    pub guesses: bool,
 }
 
 impl Caches {
@@ -93,6 +96,9 @@ impl Caches {
             split: descriptor.split_workgroups,
             write_back: matches!(target, Target::Gfx942 | Target::Gfx950 | Target::Gfx1250),
             manages_scalar_cache: ops.iter().any(|op| op.opcode() == Opcode::SDcacheInv),
+            guesses: ops
+                .iter()
+                .any(|op| op.is_vmem() && matches!(op.info.action, Action::Atomic(AtomicOp::CompareSwap, _))),
             acquires: ops.iter().any(listens) && ops.iter().any(|op| fences(op) || coherent_load(op)),
         }
     }

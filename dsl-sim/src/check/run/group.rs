@@ -6,6 +6,7 @@ use super::Watch;
 use super::clash::{Clash, global_clash, lds_clash, repeats, uniform_value};
 use super::fences::Reach;
 use super::order::{Event, Knowledge, Order};
+use super::settled::Settled;
 use super::shadow::{LINE_BYTES, LdsShadow, Piece, Record, cut, each_lane};
 use super::undefined::{Origin, Undefined, Use, has_split_pair_rule, scalar_value};
 use crate::check::Sequences;
@@ -30,11 +31,12 @@ pub(super) struct Group<'a> {
 }
 
 struct WaveState<'a> {
-    /// The instruction being executed, the address after it, and the LDS accesses that it has made.
+    /// The last instruction that was not settled, the address after it, and the LDS accesses that it has made.
     node: Node,
     next_address: u64,
     lds_accesses: u8,
     undefined: Undefined,
+    settled: Settled,
     order: Order,
     sequences: Option<Box<Sequences<'a>>>,
     /// The barrier instruction at which it has arrived.
@@ -49,6 +51,7 @@ impl<'a> Group<'a> {
             next_address: subject.kernel.entry,
             lds_accesses: 0,
             undefined: Undefined::new(checker.layout, subject.target, &subject.kernel.descriptor),
+            settled: Settled::new(&checker.loops),
             order: Order::new(info.index, wave as u8, info.waves, checker.caches),
             sequences: (!checker.suspicions.is_empty()).then(|| Box::new(subject.sequences())),
             arrived: None,
@@ -121,6 +124,33 @@ impl<'a> Group<'a> {
         let earlier = self.watch.position(old.event.group, old.event.wave.into(), None);
         let violation = Violation { kind, rule, message, at: new.node, earlier: Some(old.node) };
         self.report(violation, new.event.wave.into(), lane.map(|lane| lane as u32), Some(earlier))
+    }
+
+    /// Finds the instruction, and deals with it here if it is an ordinary one with defined inputs.
+    #[inline(never)]
+    fn follow(&mut self, wave: &Wave, instruction: &Decoded) -> Verdict {
+        let checker = self.watch.checker;
+        let state = &mut self.waves[wave.index()];
+        let step = match checker.steps.get(state.node.0 as usize + 1) {
+            Some(step) if step.address == instruction.address => {
+                state.node.0 += 1;
+                step
+            }
+            _ => {
+                let unknown = "the wave jumped to an instruction that the checker did not foresee";
+                state.node = *checker.nodes.get(&instruction.address).ok_or(unknown)?;
+                &checker.steps[state.node.0 as usize]
+            }
+        };
+        let values_done = state.undefined.try_step(&step.footprint, wave.exec());
+        if values_done && !step.orders && checker.suspicions.is_empty() {
+            let undefined = &state.undefined;
+            state.settled.record(instruction.address, undefined.era(), || {
+                undefined.unsettled(&step.footprint, wave.lanes())
+            });
+            return Ok(());
+        }
+        self.examine(wave, instruction, values_done)
     }
 
     /// Everything but an ordinary ALU instruction with defined inputs in a kernel that keeps the rules.
@@ -226,24 +256,11 @@ fn split_pair(op: &Op, at: Node, wave: &Wave) -> Option<Violation> {
 impl GroupObserver for Group<'_> {
     #[inline]
     fn instruction(&mut self, wave: &Wave, instruction: &Decoded) -> Verdict {
-        let checker = self.watch.checker;
-        let state = &mut self.waves[wave.index()];
-        let step = match checker.steps.get(state.node.0 as usize + 1) {
-            Some(step) if step.address == instruction.address => {
-                state.node.0 += 1;
-                step
-            }
-            _ => {
-                let unknown = "the wave jumped to an instruction that the checker did not foresee";
-                state.node = *checker.nodes.get(&instruction.address).ok_or(unknown)?;
-                &checker.steps[state.node.0 as usize]
-            }
-        };
-        let values_done = state.undefined.try_step(&step.footprint, wave.exec());
-        if values_done && !step.orders && checker.suspicions.is_empty() {
+        let state = &self.waves[wave.index()];
+        if state.settled.holds(instruction.address, state.undefined.era(), || wave.exec()) {
             return Ok(());
         }
-        self.examine(wave, instruction, values_done)
+        self.follow(wave, instruction)
     }
 
     fn lds(&mut self, wave: &Wave, _: &Decoded, access: &Access<'_>) -> Verdict {

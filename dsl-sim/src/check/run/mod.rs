@@ -8,6 +8,7 @@ mod clash;
 mod fences;
 mod group;
 mod order;
+mod settled;
 mod shadow;
 mod spread;
 mod undefined;
@@ -35,6 +36,7 @@ pub struct Checker {
     steps: Vec<Step>,
     nodes: FxHashMap<u64, Node>,
     layout: Layout,
+    loops: Range<u64>,
     caches: Caches,
     /// What some path breaks. If anything, each wave's own path must be followed.
     suspicions: Vec<Violation>,
@@ -77,6 +79,7 @@ impl Checker {
             steps,
             nodes: ops.iter().map(|op| op.address).zip((0..).map(Node)).collect(),
             layout,
+            loops: settled::loops(&subject.flow, kernel.entry..kernel.entry + kernel.size),
             caches: Caches::new(object.target, &kernel.descriptor, ops),
             suspicions: subject.violations(),
             ignored: Vec::new(),

@@ -131,6 +131,7 @@ pub(super) struct Undefined {
     origins: Vec<Option<Origin>>,
     /// `s_set_gpr_idx_on`'s mask of operands, and its index.
     indexing: Option<(u16, u16)>,
+    era: u64,
 }
 
 impl Undefined {
@@ -153,7 +154,7 @@ impl Undefined {
             table[register.indices()].fill(ALL_BITS);
         }
         table[VGPRS] = 0;
-        Self { layout, table, origins: Vec::new(), indexing: None }
+        Self { layout, table, origins: Vec::new(), indexing: None, era: 1 }
     }
 
     /// Executes an ordinary instruction whose inputs are all defined; false if this is not one.
@@ -168,6 +169,18 @@ impl Undefined {
         footprint.vector_writes.into_iter().for_each(|slot| self.table[usize::from(slot)] &= !exec);
         footprint.scalar_writes.into_iter().for_each(|slot| self.table[usize::from(slot)] = 0);
         true
+    }
+
+    /// Rises whenever a defined lane or bit becomes undefined, or operands change their meaning.
+    #[inline]
+    pub fn era(&self) -> u64 {
+        self.era
+    }
+
+    /// The lanes in which an ordinary instruction has an undefined vector source or destination.
+    pub fn unsettled(&self, footprint: &Footprint, lanes: usize) -> u64 {
+        let slots = footprint.vector_reads.into_iter().chain(footprint.vector_writes);
+        slots.fold(0, |all, slot| all | self.table[usize::from(slot)]) & u64::MAX >> (64 - lanes)
     }
 
     /// Executes any instruction. What an LDS load brings is left to [`Undefined::taint`].
@@ -213,6 +226,7 @@ impl Undefined {
     /// Makes some lanes of one vector register undefined.
     pub fn taint(&mut self, register: Register, lanes: u64, origin: Origin) {
         for slot in self.layout.slots(register).filter(|_| lanes != 0) {
+            self.era += u64::from(lanes & !self.table[slot] != 0);
             self.table[slot] |= lanes;
             self.set_origin(slot, origin);
         }
@@ -239,6 +253,7 @@ impl Undefined {
             } else {
                 undefined >> (32 * (part % 2)) & ALL_BITS
             };
+            self.era += u64::from(new & !self.table[slot] != 0);
             self.table[slot] = self.table[slot] & !written | new;
             if let Some(origin) = origin.filter(|_| new != 0) {
                 self.set_origin(slot, origin);
@@ -259,6 +274,7 @@ impl Undefined {
             VMovreldB32 | SMovreldB32 | SMovreldB64 => Some((RESULT, m0())),
             VMovrelsdB32 => Some((SOURCE | RESULT, m0())),
             SSetGprIdxOn | SSetGprIdxOff => {
+                self.era += 1;
                 self.indexing = instruction
                     .immediate()
                     .map(|mask| (mask, scalar_value(wave, instruction.srcs[0]) as u16 & 0xff));

@@ -22,6 +22,7 @@ pub fn cases(wave: usize) -> Vec<Case> {
         tiled_product(),
         case("global_exchange", 2, [input(&words), output(items().map(doubled)), exchanged]),
         atomics(&words),
+        expanded_atomic(&words),
         last_group_sums(),
         spin_chain(),
     ]
@@ -72,6 +73,14 @@ fn atomics(words: &[u32]) -> Case {
     let total = all().map(|v| u64::from(v) << 8).sum::<u64>();
     let after = [all().max().unwrap(), xor(0), xor(1), product];
     case("atomics", 2, [input(words), changes(&[0, 0, 0, 1], &after), changes(&[0], &[total])])
+}
+
+fn expanded_atomic(words: &[u32]) -> Case {
+    let mut halves = [0u16; 4];
+    for &v in words.iter().filter(|v| v.is_multiple_of(8)) {
+        halves[v as usize >> 30] = halves[v as usize >> 30].wrapping_add(v as u16);
+    }
+    case("expanded_atomic", 2, [input(words), changes(&[0; 4], &halves)])
 }
 
 fn last_group_sums() -> Case {

@@ -105,6 +105,12 @@ KERNEL atomics(IN(uint) a, __global uint *words, __global ulong *total) {
   }
 }
 
+// No target has this atomic, so the compiler makes a loop of compare-and-swaps, seeded by a plain load.
+KERNEL expanded_atomic(IN(uint) a, __global ushort *halves) {
+  uint v = a[global_id()];
+  if (v % 8 == 0) ATOMIC(fetch_add, &halves[v >> 30], (ushort)v, RELAXED, DEVICE);
+}
+
 // Each workgroup publishes its values, and the last to take a ticket adds them all up.
 KERNEL last_group_sums(IN(uint) a, __global uint *staging, __global uint *tickets, OUT(uint) out, uint groups) {
   __local uint ticket;
