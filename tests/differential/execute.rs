@@ -28,6 +28,10 @@ pub enum Ending {
 }
 
 impl Configuration {
+    pub fn plain(target: Target) -> Self {
+        Configuration { target, options: Options::new() }
+    }
+
     pub fn choose(random: &mut Random) -> Self {
         let shuffled = Policy::Random(random.bits());
         let policies =

@@ -6,6 +6,7 @@ mod execute;
 mod generate;
 mod print;
 mod random;
+mod regressions;
 mod shrink;
 mod source;
 mod trial;

@@ -21,14 +21,15 @@ macro_rules! table {
                 row_count: u32,
             ) {
                 let case = if UNIFORM { group_id().x } else { global_id().x };
-                if case >= operands.len() || UNIFORM && local_id().x != 0 {
-                    return;
-                }
+                let is_idle = case >= operands.len() || UNIFORM && local_id().x != 0;
                 let edges = [$($edge),*];
                 #[unroll]
                 for i in 0..CONSTANT_AS {
                     #[unroll]
                     for j in 0..CONSTANT_BS {
+                        if is_idle {
+                            continue;
+                        }
                         let $a = if CONSTANT_AS > 1 { edges[i] } else { operands[case][0] };
                         let $b = if CONSTANT_BS > 1 { edges[j] } else { operands[case][1] };
                         let $c = if CONSTANT_AS > 1 { edges[(i + j) % edges.len()] } else { operands[case][2] };

@@ -6,17 +6,20 @@
 use super::MAX_OPERATIONS;
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
+use crate::check::uniformity::Uniformity;
 use crate::graph::Operator::*;
 use crate::graph::*;
 
 pub fn unroll(graph: Graph, wave_size: u32) -> Outcome<Graph> {
-    Ok(rewrite(graph, &mut Unroller { wave_size, request: None })?.0)
+    Ok(rewrite(graph, &mut Unroller { wave_size, request: None, uniformity: None })?.0)
 }
 
 struct Unroller {
     wave_size: u32,
     /// What the `Unroll` node just passed asks of the next loop, and where.
     request: Option<(Option<u32>, Location)>,
+    /// Of the graph as it came, worked out when first needed.
+    uniformity: Option<Uniformity>,
 }
 
 impl Pass for Unroller {
@@ -89,7 +92,7 @@ impl Unroller {
         let results = match (inclusive, count) {
             (Some(inclusive), None) => self.fully(r, node, inclusive, location)?,
             (Some(inclusive), Some(count)) => {
-                self.in_groups(r, node, inclusive, limited(count.into(), location)?)?
+                self.in_groups(r, node, inclusive, limited(count.into(), location)?, block.node)?
             }
             (None, Some(count)) => self.with_tests(r, node, limited(count.into(), location)?, block.node)?,
             (None, None) => return Err(not_constant(location)),
@@ -139,9 +142,34 @@ impl Unroller {
         Ok(carried)
     }
 
+    /// Whether lanes may run a `for` different numbers of times, and its body can tell which lanes run together.
+    fn must_keep_lanes_together(&mut self, graph: &Graph, node: Node) -> bool {
+        let data = &graph.nodes[node];
+        let mut sees_lanes = false;
+        graph.walk(data.regions[0], &mut |_, inner| {
+            sees_lanes |= matches!(inner.operation, Operation::Wave(_))
+                || inner.operation.access().is_some_and(|access| access.once_per_wave);
+        });
+        sees_lanes && {
+            let uniformity = self.uniformity.get_or_insert_with(|| Uniformity::of(graph));
+            data.operands[..3].iter().any(|&bound| !uniformity.is_uniform(bound))
+        }
+    }
+
     /// A loop over whole groups of `count` iterations, then one over those left. Trips are counted from the index
     /// of the last one, which cannot overflow as their number could.
-    fn in_groups(&mut self, r: &mut Rewriter, node: Node, inclusive: bool, count: u32) -> Outcome<Values> {
+    ///
+    /// Lanes with different trip counts would reach the second loop at different iterations. Where that matters
+    /// there is one loop, which a lane leaves for `out` in the middle of its last group.
+    fn in_groups(
+        &mut self,
+        r: &mut Rewriter,
+        node: Node,
+        inclusive: bool,
+        count: u32,
+        out: Node,
+    ) -> Outcome<Values> {
+        let together = self.must_keep_lanes_together(r.old, node);
         let operands = &r.old.nodes[node].operands;
         let [start, end, step] = [0, 1, 2].map(|i| r.value(operands[i]));
         let carried = r.flatten(&operands[3..]);
@@ -156,14 +184,23 @@ impl Unroller {
         let fills_group = b.compare_constant(Comparison::Eq, place, n - 1);
         let zero = b.constant(wide, 0);
         let (more_groups, left) = (b.op_constant(Add, groups, 1), b.op_constant(Add, place, 1));
+        if together {
+            let trips = b.select(runs, more_groups, zero);
+            let run = Progression { start, step, trips, copies: count, cut: Some((last, out)) };
+            return self.counted(r, node, run, carried);
+        }
         let (groups, left) = (b.select(fills_group, more_groups, groups), b.select(fills_group, zero, left));
         let (groups, left) = (b.select(runs, groups, zero), b.select(runs, left, zero));
         let stride = b.op_constant(Mul, step, n);
         let done = b.op(Mul, &[groups, stride]);
         let rest = b.op(Add, &[start, done]);
-        let carried =
-            self.counted(r, node, Progression { start, step, trips: groups, copies: count }, carried)?;
-        self.counted(r, node, Progression { start: rest, step, trips: left, copies: 1 }, carried)
+        let carried = self.counted(
+            r,
+            node,
+            Progression { start, step, trips: groups, copies: count, cut: None },
+            carried,
+        )?;
+        self.counted(r, node, Progression { start: rest, step, trips: left, copies: 1, cut: None }, carried)
     }
 
     fn counted(
@@ -186,9 +223,19 @@ impl Unroller {
         let open = b.open(Operation::ForLoop { name, inclusive: false }, &operands);
         let mut carried = b.enter(&open);
         let stride = b.op_constant(Mul, run.step, run.copies.into());
-        let travelled = b.op(Mul, &[carried.remove(0), stride]);
+        let trip = carried.remove(0);
+        let travelled = b.op(Mul, &[trip, stride]);
         let base = b.op(Add, &[run.start, travelled]);
         for copy in 0..run.copies {
+            if let (Some((last, out)), true) = (run.cut, copy > 0 && r.builder.reachable()) {
+                let done = r.builder.op_constant(Mul, trip, run.copies.into());
+                let more = r.builder.op(Sub, &[last, done]);
+                let stop = r.builder.compare_constant(Comparison::Lt, more, copy.into());
+                r.builder.guarded(stop, &[], |b| {
+                    b.jump(out, &carried);
+                    Values::new()
+                });
+            }
             if r.builder.reachable() {
                 let offset = r.builder.op_constant(Mul, run.step, copy.into());
                 let counter = r.builder.op(Add, &[base, offset]);
@@ -228,6 +275,8 @@ struct Progression {
     step: Value,
     trips: Value,
     copies: u32,
+    /// The index of the last iteration, if it may come before the end of a pass, and the node to leave then.
+    cut: Option<(Value, Node)>,
 }
 
 /// Rust's `step_by(0)` panics.

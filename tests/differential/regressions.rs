@@ -1,0 +1,40 @@
+//! Kernels that random testing found to be miscompiled, shrunk. Each is held to the evaluator on every target.
+
+use crate::case::Case;
+use crate::execute::Configuration;
+use crate::trial::Trial;
+use wavesmith::prelude::*;
+use wavesmith_runtime::graph::Graph;
+
+/// Runs one workgroup. An argument is the bits of a scalar, or of each scalar in a buffer.
+fn check(graph: &[u8], arguments: &[&[u64]]) {
+    let arguments = arguments.iter().map(|bits| bits.to_vec()).collect();
+    let case = Case { graph: Graph::from_bytes(graph).unwrap(), groups: [1; 3], arguments };
+    for &target in Target::ALL {
+        let trial = Trial { seed: 0, case: case.clone(), configuration: Configuration::plain(target) };
+        if let Err(failure) = trial.run() {
+            panic!("{target}: {}: {}", failure.kind, failure.detail);
+        }
+    }
+}
+
+#[test]
+fn atomics_through_pointers() {
+    #[kernel(workgroup = 8)]
+    unsafe fn k(p: *mut u64, old: &mut [u64]) {
+        old[lane_id()] = p.atomic_min(lane_id(), 3);
+    }
+    check(k::GRAPH, &[&[0, 1, 2, 3, 4, 5, 6, 7], &[9; 8]]);
+}
+
+#[test]
+fn unrolling_keeps_lanes_in_the_same_iteration() {
+    #[kernel(workgroup = 16)]
+    fn k(y: &mut [u64]) {
+        #[unroll(3)]
+        for i in 1..lane_id() {
+            y[lane_id()] += ballot(true) << i;
+        }
+    }
+    check(k::GRAPH, &[&[0; 16]]);
+}
