@@ -8,7 +8,7 @@ use wavesmith_runtime::object::{ArgumentKind, Denormals, FloatMode, Hidden, Kern
 use crate::launch::Dispatch;
 use crate::machine::{KERNARG_BASE, PACKET_BASE, SCRATCH_BASE};
 use crate::memory::Region;
-use crate::wave::{GARBAGE, Mode, Wave};
+use crate::wave::{GARBAGE, Mode, RegisterFile, Wave};
 use crate::{GroupInfo, Launch};
 
 /// Scratch for a kernel that cannot say how much its calls need, on top of what it declares.
@@ -98,7 +98,7 @@ pub(crate) fn wave(dispatch: &Dispatch<'_>, group: &GroupInfo, index: usize) -> 
         lanes,
         pc: kernel.entry + if descriptor.preload.length > 0 { PRELOAD_SKIP } else { 0 },
         sgprs: [GARBAGE; 256],
-        vgprs: vec![[GARBAGE; 64]; descriptor.vgprs.max(1) as usize],
+        vgprs: RegisterFile::new(descriptor.vgprs.max(1) as usize),
         accum_offset: descriptor.accum_offset.unwrap_or(0) as usize,
         mode: mode(descriptor.float_mode),
         msb: 0,
@@ -113,7 +113,7 @@ pub(crate) fn wave(dispatch: &Dispatch<'_>, group: &GroupInfo, index: usize) -> 
     let [width, height, depth] = dispatch.workgroup;
     let items = (index * lanes) as u32..(width * height * depth).min(((index + 1) * lanes) as u32);
     wave.set_scalar(Register::EXEC.into(), u64::MAX >> (64 - items.len()));
-    for (packed, item) in wave.vgprs[0].iter_mut().zip(items) {
+    for (packed, item) in wave.rows_mut(Register::vector(0, 1).into())[0].iter_mut().zip(items) {
         let ids = [item % width, item / width % height, item / width / height];
         *packed =
             (0..descriptor.work_item_dimensions.min(3)).map(|axis| ids[axis as usize] << (10 * axis)).sum();

@@ -82,7 +82,7 @@ impl Group {
         Ok(self.steps - start)
     }
 
-    /// Runs a wave for its slice, or until it must wait. Gives whether it went to sleep.
+    /// Runs a wave for its slice, or up to its next event. Gives whether it went to sleep.
     fn run_wave(
         &mut self,
         dispatch: &Dispatch<'_>,
@@ -93,30 +93,25 @@ impl Group {
         if self.members[index].state == State::Waiting {
             self.members[index].leave_barrier(observer)?;
         }
-        let limit = dispatch.config.step_limit;
-        for _ in 0..WAVE_SLICE {
-            let Member { wave, at, .. } = &mut self.members[index];
+        let (limit, Member { wave, at, .. }) = (dispatch.config.step_limit, &mut self.members[index]);
+        let fetch = |wave: &Wave| dispatch.program.fetch(dispatch.machine, wave.pc, wave.msb);
+        let (lds, end) = (&mut self.lds[..], limit.min(self.steps + WAVE_SLICE));
+        let (decoded, event) = loop {
             *at = (wave.pc, wave.msb);
-            if self.steps >= limit {
-                return Err(Cause::StepLimit(limit).into());
+            if self.steps >= end {
+                return if end == limit { Err(Cause::StepLimit(limit).into()) } else { Ok(false) };
             }
-            let decoded = dispatch.program.fetch(dispatch.machine, wave.pc, wave.msb)?;
+            let decoded = fetch(wave)?;
             observer.instruction(wave, decoded)?;
             self.steps += 1;
             wave.pc += 4 * decoded.words as u64;
-            let mut context = Context { dispatch, wave, lds: &mut self.lds, workspace, observer, decoded };
-            match execute::execute(&mut context)? {
+            match execute::execute(Context { dispatch, wave, lds, workspace, observer, decoded })? {
                 Event::None => {}
-                Event::Sleep => return Ok(true),
-                event => {
-                    self.synchronise(observer, index, decoded, event)?;
-                    if self.members[index].state != State::Running {
-                        break;
-                    }
-                }
+                event => break (decoded, event),
             }
-        }
-        Ok(false)
+        };
+        self.synchronise(observer, index, decoded, event)?;
+        Ok(event == Event::Sleep)
     }
 
     fn synchronise(

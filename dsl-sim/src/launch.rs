@@ -183,7 +183,7 @@ impl<'a> Dispatch<'a> {
 
     /// One thread's share. Gives the number of instructions that it executed.
     fn work<O: Observer>(&self, observer: &O) -> Result<u64, Box<Fault>> {
-        let (mut workspace, mut residents, mut instructions) = (Workspace::new(), Vec::new(), 0);
+        let (mut workspace, mut residents, mut instructions) = (Workspace::default(), Vec::new(), 0);
         while !self.failed.load(Ordering::Relaxed) {
             if residents.len() < self.config.resident_groups.max(1)
                 && let Some(info) = self.next_group()

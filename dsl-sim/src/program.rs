@@ -21,10 +21,10 @@ pub struct Program {
     pub(crate) dialect: Dialect,
     /// The object's segments, by rising address.
     pub(crate) image: Vec<Region>,
-    code: Vec<Code>,
+    code: Code,
 }
 
-/// An executable segment.
+/// The segment that holds the kernel, and whatever it calls.
 #[derive(Debug)]
 struct Code {
     address: u64,
@@ -61,13 +61,12 @@ impl Program {
                 region.write(address, &IMAGE_BASE.wrapping_add(relocation.value).to_le_bytes());
             }
         }
-        let code = object.segments.iter().filter(|segment| segment.executable).map(|segment| {
-            let words: Vec<_> =
-                segment.bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-            Code { address: segment.address, decoded: words.iter().map(|_| OnceLock::new()).collect(), words }
-        });
+        let (address, bytes) =
+            object.segment(kernel.entry).map_or((0, &[][..]), |segment| (segment.address, &segment.bytes));
+        let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let code = Code { address, decoded: words.iter().map(|_| OnceLock::new()).collect(), words };
         let dialect = Dialect { target: object.target, wave_size: kernel.descriptor.wave_size };
-        Self { kernel: kernel.clone(), dialect, image, code: code.collect() }
+        Self { kernel: kernel.clone(), dialect, image, code }
     }
 
     pub fn kernel(&self) -> &Kernel {
@@ -79,14 +78,20 @@ impl Program {
     }
 
     /// The instruction at an address of the object, under an `s_set_vgpr_msb` mode.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fetch(&self, machine: &Machine, address: u64, msb: u8) -> Outcome<&Decoded> {
-        let found = self.code.iter().find_map(|code| {
-            let offset = address.checked_sub(code.address).filter(|offset| offset.is_multiple_of(4))?;
-            let index = usize::try_from(offset / 4).ok()?;
-            Some((code.decoded.get(index)?, &code.words[index..]))
-        });
-        let Some((mut slot, words)) = found else { return Err(Cause::OutsideCode.into()) };
+        // The rotation puts a misaligned address out of range.
+        let index = address.wrapping_sub(self.code.address).rotate_right(2).try_into().unwrap_or(usize::MAX);
+        match self.code.decoded.get(index).and_then(OnceLock::get) {
+            Some(decoded) if decoded.msb == msb => Ok(decoded),
+            _ => self.fetch_slowly(machine, index, msb),
+        }
+    }
+
+    #[inline(never)]
+    fn fetch_slowly(&self, machine: &Machine, index: usize, msb: u8) -> Outcome<&Decoded> {
+        let Some(mut slot) = self.code.decoded.get(index) else { return Err(Cause::OutsideCode.into()) };
+        let (address, words) = (self.code.address + 4 * index as u64, &self.code.words[index..]);
         loop {
             match slot.get() {
                 Some(decoded) if decoded.msb == msb => return Ok(decoded),
@@ -114,7 +119,10 @@ impl Program {
         let mut registers = operands.filter_map(|operand| operand.register());
         match registers.find_map(|register| Some((register, self.exceeded_count(register)?))) {
             Some((register, count)) => Plan::BeyondCount { register, count },
-            None => Plan::new(machine, self.dialect, instruction),
+            None => {
+                let accum_offset = self.kernel.descriptor.accum_offset.unwrap_or(0) as usize;
+                Plan::new(machine, self.dialect, accum_offset, instruction)
+            }
         }
     }
 

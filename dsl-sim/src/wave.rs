@@ -1,5 +1,7 @@
 //! The state of one wave: registers, program counter, modes and scratch.
 
+use std::ops::{Deref, DerefMut};
+
 use wavesmith_runtime::isa::{File, Operand, Register};
 
 use crate::machine::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -19,8 +21,9 @@ pub struct Wave {
     pub(crate) pc: u64,
     /// By [`Register::index`], SCC included.
     pub(crate) sgprs: [u32; 256],
-    /// The vector registers, then from `accum_offset` the accumulation registers.
-    pub(crate) vgprs: Vec<Lanes>,
+
+    pub(crate) vgprs: RegisterFile,
+    /// The vector register that `a0` names.
     pub(crate) accum_offset: usize,
     pub(crate) mode: Mode,
     /// The mode of `s_set_vgpr_msb`.
@@ -29,6 +32,52 @@ pub struct Wave {
     pub(crate) indexing: bool,
     /// Each lane's bytes in turn.
     pub(crate) scratch: Vec<u8>,
+}
+
+/// Rows of lanes: some that hold an instruction's intermediate values, then the wave's registers.
+#[derive(Debug)]
+pub(crate) struct RegisterFile {
+    words: Vec<u32>,
+    /// The words skipped so that rows start on cache lines.
+    skew: usize,
+}
+
+impl RegisterFile {
+    pub const TEMPORARIES: u16 = 10;
+
+    pub fn new(registers: usize) -> Self {
+        let words = vec![GARBAGE; 64 * (usize::from(Self::TEMPORARIES) + registers) + 15];
+        Self { skew: words.as_ptr().addr().wrapping_neg() % 64 / 4, words }
+    }
+
+    /// The row of a vector or accumulation register.
+    #[inline]
+    pub fn row(register: Register, accum_offset: usize) -> usize {
+        let base = if register.file == File::Accumulator { accum_offset } else { 0 };
+        usize::from(Self::TEMPORARIES) + base + usize::from(register.index)
+    }
+
+    /// Each row's first 32 lanes, then its others.
+    #[inline(always)]
+    pub fn halves_mut(&mut self) -> &mut [[u32; 32]] {
+        self.words[self.skew..].as_chunks_mut().0
+    }
+}
+
+impl Deref for RegisterFile {
+    type Target = [Lanes];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Lanes] {
+        self.words[self.skew..].as_chunks().0
+    }
+}
+
+impl DerefMut for RegisterFile {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Lanes] {
+        self.words[self.skew..].as_chunks_mut().0
+    }
 }
 
 /// The MODE register.
@@ -42,6 +91,13 @@ impl Mode {
     pub const IEEE: u32 = 1 << 9;
     pub const F16_OVERFLOW_CLAMPS: u32 = 1 << 23;
 
+    /// Whether floats round to nearest and keep their denormals, as the host's do.
+    #[inline]
+    pub fn is_standard(self) -> bool {
+        self.0 & (Self::ROUNDING | Self::DENORMALS) == Self::DENORMALS
+    }
+
+    #[inline]
     pub fn has(self, bits: u32) -> bool {
         self.0 & bits != 0
     }
@@ -94,7 +150,7 @@ impl Wave {
     /// The index in `vgprs` of a vector or accumulation register.
     #[inline]
     pub(crate) fn row(&self, register: Register) -> usize {
-        usize::from(register.index) + if register.file == File::Accumulator { self.accum_offset } else { 0 }
+        RegisterFile::row(register, self.accum_offset)
     }
 
     /// The registers of a vector operand; none for any other.

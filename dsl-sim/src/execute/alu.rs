@@ -1,97 +1,133 @@
 //! Runs the [`Steps`] of a vector ALU instruction: gathers sources, calls kernels, writes active lanes.
 
-use wavesmith_runtime::isa::{File, Operand, OutputScale, Select, Type, Unused};
+use wavesmith_runtime::isa::{File, OutputScale, Register, Select, Type, Unused};
 
 use super::float::Float;
-use super::kernel::{Inputs, Results, Settings, for_lanes, vectorised};
-use super::matrix::Operands;
+use super::kernel::{Call, Source, blend, vectorised};
 use super::narrow::Half;
-use super::steps::{FlagsTo, Floats, Input, Output, Step, Steps};
+use super::steps::{FlagsTo, Floats, Input, Output, RESULT_ROWS, SOURCE_ROWS, Step, Steps};
 use super::{Outcome, unsupported};
 use crate::Wave;
-use crate::wave::{Lanes, Mode};
+use crate::wave::{Lanes, Mode, RegisterFile};
 
-/// Room for an instruction's intermediate values, so that none allocates or clears any.
-#[repr(align(64))]
-pub(crate) struct Workspace {
-    results: [Results; 2],
-    /// Sources that cannot be read in place.
-    sources: [[Lanes; 2]; 3],
-    pub(super) matrices: Operands,
-}
-
-impl Workspace {
-    pub fn new() -> Self {
-        let results = [(); 2].map(|()| Results { planes: [[0; 64]; 2], flags: [0; 64] });
-        Self { results, sources: [[[0; 64]; 2]; 3], matrices: Operands::default() }
+#[inline(always)]
+pub(super) fn execute(wave: &mut Wave, steps: &Steps) -> Outcome {
+    if !steps.direct || !wave.mode.is_standard() && steps.uses_floats() {
+        return execute_staged(wave, steps);
     }
-}
-
-pub(super) fn execute(wave: &mut Wave, workspace: &mut Workspace, steps: &Steps) -> Outcome {
-    if wave.mode.has(Mode::ROUNDING) && steps.first.floats != Floats::Not {
-        return unsupported("rounding other than to nearest");
-    }
-    let Workspace { results: [first, second], sources, .. } = workspace;
-    let written = compute(wave, sources, &steps.first, first);
-    let more = steps.second.as_ref().map(|step| (step, compute(wave, sources, step, second)));
-    commit(wave, &steps.first, first, written);
-    if let Some((step, written)) = more {
-        commit(wave, step, second, written);
+    execute_direct(wave, &steps.first);
+    if let Some(second) = &steps.second {
+        execute_direct(wave, second);
     }
     Ok(())
 }
 
-/// Gives the lanes that are to be written.
-fn compute(wave: &Wave, buffers: &mut [[Lanes; 2]; 3], step: &Step, results: &mut Results) -> u64 {
+#[inline(always)]
+fn execute_direct(wave: &mut Wave, step: &Step) {
+    let exec = wave.exec();
+    let flags = step.call.run(step.kernel, wave, wave.scalar(step.mask), exec);
+    write_flags(wave, step.flags, flags, exec);
+}
+
+#[inline(always)]
+fn write_flags(wave: &mut Wave, to: FlagsTo, flags: u64, written: u64) {
+    match to {
+        FlagsTo::Nowhere => {}
+        FlagsTo::Scc { inverted } => wave.set_scc((flags & 1 != 0) != inverted),
+        FlagsTo::Mask { register, inverted, exec_too } => {
+            let mask = if inverted { !flags } else { flags } & written;
+            wave.set_scalar(register, mask);
+            if exec_too {
+                wave.set_exec(mask);
+            }
+        }
+    }
+}
+
+/// Runs the steps through temporary rows, where modifiers and modes are applied.
+fn execute_staged(wave: &mut Wave, steps: &Steps) -> Outcome {
+    if wave.mode.has(Mode::ROUNDING) && steps.uses_floats() {
+        return unsupported("rounding other than to nearest");
+    }
+    let first = compute(wave, &steps.first, RESULT_ROWS[0]);
+    let second = steps.second.as_ref().map(|step| (step, compute(wave, step, RESULT_ROWS[1])));
+    commit(wave, &steps.first, first);
+    if let Some((step, computed)) = second {
+        commit(wave, step, computed);
+    }
+    Ok(())
+}
+
+/// A step's results, not yet written.
+struct Computed {
+    rows: [u16; 2],
+    flags: u64,
+    /// The lanes to write.
+    lanes: u64,
+}
+
+/// Two neighbouring temporary rows, and the rows after them.
+fn split(file: &mut [Lanes], [low, _]: [u16; 2]) -> (&mut [Lanes; 2], &mut [Lanes]) {
+    let (temporaries, registers) = file.split_at_mut(RegisterFile::TEMPORARIES.into());
+    (&mut temporaries.as_chunks_mut().0[usize::from(low / 2)], registers)
+}
+
+/// The index of a vector register among the rows after the temporaries.
+fn register_row(wave: &Wave, register: Register) -> usize {
+    wave.row(register) - usize::from(RegisterFile::TEMPORARIES)
+}
+
+fn compute(wave: &mut Wave, step: &Step, rows: [u16; 2]) -> Computed {
+    let mut call = Call { sources: SOURCE_ROWS.map(Source::Rows), result: rows, ..step.call };
+    let (wave64, exec, mode) = (wave.lanes == 64, wave.exec(), wave.mode);
+    let mut lanes = exec;
     vectorised(
         #[inline(always)]
         || {
-            let (wave64, mut written) = (wave.lanes == 64, wave.exec());
-            let mut planes = [[&[0; 64]; 2]; 3];
-            for (index, (input, buffer)) in step.inputs.iter().zip(buffers).enumerate() {
-                let Some(input) = input else { break };
-                let flush = flushes(step.floats, input.ty, |single| wave.mode.flushes_sources(single));
+            for (index, input) in step.inputs.iter().map_while(Option::as_ref).enumerate() {
+                let flush = flushes(step.floats, input.ty, |single| mode.flushes_sources(single));
                 let shuffle = step.shuffle.as_ref().filter(|_| index == 0);
-                let as_it_is = input.part == Select::Dword
-                    && input.abs | input.neg == 0
-                    && !input.ty.is_16_bit()
-                    && !flush;
-                let count = 1 + usize::from(input.ty.is_64_bit());
-                match wave.rows(input.operand) {
-                    [] => {
-                        let value = wave.scalar(input.operand);
-                        for (plane, word) in
-                            buffer.iter_mut().zip([value as u32, (value >> 32) as u32]).take(count)
-                        {
-                            for_lanes(wave64, |lane| plane[lane] = word);
-                        }
-                    }
-                    rows if as_it_is && shuffle.is_none() => {
-                        planes[index] = [&rows[0], &rows[rows.len() - 1]];
+                let (plain, words) = (input.is_plain() && !flush, 1 + usize::from(input.ty.is_64_bit()));
+                match input.operand.register().filter(|register| register.file != File::Scalar) {
+                    Some(register) if plain && shuffle.is_none() => {
+                        let row = wave.row(register) as u16;
+                        call.sources[index] = Source::Rows([row, row + 1]);
                         continue;
                     }
-                    rows => buffer.iter_mut().zip(rows).for_each(|(plane, row)| *plane = *row),
+                    Some(register) => {
+                        let row = register_row(wave, register);
+                        let (planes, registers) = split(&mut wave.vgprs, SOURCE_ROWS[index]);
+                        planes[..words].copy_from_slice(&registers[row..row + words]);
+                    }
+                    None => {
+                        let value = wave.scalar(input.operand);
+                        let (planes, _) = split(&mut wave.vgprs, SOURCE_ROWS[index]);
+                        (0..words).for_each(|word| {
+                            map(wave64, &mut planes[word], |_| (value >> (32 * word)) as u32)
+                        });
+                    }
                 }
+                let (planes, _) = split(&mut wave.vgprs, SOURCE_ROWS[index]);
                 if let Some(shuffle) = shuffle {
-                    buffer
-                        .iter_mut()
-                        .take(count)
-                        .for_each(|plane| written = shuffle.apply(plane, wave.exec()));
+                    planes.iter_mut().take(words).for_each(|plane| lanes = shuffle.apply(plane, exec));
                 }
-                if !as_it_is {
-                    modify(input, flush, wave64, buffer);
+                if !plain {
+                    modify(input, flush, wave64, planes);
                 }
-                planes[index] = [&buffer[0], &buffer[1]];
             }
-            let settings = Settings {
-                ieee: step.settings.ieee && wave.mode.has(Mode::IEEE),
-                saturates: wave.mode.has(Mode::F16_OVERFLOW_CLAMPS),
-                ..step.settings
-            };
-            (step.kernel)(&Inputs { planes, mask: wave.scalar(step.mask), wave64, settings }, results);
-            written
         },
-    )
+    );
+    Computed { rows, flags: call.run(step.kernel, wave, wave.scalar(step.mask), wave.all_lanes()), lanes }
+}
+
+/// Calls `each` for every lane, in runs of 32.
+#[inline(always)]
+fn for_lanes(wave64: bool, mut each: impl FnMut(usize)) {
+    for half in 0..1 + usize::from(wave64) {
+        for lane in 0..32 {
+            each(32 * (half & 1) + lane);
+        }
+    }
 }
 
 /// Whether denormals of this type are flushed. `by_mode` says so for `f32`, or for the other widths.
@@ -150,34 +186,20 @@ fn modify(input: &Input, flush: bool, wave64: bool, planes: &mut [Lanes; 2]) {
     }
 }
 
-fn commit(wave: &mut Wave, step: &Step, results: &mut Results, written: u64) {
-    vectorised(
-        #[inline(always)]
-        || {
-            let wave64 = wave.lanes == 64;
-            if let Some(output) = &step.output {
+fn commit(wave: &mut Wave, step: &Step, computed: Computed) {
+    if let Some(output) = &step.output {
+        vectorised(
+            #[inline(always)]
+            || {
                 if step.floats != Floats::Not {
-                    finish_float(wave.mode, step.floats, output, wave64, &mut results.planes);
+                    let (mode, wave64) = (wave.mode, wave.lanes == 64);
+                    finish_float(mode, step.floats, output, wave64, split(&mut wave.vgprs, computed.rows).0);
                 }
-                write(wave, output, &mut results.planes, written);
-            }
-            match step.flags {
-                FlagsTo::Nowhere => {}
-                FlagsTo::Scc { inverted } => wave.set_scc((results.flags[0] != 0) != inverted),
-                FlagsTo::Mask { register, inverted, exec_too } => {
-                    let half =
-                        |flags: &[u32]| u64::from((0..32).fold(0, |mask, lane| mask | flags[lane] << lane));
-                    let mask = half(&results.flags[..32])
-                        | if wave64 { half(&results.flags[32..]) << 32 } else { 0 };
-                    let mask = if inverted { !mask } else { mask } & written;
-                    wave.set_scalar(register, mask);
-                    if exec_too {
-                        wave.set_exec(mask);
-                    }
-                }
-            }
-        },
-    );
+                write(wave, output, &computed);
+            },
+        );
+    }
+    write_flags(wave, step.flags, computed.flags, computed.lanes);
 }
 
 /// Scales, clamps, narrows and flushes a float result.
@@ -225,14 +247,16 @@ fn scale_and_clamp(mode: Mode, output: &Output, wave64: bool, [low, high]: &mut 
 }
 
 #[inline(always)]
-fn write(wave: &mut Wave, output: &Output, planes: &mut [Lanes; 2], written: u64) {
-    let (wave64, all, dst) = (wave.lanes == 64, wave.all_lanes(), Operand::from(output.register));
-    let (at, width) = output.part.bits();
+fn write(wave: &mut Wave, output: &Output, computed: &Computed) {
+    let (wave64, (at, width)) = (wave.lanes == 64, output.part.bits());
     let mask = u32::MAX >> (32 - width) << at;
     if output.register.file == File::Scalar {
-        return wave.set_scalar(dst, (planes[0][0] & mask).into());
+        let value = wave.vgprs[usize::from(computed.rows[0])][0];
+        return wave.set_scalar(output.register.into(), (value & mask).into());
     }
-    let rows = wave.rows_mut(dst);
+    let first = register_row(wave, output.register);
+    let (planes, registers) = split(&mut wave.vgprs, computed.rows);
+    let rows = &mut registers[first..][..output.register.count.into()];
     if output.part != Select::Dword {
         let (old, new) = (&rows[0], &mut planes[0]);
         match output.unused {
@@ -246,16 +270,11 @@ fn write(wave: &mut Wave, output: &Output, planes: &mut [Lanes; 2], written: u64
         }
     }
     for (row, plane) in rows.iter_mut().zip(planes) {
-        if written == all {
-            for_lanes(wave64, |lane| row[lane] = plane[lane]);
-        } else {
-            for_lanes(
-                wave64,
-                #[inline(always)]
-                |lane| {
-                    let keep = (((written >> (lane & 32)) as u32 >> (lane & 31)) & 1).wrapping_sub(1);
-                    row[lane] = row[lane] & keep | plane[lane] & !keep;
-                },
+        for half in 0..1 + usize::from(wave64) {
+            blend(
+                &mut row.as_chunks_mut().0[half],
+                &plane.as_chunks().0[half],
+                (computed.lanes >> (32 * half)) as u32,
             );
         }
     }

@@ -1,6 +1,6 @@
 //! Branches, barriers, modes, waits and hints.
 
-use wavesmith_runtime::isa::{Instruction, Opcode::*, Operand, Register};
+use wavesmith_runtime::isa::{Instruction, Opcode, Opcode::*, Operand, Register};
 
 use super::{Event, Outcome, unsupported};
 use crate::machine::IMAGE_BASE;
@@ -11,6 +11,17 @@ use crate::{Cause, Wave};
 const WORKGROUP_BARRIER: u16 = 0xffff;
 /// `s_sendmsg`'s message that gives the vector registers back, on targets that have it.
 const DEALLOC_VGPRS: u64 = 3;
+
+/// Waits and hints.
+pub(super) fn is_timing_only(opcode: Opcode) -> bool {
+    #[rustfmt::skip]
+    const OPCODES: [Opcode; 23] = [
+        SNop, VNop, SSetprio, SClause, SDelayAlu, SIcacheInv, SSetInstPrefetchDistance, SWaitIdle, SWaitcnt,
+        SWaitcntVscnt, SWaitcntDepctr, SWaitLoadcnt, SWaitStorecnt, SWaitDscnt, SWaitKmcnt, SWaitLoadcntDscnt,
+        SWaitStorecntDscnt, SWaitXcnt, SWaitAsynccnt, SWaitTensorcnt, SWaitSamplecnt, SWaitBvhcnt, SWaitExpcnt,
+    ];
+    OPCODES.contains(&opcode)
+}
 
 pub(super) fn execute(wave: &mut Wave, instruction: &Instruction) -> Outcome<Event> {
     let source = wave.scalar(instruction.srcs.first().copied().unwrap_or(Operand::Off));
@@ -59,30 +70,6 @@ fn other(wave: &mut Wave, instruction: &Instruction, source: u64) -> Outcome<Eve
         SRoundMode => wave.mode.0 = wave.mode.0 & !Mode::ROUNDING | source as u32 & Mode::ROUNDING,
         SDenormMode => wave.mode.0 = wave.mode.0 & !Mode::DENORMALS | (source as u32) << 4 & Mode::DENORMALS,
         SSendmsg if source == DEALLOC_VGPRS => {}
-        // These change when things happen, and never what.
-        SNop
-        | VNop
-        | SSetprio
-        | SClause
-        | SDelayAlu
-        | SIcacheInv
-        | SSetInstPrefetchDistance
-        | SWaitIdle
-        | SWaitcnt
-        | SWaitcntVscnt
-        | SWaitcntDepctr
-        | SWaitLoadcnt
-        | SWaitStorecnt
-        | SWaitDscnt
-        | SWaitKmcnt
-        | SWaitLoadcntDscnt
-        | SWaitStorecntDscnt
-        | SWaitXcnt
-        | SWaitAsynccnt
-        | SWaitTensorcnt
-        | SWaitSamplecnt
-        | SWaitBvhcnt
-        | SWaitExpcnt => {}
         _ => return unsupported("messages to the host"),
     }
     Ok(Event::None)

@@ -1,24 +1,49 @@
 //! The frame around an operation's definition that applies it to a whole wave, in loops that vectorise.
 //!
-//! A kernel computes every lane, active or not, so a definition must not panic on any input.
+//! A kernel reads and writes rows of the wave's register file. It computes inactive lanes too, so a
+//! definition must not panic on any input.
 
-use crate::wave::Lanes;
+use crate::Wave;
+use crate::wave::Mode;
 
-pub(super) type Kernel = fn(&Inputs<'_>, &mut Results);
+/// Works on the first 32 lanes, 0, or the others, 1. Takes the lanes whose carry is set and the lanes to
+/// write, and gives the lanes whose flag is set.
+pub(super) type Kernel = fn(&mut Wave, &Call, usize, u32, u32) -> u32;
 
-/// Sources after their modifiers, with 16-bit values widened to 32.
-pub(super) struct Inputs<'a> {
-    /// Each source's low words and high words.
-    pub planes: [[&'a Lanes; 2]; 3],
-    /// The carry or selection.
-    pub mask: u64,
-    pub wave64: bool,
+/// Where a kernel's operands are.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Call {
+    pub sources: [Source; 3],
+    /// The rows of the low words and of the high words.
+    pub result: [u16; 2],
     pub settings: Settings,
+}
+
+/// A source's low words and high words.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Source {
+    Rows([u16; 2]),
+    /// A scalar register and the next.
+    Scalar(u8),
+    Constant([u32; 2]),
+}
+
+impl Call {
+    /// Runs a kernel on the halves of the wave up to the last with a lane to write.
+    #[inline(always)]
+    pub fn run(&self, kernel: Kernel, wave: &mut Wave, carry: u64, written: u64) -> u64 {
+        let low = u64::from(kernel(wave, self, 0, carry as u32, written as u32));
+        match (written >> 32) as u32 {
+            0 => low,
+            written => low | u64::from(kernel(wave, self, 1, (carry >> 32) as u32, written)) << 32,
+        }
+    }
 }
 
 /// What an operation may depend on beside its sources.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Settings {
+    /// In a [`Call`], whether the target has the mode at all.
     pub ieee: bool,
     pub fnuz: bool,
     /// Conversions to 8-bit floats stop at the largest finite value.
@@ -28,137 +53,221 @@ pub(super) struct Settings {
     pub signed: [bool; 2],
 }
 
-#[repr(align(64))]
-pub(super) struct Results {
-    pub planes: [Lanes; 2],
-    /// Each lane's carry or comparison, as 0 or 1.
-    pub flags: Lanes,
+/// What one lane has.
+pub(super) struct Lane {
+    pub number: usize,
+    sources: [[u32; 2]; 3],
+    carry: bool,
+    settings: Settings,
 }
 
-/// A type that an operation's parameter can have.
+/// A type that an operation's parameter can have. Those that are not sources come last.
 pub(super) trait Parameter {
-    /// `source` is the parameter's position. Those that are not sources come last.
-    fn get(inputs: &Inputs<'_>, source: usize, lane: usize) -> Self;
+    /// Of a source; 0 for anything else.
+    const WORDS: usize = 0;
+
+    fn get(lane: &Lane, position: usize) -> Self;
 }
 
-/// A type that an operation can give.
-pub(super) trait Value {
-    fn put(self, results: &mut Results, lane: usize);
+/// A type that an operation can give: some words, and perhaps a flag.
+pub(super) trait Value: Copy {
+    const WORDS: usize;
+
+    fn words(self) -> [u32; 2];
+
+    #[inline(always)]
+    fn flag(self) -> bool {
+        false
+    }
 }
 
 macro_rules! values {
-    ($($narrow:ty, $wide:ty: $from_bits:expr, $from_wide_bits:expr, |$value:ident| $bits:expr;)*) => {$(
-        impl Parameter for $narrow {
+    ($($ty:ty, $words:literal: |$bits:ident| $from:expr, |$value:ident| $to:expr;)*) => {$(
+        impl Parameter for $ty {
+            const WORDS: usize = $words;
+
             #[inline(always)]
-            fn get(inputs: &Inputs<'_>, source: usize, lane: usize) -> Self {
-                $from_bits(inputs.planes[source][0][lane])
+            fn get(lane: &Lane, position: usize) -> Self {
+                let [low, high] = lane.sources[position];
+                let $bits = u64::from(low) | u64::from(high) << 32;
+                $from
             }
         }
 
-        impl Parameter for $wide {
-            #[inline(always)]
-            fn get(inputs: &Inputs<'_>, source: usize, lane: usize) -> Self {
-                let [low, high] = inputs.planes[source];
-                $from_wide_bits(u64::from(low[lane]) | u64::from(high[lane]) << 32)
-            }
-        }
+        impl Value for $ty {
+            const WORDS: usize = $words;
 
-        impl Value for $narrow {
             #[inline(always)]
-            fn put(self, results: &mut Results, lane: usize) {
+            fn words(self) -> [u32; 2] {
                 let $value = self;
-                results.planes[0][lane] = $bits;
-            }
-        }
-
-        impl Value for $wide {
-            #[inline(always)]
-            fn put(self, results: &mut Results, lane: usize) {
-                let $value = self;
-                (results.planes[0][lane], results.planes[1][lane]) = ($bits as u32, ($bits >> 32) as u32);
+                let bits: u64 = $to;
+                [bits as u32, (bits >> 32) as u32]
             }
         }
     )*};
 }
 
 values! {
-    u32, u64: u32::from, u64::from, |value| value;
-    i32, i64: u32::cast_signed, u64::cast_signed, |value| value.cast_unsigned();
-    f32, f64: f32::from_bits, f64::from_bits, |value| value.to_bits();
+    u32, 1: |bits| bits as u32, |value| value.into();
+    i32, 1: |bits| bits as i32, |value| value.cast_unsigned().into();
+    f32, 1: |bits| f32::from_bits(bits as u32), |value| value.to_bits().into();
+    u64, 2: |bits| bits, |value| value;
+    i64, 2: |bits| bits.cast_signed(), |value| value.cast_unsigned();
+    f64, 2: |bits| f64::from_bits(bits), |value| value.to_bits();
 }
 
 impl Parameter for bool {
     #[inline(always)]
-    fn get(inputs: &Inputs<'_>, _source: usize, lane: usize) -> Self {
-        (inputs.mask >> (lane & 32)) as u32 & 1 << (lane & 31) != 0
+    fn get(lane: &Lane, _position: usize) -> Self {
+        lane.carry
     }
 }
 
 impl Parameter for Settings {
     #[inline(always)]
-    fn get(inputs: &Inputs<'_>, _source: usize, _lane: usize) -> Self {
-        inputs.settings
+    fn get(lane: &Lane, _position: usize) -> Self {
+        lane.settings
     }
 }
 
 impl Value for bool {
+    const WORDS: usize = 0;
+
     #[inline(always)]
-    fn put(self, results: &mut Results, lane: usize) {
-        results.flags[lane] = self.into();
+    fn words(self) -> [u32; 2] {
+        [0; 2]
+    }
+
+    #[inline(always)]
+    fn flag(self) -> bool {
+        self
     }
 }
 
 impl<T: Value> Value for (T, bool) {
+    const WORDS: usize = T::WORDS;
+
     #[inline(always)]
-    fn put(self, results: &mut Results, lane: usize) {
-        self.0.put(results, lane);
-        self.1.put(results, lane);
+    fn words(self) -> [u32; 2] {
+        self.0.words()
+    }
+
+    #[inline(always)]
+    fn flag(self) -> bool {
+        self.1
     }
 }
 
-/// Calls `each` for every lane, in runs of 32.
+/// Each lane's bit in a mask of 32. A table vectorises on hosts that cannot shift by lane.
+const BITS: [u32; 32] = {
+    let (mut bits, mut lane) = ([0; 32], 0);
+    while lane < 32 {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
+/// Copies the lanes in `mask`.
 #[inline(always)]
-pub(super) fn for_lanes(wave64: bool, mut each: impl FnMut(usize)) {
-    for half in 0..1 + usize::from(wave64) {
+pub(super) fn blend(row: &mut [u32; 32], values: &[u32; 32], mask: u32) {
+    if mask == u32::MAX {
+        *row = *values;
+    } else {
         for lane in 0..32 {
-            each(32 * (half & 1) + lane);
+            let keep = u32::from(mask & BITS[lane] != 0).wrapping_sub(1);
+            row[lane] = row[lane] & keep | values[lane] & !keep;
         }
     }
 }
 
-/// Runs `work`, compiled for the host's wider vectors and fused multiply-add if it has them. Only code
-/// that is inlined into `work` gains.
+/// The body of a [`Kernel`]. `widths` has the words of each of the definition's parameters.
+#[inline(always)]
+pub(super) fn apply<V: Value>(
+    (wave, call, half, carry, written): (&mut Wave, &Call, usize, u32, u32),
+    widths: [usize; 3],
+    definition: impl Fn(&Lane) -> V,
+) -> u32 {
+    let ieee = call.settings.ieee && wave.mode.has(Mode::IEEE);
+    let settings = Settings { ieee, saturates: wave.mode.has(Mode::F16_OVERFLOW_CLAMPS), ..call.settings };
+    let (sgprs, file) = (&wave.sgprs, wave.vgprs.halves_mut());
+    let at = |row: u16| 2 * usize::from(row) + half;
+    let mut words = [[[0; 32]; 2]; 3];
+    for position in 0..3 {
+        for word in 0..widths[position] {
+            words[position][word] = match call.sources[position] {
+                Source::Rows(rows) => file[at(rows[word])],
+                Source::Scalar(index) => [sgprs[usize::from(index.wrapping_add(word as u8))]; 32],
+                Source::Constant(constant) => [constant[word]; 32],
+            };
+        }
+    }
+    let [a, b, c] = &words;
+    let (mut results, mut flags) = ([[0; 32]; 2], 0);
+    for lane in 0..32 {
+        let sources = [[a[0][lane], a[1][lane]], [b[0][lane], b[1][lane]], [c[0][lane], c[1][lane]]];
+        let value =
+            definition(&Lane { number: 32 * half + lane, sources, carry: carry & BITS[lane] != 0, settings });
+        [results[0][lane], results[1][lane]] = value.words();
+        flags |= u32::from(value.flag()).wrapping_neg() & BITS[lane];
+    }
+    for (values, row) in results.iter().zip(call.result).take(V::WORDS) {
+        blend(&mut file[at(row)], values, written);
+    }
+    flags
+}
+
+/// Whether the host has the wider vectors and fused multiply-add that [`with_wide_vectors`] uses.
+pub(super) fn has_wide_vectors() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// Compiles a function for those features.
+macro_rules! with_wide_vectors {
+    (fn $($rest:tt)*) => {
+        /// # Safety
+        /// [`has_wide_vectors`] must hold.
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma"))]
+        unsafe fn $($rest)*
+    };
+}
+
+/// Runs `work` with wide vectors if the host has them. Only code that is inlined into `work` gains.
 #[inline(always)]
 pub(super) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "avx2,fma")]
-        fn wide<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: the host has both features.
-        return unsafe { wide(work) };
-    }
-    work()
+    with_wide_vectors! { fn wide<T>(work: impl FnOnce() -> T) -> T { work() } }
+    // SAFETY: the host has the features.
+    if has_wide_vectors() { unsafe { wide(work) } } else { work() }
 }
 
-/// A [`Kernel`] from a definition for one lane. With `hot`, it is compiled twice, by [`vectorised`].
+/// A [`Kernel`] from a definition for one lane. With `hot`, it uses wide vectors if the host has them.
 macro_rules! kernel {
-    (hot $($definition:tt)*) => {
-        |inputs: &Inputs<'_>, results: &mut Results| {
-            vectorised(#[inline(always)] || kernel!(@lanes inputs results $($definition)*))
+    (hot $($definition:tt)*) => {{
+        with_wide_vectors! {
+            fn wide(wave: &mut Wave, call: &Call, half: usize, carry: u32, written: u32) -> u32 {
+                kernel!(@apply (wave, call, half, carry, written) $($definition)*)
+            }
         }
-    };
-    (@lanes $inputs:ident $results:ident |$($name:ident: $ty:ty),*| $body:expr) => {
-        for_lanes($inputs.wave64, #[inline(always)] |lane| {
-            let mut sources = 0..;
-            $(let $name = <$ty as Parameter>::get($inputs, sources.next().unwrap_or(0), lane);)*
-            Value::put($body, $results, lane);
+        match has_wide_vectors() {
+            // SAFETY: the host has the features.
+            true => |wave: &mut Wave, call: &Call, half, carry, written| unsafe { wide(wave, call, half, carry, written) },
+            false => kernel!($($definition)*),
+        }
+    }};
+    (@apply $arguments:tt |$($name:ident: $ty:ty),*| $body:expr) => {{
+        let widths = [$(<$ty as Parameter>::WORDS,)* 0, 0];
+        apply($arguments, [widths[0], widths[1], widths[2]], #[inline(always)] |lane| {
+            let mut positions = 0..;
+            $(let $name = <$ty as Parameter>::get(lane, positions.next().unwrap_or(0));)*
+            $body
         })
-    };
+    }};
     ($($definition:tt)*) => {
-        |inputs: &Inputs<'_>, results: &mut Results| kernel!(@lanes inputs results $($definition)*)
+        |wave: &mut Wave, call: &Call, half, carry, written| kernel!(@apply (wave, call, half, carry, written) $($definition)*)
     };
 }
 
-pub(super) use kernel;
+pub(super) use {kernel, with_wide_vectors};

@@ -17,9 +17,9 @@ use crate::machine::{Machine, Matrices};
 use crate::wave::Lanes;
 use crate::{Cause, Wave};
 
-/// A, B and C, each as rows of M values: A's by `k`, B's by `k`, and C's by its own rows.
+/// Room for A, B and C, each as rows of M values: A's by `k`, B's by `k`, and C's by its own rows.
 #[derive(Default)]
-pub(crate) struct Operands([Vec<f64>; 3]);
+pub(crate) struct Workspace([Vec<f64>; 3]);
 
 #[derive(Debug)]
 pub(crate) struct Product {
@@ -98,7 +98,7 @@ impl Product {
     }
 
     /// MFMA ignores EXEC.
-    pub fn execute(&self, wave: &mut Wave, operands: &mut Operands, instruction: &Instruction) -> Outcome {
+    pub fn execute(&self, wave: &mut Wave, operands: &mut Workspace, instruction: &Instruction) -> Outcome {
         if self.matrices != Matrices::Mfma && wave.exec() != wave.all_lanes() {
             let partial = Cause::Undefined("a matrix product needs every lane active");
             return if wave.exec() == 0 { Ok(()) } else { Err(partial.into()) };

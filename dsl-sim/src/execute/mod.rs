@@ -21,9 +21,9 @@ mod scalar;
 mod scaled;
 mod steps;
 
-pub(crate) use alu::Workspace;
+pub(crate) use matrix::Workspace;
 
-use wavesmith_runtime::isa::{Action, Dialect, File, Instruction, Opcode, Operand, Register, Unit};
+use wavesmith_runtime::isa::{Action, Dialect, File, Instruction, Operand, Register, Unit};
 
 use crate::launch::Dispatch;
 use crate::machine::Machine;
@@ -37,14 +37,21 @@ fn unsupported<T>(what: &'static str) -> Outcome<T> {
 
 /// How an instruction is executed.
 #[derive(Debug)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the large variant is the commonest, and is read in the hottest loop"
+)]
+#[repr(u8)]
 pub(crate) enum Plan {
+    /// It changes when things happen, and never what.
+    Nothing,
     Scalar,
     Control,
     /// Each lane on its own, after any DPP; also scalar floats, as one lane.
     Alu(steps::Steps),
     /// Moves between lanes, or between registers chosen at run time.
     Crossing,
-    Matrix(matrix::Product),
+    Matrix(Box<matrix::Product>),
     Scaled(scaled::Conversion),
     Access,
     Unsupported(&'static str),
@@ -55,20 +62,21 @@ pub(crate) enum Plan {
 }
 
 impl Plan {
-    pub fn new(machine: &Machine, dialect: Dialect, instruction: &Instruction) -> Self {
+    pub fn new(machine: &Machine, dialect: Dialect, accum_offset: usize, instruction: &Instruction) -> Self {
         let info = instruction.opcode.info();
         if let Action::Scale(count, from, to) = info.action {
             return Self::Scaled(scaled::Conversion { count: count.into(), from, to });
         }
         match info.unit {
+            _ if control::is_timing_only(instruction.opcode) => Self::Nothing,
             Unit::Branch | Unit::Control => Self::Control,
             Unit::Salu if steps::vector_twin(instruction.opcode).is_none() => Self::Scalar,
-            _ if instruction.opcode == Opcode::VNop => Self::Control,
+
             _ if crossing::handles(instruction.opcode) => Self::Crossing,
-            Unit::Salu | Unit::Valu | Unit::Trans => {
-                steps::Steps::new(machine, instruction).map_or_else(Self::Unsupported, Self::Alu)
-            }
+            Unit::Salu | Unit::Valu | Unit::Trans => steps::Steps::new(machine, accum_offset, instruction)
+                .map_or_else(Self::Unsupported, Self::Alu),
             Unit::Matrix => matrix::Product::new(machine, dialect, instruction)
+                .map(Box::new)
                 .map_or_else(Self::Unsupported, Self::Matrix),
             Unit::Tensor => Self::Unsupported("the tensor data mover"),
             Unit::Smem | Unit::Ds | Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch => Self::Access,
@@ -102,24 +110,32 @@ pub(crate) struct Context<'a> {
     pub decoded: &'a Decoded,
 }
 
-pub(crate) fn execute(context: &mut Context<'_>) -> Outcome<Event> {
+/// The commonest plans are dealt with here, inside the caller's loop, where they need no whole context.
+#[inline(always)]
+pub(crate) fn execute(context: Context<'_>) -> Outcome<Event> {
     let Decoded { instruction, plan, .. } = context.decoded;
-    if context.wave.indexing && instruction.opcode.info().unit.is_valu() {
-        return execute_instead(context, &indexed(context.wave, instruction));
+    match plan {
+        Plan::Nothing => {}
+        Plan::Alu(steps) if !context.wave.indexing => alu::execute(context.wave, steps)?,
+        Plan::Scalar => scalar::execute(context.dispatch.machine, context.wave, instruction)?,
+        Plan::Control => return control::execute(context.wave, instruction),
+        _ if context.wave.indexing && instruction.opcode.info().unit.is_valu() => {
+            let instruction = indexed(context.wave, instruction);
+            return execute_instead(&mut { context }, &instruction);
+        }
+        _ => return follow(&mut { context }, instruction, plan),
     }
-    follow(context, instruction, plan)
+    Ok(Event::None)
 }
 
-#[inline(always)]
 fn follow(context: &mut Context<'_>, instruction: &Instruction, plan: &Plan) -> Outcome<Event> {
     match plan {
+        Plan::Nothing => {}
         Plan::Control => return control::execute(context.wave, instruction),
         Plan::Scalar => scalar::execute(context.dispatch.machine, context.wave, instruction)?,
-        Plan::Alu(steps) => alu::execute(context.wave, context.workspace, steps)?,
+        Plan::Alu(steps) => alu::execute(context.wave, steps)?,
         Plan::Crossing => crossing::execute(context, instruction)?,
-        Plan::Matrix(product) => {
-            product.execute(context.wave, &mut context.workspace.matrices, instruction)?
-        }
+        Plan::Matrix(product) => product.execute(context.wave, context.workspace, instruction)?,
         Plan::Scaled(conversion) => conversion.execute(context.wave, instruction)?,
         Plan::Access => access::execute(context)?,
         Plan::Unsupported(what) => return unsupported(what),

@@ -8,8 +8,11 @@
 use wavesmith_runtime::isa::{Condition, Number, Opcode, Opcode::*, Type};
 
 use super::float::*;
-use super::kernel::{Inputs, Kernel, Parameter, Results, Settings, Value, for_lanes, kernel, vectorised};
+use super::kernel::{
+    Call, Kernel, Lane, Parameter, Settings, apply, has_wide_vectors, kernel, with_wide_vectors,
+};
 use super::narrow::{Half, f16_toward_zero, narrow_to_8, widen_small};
+use crate::Wave;
 
 /// A function from an opcode to its kernel. Definitions marked `hot` get wide host vectors.
 macro_rules! operations {
@@ -33,7 +36,7 @@ operations! {
 
         VAddNcU16 | VAddNcI16 | VAddNcU32 | VAddNcI32 => hot |a: u32, b: u32| a.wrapping_add(b),
         VSubNcU16 | VSubNcI16 | VSubNcU32 | VSubNcI32 => hot |a: u32, b: u32| a.wrapping_sub(b),
-        VSubrevU16 | VSubrevNcU32 => |a: u32, b: u32| b.wrapping_sub(a),
+        VSubrevU16 | VSubrevNcU32 => hot |a: u32, b: u32| b.wrapping_sub(a),
         VAddCoU32 => hot |a: u32, b: u32| (a.wrapping_add(b), a > !b),
         VSubCoU32 => |a: u32, b: u32| (a.wrapping_sub(b), a < b),
         VSubrevCoU32 => |a: u32, b: u32| (b.wrapping_sub(a), b < a),
@@ -42,8 +45,8 @@ operations! {
         VSubrevCoCiU32 => |a: u32, b: u32, borrow: bool| b.borrowing_sub(a, borrow),
         VAddNcU64 => |a: u64, b: u64| a.wrapping_add(b),
         VSubNcU64 => |a: u64, b: u64| a.wrapping_sub(b),
-        VAdd3U32 => |a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c),
-        VXadU32 => |a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c),
+        VAdd3U32 => hot |a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c),
+        VXadU32 => hot |a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c),
         VLshlAddU32 => hot |a: u32, b: u32, c: u32| a.wrapping_shl(b).wrapping_add(c),
         VAddLshlU32 => hot |a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_shl(c),
         // Counts from 5 to 7 are not supported, and act as 0.
@@ -69,9 +72,9 @@ operations! {
         },
 
         VMinU16 | VMinU32 => hot |a: u32, b: u32| a.min(b),
-        VMaxU16 | VMaxU32 => |a: u32, b: u32| a.max(b),
-        VMinI16 | VMinI32 => |a: i32, b: i32| a.min(b),
-        VMaxI16 | VMaxI32 => |a: i32, b: i32| a.max(b),
+        VMaxU16 | VMaxU32 => hot |a: u32, b: u32| a.max(b),
+        VMinI16 | VMinI32 => hot |a: i32, b: i32| a.min(b),
+        VMaxI16 | VMaxI32 => hot |a: i32, b: i32| a.max(b),
         VMinU64 => |a: u64, b: u64| a.min(b),
         VMaxU64 => |a: u64, b: u64| a.max(b),
         VMinI64 => |a: i64, b: i64| a.min(b),
@@ -100,9 +103,9 @@ operations! {
         VXorB16 | VXorB32 => hot |a: u32, b: u32| a ^ b,
         VXnorB32 => |a: u32, b: u32| !(a ^ b),
         VNotB16 | VNotB32 => |a: u32| !a,
-        VOr3B32 => |a: u32, b: u32, c: u32| a | b | c,
-        VXor3B32 => |a: u32, b: u32, c: u32| a ^ b ^ c,
-        VAndOrB32 => |a: u32, b: u32, c: u32| a & b | c,
+        VOr3B32 => hot |a: u32, b: u32, c: u32| a | b | c,
+        VXor3B32 => hot |a: u32, b: u32, c: u32| a ^ b ^ c,
+        VAndOrB32 => hot |a: u32, b: u32, c: u32| a & b | c,
         VBfiB32 => |a: u32, b: u32, c: u32| a & b | !a & c,
         VBitop3B16 | VBitop3B32 => |a: u32, b: u32, c: u32, with: Settings| bitop(with.truth_table, a, b, c),
         VBitop2B32 => |a: u32, b: u32, with: Settings| bitop(with.truth_table, a, b, 0),
@@ -164,7 +167,7 @@ operations! {
         VSubNcI16 => |a: i32, b: i32| to_i16(i64::from(a) - i64::from(b)),
         VAddNcU32 => |a: u32, b: u32| a.saturating_add(b),
         VSubNcU16 | VSubNcU32 => |a: u32, b: u32| a.saturating_sub(b),
-        VSubrevU16 | VSubrevNcU32 => |a: u32, b: u32| b.saturating_sub(a),
+        VSubrevU16 | VSubrevNcU32 => hot |a: u32, b: u32| b.saturating_sub(a),
         VAddNcI32 => |a: i32, b: i32| a.saturating_add(b),
         VSubNcI32 => |a: i32, b: i32| a.saturating_sub(b),
         VAddCoU32 => |a: u32, b: u32| (a.saturating_add(b), a > !b),
@@ -284,7 +287,7 @@ operations! {
         VCvtF32Bf16 => |a: f32| a,
         VCvtF32F64 => |a: f64| a as f32,
         VCvtF64F32 => |a: f32| f64::from(a),
-        VCvtF16I16 | VCvtF32I32 => |a: i32| a as f32,
+        VCvtF16I16 | VCvtF32I32 => hot |a: i32| a as f32,
         VCvtF16U16 | VCvtF32U32 => hot |a: u32| a as f32,
         VCvtF64I32 => |a: i32| f64::from(a),
         VCvtF64U32 => |a: u32| f64::from(a),
@@ -346,12 +349,12 @@ pub(super) fn comparison(condition: Condition, ty: Type) -> Option<Kernel> {
             kernel!(|a: f32, classes: u32| class(a, f32::MIN_POSITIVE) & classes != 0)
         }
         (Condition::Class, _) => kernel!(|a: f64, classes: u32| class(a, f64::MIN_POSITIVE) & classes != 0),
-        (_, Type::F16 | Type::F32) => by_order!(: f32),
+        (_, Type::F16 | Type::F32) => by_order!(hot: f32),
         (_, Type::F64) => by_order!(: f64),
-        (_, Type::I16 | Type::I32) => by_order!(: i32),
+        (_, Type::I16 | Type::I32) => by_order!(hot: i32),
         (_, Type::I64) => by_order!(: i64),
         (_, Type::B64) => by_order!(: u64),
-        _ => by_order!(: u32),
+        _ => by_order!(hot: u32),
     })
 }
 
@@ -359,8 +362,8 @@ pub(super) fn comparison(condition: Condition, ty: Type) -> Option<Kernel> {
 struct LanesBelow(u64);
 
 impl Parameter for LanesBelow {
-    fn get(_inputs: &Inputs<'_>, _source: usize, lane: usize) -> Self {
-        Self((1 << lane) - 1)
+    fn get(lane: &Lane, _position: usize) -> Self {
+        Self((1 << lane.number) - 1)
     }
 }
 

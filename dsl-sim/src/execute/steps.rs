@@ -8,15 +8,18 @@ use wavesmith_runtime::isa::{
 };
 
 use super::crossing::Shuffle;
-use super::kernel::{Kernel, Settings};
+use super::kernel::{Call, Kernel, Settings, Source};
 use super::operations;
 use crate::machine::Machine;
+use crate::wave::RegisterFile;
 
 /// Both steps read their sources before either writes.
 #[derive(Debug)]
 pub(crate) struct Steps {
     pub(super) first: Step,
-    pub(super) second: Option<Step>,
+    pub(super) second: Option<Box<Step>>,
+    /// Whether the steps can run one after the other on the registers themselves, in the standard float mode.
+    pub(super) direct: bool,
 }
 
 #[derive(Debug)]
@@ -28,7 +31,8 @@ pub(super) struct Step {
     pub shuffle: Option<Box<Shuffle>>,
     pub output: Option<Output>,
     pub flags: FlagsTo,
-    pub settings: Settings,
+    /// The operands in place, if the step is direct.
+    pub call: Call,
     pub floats: Floats,
 }
 
@@ -76,15 +80,75 @@ pub(super) enum FlagsTo {
 type Planned<T> = Result<T, &'static str>;
 
 impl Steps {
-    pub fn new(machine: &Machine, instruction: &Instruction) -> Planned<Self> {
-        let [first, second] = match (instruction.halves(), packed_twin(instruction.opcode)) {
-            (Some(halves), _) => halves.map(|half| whole(machine, &half)),
-            (_, Some(twin)) => [0, 1].map(|half| packed(machine, instruction, twin, half)),
-            _ => return Ok(Self { first: whole(machine, instruction)?, second: None }),
+    #[inline]
+    pub(super) fn uses_floats(&self) -> bool {
+        self.first.floats != Floats::Not
+            || self.second.as_ref().is_some_and(|step| step.floats != Floats::Not)
+    }
+
+    pub fn new(machine: &Machine, accum_offset: usize, instruction: &Instruction) -> Planned<Self> {
+        let (first, second) = match (instruction.halves(), packed_twin(instruction.opcode)) {
+            (Some([x, y]), _) => (whole(machine, &x), Some(whole(machine, &y))),
+            (_, Some(twin)) => {
+                (packed(machine, instruction, twin, 0), Some(packed(machine, instruction, twin, 1)))
+            }
+            _ => (whole(machine, instruction), None),
         };
-        Ok(Self { first: first?, second: Some(second?) })
+        let (mut first, mut second) = (first?, second.transpose()?);
+        let direct = first.place(accum_offset)
+            && second.as_mut().is_none_or(|second| {
+                let clobbered = |source: &Source| matches!(source, Source::Rows(rows) if rows.iter().any(|row| first.call.result.contains(row)));
+second.place(accum_offset) && !second.call.sources.iter().any(clobbered)
+            });
+        Ok(Self { first, second: second.map(Box::new), direct })
     }
 }
+
+impl Step {
+    /// Points the call at the operands themselves. Fails if any needs work on its way in or out.
+    fn place(&mut self, accum_offset: usize) -> bool {
+        let rows = |register: Register| {
+            [0, register.count - 1]
+                .map(|word| RegisterFile::row(register, accum_offset) as u16 + u16::from(word))
+        };
+        for (source, input) in self.call.sources.iter_mut().zip(self.inputs.iter().flatten()) {
+            *source = match input.operand {
+                _ if !input.is_plain() => return false,
+                Operand::Constant(bits) => Source::Constant([bits as u32, (bits >> 32) as u32]),
+                Operand::Register(register) if register.file != File::Scalar => Source::Rows(rows(register)),
+                Operand::Register(Register { index, .. }) if index < Register::NULL.index => {
+                    Source::Scalar(index as u8)
+                }
+                _ => return false,
+            };
+        }
+        match self.output {
+            Some(output) if !output.is_plain() => return false,
+            Some(output) => self.call.result = rows(output.register),
+            None => {}
+        }
+        self.shuffle.is_none()
+            && self.floats != Floats::Flushing
+            && !matches!(self.flags, FlagsTo::Scc { .. })
+    }
+}
+
+impl Input {
+    pub fn is_plain(&self) -> bool {
+        self.part == Select::Dword && self.abs | self.neg == 0 && !self.ty.is_16_bit()
+    }
+}
+
+impl Output {
+    fn is_plain(&self) -> bool {
+        let whole = self.register.file != File::Scalar && self.part == Select::Dword;
+        whole && self.scale == OutputScale::One && !self.clamp
+    }
+}
+
+/// The temporary rows of each source, and of the results of the first step and the second.
+pub(super) const SOURCE_ROWS: [[u16; 2]; 3] = [[0, 1], [2, 3], [4, 5]];
+pub(super) const RESULT_ROWS: [[u16; 2]; 2] = [[6, 7], [8, 9]];
 
 /// The vector opcode whose definition an opcode with a scalar result shares.
 pub(super) fn vector_twin(opcode: Opcode) -> Option<Opcode> {
@@ -192,12 +256,16 @@ fn bare(machine: &Machine, instruction: &Instruction, opcode: Opcode) -> Planned
         shuffle: instruction.form.dpp().map(|dpp| Box::new(Shuffle::new(dpp))),
         output: None,
         flags: FlagsTo::Nowhere,
-        settings: Settings {
-            ieee: machine.legacy_mode_bits,
-            fnuz: machine.fnuz,
-            saturates: false,
-            truth_table: modifiers.truth_table,
-            signed: [modifiers.neg & 1 != 0, modifiers.neg & 2 != 0],
+        call: Call {
+            sources: [Source::Constant([0; 2]); 3],
+            result: RESULT_ROWS[0],
+            settings: Settings {
+                ieee: machine.legacy_mode_bits,
+                fnuz: machine.fnuz,
+                saturates: false,
+                truth_table: modifiers.truth_table,
+                signed: [modifiers.neg & 1 != 0, modifiers.neg & 2 != 0],
+            },
         },
         floats,
     })
