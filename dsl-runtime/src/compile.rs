@@ -10,7 +10,7 @@ use crate::emit::{emit, internal};
 use crate::graph::{Declarations, Diagnostic, Graph, verify};
 use crate::isa::File;
 use crate::machine::abi::Layout;
-use crate::machine::{self, Selected, Uniforms};
+use crate::machine::{self, Selected, Thrift};
 use crate::object::{self, KernelCode, Registers};
 use crate::options::Options;
 use crate::passes::{self, Ranges};
@@ -60,7 +60,7 @@ fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outco
 }
 
 /// Selects, schedules and allocates. If the registers do not suffice, tries again in more frugal ways: without
-/// hoisting, then in the source's order, then with uniform values out of the scalar registers.
+/// hoisting or keeping addresses, then in the source's order too, then with uniform values out of the scalar registers.
 fn fit(
     graph: &Graph,
     ranges: &Ranges,
@@ -70,28 +70,26 @@ fn fit(
 ) -> Outcome<(Selected, Registers)> {
     let vgprs = vgpr_budget(&graph.declarations, target)?;
     let uniformity = Uniformity::of(graph);
-    let attempt = |graph: &Graph, uniforms, policy, generous| {
-        let mut selected = machine::select(graph, ranges, &uniformity, layout, target, uniforms);
+    let attempt = |graph: &Graph, policy, thrift| {
+        let mut selected = machine::select(graph, ranges, &uniformity, layout, target, thrift);
         let function = &mut selected.function;
         let liveness = machine::remove_dead_code(function);
         dump("select", function);
         schedule(function, &liveness, &graph.declarations.source, policy, &options.cost, vgprs);
         dump("schedule", function);
-        let registers = allocate(function, &liveness, Budget { vgprs, generous })?;
+        let registers = allocate(function, &liveness, Budget { vgprs, generous: thrift == Thrift::None })?;
         dump("allocate", function);
         Ok((selected, registers))
     };
     let hoisted = passes::hoist(graph, &uniformity);
-    let mut outcome = attempt(hoisted.as_ref().unwrap_or(graph), Uniforms::Scalar, options.policy, true);
-    for (policy, uniforms) in [
-        (options.policy, Uniforms::Scalar),
-        (Policy::Sequential, Uniforms::Scalar),
-        (Policy::Sequential, Uniforms::Vector),
-    ] {
-        if matches!(&outcome, Err(Failure::Full(peak)) if uniforms == Uniforms::Scalar || peak.file == File::Scalar)
-        {
-            outcome = attempt(graph, uniforms, policy, false);
+    let mut outcome = attempt(hoisted.as_ref().unwrap_or(graph), options.policy, Thrift::None);
+    for policy in [options.policy, Policy::Sequential] {
+        if let Err(Failure::Full(_)) = outcome {
+            outcome = attempt(graph, policy, Thrift::VectorRegisters);
         }
+    }
+    if matches!(&outcome, Err(Failure::Full(peak)) if peak.file == File::Scalar) {
+        outcome = attempt(graph, Policy::Sequential, Thrift::ScalarRegisters);
     }
     outcome.map_err(|failure| match failure {
         Failure::Full(peak) => peak.diagnostic(graph, target),

@@ -3,17 +3,20 @@
 //! The widest go first, while long runs are still free. Equals go in the order that they are born, which for
 //! lifetimes without holes needs no more registers than are ever live together.
 
-use super::Assignment;
 use super::bundles::{Bundle, Bundles};
 use super::lifetimes::{Lifetimes, Occupancy};
+use super::{Assignment, Budget};
 use crate::isa::{File, Opcode, Register};
 use crate::machine::{Function, PHYSICAL, Regs};
 use crate::object::Registers;
+use crate::target::hazards::Remedy;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
 
 /// gfx1250 has a hazard on s102 and s103, and no other target has much beyond them.
 const SGPRS: u32 = 102;
+/// Those below are left to the scalar unit, where vector reads would make them costly.
+const FIRST_MARKED: u32 = 16;
 
 /// That the bundle's slot at this offset would do well to share a register with another.
 type Hint = (u32, Regs);
@@ -23,7 +26,7 @@ pub fn assign(
     function: &Function,
     lifetimes: &Lifetimes,
     bundles: Bundles,
-    vgprs: u32,
+    Budget { vgprs, generous }: Budget,
 ) -> Result<(Assignment, Registers), (File, u32)> {
     let hints = hints(function, &bundles);
     let first_vector = Regs::physical(Register::vector(0, 1)).first;
@@ -48,6 +51,16 @@ pub fn assign(
     let mut starts: Vec<Option<u32>> = vec![None; bundles.bundles.len()];
     // One past the highest vector register that holds what only some lanes wrote.
     let mut ordinary_end = first_vector + 1;
+    // Where writing a pair that a vector instruction has read costs a wait, such pairs are not used again until they must be.
+    let marks = generous
+        && function
+            .target
+            .caps()
+            .hazards
+            .iter()
+            .any(|hazard| matches!(hazard.remedy, Remedy::WaitIfMarked(_)));
+    let marking = if marks { read_by_valu(function, &bundles) } else { Vec::new() };
+    let mut unmarked = FIRST_MARKED;
     for (index, bundle) in order {
         let width = bundle.slots.len() as u32;
         let range = match bundle.file {
@@ -61,6 +74,8 @@ pub fn assign(
             };
             register.checked_sub(offset)
         });
+        let is_marking = marking.get(index) == Some(&true);
+        let unused = if is_marking { unmarked..SGPRS } else { 0..0 };
         let vcc = Regs::vcc(function.target);
         let in_range = |&start: &u32| start >= range.start && start + width <= range.end;
         let is_free = |&start: &u32| {
@@ -74,7 +89,7 @@ pub fn assign(
         let start = (bundle.likes_vcc && width == u32::from(vcc.count))
             .then_some(vcc.first)
             .into_iter()
-            .chain(hinted.chain(range.clone()).filter(in_range))
+            .chain(hinted.chain(unused).chain(range.clone()).filter(in_range))
             .find(is_free)
             .ok_or((bundle.file, if bundle.file == File::Scalar { SGPRS } else { vgprs }))?;
         bundle
@@ -84,6 +99,9 @@ pub fn assign(
             .for_each(|(slot, other)| other.take(slot.spans()));
         if bundle.file == File::Vector && !bundle.whole_wave {
             ordinary_end = ordinary_end.max(start + width);
+        }
+        if is_marking && start < SGPRS {
+            unmarked = unmarked.max((start + width).next_multiple_of(2));
         }
         starts[index] = Some(start);
     }
@@ -102,6 +120,15 @@ pub fn assign(
         agprs: 0,
     };
     Ok((Assignment((0..function.virtuals.end()).map(physical).collect()), registers))
+}
+
+/// For each bundle, whether it is scalar and a vector instruction reads it.
+fn read_by_valu(function: &Function, bundles: &Bundles) -> Vec<bool> {
+    let mut read = vec![false; bundles.bundles.len()];
+    let insts = function.blocks.values().flat_map(|data| &data.insts).filter(|inst| inst.unit().is_valu());
+    let scalars = insts.flat_map(|inst| inst.inputs()).filter(|regs| regs.is_scalar());
+    scalars.filter_map(|regs| bundles.slot(function, regs)).for_each(|(bundle, _)| read[bundle] = true);
+    read
 }
 
 /// The two sides of each copy that is left, and of each `v_fma` that has a shorter form if they are the same.

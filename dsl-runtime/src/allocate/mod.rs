@@ -49,7 +49,7 @@ struct Assignment(Vec<u32>);
 pub fn allocate(function: &mut Function, liveness: &Liveness, budget: Budget) -> Result<Registers, Failure> {
     let lifetimes = Lifetimes::of(function, liveness, budget.generous);
     let bundles = bundles::coalesce(function, &lifetimes);
-    let (assignment, registers) = assign::assign(function, &lifetimes, bundles, budget.vgprs)
+    let (assignment, registers) = assign::assign(function, &lifetimes, bundles, budget)
         .map_err(|(file, available)| Failure::Full(peak(function, &lifetimes, file, available)))?;
     checker::check(function, &assignment).map_err(Failure::Unsound)?;
     copies::rewrite(function, &assignment);

@@ -17,7 +17,7 @@ mod tidy;
 
 pub use instruction::{Drain, Footprint, Inst, Op, Operand};
 pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};
-pub use select::{Selected, Uniforms, select};
+pub use select::{Selected, Thrift, select};
 pub use tidy::{remove_dead_code, tidy};
 
 use crate::graph::Origin;

@@ -166,9 +166,12 @@ pub fn of_operator(operator: Operator, ty: Scalar, from: Scalar, operands: &[Ran
 /// The range of an input of type `ty`, with the user's promises about it.
 pub fn of_input(input: Input, ty: Scalar, declarations: &Declarations) -> Range {
     let zeros = |promise: &Option<Setting>| promise.as_ref().map_or(0, |n| n.value.known().trailing_zeros());
+    let size = |axis: Axis| u64::from(declarations.workgroup_size()[axis as usize]);
     match input {
-        Input::LocalId(axis) => Range::up_to(u64::from(declarations.workgroup_size()[axis as usize]) - 1),
-        Input::GroupCount(_) => Range::new(1, ty.mask()),
+        Input::LocalId(axis) => Range::up_to(size(axis) - 1),
+        // A dispatch gives its size along each axis as a `u32` count of work-items.
+        Input::GroupCount(axis) => Range::new(1, ty.mask() / size(axis)),
+        Input::GroupId(axis) => Range::up_to(ty.mask() / size(axis)),
         // A foreign launcher's longer slice is cut to the limit, which need not be a multiple of anything.
         Input::Length(slice) => Range::up_to(max_slice_length(declarations.element(slice).bytes()).into()),
         Input::Argument(argument) => {

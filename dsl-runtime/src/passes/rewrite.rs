@@ -80,7 +80,14 @@ impl Rewriter<'_> {
         self.values[old] = Values::from_slice(new);
         if let Some(name) = self.old.values[old].name {
             for &value in new {
-                self.builder.graph.values[value].name.get_or_insert(name);
+                let graph = &mut self.builder.graph;
+                graph.values[value].name.get_or_insert(name);
+                // A later simplification may leave only the bits that the variable was made of.
+                if let Some((Operator::Bitcast | Operator::Join, parts)) = graph.expression(value) {
+                    for part in Values::from_slice(parts) {
+                        graph.values[part].name.get_or_insert(name);
+                    }
+                }
             }
         }
     }

@@ -7,12 +7,15 @@ use crate::timing::waits::{Wait, stricter};
 use std::fmt;
 use std::sync::Arc;
 
+/// The longest stall that is worth taking to start a load sooner: a little more than one VALU result takes.
+const HEAD_START: f64 = 8.0;
+
 /// How the [`Cooperative`](super::Policy::Cooperative) and [`Priority`](super::Policy::Priority) policies price an
 /// instruction. Lower is sooner.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub enum Cost {
-    /// The slots that the wave would stall for; among equals, whatever leads to the longest chain of loads.
+    /// The slots that the wave would stall for, plus a few unless it leads to the longest chain of loads.
     #[default]
     Latency,
     /// Always 0.
@@ -36,7 +39,7 @@ impl Cost {
         match self {
             Cost::Latency => {
                 let slack = f64::from(candidate.slack);
-                f64::from(candidate.stall.max(candidate.nops)) + slack / (slack + 1.0)
+                f64::from(candidate.stall.max(candidate.nops)) + HEAD_START * slack / (slack + HEAD_START)
             }
             Cost::Uniform => 0.0,
             Cost::MinNops => candidate.nops.into(),

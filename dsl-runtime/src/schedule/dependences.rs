@@ -93,6 +93,18 @@ impl Dependences {
             .for_each(|earlier| self.add(earlier, index, false));
     }
 
+    /// A variable's next value can be computed in place only after the last use of its present one. Where the source has
+    /// that order it is kept, even for a load: a copy of what it loads would have to wait for it.
+    fn spare_copy(&mut self, variable: &Uses, next: &Uses) {
+        if let Some(writer) = next.writer {
+            variable
+                .readers
+                .iter()
+                .filter(|&&reader| reader < writer)
+                .for_each(|&reader| self.add(reader, writer, false));
+        }
+    }
+
     fn through_registers(&mut self, insts: &[Inst], target: Target, Scratch(uses): &mut Scratch) {
         let mut touched = Vec::new();
         let numbers = |list: &[Regs]| {
@@ -105,6 +117,9 @@ impl Dependences {
             for number in numbers(&inst.reads(target)) {
                 self.read(&mut uses[number as usize], index, true);
                 touched.push(number);
+            }
+            if let Some((dst, src)) = inst.copied() {
+                self.spare_copy(&uses[dst.first as usize], &uses[src.first as usize]);
             }
             for number in numbers(&inst.writes(target)) {
                 self.write(&mut uses[number as usize], index);

@@ -13,6 +13,7 @@ pub use cost::{Candidate, Cost, InstructionKind};
 pub use policy::Policy;
 
 use crate::graph::Source;
+use crate::isa::Unit;
 use crate::machine::liveness::{LiveSet, Liveness};
 use crate::machine::{Function, Inst, Op, Regs};
 use crate::object::vgpr_budget;
@@ -23,6 +24,7 @@ use cranelift_entity::EntityRef;
 use dependences::{Dependences, Scratch};
 use policy::Chooser;
 use pressure::{Demand, Pressure};
+use rustc_hash::FxHashMap;
 
 /// The scheduler looks at this many of the ready instructions, the earliest in the source, which keeps it linear.
 const WINDOW: usize = 40;
@@ -94,6 +96,25 @@ fn is_free(inst: &Inst) -> bool {
     inst.copied().is_some() || inst.op == Op::Undefined
 }
 
+/// For each instruction, when the loads that it takes from the loop's last iteration will arrive; 0 if it takes none.
+fn prefetch_arrivals(insts: &[Inst], target: Target) -> Vec<u32> {
+    let latencies = target.caps().latencies;
+    let (mut loaded, mut carried) = (FxHashMap::default(), FxHashMap::default());
+    for (inst, position) in insts.iter().zip(0..) {
+        if inst.unit().is_vmem() {
+            let arrival = latencies.of(inst.unit()) + position * latencies.of(Unit::Valu);
+            loaded.extend(inst.dsts.iter().flat_map(|dst| dst.numbers()).map(|number| (number, arrival)));
+        } else if let Some((dst, src)) = inst.copied() {
+            carried.extend(loaded.get(&src.first).map(|&arrival| (dst.first, (position, arrival))));
+        }
+    }
+    let arrival = |(inst, position): (&Inst, u32)| {
+        let copies = inst.inputs().flat_map(Regs::numbers).filter_map(|number| carried.get(&number));
+        copies.filter(|&&(copied, _)| position < copied).map(|&(_, arrival)| arrival).max().unwrap_or(0)
+    };
+    insts.iter().zip(0..).map(arrival).collect()
+}
+
 impl Scheduler<'_> {
     fn order(&mut self, insts: &[Inst], read_at_end: Option<Regs>, pressure: &mut Pressure) -> Vec<usize> {
         let mut graph = Dependences::of(insts, read_at_end, self.target, &mut self.scratch);
@@ -104,7 +125,7 @@ impl Scheduler<'_> {
         }
         let tracks_waits = self.cost.reads_waits();
         // When each instruction's operands will be there.
-        let mut available = vec![0u32; insts.len()];
+        let mut available = prefetch_arrivals(insts, self.target);
         let mut ready: std::collections::BTreeSet<usize> =
             (0..insts.len()).filter(|&index| graph.waiting[index] == 0).collect();
         let (mut order, mut offered, mut clock) = (Vec::with_capacity(insts.len()), Vec::new(), 0);
@@ -131,12 +152,17 @@ impl Scheduler<'_> {
                     vgprs: pressure.change(inst).vector,
                 })
             };
-            let free = offered.iter().copied().find(|&index| is_free(&insts[index]));
-            let chosen = match offered[..] {
+            // A copy made while its source is still needed could not be removed, so such copies go last.
+            let is_costless = |index: usize| available[index] <= clock && pressure.ends_inputs(&insts[index]);
+            let free = offered.iter().copied().find(|&index| is_free(&insts[index]) && is_costless(index));
+            if offered.iter().any(|&index| !is_free(&insts[index])) {
+                offered.retain(|&index| !is_free(&insts[index]) || graph.urgency[index] > 0);
+            }
+            let chosen = free.unwrap_or_else(|| match offered[..] {
                 [] => earliest,
                 [only] => only,
-                _ => free.unwrap_or_else(|| self.chooser.choose(&offered, &streams, price)),
-            };
+                _ => self.chooser.choose(&offered, &streams, price),
+            });
 
             let inst = &insts[chosen];
             let mut done = available[chosen];

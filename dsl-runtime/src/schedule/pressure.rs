@@ -88,6 +88,11 @@ impl Pressure {
         change
     }
 
+    /// Whether nothing else is left to read what the instruction reads.
+    pub fn ends_inputs(&self, inst: &Inst) -> bool {
+        words(inst.inputs()).all(|word| self.words[word.first as usize].reads == 1)
+    }
+
     /// Whether the instruction keeps each count within its limit, or at least does not raise it.
     pub fn allows(&self, inst: &Inst, limit: Demand) -> bool {
         const WIDEST_RESULT: i32 = 32;

@@ -1,7 +1,7 @@
 //! Selects pure operations on numbers.
 
 use super::operands::{is_vector, one, spread, words};
-use super::{Place, Selector, Uniforms, table};
+use super::{Place, Selector, Thrift, table};
 use crate::graph::Operator::*;
 use crate::graph::{Comparison, Operator, Scalar, Value};
 use crate::isa::Opcode::*;
@@ -33,7 +33,7 @@ impl Selector<'_> {
                 // Back to the scalar unit, where the integer arithmetic that follows is cheaper.
                 let is_scalar = ty.is_integer()
                     && self.uniformity.is_uniform(result)
-                    && self.uniforms == Uniforms::Scalar;
+                    && self.thrift != Thrift::ScalarRegisters;
                 if is_scalar { spread(self.in_file(converted, File::Scalar)) } else { converted }
             }
             _ => {
@@ -50,7 +50,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn are_scalar(&self, places: &[Place]) -> bool {
-        self.uniforms == Uniforms::Scalar && !places.iter().copied().any(is_vector)
+        self.thrift != Thrift::ScalarRegisters && !places.iter().copied().any(is_vector)
     }
 
     fn on_scalar_unit(&mut self, operator: Operator, ty: Scalar, places: &[Place]) -> Option<Place> {
@@ -142,6 +142,12 @@ impl Selector<'_> {
         }
         if operator == Mul && is_short([x, y]) {
             return Some(one(self.vector(VMulU32U24, &[word(x), word(y)])));
+        }
+        // A full multiplication takes four times as long.
+        if let (Mul, Some(factor)) = (operator, self.graph.constant(y))
+            && factor.wrapping_sub(1).is_power_of_two()
+        {
+            return Some(one(self.vector(VLshlAddU32, &[word(x), (factor - 1).ilog2().into(), word(x)])));
         }
         let orders = if matches!(operator, Add | Or) { &[(x, y), (y, x)][..] } else { &[(x, y)] };
         let (opcode, srcs) = orders.iter().find_map(|&(inner, other)| {

@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 
 /// The bits of `v0` for each axis of the work-item's id.
 const ID_BITS: u32 = 10;
+/// The bits of a packed descriptor's size that share a word with its address.
+const PACKED_LOW_BITS: u32 = 7;
 
 /// The words of the argument segment that are needed, by their index.
 type Words = BTreeMap<u32, Operand>;
@@ -161,17 +163,23 @@ impl Selector<'_> {
     }
 
     fn descriptor(&mut self, slice: Argument, [low, high]: Place, length: Operand) -> Regs {
-        let size: Operand = match self.graph.declarations.element(slice).bytes() as u32 {
-            1 => length,
-            bytes if bytes.is_power_of_two() => self.scalar(SLshlB32, &[length, bytes.ilog2().into()]).into(),
-            bytes => self.scalar(SMulI32, &[length, bytes.into()]).into(),
+        let bytes = self.graph.declarations.element(slice).bytes() as u32;
+        // The size in bytes is `count << scale`.
+        let scale = bytes.trailing_zeros().min(PACKED_LOW_BITS - 1);
+        let count = if bytes >> scale == 1 {
+            length
+        } else {
+            self.scalar(SMulI32, &[length, (bytes >> scale).into()]).into()
         };
-        let words = match self.caps.descriptor {
-            BufferDescriptor::Words(flags) => [low, high, size, flags.into()],
+        let layout = self.caps.descriptor;
+        let mut shifted =
+            |opcode, by: u32| if by == 0 { count } else { self.scalar(opcode, &[count, by.into()]).into() };
+        let words = match layout {
+            BufferDescriptor::Words(flags) => [low, high, shifted(SLshlB32, scale), flags.into()],
             BufferDescriptor::Packed => {
-                let size_low = self.scalar(SLshlB32, &[size, 25.into()]);
-                let high = self.scalar(SOrB32, &[high, size_low.into()]);
-                [low, high.into(), self.scalar(SLshrB32, &[size, 7.into()]).into(), 0.into()]
+                let size_low = shifted(SLshlB32, 32 - PACKED_LOW_BITS + scale);
+                let size_high = shifted(SLshrB32, PACKED_LOW_BITS - scale);
+                [low, self.scalar(SOrB32, &[high, size_low]).into(), size_high, 0.into()]
             }
         };
         self.gather(&words, File::Scalar)

@@ -1,13 +1,15 @@
 //! Selects loads, stores and atomics: buffer instructions for slices, global ones for pointers, and DS for LDS.
 
 use super::operands::{one, spread, words};
-use super::{Selector, Uniforms, table};
+use super::{Place, Selector, Thrift, table};
 use crate::graph::*;
 use crate::isa::{Cache, File, Opcode};
 use crate::machine::{Footprint, Inst, Operand, Regs};
 use crate::target::cache;
 use smallvec::SmallVec;
 
+/// The most operations of one address that are worth doing twice.
+const MAX_REPEATED: usize = 8;
 const MAX_LDS_OFFSET: u32 = 0xffff;
 const MAX_SCALAR_OFFSET: u64 = (1 << 20) - 1;
 
@@ -46,7 +48,7 @@ impl Selector<'_> {
         let is_allowed = self.uniformity.is_uniform(data.operands[0])
             && self.graph.declarations.is_read_only(access.memory)
             && access.cache.is_default();
-        if !is_allowed || self.uniforms != Uniforms::Scalar || !opcode.exists_on(self.target) {
+        if !is_allowed || self.thrift == Thrift::ScalarRegisters || !opcode.exists_on(self.target) {
             return None;
         }
         let (register, offset) = match self.graph.constant(data.operands[0]) {
@@ -156,6 +158,10 @@ impl Selector<'_> {
         let address = data.operands[0];
         let mut inst = Inst::new(opcode, dsts, &[]);
         let values = values.iter().copied().map(Operand::from);
+        let mut kept = Vec::new();
+        if self.thrift != Thrift::None {
+            self.select_again(address, &mut kept);
+        }
         match access.memory {
             Memory::Slice(slice) => {
                 // The scalar offset is not range-checked, so all of the offset goes elsewhere.
@@ -189,12 +195,32 @@ impl Selector<'_> {
                 inst.modifiers.offset = offset as i32;
             }
         }
+        kept.into_iter().rev().for_each(|(value, place)| self.places[value] = place);
         let (base, offset) = self.graph.split_constant(address);
         let words = data.results.len().max(data.operands.len() - 1) as u32;
         inst.footprint =
             Some(Footprint { base, offset: offset as u32, bytes: unit(access).0.bytes() * words });
         inst.effect = self.graph.declarations.effect(&data.operation);
         inst
+    }
+
+    /// Repeats the arithmetic that serves this address alone, so that its result need not live from one access to the next.
+    /// The places that this replaces go to `kept`.
+    fn select_again(&mut self, value: Value, kept: &mut Vec<(Value, Place)>) {
+        let Some((operator, operands)) = self.graph.expression(value) else { return };
+        if kept.len() == MAX_REPEATED
+            || self.uniformity.is_uniform(value)
+            || self.graph.scalar(value) == Scalar::Bool
+        {
+            return;
+        }
+        kept.push((value, self.places[value]));
+        for &operand in operands {
+            if self.survey.uses[operand] == 1 {
+                self.select_again(operand, kept);
+            }
+        }
+        self.places[value] = self.assign(operator, value, operands);
     }
 
     /// An offset as a variable part and an immediate of at most `limit`. The hardware's sum of the two does not

@@ -26,12 +26,14 @@ use crate::target::{Capabilities, Target};
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-/// Where uniform values should live.
+/// What to spend instructions on saving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Uniforms {
-    Scalar,
-    /// For a kernel that has run out of scalar registers.
-    Vector,
+pub enum Thrift {
+    None,
+    /// Addresses and copies of scalars are made again at each use, rather than kept.
+    VectorRegisters,
+    /// The same, and uniform values go to vector registers wherever they can.
+    ScalarRegisters,
 }
 
 pub struct Selected {
@@ -50,7 +52,7 @@ struct Selector<'a> {
     layout: &'a Layout,
     target: Target,
     caps: &'static Capabilities,
-    uniforms: Uniforms,
+    thrift: Thrift,
     survey: Survey,
 
     /// In the order that they were named; `order` lays them out.
@@ -124,7 +126,7 @@ pub fn select(
     uniformity: &Uniformity,
     layout: &Layout,
     target: Target,
-    uniforms: Uniforms,
+    thrift: Thrift,
 ) -> Selected {
     let mut survey = Survey::default();
     survey.node(graph, graph.root, &mut Vec::new());
@@ -135,7 +137,7 @@ pub fn select(
         layout,
         target,
         caps: target.caps(),
-        uniforms,
+        thrift,
         survey,
         blocks: PrimaryMap::new(),
         order: Vec::new(),

@@ -1,7 +1,7 @@
 //! Gets values into the registers that an instruction can read, and emits ALU instructions within the limits on
 //! their operands.
 
-use super::{Place, Selector, table};
+use super::{Place, Selector, Thrift, table};
 use crate::graph::Value;
 use crate::isa::{self, File, Flags, Form, Modifiers, Opcode, Register, Type, is_inline};
 use crate::machine::{Inst, Op, Operand, Regs};
@@ -83,7 +83,7 @@ impl Selector<'_> {
         if let Some(regs) = self.as_tuple(words(&place), file) {
             return regs;
         }
-        if self.whole_wave {
+        if self.whole_wave || self.thrift != Thrift::None {
             return self.gather(words(&place), file);
         }
         self.copies.get(&(place, file)).copied().unwrap_or_else(|| {

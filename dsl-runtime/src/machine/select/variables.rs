@@ -2,7 +2,7 @@
 
 use super::operands::{one, spread, words};
 use super::table::{MASK_AND_NOT, MASK_OR};
-use super::{Place, Selector, Uniforms};
+use super::{Place, Selector, Thrift};
 use crate::graph::{Scalar, Value};
 use crate::isa::File;
 use crate::machine::{Operand, Regs};
@@ -41,7 +41,7 @@ impl Selector<'_> {
                 kind: if splits && !is_uniform { Kind::SharedMask } else { Kind::Mask },
             }
         } else {
-            let is_scalar = is_uniform && ty.is_integer() && self.uniforms == Uniforms::Scalar;
+            let is_scalar = is_uniform && ty.is_integer() && self.thrift != Thrift::ScalarRegisters;
             let file = if is_scalar { File::Scalar } else { File::Vector };
             Variable { regs: self.fresh(file, ty.bytes().div_ceil(4) as u8), kind: Kind::Number }
         };
