@@ -1,0 +1,76 @@
+//! Data that passes between waves and between workgroups, under the checker.
+
+use crate::{Outcome, examples};
+use wavesmith::prelude::*;
+
+/// Each group waits for the one before it, and adds one to what that wrote.
+#[kernel(workgroup = 128)]
+pub fn hand_over(data: &mut [u32], flags: &mut [u32]) {
+    let group = group_id().x;
+    if local_id().x == 0 && group > 0 {
+        while flags.atomic_load(group - 1, Ordering::Acquire, Scope::Device) == 0 {
+            sleep(1);
+        }
+    }
+    barrier();
+    let i = global_id().x;
+    data[i] = data[(i ^ 127) - 128] + 1;
+    barrier();
+    if local_id().x == 0 {
+        flags.atomic_store(group, 1, Ordering::Release, Scope::Device);
+    }
+}
+
+#[test]
+fn release_and_acquire_hand_data_from_group_to_group() -> Outcome {
+    examples::everywhere(&hand_over::kernel(), |device, compiled| {
+        let (mut data, mut flags) = (device.zeros(4 * 128)?, device.zeros(4)?);
+        hand_over::launch_with(device, compiled, 4, &mut data, &mut flags)?;
+        assert_eq!(data.download()?, (0..4 * 128).map(|i| i / 128 + 1).collect::<Vec<u32>>());
+        Ok(())
+    })
+}
+
+#[kernel(workgroup = 128)]
+fn racing(y: &mut [u32]) {
+    let mut s = lds::<[u32; 128]>();
+    s[local_id().x] = 1;
+    y[local_id().x] = s[127 - local_id().x];
+}
+
+#[test]
+fn a_missing_barrier_is_reported_with_its_lines() -> Outcome {
+    for &target in Target::ALL {
+        let device = Device::emulator(target);
+        let error = racing::launch(&device, 1, &mut device.zeros(128)?).unwrap_err();
+        assert_eq!(error.kind(), wavesmith::ErrorKind::Fault);
+        assert!(error.to_string().contains("sharing.rs:"), "{error}");
+    }
+    Ok(())
+}
+
+#[kernel(workgroup = 256)]
+fn staggered(y: &mut [u32]) {
+    let mut s = lds::<[u32; 256]>();
+    let i = local_id().x;
+    if wave_id() % 2 == 0 {
+        s[i] = i;
+        barrier();
+    } else {
+        s[i] = 2 * i;
+        barrier();
+    }
+    y.store_uniform(wave_id(), s[(i + WAVE_SIZE) % 256]);
+}
+
+#[test]
+fn waves_may_meet_at_different_barriers_and_store_once_each() -> Outcome {
+    examples::everywhere(&staggered::kernel(), |device, compiled| {
+        let size = device.target().wave_size();
+        let mut y = device.zeros((256 / size) as usize)?;
+        staggered::launch_with(device, compiled, 1, &mut y)?;
+        let expected = (0..256 / size).map(|wave| (wave + 1) * size % 256 * (2 - wave % 2));
+        assert_eq!(y.download()?, expected.collect::<Vec<_>>());
+        Ok(())
+    })
+}
