@@ -65,3 +65,13 @@ pub mod __private {
     pub use crate::hygiene::{Local, same_local};
     pub use crate::kernel::{from_graph, graph_of, kernel};
 }
+
+/// The manual's examples are tests.
+#[cfg(doctest)]
+#[doc = concat!(
+    include_str!("../README.md"),
+    include_str!("../docs/language.md"),
+    include_str!("../docs/host.md"),
+    include_str!("../docs/scheduling.md"),
+)]
+struct Manual;
