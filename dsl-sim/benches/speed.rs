@@ -131,9 +131,14 @@ fn measure(workload: &Workload, target: Target) -> [Duration; 3] {
 
 fn main() {
     println!("{:10}{:9}{:>9}{:>10}{:>9}", "kernel", "target", "Rust ms", "emulator", "checked");
-    for workload in [arithmetic("chain", chain), arithmetic("parallel", parallel), gemm()] {
+    let names: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let workloads = [arithmetic("chain", chain), arithmetic("parallel", parallel), gemm()];
+    for workload in workloads
+        .iter()
+        .filter(|workload| names.is_empty() || names.iter().any(|name| name == workload.kernel))
+    {
         for &target in Target::ALL {
-            let [host, bare, checked] = measure(&workload, target).map(|elapsed| elapsed.as_secs_f64() * 1e3);
+            let [host, bare, checked] = measure(workload, target).map(|elapsed| elapsed.as_secs_f64() * 1e3);
             println!("{:10}{target:9}{host:9.1}{:9.2}x{:8.2}x", workload.kernel, bare / host, checked / host);
         }
     }

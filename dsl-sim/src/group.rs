@@ -93,22 +93,23 @@ impl Group {
         if self.members[index].state == State::Waiting {
             self.members[index].leave_barrier(observer)?;
         }
-        let (limit, Member { wave, at, .. }) = (dispatch.config.step_limit, &mut self.members[index]);
-        let fetch = |wave: &Wave| dispatch.program.fetch(dispatch.machine, wave.pc, wave.msb);
-        let (lds, end) = (&mut self.lds[..], limit.min(self.steps + WAVE_SLICE));
-        let (decoded, event) = loop {
-            *at = (wave.pc, wave.msb);
+        let (program, machine, limit) = (dispatch.program, dispatch.machine, dispatch.config.step_limit);
+        let (Member { wave, at, .. }, lds) = (&mut self.members[index], &mut self.lds[..]);
+        let end = limit.min(self.steps + WAVE_SLICE);
+        *at = (wave.pc, wave.msb);
+        let mut decoded: &Decoded = program.fetch(machine, wave.pc, wave.msb)?;
+        let event = loop {
             if self.steps >= end {
                 return if end == limit { Err(Cause::StepLimit(limit).into()) } else { Ok(false) };
             }
-            let decoded = fetch(wave)?;
             observer.instruction(wave, decoded)?;
             self.steps += 1;
-            wave.pc += 4 * decoded.words as u64;
+            wave.pc = decoded.address + 4 * decoded.words as u64;
             match execute::execute(Context { dispatch, wave, lds, workspace, observer, decoded })? {
-                Event::None => {}
-                event => break (decoded, event),
+                Event::None => *at = (wave.pc, wave.msb),
+                event => break event,
             }
+            decoded = program.fetch_after(machine, decoded, wave)?;
         };
         self.synchronise(observer, index, decoded, event)?;
         Ok(event == Event::Sleep)

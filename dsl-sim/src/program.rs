@@ -2,16 +2,16 @@
 //!
 //! Instructions are decoded when a wave first reaches them, so data among the code does no harm.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use wavesmith_runtime::isa::{self, Dialect, File, Instruction, Register};
 use wavesmith_runtime::object::{CodeObject, Kernel};
 use wavesmith_runtime::target::Target;
 
-use crate::Cause;
 use crate::execute::{Outcome, Plan};
 use crate::machine::{IMAGE_BASE, Machine};
 use crate::memory::Region;
+use crate::{Cause, Wave};
 
 /// One kernel of a code object, ready to launch any number of times. The object's variables keep their
 /// values from one launch to the next.
@@ -29,7 +29,8 @@ pub struct Program {
 struct Code {
     address: u64,
     words: Vec<u32>,
-    decoded: Box<[OnceLock<Box<Decoded>>]>,
+    /// By word. Dropped in this order, so that no instruction's drop recurses through `next`.
+    decoded: Box<[OnceLock<Arc<Decoded>>]>,
 }
 
 /// An instruction of a [`Program`].
@@ -43,7 +44,9 @@ pub struct Decoded {
     pub(crate) plan: Plan,
     msb: u8,
     /// The same words under another mode.
-    alternative: OnceLock<Box<Decoded>>,
+    alternative: OnceLock<Arc<Decoded>>,
+    /// The instruction after it, once a wave has gone on to it: one load away, where the table is three.
+    next: OnceLock<Arc<Decoded>>,
 }
 
 impl Program {
@@ -77,40 +80,58 @@ impl Program {
         self.dialect.target
     }
 
-    /// The instruction at an address of the object, under an `s_set_vgpr_msb` mode.
+    /// The instruction that a wave executes after `last`.
     #[inline(always)]
-    pub(crate) fn fetch(&self, machine: &Machine, address: u64, msb: u8) -> Outcome<&Decoded> {
-        // The rotation puts a misaligned address out of range.
-        let index = address.wrapping_sub(self.code.address).rotate_right(2).try_into().unwrap_or(usize::MAX);
-        match self.code.decoded.get(index).and_then(OnceLock::get) {
-            Some(decoded) if decoded.msb == msb => Ok(decoded),
-            _ => self.fetch_slowly(machine, index, msb),
+    pub(crate) fn fetch_after<'a>(
+        &'a self,
+        machine: &Machine,
+        last: &'a Decoded,
+        wave: &Wave,
+    ) -> Outcome<&'a Decoded> {
+        match last.next.get() {
+            Some(next) if (next.address, next.msb) == (wave.pc, wave.msb) => Ok(next),
+            linked => {
+                let found = self.fetch(machine, wave.pc, wave.msb)?;
+                if linked.is_none() && found.address == last.address + 4 * last.words as u64 {
+                    last.next.get_or_init(|| Arc::clone(found));
+                }
+                Ok(found)
+            }
         }
     }
 
-    #[inline(never)]
-    fn fetch_slowly(&self, machine: &Machine, index: usize, msb: u8) -> Outcome<&Decoded> {
+    /// The instruction at an address of the object, under an `s_set_vgpr_msb` mode.
+    pub(crate) fn fetch(&self, machine: &Machine, address: u64, msb: u8) -> Outcome<&Arc<Decoded>> {
+        // The rotation puts a misaligned address out of range.
+        let index = address.wrapping_sub(self.code.address).rotate_right(2).try_into().unwrap_or(usize::MAX);
         let Some(mut slot) = self.code.decoded.get(index) else { return Err(Cause::OutsideCode.into()) };
-        let (address, words) = (self.code.address + 4 * index as u64, &self.code.words[index..]);
         loop {
             match slot.get() {
                 Some(decoded) if decoded.msb == msb => return Ok(decoded),
                 Some(decoded) => slot = &decoded.alternative,
                 // Another thread may get there first, perhaps with another mode.
-                None => drop(slot.set(self.decode(machine, address, words, msb)?)),
+                None => drop(slot.set(self.decode(machine, address, &self.code.words[index..], msb)?)),
             }
         }
     }
 
     #[cold]
-    fn decode(&self, machine: &Machine, address: u64, words: &[u32], msb: u8) -> Outcome<Box<Decoded>> {
+    fn decode(&self, machine: &Machine, address: u64, words: &[u32], msb: u8) -> Outcome<Arc<Decoded>> {
         let (instruction, length) = isa::decode(self.dialect, words).map_err(|error| {
             let bytes = words.iter().take(3).flat_map(|word| word.to_le_bytes()).collect();
             Cause::Undecodable { error, bytes }
         })?;
         let instruction = instruction.under_vgpr_msb(msb);
         let plan = self.plan(machine, &instruction);
-        Ok(Box::new(Decoded { address, words: length, instruction, plan, msb, alternative: OnceLock::new() }))
+        Ok(Arc::new(Decoded {
+            address,
+            words: length,
+            instruction,
+            plan,
+            msb,
+            alternative: OnceLock::new(),
+            next: OnceLock::new(),
+        }))
     }
 
     /// A plan that names only registers that a wave has.

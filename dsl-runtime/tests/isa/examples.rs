@@ -114,3 +114,15 @@ fn high_registers_come_back_under_their_mode() {
     encode(Gfx1250, &add, &mut words).unwrap();
     assert_eq!(decode(Gfx1250, &words).unwrap().0.under_vgpr_msb(0b1100_0001), add);
 }
+
+/// The assembler cannot tell: it takes the same text for bits and for floats.
+#[test]
+fn operations_on_floats_have_float_sources() {
+    for &opcode in Opcode::ALL.iter().filter(|&&opcode| opcode != SCvtHiF32F16) {
+        let (info, name) = (opcode.info(), opcode.mnemonic(Gfx1201));
+        let on_floats = ["_f16", "_bf16", "_f32", "_f64"].iter().any(|suffix| name.ends_with(suffix));
+        if on_floats && matches!(info.unit, Unit::Salu | Unit::Valu | Unit::Trans) {
+            assert!(info.srcs.iter().any(|slot| slot.ty.is_float()), "{name}");
+        }
+    }
+}

@@ -25,11 +25,12 @@ pub(super) fn execute(wave: &mut Wave, steps: &Steps) -> Outcome {
 #[inline(always)]
 fn execute_direct(wave: &mut Wave, step: &Step) {
     let exec = wave.exec();
-    let flags = step.call.run(step.kernel, wave, wave.scalar(step.mask), exec);
-    write_flags(wave, step.flags, flags, exec);
+    let flags = step.call.run(step.kernel, wave, step.mask.map_or(0, |mask| wave.scalar(mask)), exec);
+    if !matches!(step.flags, FlagsTo::Nowhere) {
+        write_flags(wave, step.flags, flags, exec);
+    }
 }
 
-#[inline(always)]
 fn write_flags(wave: &mut Wave, to: FlagsTo, flags: u64, written: u64) {
     match to {
         FlagsTo::Nowhere => {}
@@ -97,7 +98,9 @@ fn compute(wave: &mut Wave, step: &Step, rows: [u16; 2]) -> Computed {
                     Some(register) => {
                         let row = register_row(wave, register);
                         let (planes, registers) = split(&mut wave.vgprs, SOURCE_ROWS[index]);
-                        planes[..words].copy_from_slice(&registers[row..row + words]);
+                        (0..words).for_each(|word| {
+                            map_lanes(wave64, &mut planes[word], |lane, _| registers[row + word][lane])
+                        });
                     }
                     None => {
                         let value = wave.scalar(input.operand);
@@ -117,16 +120,10 @@ fn compute(wave: &mut Wave, step: &Step, rows: [u16; 2]) -> Computed {
             }
         },
     );
-    Computed { rows, flags: call.run(step.kernel, wave, wave.scalar(step.mask), wave.all_lanes()), lanes }
-}
-
-/// Calls `each` for every lane, in runs of 32.
-#[inline(always)]
-fn for_lanes(wave64: bool, mut each: impl FnMut(usize)) {
-    for half in 0..1 + usize::from(wave64) {
-        for lane in 0..32 {
-            each(32 * (half & 1) + lane);
-        }
+    Computed {
+        rows,
+        flags: call.run(step.kernel, wave, step.mask.map_or(0, |mask| wave.scalar(mask)), wave.all_lanes()),
+        lanes,
     }
 }
 
@@ -142,12 +139,25 @@ fn flushes(floats: Floats, ty: Type, by_mode: impl Fn(bool) -> bool) -> bool {
     }
 }
 
+/// Works on a copy, which the compiler knows to be apart from whatever `change` reads.
+#[inline(always)]
+fn map_lanes(wave64: bool, plane: &mut Lanes, change: impl Fn(usize, u32) -> u32) {
+    for (half, words) in plane.as_chunks_mut::<32>().0.iter_mut().enumerate().take(1 + usize::from(wave64)) {
+        let mut copy = *words;
+        for (lane, word) in copy.iter_mut().enumerate() {
+            *word = change(32 * half + lane, *word);
+        }
+        *words = copy;
+    }
+}
+
 #[inline(always)]
 fn map(wave64: bool, plane: &mut Lanes, change: impl Fn(u32) -> u32) {
-    for_lanes(
+    map_lanes(
         wave64,
+        plane,
         #[inline(always)]
-        |lane| plane[lane] = change(plane[lane]),
+        |_, word| change(word),
     );
 }
 
@@ -157,7 +167,7 @@ fn flush_denormals(ty: Type, wave64: bool, [low, high]: &mut [Lanes; 2]) {
     match ty {
         Type::F16 => map(wave64, low, |bits| if bits & 0x7c00 == 0 { bits & 0x8000 } else { bits }),
         Type::F32 => map(wave64, low, |bits| if bits & 0x7f80_0000 == 0 { bits & 1 << 31 } else { bits }),
-        _ => for_lanes(wave64, |lane| {
+        _ => (0..64).for_each(|lane| {
             if high[lane] & 0x7ff0_0000 == 0 {
                 (low[lane], high[lane]) = (0, high[lane] & 1 << 31);
             }
@@ -235,7 +245,7 @@ fn scale_and_clamp(mode: Mode, output: &Output, wave64: bool, [low, high]: &mut 
         _ => 0.0,
     };
     match output.ty {
-        Type::F64 => for_lanes(wave64, |lane| {
+        Type::F64 => (0..64).for_each(|lane| {
             let bits = adjust(f64::of_bits(u64::from(low[lane]) | u64::from(high[lane]) << 32)).to_bits();
             (low[lane], high[lane]) = (bits as u32, (bits >> 32) as u32);
         }),
@@ -264,9 +274,7 @@ fn write(wave: &mut Wave, output: &Output, computed: &Computed) {
             Unused::SignExtend => {
                 map(wave64, new, |value| ((value << (32 - width)) as i32 >> (32 - width) << at) as u32)
             }
-            Unused::Preserve => {
-                for_lanes(wave64, |lane| new[lane] = new[lane] << at & mask | old[lane] & !mask)
-            }
+            Unused::Preserve => map_lanes(wave64, new, |lane, value| value << at & mask | old[lane] & !mask),
         }
     }
     for (row, plane) in rows.iter_mut().zip(planes) {

@@ -107,8 +107,8 @@ operations! {
         VXor3B32 => hot |a: u32, b: u32, c: u32| a ^ b ^ c,
         VAndOrB32 => hot |a: u32, b: u32, c: u32| a & b | c,
         VBfiB32 => |a: u32, b: u32, c: u32| a & b | !a & c,
-        VBitop3B16 | VBitop3B32 => |a: u32, b: u32, c: u32, with: Settings| bitop(with.truth_table, a, b, c),
-        VBitop2B32 => |a: u32, b: u32, with: Settings| bitop(with.truth_table, a, b, 0),
+        VBitop3B16 | VBitop3B32 => hot |a: u32, b: u32, c: u32, with: Settings| bitop(with.truth_table, a, b, c),
+        VBitop2B32 => hot |a: u32, b: u32, with: Settings| bitop(with.truth_table, a, b, 0),
         VLshlOrB32 => hot |a: u32, b: u32, c: u32| a.wrapping_shl(b) | c,
         VLshlrevB16 => |count: u32, a: u32| a << (count & 15),
         VLshrrevB16 => |count: u32, a: u32| a >> (count & 15),
@@ -423,12 +423,12 @@ fn byte(word: u32, n: u32) -> u32 {
     word >> (8 * n) & 0xff
 }
 
+#[inline(always)]
 fn bitop(table: u8, a: u32, b: u32, c: u32) -> u32 {
-    let literal = |value: u32, true_in_row: bool| if true_in_row { value } else { !value };
-    let rows = (0..8).filter(|row| table >> row & 1 != 0);
-    rows.fold(0, |result, row| {
-        result | literal(a, row & 4 != 0) & literal(b, row & 2 != 0) & literal(c, row & 1 != 0)
-    })
+    let entry = |row: u32| (u32::from(table) >> row & 1).wrapping_neg();
+    let choose = |by: u32, clear: u32, set: u32| clear ^ by & (clear ^ set);
+    let by_c = |row: u32| choose(c, entry(row), entry(row + 1));
+    choose(a, choose(b, by_c(0), by_c(2)), choose(b, by_c(4), by_c(6)))
 }
 
 /// One byte of `v_perm_b32`: a byte of `bytes`, the sign of one of its halves, or a constant.

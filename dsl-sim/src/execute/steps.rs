@@ -27,7 +27,7 @@ pub(super) struct Step {
     pub kernel: Kernel,
     pub inputs: [Option<Input>; 3],
     /// The carry or selection.
-    pub mask: Operand,
+    pub mask: Option<Operand>,
     pub shuffle: Option<Box<Shuffle>>,
     pub output: Option<Output>,
     pub flags: FlagsTo,
@@ -252,7 +252,7 @@ fn bare(machine: &Machine, instruction: &Instruction, opcode: Opcode) -> Planned
     Ok(Step {
         kernel: kernel.ok_or("stochastic rounding")?,
         inputs: [None; 3],
-        mask: if info.has(Flags::READS_VCC) { Register::VCC.into() } else { Operand::Off },
+        mask: info.has(Flags::READS_VCC).then_some(Register::VCC.into()),
         shuffle: instruction.form.dpp().map(|dpp| Box::new(Shuffle::new(dpp))),
         output: None,
         flags: FlagsTo::Nowhere,
@@ -304,7 +304,7 @@ fn whole(machine: &Machine, instruction: &Instruction) -> Planned<Step> {
     }
     for (index, (operand, ty)) in sources(instruction).enumerate() {
         match ty {
-            Type::Mask => step.mask = operand,
+            Type::Mask => step.mask = Some(operand),
             _ => step.inputs[index] = Some(input(instruction, index, operand, ty)),
         }
     }
@@ -333,7 +333,7 @@ fn input(instruction: &Instruction, index: usize, operand: Operand, ty: Type) ->
     let tied = index >= info.srcs.len();
     let high = if tied { modifiers.op_sel & Modifiers::RESULT_HIGH != 0 } else { bit(modifiers.op_sel) };
     let ty = match instruction.opcode {
-        SCeilF16 | SFloorF16 | STruncF16 | SRndneF16 | SCvtHiF32F16 => Type::F16,
+        SCvtHiF32F16 => Type::F16,
         VFmaMixF32 | VFmaMixloF16 | VFmaMixhiF16 if bit(instruction.op_sel_hi()) => Type::F16,
         VFmaMixF32Bf16 | VFmaMixloBf16 | VFmaMixhiBf16 if bit(instruction.op_sel_hi()) => Type::Bf16,
         _ => ty,

@@ -136,3 +136,18 @@ fn dual_halves_read_before_they_write() {
     let end = run(Gfx1100, &[set(v(1), 1), set(v(2), 2), swap]);
     assert_eq!([end.vgprs[1][0], end.vgprs[2][0]], [2, 1]);
 }
+
+#[test]
+fn scalar_floats_compare_as_floats() {
+    let rows = [
+        (SCmpLtF32, [MINUS | ONE, 0], 1),
+        (SCmpOF32, [ONE, ONE], 1),
+        (SCmpEqF16, [0x8000, 0], 1),
+        (SCmpNltF32, [NAN, ONE], 1),
+        (SCmpLgF32, [NAN, ONE], 0),
+    ];
+    for (opcode, [a, b], holds) in rows {
+        let end = run(Gfx1201, &[set(s(1), a), op(opcode, [], [s(1), k(b)])]);
+        assert_eq!(end.sgprs[usize::from(Register::SCC.index)], holds, "{opcode:?}");
+    }
+}

@@ -73,3 +73,9 @@ fn a_workgroup_may_spin_until_a_later_one_runs() {
     let code = assemble(Gfx942, &[set_all(8, 2, flag.into()), raise.into(), spin.into()].concat());
     assert_eq!(run_groups(&memory, &program(Gfx942, code, 1), 2).unwrap().sgprs[1], 1);
 }
+
+#[test]
+fn a_long_straight_program_runs_and_is_dropped() {
+    let code = assemble(Gfx942, &[op(SAddU32, [s(0)], [s(0), k(1)])]).repeat(100_000);
+    assert_eq!(run_groups(&Memory::new(), &program(Gfx942, code, 1), 1).unwrap().sgprs[0], 100_000);
+}

@@ -176,10 +176,10 @@ Sop1 Salu {
     SCvtF16F32 "s_cvt_f16_f32" [F16] [F32] [] {GFX12: 0x68}
     SCvtF32F16 "s_cvt_f32_f16" [F32] [F16] [] {GFX12: 0x69}
     SCvtHiF32F16 "s_cvt_hi_f32_f16" [F32] [B32] [] {GFX12: 0x6a}
-    SCeilF16 "s_ceil_f16" [F16] [B32] [] {GFX12: 0x6b}
-    SFloorF16 "s_floor_f16" [F16] [B32] [] {GFX12: 0x6c}
-    STruncF16 "s_trunc_f16" [F16] [B32] [] {GFX12: 0x6d}
-    SRndneF16 "s_rndne_f16" [F16] [B32] [] {GFX12: 0x6e}
+    SCeilF16 "s_ceil_f16" [F16] [F16] [] {GFX12: 0x6b}
+    SFloorF16 "s_floor_f16" [F16] [F16] [] {GFX12: 0x6c}
+    STruncF16 "s_trunc_f16" [F16] [F16] [] {GFX12: 0x6d}
+    SRndneF16 "s_rndne_f16" [F16] [F16] [] {GFX12: 0x6e}
     SGetShaderCyclesU64 "s_get_shader_cycles_u64" [B64] [] [] {GFX1250: 0x6}
 }
 
@@ -209,34 +209,34 @@ Sopc Salu {
     SSetGprIdxOn "s_set_gpr_idx_on" [] [S32, IMM16] [WRITES_M0] {GFX9: 0x11}
     SCmpEqU64 "s_cmp_eq_u64" [] [B64, B64] [WRITES_SCC] (Compare(Eq)) {GFX9: 0x12, GFX11_UP: 0x10}
     SCmpLgU64 "s_cmp_lg_u64" [] [B64, B64] [WRITES_SCC] (Compare(Ne)) {GFX9: 0x13, GFX11_UP: 0x11}
-    SCmpLtF32 "s_cmp_lt_f32" [] [B32, B32] [WRITES_SCC] (Compare(Lt)) {GFX12: 0x41}
-    SCmpEqF32 "s_cmp_eq_f32" [] [B32, B32] [WRITES_SCC] (Compare(Eq)) {GFX12: 0x42}
-    SCmpLeF32 "s_cmp_le_f32" [] [B32, B32] [WRITES_SCC] (Compare(Le)) {GFX12: 0x43}
-    SCmpGtF32 "s_cmp_gt_f32" [] [B32, B32] [WRITES_SCC] (Compare(Gt)) {GFX12: 0x44}
-    SCmpLgF32 "s_cmp_lg_f32" [] [B32, B32] [WRITES_SCC] (Compare(Ne)) {GFX12: 0x45}
-    SCmpGeF32 "s_cmp_ge_f32" [] [B32, B32] [WRITES_SCC] (Compare(Ge)) {GFX12: 0x46}
-    SCmpOF32 "s_cmp_o_f32" [] [B32, B32] [WRITES_SCC] (Compare(Ordered)) {GFX12: 0x47}
-    SCmpUF32 "s_cmp_u_f32" [] [B32, B32] [WRITES_SCC] (Compare(Unordered)) {GFX12: 0x48}
-    SCmpNgeF32 "s_cmp_nge_f32" [] [B32, B32] [WRITES_SCC] (Compare(NotGe)) {GFX12: 0x49}
-    SCmpNlgF32 "s_cmp_nlg_f32" [] [B32, B32] [WRITES_SCC] (Compare(NotNe)) {GFX12: 0x4a}
-    SCmpNgtF32 "s_cmp_ngt_f32" [] [B32, B32] [WRITES_SCC] (Compare(NotGt)) {GFX12: 0x4b}
-    SCmpNleF32 "s_cmp_nle_f32" [] [B32, B32] [WRITES_SCC] (Compare(NotLe)) {GFX12: 0x4c}
-    SCmpNeqF32 "s_cmp_neq_f32" [] [B32, B32] [WRITES_SCC] (Compare(NotEq)) {GFX12: 0x4d}
-    SCmpNltF32 "s_cmp_nlt_f32" [] [B32, B32] [WRITES_SCC] (Compare(NotLt)) {GFX12: 0x4e}
-    SCmpLtF16 "s_cmp_lt_f16" [] [B16, B16] [WRITES_SCC] (Compare(Lt)) {GFX12: 0x51}
-    SCmpEqF16 "s_cmp_eq_f16" [] [B16, B16] [WRITES_SCC] (Compare(Eq)) {GFX12: 0x52}
-    SCmpLeF16 "s_cmp_le_f16" [] [B16, B16] [WRITES_SCC] (Compare(Le)) {GFX12: 0x53}
-    SCmpGtF16 "s_cmp_gt_f16" [] [B16, B16] [WRITES_SCC] (Compare(Gt)) {GFX12: 0x54}
-    SCmpLgF16 "s_cmp_lg_f16" [] [B16, B16] [WRITES_SCC] (Compare(Ne)) {GFX12: 0x55}
-    SCmpGeF16 "s_cmp_ge_f16" [] [B16, B16] [WRITES_SCC] (Compare(Ge)) {GFX12: 0x56}
-    SCmpOF16 "s_cmp_o_f16" [] [B16, B16] [WRITES_SCC] (Compare(Ordered)) {GFX12: 0x57}
-    SCmpUF16 "s_cmp_u_f16" [] [B16, B16] [WRITES_SCC] (Compare(Unordered)) {GFX12: 0x58}
-    SCmpNgeF16 "s_cmp_nge_f16" [] [B16, B16] [WRITES_SCC] (Compare(NotGe)) {GFX12: 0x59}
-    SCmpNlgF16 "s_cmp_nlg_f16" [] [B16, B16] [WRITES_SCC] (Compare(NotNe)) {GFX12: 0x5a}
-    SCmpNgtF16 "s_cmp_ngt_f16" [] [B16, B16] [WRITES_SCC] (Compare(NotGt)) {GFX12: 0x5b}
-    SCmpNleF16 "s_cmp_nle_f16" [] [B16, B16] [WRITES_SCC] (Compare(NotLe)) {GFX12: 0x5c}
-    SCmpNeqF16 "s_cmp_neq_f16" [] [B16, B16] [WRITES_SCC] (Compare(NotEq)) {GFX12: 0x5d}
-    SCmpNltF16 "s_cmp_nlt_f16" [] [B16, B16] [WRITES_SCC] (Compare(NotLt)) {GFX12: 0x5e}
+    SCmpLtF32 "s_cmp_lt_f32" [] [F32, F32] [WRITES_SCC] (Compare(Lt)) {GFX12: 0x41}
+    SCmpEqF32 "s_cmp_eq_f32" [] [F32, F32] [WRITES_SCC] (Compare(Eq)) {GFX12: 0x42}
+    SCmpLeF32 "s_cmp_le_f32" [] [F32, F32] [WRITES_SCC] (Compare(Le)) {GFX12: 0x43}
+    SCmpGtF32 "s_cmp_gt_f32" [] [F32, F32] [WRITES_SCC] (Compare(Gt)) {GFX12: 0x44}
+    SCmpLgF32 "s_cmp_lg_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ne)) {GFX12: 0x45}
+    SCmpGeF32 "s_cmp_ge_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ge)) {GFX12: 0x46}
+    SCmpOF32 "s_cmp_o_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ordered)) {GFX12: 0x47}
+    SCmpUF32 "s_cmp_u_f32" [] [F32, F32] [WRITES_SCC] (Compare(Unordered)) {GFX12: 0x48}
+    SCmpNgeF32 "s_cmp_nge_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotGe)) {GFX12: 0x49}
+    SCmpNlgF32 "s_cmp_nlg_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotNe)) {GFX12: 0x4a}
+    SCmpNgtF32 "s_cmp_ngt_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotGt)) {GFX12: 0x4b}
+    SCmpNleF32 "s_cmp_nle_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotLe)) {GFX12: 0x4c}
+    SCmpNeqF32 "s_cmp_neq_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotEq)) {GFX12: 0x4d}
+    SCmpNltF32 "s_cmp_nlt_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotLt)) {GFX12: 0x4e}
+    SCmpLtF16 "s_cmp_lt_f16" [] [F16, F16] [WRITES_SCC] (Compare(Lt)) {GFX12: 0x51}
+    SCmpEqF16 "s_cmp_eq_f16" [] [F16, F16] [WRITES_SCC] (Compare(Eq)) {GFX12: 0x52}
+    SCmpLeF16 "s_cmp_le_f16" [] [F16, F16] [WRITES_SCC] (Compare(Le)) {GFX12: 0x53}
+    SCmpGtF16 "s_cmp_gt_f16" [] [F16, F16] [WRITES_SCC] (Compare(Gt)) {GFX12: 0x54}
+    SCmpLgF16 "s_cmp_lg_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ne)) {GFX12: 0x55}
+    SCmpGeF16 "s_cmp_ge_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ge)) {GFX12: 0x56}
+    SCmpOF16 "s_cmp_o_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ordered)) {GFX12: 0x57}
+    SCmpUF16 "s_cmp_u_f16" [] [F16, F16] [WRITES_SCC] (Compare(Unordered)) {GFX12: 0x58}
+    SCmpNgeF16 "s_cmp_nge_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotGe)) {GFX12: 0x59}
+    SCmpNlgF16 "s_cmp_nlg_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotNe)) {GFX12: 0x5a}
+    SCmpNgtF16 "s_cmp_ngt_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotGt)) {GFX12: 0x5b}
+    SCmpNleF16 "s_cmp_nle_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotLe)) {GFX12: 0x5c}
+    SCmpNeqF16 "s_cmp_neq_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotEq)) {GFX12: 0x5d}
+    SCmpNltF16 "s_cmp_nlt_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotLt)) {GFX12: 0x5e}
 }
 
 Sopp Control {
