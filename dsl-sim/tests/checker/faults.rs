@@ -323,3 +323,16 @@ fn faults_that_stop_a_wave() {
         assert_eq!(verdict(T, 1, &body), Some(("barrier-mismatch", 5, 4)));
     }
 }
+
+#[test]
+fn a_wave_that_leaves_a_loop_early_misses_its_barrier() {
+    // Wave 0 goes round three times, and wave 1 more often.
+    let body = [
+        op(VReadfirstlaneB32, &[s(6, 1)], &[v(0)]),
+        bare(SBarrier),
+        op(SSubI32, &[s(6, 1)], &[s(6, 1), k(1)]),
+        op(SCmpGtI32, &[], &[s(6, 1), k(-3_i32 as u32)]),
+        Instruction::branch(SCbranchScc1, -4),
+    ];
+    assert_eq!(verdict(T, 1, &body), Some(("barrier-mismatch", 6, 2)));
+}

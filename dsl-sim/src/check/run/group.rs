@@ -342,9 +342,9 @@ impl GroupObserver for Group<'_> {
         Ok(())
     }
 
-    fn barrier_arrive(&mut self, wave: &Wave, _: &Decoded) -> Verdict {
+    fn barrier_arrive(&mut self, wave: &Wave, instruction: &Decoded) -> Verdict {
         let state = &mut self.waves[wave.index()];
-        state.arrived = Some(state.node);
+        state.arrived = self.watch.checker.nodes.get(&instruction.address).copied();
         state.order.arrive(&mut self.arriving);
         Ok(())
     }
