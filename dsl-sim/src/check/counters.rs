@@ -39,7 +39,7 @@ impl Counter {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Stream {
     /// Vector memory loads; on CDNA, stores too.
     Load,

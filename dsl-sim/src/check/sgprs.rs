@@ -18,7 +18,7 @@ pub(super) struct MarkedSgprs {
     writes: Vec<Write>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Write {
     node: Node,
     register: Register,
@@ -26,7 +26,7 @@ struct Write {
 }
 
 /// The way that a write takes, each with its own field in `s_wait_alu`.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Path {
     Salu,
     ValuToSgpr,
@@ -102,6 +102,6 @@ impl Tracker for MarkedSgprs {
     fn join(&mut self, other: &Self) -> bool {
         let more = other.marked & !self.marked != 0;
         self.marked |= other.marked;
-        join_lists(&mut self.writes, &other.writes, Write::eq, |_, _| false) | more
+        join_lists(&mut self.writes, &other.writes, |write| (write.register, write.path), |_, _| false) | more
     }
 }

@@ -4,6 +4,9 @@
 //! path of the graph until nothing changes; a run steps one along the path that each wave really takes.
 
 use std::collections::BTreeSet;
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 
 use super::flow::{Flow, Node};
 use super::report::Kind;
@@ -36,7 +39,11 @@ pub(super) fn solve<T: Tracker>(flow: &Flow, entry: T) -> Vec<Violation> {
     let mut found = vec![Vec::new(); flow.blocks.len()];
     states[0] = Some(entry);
     let mut queue = BTreeSet::from([0]);
-    while let Some(index) = queue.pop_first() {
+    let mut next = 0;
+    // Sweeping on to the end before going back lets one visit to a loop take in many changes.
+    while let Some(&index) = queue.range(next..).next().or(queue.first()) {
+        queue.remove(&index);
+        next = index + 1;
         let Some(mut state) = states[index].clone() else { continue };
         let block = &flow.blocks[index];
         found[index].clear();
@@ -55,17 +62,19 @@ pub(super) fn solve<T: Tracker>(flow: &Flow, entry: T) -> Vec<Violation> {
     found.concat()
 }
 
-/// Joins two lists of things that have an age, where younger is worse. `same` pairs them up, and
+/// Joins two lists of things that have an age, where younger is worse. `key` pairs them up, and
 /// `rejuvenate` lowers the first's age to the second's and says whether it fell.
-pub(super) fn join_lists<T: Clone>(
+pub(super) fn join_lists<T: Clone, K: Hash + Eq>(
     ours: &mut Vec<T>,
     theirs: &[T],
-    same: impl Fn(&T, &T) -> bool,
+    key: impl Fn(&T) -> K,
     rejuvenate: impl Fn(&mut T, &T) -> bool,
 ) -> bool {
+    let mut places: FxHashMap<K, usize> = ours.iter().map(&key).zip(0..).collect();
     let mut changed = false;
     for item in theirs {
-        changed |= match ours.iter_mut().find(|known| same(known, item)) {
+        let place = *places.entry(key(item)).or_insert(ours.len());
+        changed |= match ours.get_mut(place) {
             Some(known) => rejuvenate(known, item),
             None => {
                 ours.push(item.clone());

@@ -19,29 +19,50 @@ fn count(later: &mut u8) {
     *later = (*later + 1).min(MAX_LATER);
 }
 
-/// The instructions whose results have not arrived.
+/// The registers whose values have not arrived. There is one entry for each, however many loads it may be
+/// waiting for on different paths, so the state is no larger than the register file.
 #[derive(Clone, Default)]
 pub(super) struct Results(Vec<Pending>);
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Pending {
-    node: Node,
+    register: Register,
     stream: Stream,
-    /// The fewest operations issued on its stream since, on any path.
+    /// A load of vector memory before gfx12, whose data arrive in order: another such may overwrite it.
+    lands_in_order: bool,
+    /// The fewest operations issued on its stream since, on any path, and the load on that path.
     later: u8,
+    node: Node,
 }
 
 impl Pending {
+    fn key(&self) -> (Register, Stream, bool) {
+        (self.register, self.stream, self.lands_in_order)
+    }
+
     /// The highest count that proves it complete.
     fn needs(&self) -> u8 {
         if self.stream.is_ordered() { self.later } else { 0 }
     }
+
+    /// The rule that `op` breaks by touching it, what `op` does, and to which part.
+    fn conflict(&self, op: &Op) -> Option<(&'static str, &'static str, Register)> {
+        let follows = self.lands_in_order && lands_in_order(op);
+        // A load of half a register merges with the other half only when it lands.
+        let at_issue = |read: &Register| !follows || op.sources().any(|source| source.overlaps(*read));
+        match shared(&op.reads, &[self.register]).filter(at_issue) {
+            Some(read) => Some(("read-before-wait", "read", read)),
+            None => Some((
+                "write-before-wait",
+                "written",
+                shared(&op.writes, &[self.register]).filter(|_| !follows)?,
+            )),
+        }
+    }
 }
 
-/// Before gfx12, vector memory returns data in order, so one load may overwrite another's destination.
-fn lands_after(load: &Op, earlier: &Op) -> bool {
-    let in_order = |op: &Op| op.streams == [Stream::Load];
-    in_order(load) && in_order(earlier) && load.target().caps().generation < Generation::Gfx12
+fn lands_in_order(op: &Op) -> bool {
+    op.streams == [Stream::Load] && op.target().caps().generation < Generation::Gfx12
 }
 
 impl Tracker for Results {
@@ -51,18 +72,7 @@ impl Tracker for Results {
             self.0.retain(|pending| pending.stream.counter() != counter || pending.needs() < remaining);
         }
         for pending in &mut self.0 {
-            let load = &flow[pending.node];
-            // A load of half a register only merges with the other half when it lands.
-            let at_issue = |register: &Register| {
-                !lands_after(op, load) || op.sources().any(|source| source.overlaps(*register))
-            };
-            let read = shared(&op.reads, &load.writes)
-                .filter(at_issue)
-                .map(|register| ("read-before-wait", "read", register));
-            let written = || shared(&op.writes, &load.writes).filter(|_| !lands_after(op, load));
-            if let Some((rule, verb, register)) =
-                read.or_else(|| Some(("write-before-wait", "written", written()?)))
-            {
+            if let Some((rule, verb, register)) = pending.conflict(op) {
                 let (counter, count) = (pending.stream.counter().name(op.target()), pending.needs());
                 let message = format!(
                     "{register} is {verb} while its load may be in flight; wait for {counter}({count})"
@@ -79,27 +89,35 @@ impl Tracker for Results {
                 count(&mut pending.later);
             }
         }
-        if !op.writes.is_empty() {
-            for &stream in op.streams {
-                self.0.retain(|pending| pending.stream != stream || flow[pending.node].writes != op.writes);
-                self.0.push(Pending { node, stream, later: 0 });
-            }
+        for (&stream, &register) in
+            op.streams.iter().flat_map(|stream| op.writes.iter().map(move |written| (stream, written)))
+        {
+            let new = Pending { register, stream, lands_in_order: lands_in_order(op), later: 0, node };
+            self.0.retain(|pending| pending.key() != new.key());
+            self.0.push(new);
         }
     }
 
     fn join(&mut self, other: &Self) -> bool {
-        let same = |a: &Pending, b: &Pending| (a.node, a.stream) == (b.node, b.stream);
-        join_lists(&mut self.0, &other.0, same, |a, b| lower(&mut a.later, b.later))
+        join_lists(&mut self.0, &other.0, Pending::key, |ours, theirs| {
+            let younger = theirs.later < ours.later;
+            if younger {
+                *ours = *theirs;
+            }
+            younger
+        })
     }
 }
 
-/// gfx1250: the instructions whose addresses may not be translated yet. Source: `llc` 22 and, for what
+/// gfx1250: the sources of instructions whose addresses may not be translated yet. Source: `llc` 22 and, for what
 /// drains the counter, later versions of LLVM's `SIInsertWaitcnts`.
 #[derive(Clone, Default)]
 pub(super) struct Translations(Vec<Untranslated>);
 
 #[derive(Clone)]
 struct Untranslated {
+    register: Register,
+    scalar: bool,
     node: Node,
     /// The vector memory instructions since, of each kind in [`PROOFS`], this one included. Translation
     /// is in order, so it is done once one of those is.
@@ -120,8 +138,8 @@ fn drains(op: &Op) -> bool {
 }
 
 impl Untranslated {
-    fn survives(&self, scalar: bool, (counter, remaining): (Counter, u8)) -> bool {
-        if scalar {
+    fn survives(&self, (counter, remaining): (Counter, u8)) -> bool {
+        if self.scalar {
             return remaining > 0 || !matches!(counter, Counter::Translation | Counter::Km);
         }
         PROOFS.iter().zip(self.since).all(|(&proof, since)| proof != counter || since <= remaining)
@@ -132,20 +150,17 @@ impl Tracker for Translations {
     fn step(&mut self, flow: &Flow, node: Node, found: &mut Vec<Violation>) {
         let op = &flow[node];
         self.0.retain(|pending| {
-            let scalar = !flow[pending.node].is_vmem();
-            let switches = translates(op) && op.is_vmem() == scalar;
-            !drains(op) && !switches && op.waits.iter().all(|&wait| pending.survives(scalar, wait))
+            let switches = translates(op) && op.is_vmem() == pending.scalar;
+            !drains(op) && !switches && op.waits.iter().all(|&wait| pending.survives(wait))
         });
         if op.is_vmem() {
             // LLVM takes a load that overwrites an earlier instruction's source to wait for its translation.
-            let overwritten =
-                self.0.iter().filter(|pending| shared(&op.writes, &flow[pending.node].reads).is_some());
+            let overwritten = self.0.iter().filter(|pending| op.writes(pending.register));
             if let Some(youngest) = overwritten.map(|pending| pending.since[0]).min() {
                 self.0.retain(|pending| pending.since[0] < youngest);
             }
         }
         for pending in &self.0 {
-            let earlier = &flow[pending.node];
             let mut report = |rule, message| {
                 found.push(Violation {
                     kind: Kind::Wait,
@@ -157,8 +172,8 @@ impl Tracker for Translations {
             };
             if op.is_atomic() && matches!(op.unit(), Unit::Global | Unit::Flat) {
                 report("atomic-replay", "a replay would repeat this atomic; wait for xcnt(0)".to_owned());
-            } else if let Some(register) = shared(&op.writes, &earlier.reads) {
-                let count = if earlier.is_vmem() { pending.since[0] - 1 } else { 0 };
+            } else if let Some(register) = shared(&op.writes, &[pending.register]) {
+                let count = if pending.scalar { 0 } else { pending.since[0] - 1 };
                 let message =
                     format!("{register} is written while a replay may read it; wait for xcnt({count})");
                 report("write-before-translation", message);
@@ -166,8 +181,14 @@ impl Tracker for Translations {
         }
         // LLVM does not keep the sources of an asynchronous copy, nor Triton's those of its first prefetch.
         if translates(op) && op.streams.iter().any(|stream| stream.counter() != Counter::Async) {
-            self.0.retain(|pending| flow[pending.node].reads != op.reads);
-            self.0.push(Untranslated { node, since: [0; 3] });
+            self.0.retain(|pending| !op.reads.contains(&pending.register));
+            let scalar = !op.is_vmem();
+            self.0.extend(op.reads.iter().map(|&register| Untranslated {
+                register,
+                scalar,
+                node,
+                since: [0; 3],
+            }));
         }
         for (index, proof) in PROOFS.into_iter().enumerate() {
             let counts =
@@ -186,6 +207,6 @@ impl Tracker for Translations {
         let younger = |a: &mut Untranslated, b: &Untranslated| {
             a.since.iter_mut().zip(b.since).fold(false, |fell, (ours, theirs)| lower(ours, theirs) | fell)
         };
-        join_lists(&mut self.0, &other.0, |a, b| a.node == b.node, younger)
+        join_lists(&mut self.0, &other.0, |pending| (pending.register, pending.scalar), younger)
     }
 }

@@ -336,3 +336,14 @@ fn a_wave_that_leaves_a_loop_early_misses_its_barrier() {
     ];
     assert_eq!(verdict(T, 1, &body), Some(("barrier-mismatch", 6, 2)));
 }
+
+#[test]
+fn thousands_of_loads_that_may_be_in_flight_are_no_burden() {
+    let maybe_load = |n: u16| [Instruction::branch(SCbranchExecz, 2), load(2 + n % 14, 1)];
+    let mut body: Vec<_> = (0..3000).flat_map(maybe_load).collect();
+    body.extend([Instruction::branch(SCbranchExecnz, -9001), mov(0, v(2))]);
+    assert_eq!(
+        unrun(T, &body).iter().map(|found| (found.0, found.2)).collect::<Vec<_>>(),
+        [("read-before-wait", 6002)]
+    );
+}

@@ -178,11 +178,10 @@ impl Tracker for Hazards<'_> {
     }
 
     fn join(&mut self, other: &Self) -> bool {
-        let same = |a: &Recent, b: &Recent| {
-            std::ptr::eq(a.rule, b.rule)
-                && (a.node, a.gap.stage, a.gap.met) == (b.node, b.gap.stage, b.gap.met)
+        let key = |recent: &Recent| {
+            (std::ptr::from_ref(recent.rule), recent.node, recent.gap.stage, recent.gap.met)
         };
-        join_lists(&mut self.recent, &other.recent, same, |a, b| lower(&mut a.gap.count, b.gap.count))
+        join_lists(&mut self.recent, &other.recent, key, |a, b| lower(&mut a.gap.count, b.gap.count))
     }
 }
 
