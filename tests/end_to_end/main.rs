@@ -13,6 +13,7 @@ mod limits;
 mod listing;
 mod llvm;
 mod maths;
+mod mutation;
 mod priority;
 mod scheduling;
 mod sharing;

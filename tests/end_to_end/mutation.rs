@@ -1,0 +1,93 @@
+//! Takes each wait, nop, barrier and fence out of the compiled examples, one at a time. Whatever the
+//! checker does not miss is waste in our code, or a blind spot in the checker.
+
+use std::collections::BTreeMap;
+
+use wavesmith::Target;
+use wavesmith_runtime::isa::Opcode;
+use wavesmith_runtime::object::{ArgumentKind, CodeObject};
+use wavesmith_sim::check::mutation::{Change, Listing, Mutant};
+use wavesmith_sim::check::{Checker, RunError};
+use wavesmith_sim::{Config, Launch, Memory, Program};
+
+use crate::kernels;
+
+/// Every integer argument, and the least element. Slices hold a square of that side.
+const SIDE: u32 = 27;
+
+/// The rule that the object's kernel breaks on some path or in one workgroup's run.
+fn broken_rule(object: &CodeObject) -> Option<&'static str> {
+    let kernel = &object.kernels[0];
+    let checker = Checker::new(object, kernel).unwrap();
+    if let Some(finding) = checker.findings().next() {
+        return Some(finding.rule);
+    }
+    let (mut memory, mut arguments) = (Memory::new(), vec![0; kernel.metadata.kernarg_bytes as usize]);
+    for argument in &kernel.metadata.arguments {
+        let value = match argument.kind {
+            ArgumentKind::Buffer(_) => {
+                let words: Vec<_> =
+                    (0..4 * SIDE * SIDE).flat_map(|n| (SIDE + n % SIDE).to_le_bytes()).collect();
+                let address = memory.allocate(words.len() as u64).unwrap();
+                memory.write(address, &words).unwrap();
+                address
+            }
+            _ if argument.name.as_ref().is_some_and(|name| name.ends_with(".len")) => (SIDE * SIDE).into(),
+            _ => SIDE.into(),
+        };
+        let (offset, size) = (argument.offset as usize, argument.size as usize);
+        arguments[offset..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
+    }
+    let workgroup = kernel.metadata.workgroup.unwrap();
+    let launch = Launch { groups: [1; 3], workgroup, arguments: &arguments, dynamic_lds: 0 };
+    match checker.launch(&memory, &Program::new(object, kernel), &launch, &Config::default()) {
+        Ok(_) => None,
+        Err(RunError::Finding(finding)) => Some(finding.rule),
+        Err(error) => panic!("{error}"),
+    }
+}
+
+/// Why the instruction was not needed. docs/checking.md explains each class.
+fn excuse(listing: &Listing<'_>, mutant: &Mutant) -> Option<&'static str> {
+    let sets_mode =
+        listing.instructions.iter().take(3).position(|early| early.opcode == Opcode::SSetregImm32B32);
+    match mutant.change {
+        _ if sets_mode.is_some_and(|index| mutant.index < index) => Some("gfx1250's entry sequence"),
+        Change::WaitRemoved("xcnt") | Change::WaitWeakened("xcnt") => {
+            listing.drains_xcnt_anyway(mutant.index).then_some("xcnt implied")
+        }
+        _ => None,
+    }
+}
+
+#[test]
+fn every_wait_nop_and_barrier_in_the_examples_is_needed() {
+    let (mut reported, mut survived) = (0, BTreeMap::<_, u32>::new());
+    let mut unexplained = Vec::new();
+    for kernel in kernels::all() {
+        for &target in Target::ALL {
+            let compiled = kernel.compile(target).unwrap();
+            let object = CodeObject::read(compiled.code_object()).unwrap();
+            assert_eq!(broken_rule(&object), None);
+            let listing = Listing::new(&object, &object.kernels[0]).unwrap();
+            for mutant in listing.mutants() {
+                if broken_rule(&listing.apply(&mutant)).is_some() {
+                    reported += 1;
+                } else if let Some(class) = excuse(&listing, &mutant) {
+                    *survived.entry(class).or_default() += 1;
+                } else {
+                    let around = listing.instructions.iter().skip(mutant.index.saturating_sub(2)).take(5);
+                    let around: Vec<_> =
+                        around.map(|instruction| instruction.display(target).to_string()).collect();
+                    unexplained.push(format!(
+                        "{target} {}: {:?} in {around:?}",
+                        compiled.symbol(),
+                        mutant.change
+                    ));
+                }
+            }
+        }
+    }
+    println!("{reported} reported; survived: {survived:#?}");
+    assert!(unexplained.is_empty(), "{}", unexplained.join("\n"));
+}
