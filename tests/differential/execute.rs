@@ -13,7 +13,7 @@ use wavesmith_runtime::{Compiled, Cost, Options, Policy, PriorityMode, Target};
 use wavesmith_sim::check::{Checker, Finding, Kind, RunError};
 use wavesmith_sim::{Config, Launch, Memory, Program};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Configuration {
     pub target: Target,
     options: Options,

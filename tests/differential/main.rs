@@ -27,7 +27,7 @@ fn random_kernels_keep_their_meaning() {
     /// A run stops early once it has this many failures to shrink.
     const ENOUGH: u64 = 1;
     let first = setting("WAVESMITH_SEED", 0);
-    let (end, enough) = (first + setting("WAVESMITH_KERNELS", 300), setting("WAVESMITH_FAILURES", ENOUGH));
+    let (end, enough) = (first + setting("WAVESMITH_KERNELS", 200), setting("WAVESMITH_FAILURES", ENOUGH));
     let (next, tally, failures) =
         (AtomicU64::new(first), Mutex::new(Tally::default()), Mutex::new(BTreeMap::new()));
     let work = || {

@@ -11,7 +11,7 @@ fn check(graph: &[u8], arguments: &[&[u64]]) {
     let arguments = arguments.iter().map(|bits| bits.to_vec()).collect();
     let case = Case { graph: Graph::from_bytes(graph).unwrap(), groups: [1; 3], arguments };
     for &target in Target::ALL {
-        let trial = Trial { seed: 0, case: case.clone(), configuration: Configuration::plain(target) };
+        let trial = Trial::of(0, case.clone(), Configuration::plain(target));
         if let Err(failure) = trial.run() {
             panic!("{target}: {}: {}", failure.kind, failure.detail);
         }

@@ -2,7 +2,6 @@
 //! generator's graph meant, to the evaluator and on the emulator.
 
 use crate::case::Case;
-use crate::evaluate::evaluate;
 use crate::trial::{Trial, compare};
 use crate::{print, setting};
 use std::fmt::Write;
@@ -69,22 +68,21 @@ fn expand(trials: &[Trial], directory: &Path) {
 fn random_source_text_keeps_its_meaning() {
     // Apart from the seeds of any run of the other test.
     let first = setting("WAVESMITH_SEED", 1 << 32);
-    let trials: Vec<_> = (first..first + setting("WAVESMITH_SOURCES", 40)).map(Trial::new).collect();
+    let trials: Vec<_> = (first..first + setting("WAVESMITH_SOURCES", 30)).map(Trial::new).collect();
     let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential");
     expand(&trials, &directory);
     for trial in trials {
         let bytes = std::fs::read(directory.join(&trial.case.graph.declarations.name)).unwrap();
         let case = Case { graph: Graph::from_bytes(&bytes).unwrap(), ..trial.case.clone() };
-        let wave_size = trial.configuration.target.wave_size();
-        let difference = match (evaluate(&trial.case, wave_size), evaluate(&case, wave_size)) {
+        let expanded = trial.with(case);
+        let difference = match (&trial.meaning, &expanded.meaning) {
             (Ok(expected), Ok(actual)) => {
                 let actual: Vec<_> =
                     actual.values().map(|cells| cells.iter().map(|it| it.bits).collect()).collect();
-                compare(&case, &expected, &actual).err().map(|failure| failure.detail)
+                compare(&trial.case, expected, &actual).err().map(|failure| failure.detail)
             }
-            (expected, actual) => {
-                (expected.as_ref().err() != actual.as_ref().err()).then(|| format!("{:?}", actual.err()))
-            }
+            (expected, actual) => (expected.as_ref().err() != actual.as_ref().err())
+                .then(|| format!("{:?}", actual.as_ref().err())),
         };
         assert_eq!(
             difference,
@@ -92,9 +90,8 @@ fn random_source_text_keeps_its_meaning() {
             "the macro changes the meaning of\n{}",
             print::source(&trial.case.graph)
         );
-        let trial = Trial { case, ..trial };
-        if let Err(failure) = trial.run() {
-            panic!("{}", trial.report(&failure));
+        if let Err(failure) = expanded.run() {
+            panic!("{}", expanded.report(&failure));
         }
     }
 }

@@ -13,7 +13,8 @@ use wavesmith_runtime::isa::Opcode;
 pub struct Trial {
     pub seed: u64,
     pub case: Case,
-    pub configuration: Configuration,
+    configuration: Configuration,
+    pub meaning: Result<Buffers, Stop>,
 }
 
 /// Shrinking keeps the kind, so that it does not slip from one fault to another.
@@ -132,19 +133,27 @@ impl Trial {
     pub fn new(seed: u64) -> Self {
         let configuration = Configuration::choose(&mut Random(!seed));
         let mut case = generate::generate(seed);
-        // A result that turns out both to be in doubt and to steer the kernel is replaced.
-        while let Err(Stop::Unsteady(node)) = evaluate(&case, configuration.target.wave_size()) {
-            shrink::settle(&mut case.graph, node);
+        loop {
+            let mut trial = Trial::of(seed, case, configuration.clone());
+            // A result that turns out both to be in doubt and to steer the kernel is replaced.
+            let Err(Stop::Unsteady(node)) = trial.meaning else { return trial };
+            shrink::settle(&mut trial.case.graph, node);
+            case = trial.case;
         }
-        Trial { seed, case, configuration }
+    }
+
+    pub fn of(seed: u64, case: Case, configuration: Configuration) -> Self {
+        Trial { seed, meaning: evaluate(&case, configuration.target.wave_size()), case, configuration }
+    }
+
+    /// Another kernel, compiled in the same way.
+    pub fn with(&self, case: Case) -> Self {
+        Trial::of(self.seed, case, self.configuration.clone())
     }
 
     pub fn run(&self) -> Result<Tally, Failure> {
-        self.run_case(&self.case)
-    }
-
-    fn run_case(&self, case: &Case) -> Result<Tally, Failure> {
-        let expected = match evaluate(case, self.configuration.target.wave_size()) {
+        let case = &self.case;
+        let expected = match &self.meaning {
             Ok(buffers) => Some(buffers),
             Err(Stop::Trap) => None,
             Err(stop) => return Err(Failure::new("the kernel has no one meaning", format!("{stop:?}"))),
@@ -153,7 +162,7 @@ impl Trial {
         let tally = match (expected, ending) {
             (_, Ending::OverBudget) => Tally { over_budget: 1, ..Tally::default() },
             (None, Ending::Trapped) => Tally { trapped: 1, ..Tally::default() },
-            (Some(expected), Ending::Finished(actual)) => compare(case, &expected, &actual)?,
+            (Some(expected), Ending::Finished(actual)) => compare(case, expected, &actual)?,
             (None, _) => return Err(Failure::new("no trap", "an assertion fails, but the kernel ran on")),
             (Some(_), _) => return Err(Failure::new("trap", "no assertion fails, but the kernel trapped")),
         };
@@ -162,10 +171,14 @@ impl Trial {
 
     /// Shrinks the kernel, and describes what is left.
     pub fn report(&self, failure: &Failure) -> String {
-        let fails = |case: &Case| self.run_case(case).is_err_and(|other| other.kind == failure.kind);
+        let fails =
+            |case: &Case| self.with(case.clone()).run().is_err_and(|other| other.kind == failure.kind);
         let case = shrink::shrink(self.case.clone(), fails);
-        let detail =
-            self.run_case(&case).err().map_or_else(|| failure.detail.clone(), |failure| failure.detail);
+        let detail = self
+            .with(case.clone())
+            .run()
+            .err()
+            .map_or_else(|| failure.detail.clone(), |failure| failure.detail);
         let argument = |(argument, bits): (_, &Vec<u64>)| {
             let data = &case.graph.declarations.arguments[argument];
             match element_of(&data.kind) {

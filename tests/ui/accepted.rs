@@ -266,3 +266,26 @@ fn waves_may_stagger_their_barriers() {
         assert_eq!(y.download().unwrap(), [0, 2, 4, 6]);
     }
 }
+
+#[test]
+fn a_later_continue_leaves_a_break_uniform() {
+    #[kernel(workgroup = 64)]
+    fn k(y: &mut [u32], last: u32) {
+        for round in 0..10 {
+            barrier();
+            if round == last {
+                break;
+            }
+            let mut gain = round;
+            if local_id().x == round {
+                continue;
+            }
+            gain += 1;
+            y[local_id().x] += gain;
+        }
+    }
+    let device = Device::emulator(Target::Gfx1100);
+    let mut y = device.upload(&[0; 4]).unwrap();
+    k::launch(&device, 1, &mut y, 3).unwrap();
+    assert_eq!(y.download().unwrap(), [5, 4, 3, 6]);
+}

@@ -1,5 +1,5 @@
 //! A look ahead into a loop, for what must be known before its body is lowered: the outer variables that it
-//! assigns, and whether it has a `continue`.
+//! assigns, and where its first `continue` is.
 
 use super::{as_ident, ungroup};
 use crate::scope::name_of;
@@ -11,7 +11,9 @@ use syn::{Expr, Label, Pat, UnOp};
 pub struct Preview {
     /// Names that are assigned where no inner variable hides them.
     pub assigned: BTreeSet<String>,
-    pub continues: bool,
+    /// How many of the body's statements come before the first that has a `continue`.
+    pub before_continue: usize,
+    continues: bool,
     label: Option<syn::Lifetime>,
     inner_names: Vec<String>,
     inner_loops: usize,
@@ -27,7 +29,11 @@ impl Preview {
         let mut preview = Preview { label: label.map(|label| label.name.clone()), ..Preview::default() };
         counter.into_iter().for_each(|counter| preview.visit_pat(counter));
         test.into_iter().for_each(|test| preview.visit_expr(test));
-        preview.visit_block(body);
+        preview.continues = false;
+        for statement in &body.stmts {
+            preview.visit_stmt(statement);
+            preview.before_continue += usize::from(!preview.continues);
+        }
         preview
     }
 

@@ -96,7 +96,7 @@ impl Lowerer<'_> {
         }
         let entry = self.begin(operation, &operands, location);
         let parts = Loop { label: label.as_ref(), counter, test, body };
-        let (end, breaks) = self.iteration(&entry, &parts, &carried, preview.continues);
+        let (end, breaks) = self.iteration(&entry, &parts, &carried, preview.before_continue);
         self.finish_loop(entry, &carried, end, breaks, first)
     }
 
@@ -106,7 +106,7 @@ impl Lowerer<'_> {
         entry: &Entry,
         parts: &Loop,
         carried: &[usize],
-        continues: bool,
+        before_continue: usize,
     ) -> (Option<Edge>, Vec<Edge>) {
         let location = self.graph.nodes[entry.node].origin.location;
         let region = self.enter(entry);
@@ -134,21 +134,24 @@ impl Lowerer<'_> {
                 None
             });
         }
-        let body = |this: &mut Self| {
-            let value = this.block(parts.body);
-            this.expect_nothing(value);
-            None
-        };
-        if continues {
+        // The block that `continue` leaves starts late, so that a `break` before it stays as uniform as it is.
+        let (early, late) = parts.body.stmts.split_at(before_continue);
+        let body = self.open_block(parts.body);
+        let value = self.statements(early);
+        self.expect_nothing(value);
+        if !late.is_empty() {
             let block = self.begin(Operation::Block, &[], location);
             self.target().iteration = Some(block.node);
-            let end = self.arm(&block, body);
+            let end = self.arm(&block, |this| {
+                let value = this.statements(late);
+                this.expect_nothing(value);
+                None
+            });
             let mut edges = std::mem::take(&mut self.target().continues);
             edges.extend(end);
             self.join(block, &edges);
-        } else {
-            body(self);
         }
+        self.scope.close(body);
         let end = self.leave(ExitKind::Yield, None, location);
         self.scope.close(mark);
         (end, self.close_target())

@@ -4,7 +4,7 @@ use super::types::significant;
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, call, ungroup};
 use crate::attrs::{Annotations, Site};
 use crate::hoist::attributes;
-use crate::scope::{Binding, State, Variable, name_of};
+use crate::scope::{Binding, Mark, State, Variable, name_of};
 use crate::spans::Extent;
 use syn::visit::Visit;
 use syn::{Attribute, Block, Expr, GenericArgument, Item, Local, Pat, PatIdent, PathArguments, Stmt};
@@ -32,15 +32,26 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn block(&mut self, block: &Block) -> Option<Operand> {
+        let mark = self.open_block(block);
+        let value = self.statements(&block.stmts);
+        self.scope.close(mark);
+        value
+    }
+
+    /// Begins a block's scope with its items, which are visible throughout it.
+    pub(super) fn open_block(&mut self, block: &Block) -> Mark {
         let mark = self.scope.open();
-        // Items are visible throughout their block.
         for statement in &block.stmts {
             if let Stmt::Item(item) = statement {
                 self.item(item);
             }
         }
+        mark
+    }
+
+    pub(super) fn statements(&mut self, statements: &[Stmt]) -> Option<Operand> {
         let mut value = None;
-        for statement in &block.stmts {
+        for statement in statements {
             self.expect_nothing(value);
             value = match statement {
                 Stmt::Expr(expr, semicolon) => self.expression(expr).filter(|_| semicolon.is_none()),
@@ -57,7 +68,6 @@ impl Lowerer<'_> {
                 Stmt::Item(_) => None,
             };
         }
-        self.scope.close(mark);
         value
     }
 

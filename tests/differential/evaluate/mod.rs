@@ -85,6 +85,7 @@ pub fn evaluate(case: &Case, wave_size: u32) -> Result<Buffers, Stop> {
         wave_size,
         size,
         used: used_values(graph),
+        counts: graph.values.values().map(|value| value.ty.count() as usize).collect(),
         buffers: case.arguments.values().map(storage).collect(),
         lds: PrimaryMap::new(),
         values: SecondaryMap::new(),
@@ -118,6 +119,8 @@ struct Machine<'a> {
     wave_size: u32,
     size: [u32; 3],
     used: EntitySet<Value>,
+    /// How many scalars each value has.
+    counts: PrimaryMap<Value, usize>,
     buffers: PrimaryMap<Argument, Storage>,
     lds: PrimaryMap<Lds, Storage>,
     /// The scalars of each result and parameter, item after item.
@@ -159,7 +162,7 @@ impl Machine<'_> {
     }
 
     fn count(&self, value: Value) -> usize {
-        self.graph.values[value].ty.count() as usize
+        self.counts[value]
     }
 
     /// One of the scalars that make up a value.

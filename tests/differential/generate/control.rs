@@ -139,8 +139,9 @@ impl Generator {
         if depth == 0 && self.random.percent(60) {
             return None;
         }
-        // A loop in between may yet part its lanes, which would then jump at different times.
-        if self.frames[depth + 1..].iter().any(|frame| frame.parted || self.operation(frame).is_loop()) {
+        // A loop or block in between may yet part its lanes, and the barrier check does not ask when.
+        let may_part = |operation: &Operation| operation.is_loop() || *operation == Operation::Block;
+        if self.frames[depth + 1..].iter().any(|frame| frame.parted || may_part(self.operation(frame))) {
             if self.frames[depth..].iter().any(|frame| frame.has_barrier && self.operation(frame).is_loop()) {
                 return None;
             }
