@@ -56,6 +56,7 @@ fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outco
     machine::tidy(function);
     timing::insert_waits(function, &graph.declarations.source);
     timing::insert_hazard_padding(function);
+    machine::place_islands(function);
     package(graph.declarations, layout, selected, registers, options)
 }
 

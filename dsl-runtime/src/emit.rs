@@ -94,7 +94,7 @@ pub fn emit(
         let words = i16::try_from(starts[to] as isize - at as isize - 1).map_err(|_| {
             Diagnostic::new(
                 origin.location,
-                "this loop or branch spans more than 128 KiB of code, which is the limit",
+                "too many branches span more than 128 KiB of code; the limit is 4,000 at any one place",
             )
         })?;
         let mut word = Vec::new();

@@ -81,6 +81,42 @@ fn nested_unrolling_stops_at_the_limit() {
 }
 
 #[kernel(workgroup = 64)]
+fn far_apart(y: &mut [u32], rounds: u32) {
+    let mut v = local_id().x;
+    if v == 1 {
+        return;
+    }
+    for _ in 0..rounds {
+        assert!(rounds < 9, "too many rounds");
+        #[unroll]
+        for k in 0..9000 {
+            v = v * v + k;
+        }
+    }
+    y[local_id().x] = v;
+}
+
+#[test]
+fn branches_reach_past_128_kib_in_both_directions() -> Outcome {
+    let (device, compiled) = (Device::emulator(Target::Gfx942), far_apart::kernel().compile(Target::Gfx942)?);
+    assert!(compiled.stats().code_bytes > 128 << 10);
+    let mut y = device.zeros(3)?;
+    for rounds in [0, 2] {
+        far_apart::launch_with(&device, &compiled, 1, &mut y, rounds)?;
+        let after =
+            |v| (0..rounds).flat_map(|_| 0..9000).fold(v, |v: u32, k| v.wrapping_mul(v).wrapping_add(k));
+        assert_eq!(y.download()?, [after(0), 0, after(2)]);
+    }
+    assert!(
+        far_apart::launch_with(&device, &compiled, 1, &mut y, 9)
+            .unwrap_err()
+            .to_string()
+            .contains("too many rounds")
+    );
+    Ok(())
+}
+
+#[kernel(workgroup = 64)]
 fn many_uniforms(x: &[u32], y: &mut [u32], n: u32) {
     let mut sums = [0; 120];
     for round in 0..n {

@@ -20,13 +20,15 @@ const REPLAY_GRACE: u32 = 8;
 pub struct Lifetimes(Vec<SmallVec<[Range<u32>; 2]>>);
 
 impl Lifetimes {
-    /// If `generous`, the sources of accesses that may be replayed live a little longer than they must.
+    /// If `generous`, registers that could only be overwritten after a wait or a nop live a little longer than they must.
     pub fn of(function: &Function, liveness: &Liveness, generous: bool) -> Self {
         let target = function.target;
         let mut lifetimes = Lifetimes(vec![SmallVec::new(); function.virtuals.end() as usize]);
         let mut live = LiveSet::new(function);
         // For each live register, the end of the span that has yet to find its start.
         let mut ends = vec![0; lifetimes.0.len()];
+        // And where it is next read.
+        let mut next_reads = vec![u32::MAX; lifetimes.0.len()];
         let waits_for_replay = generous && target.caps().counters.maximum[Counter::Translation as usize] > 0;
         let mut point: u32 = function.blocks.values().map(|data| 2 * data.insts.len() as u32 + 2).sum();
         for (block, data) in function.blocks.iter().rev() {
@@ -44,11 +46,19 @@ impl Lifetimes {
                     unit if unit.is_vmem() && waits_for_replay => block_end.min(point + REPLAY_GRACE),
                     _ => point + 1,
                 };
-                for number in inst.dsts.iter().copied().flat_map(Regs::numbers) {
-                    let end = if live.remove(number) { ends[number as usize] } else { point + 2 };
+                // A load's unused words are in flight until something waits for the others.
+                let written = inst.dsts.iter().copied().flat_map(Regs::numbers);
+                let is_load =
+                    generous && (inst.unit().is_vmem() || matches!(inst.unit(), Unit::Smem | Unit::Ds));
+                let awaited =
+                    written.clone().filter(|_| is_load).map(|number| next_reads[number as usize]).min();
+                let unused_until = awaited.map_or(0, |read| read.min(block_end)).max(point + 2);
+                for number in written {
+                    let end = if live.remove(number) { ends[number as usize] } else { unused_until };
                     lifetimes.add(number, point + 1..end);
                 }
                 for number in inst.reads(target).into_iter().flat_map(Regs::numbers) {
+                    next_reads[number as usize] = point;
                     let end = &mut ends[number as usize];
                     *end = if live.insert(number) { read_until } else { read_until.max(*end) };
                 }

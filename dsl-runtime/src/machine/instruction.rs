@@ -156,8 +156,8 @@ impl Inst {
         (src.file == self.dsts[0].file).then_some((self.dsts[0], src))
     }
 
-    fn has(&self, flags: Flags) -> bool {
-        self.opcode().is_some_and(|opcode| opcode.info().has(flags))
+    fn flags(&self) -> Flags {
+        self.opcode().map_or(Flags::empty(), |opcode| opcode.info().flags)
     }
 
     /// Whether it must run at the priority of the block that it was written in.
@@ -172,27 +172,36 @@ impl Inst {
 
     /// The operands that are read: sources, and a destination that is an input too.
     pub fn inputs(&self) -> impl Iterator<Item = Regs> + '_ {
-        let tied = self.dsts.first().filter(|_| self.has(Flags::READS_DST));
+        let tied = self.dsts.first().filter(|_| self.flags().contains(Flags::READS_DST));
         self.srcs.iter().filter_map(|src| src.regs()).chain(tied.copied())
     }
 
     /// Every register that is read, implicit ones included.
     pub fn reads(&self, target: Target) -> SmallVec<[Regs; 6]> {
-        let mut reads: SmallVec<_> = self.inputs().collect();
-        if self.has(Flags::READS_EXEC) || (self.unit().is_vector() && !self.has(Flags::IGNORES_EXEC)) {
+        let (mut reads, flags) = (SmallVec::new(), self.flags());
+        self.inputs().for_each(|regs| reads.push(regs));
+        if flags.contains(Flags::READS_EXEC)
+            || (self.unit().is_vector() && !flags.contains(Flags::IGNORES_EXEC))
+        {
             reads.push(Regs::exec(target));
         }
-        reads.extend(self.has(Flags::READS_SCC).then_some(Regs::SCC));
-        reads.extend(self.has(Flags::READS_VCC).then(|| Regs::vcc(target)));
-        reads.extend(self.has(Flags::READS_M0).then_some(Regs::physical(Register::M0)));
+        if flags.intersects(Flags::READS_SCC | Flags::READS_VCC | Flags::READS_M0) {
+            reads.extend(flags.contains(Flags::READS_SCC).then_some(Regs::SCC));
+            reads.extend(flags.contains(Flags::READS_VCC).then(|| Regs::vcc(target)));
+            reads.extend(flags.contains(Flags::READS_M0).then_some(Regs::physical(Register::M0)));
+        }
         reads
     }
 
     /// Every register that is written, implicit ones included.
     pub fn writes(&self, target: Target) -> SmallVec<[Regs; 4]> {
-        let mut writes = SmallVec::from_slice(&self.dsts);
-        writes.extend(self.has(Flags::WRITES_SCC).then_some(Regs::SCC));
-        writes.extend(self.has(Flags::WRITES_EXEC).then(|| Regs::exec(target)));
+        let (mut writes, flags) = (SmallVec::from_slice(&self.dsts), self.flags());
+        if flags.contains(Flags::WRITES_SCC) {
+            writes.push(Regs::SCC);
+        }
+        if flags.contains(Flags::WRITES_EXEC) {
+            writes.push(Regs::exec(target));
+        }
         writes
     }
 

@@ -10,12 +10,14 @@
 
 pub mod abi;
 mod instruction;
+mod islands;
 pub mod liveness;
 mod registers;
 mod select;
 mod tidy;
 
 pub use instruction::{Drain, Footprint, Inst, Op, Operand};
+pub use islands::place_islands;
 pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};
 pub use select::{Selected, Thrift, select};
 pub use tidy::{remove_dead_code, tidy};

@@ -4,7 +4,7 @@ use super::liveness::{LiveSet, Liveness};
 use super::{Block, Condition, Function, Inst, Terminator};
 use crate::graph::Effect;
 use crate::isa::{Opcode, Unit};
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, EntitySet};
 
 /// A branch costs about as much as issuing this many instructions with no lanes.
 const SKIPPED_INSTRUCTIONS: usize = 8;
@@ -35,28 +35,34 @@ pub fn tidy(function: &mut Function) {
 }
 
 fn simplify_branches(function: &mut Function) {
+    let mut named = EntitySet::new();
+    named.extend(function.blocks.values().filter_map(|data| data.end.destination()));
     for block in function.blocks.keys().rev() {
         let next = block.next();
-        let between = |to: Block| (next.index()..to.index()).map(|index| &function.blocks[Block::new(index)]);
-        let skips_nothing = |to: Block| {
-            to > block && between(to).all(|data| data.insts.is_empty() && data.end == Terminator::Next)
+        let from = |first: Block, to: Block| {
+            (first.index()..to.index()).map(|index| &function.blocks[Block::new(index)])
+        };
+        let are_empty = |first: Block, to: Block| {
+            first <= to && from(first, to).all(|data| data.insts.is_empty() && data.end == Terminator::Next)
         };
         let skips_little = |to: Block| {
             let mut size = 0;
-            between(to).all(|data| {
-                size += data.insts.len();
-                size <= SKIPPED_INSTRUCTIONS
-                    && data.end == Terminator::Next
-                    && data.insts.iter().all(is_idle_without_lanes)
-            })
+            to > block
+                && from(next, to).all(|data| {
+                    size += data.insts.len();
+                    size <= SKIPPED_INSTRUCTIONS
+                        && data.end == Terminator::Next
+                        && data.insts.iter().all(is_idle_without_lanes)
+                })
         };
         function.blocks[block].end = match function.blocks[block].end {
-            Terminator::Jump(to) | Terminator::Branch(_, to) if skips_nothing(to) => Terminator::Next,
+            Terminator::Jump(to) | Terminator::Branch(_, to) if are_empty(next, to) => Terminator::Next,
             Terminator::Branch(Condition::NoLanes, to) if skips_little(to) => Terminator::Next,
-            // Around a jump: `next` is an arm that nothing else reaches.
+            // Around a jump that nothing else leads to.
             Terminator::Branch(condition @ Condition::Scc(_), to)
-                if to == next.next()
+                if are_empty(next.next(), to)
                     && function.blocks[next].insts.is_empty()
+                    && !named.contains(next)
                     && let Terminator::Jump(far) = function.blocks[next].end =>
             {
                 function.blocks[next].end = Terminator::Next;

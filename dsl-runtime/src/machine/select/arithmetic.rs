@@ -22,7 +22,13 @@ impl Selector<'_> {
             Bitcast | AsHalf | HalfBits => first,
             Low => one(first[0]),
             High => one(first[1]),
-            Join => [first[0], self.place(operands[1])[0]],
+            Join => match [first[0], self.place(operands[1])[0]] {
+                // Made whole here, where the halves can still be computed in place, and not at a use inside a loop.
+                [Operand::Regs(low), Operand::Regs(high)] if low.file == high.file => {
+                    spread(self.tuple(&[low.into(), high.into()], low.file))
+                }
+                halves => halves,
+            },
             Select => self.select(operands[0], self.place(operands[1]), self.place(operands[2])),
             Neg | Abs => self.change_sign(operator, ty, first),
             Div => self.divide(ty, operands[0], operands[1]),

@@ -179,8 +179,9 @@ impl Selector<'_> {
         carried.extend(separate.iter().map(|&(_, variable)| Some(variable)));
 
         self.open(node, results);
-        let top = self.label();
+        let (top, before) = (self.label(), self.order[self.order.len() - 1]);
         self.arrive(top, true);
+        let outer = self.preheader.replace((before, data.origin));
         let falls = self.region(data.regions[0], |this, values| {
             let next: Vec<Value> = values[1..]
                 .iter()
@@ -189,6 +190,7 @@ impl Selector<'_> {
                 .collect();
             this.repeat(top, values[0], &carried, &next);
         });
+        self.preheader = outer;
         self.close(falls);
     }
 
@@ -287,7 +289,7 @@ impl Selector<'_> {
         let region = &self.graph.regions[arms.first];
         if let (ExitKind::Break(target), [], None) = (region.exit.kind, &region.nodes[..], arms.second) {
             let depth = self.frame_of(target);
-            if self.frames[depth].results.iter().all(Option::is_none) {
+            if self.moves(&self.frames[depth].results, &region.exit.values).is_empty() {
                 self.dismiss(mask, depth);
                 return self.skip_if_empty(&[self.frames[depth].end]);
             }

@@ -71,6 +71,8 @@ struct Selector<'a> {
     copies: FxHashMap<(Place, File), Regs>,
     copy_log: Vec<(Place, File)>,
     frames: Vec<control::Frame>,
+    /// The block before the innermost loop, and that loop's origin.
+    preheader: Option<(Block, Origin)>,
     /// Variables that hold a value for the length of the current arm.
     stand_ins: Vec<(Value, variables::Variable)>,
     traps: Vec<Block>,
@@ -150,6 +152,7 @@ pub fn select(
         copies: FxHashMap::default(),
         copy_log: Vec::new(),
         frames: Vec::new(),
+        preheader: None,
         stand_ins: Vec::new(),
         traps: Vec::new(),
         remarks: Vec::new(),

@@ -87,9 +87,21 @@ impl Selector<'_> {
             return self.gather(words(&place), file);
         }
         self.copies.get(&(place, file)).copied().unwrap_or_else(|| {
-            let regs = self.gather(words(&place), file);
+            let regs =
+                self.constant_before_loop(place, file).unwrap_or_else(|| self.gather(words(&place), file));
             self.copies.insert((place, file), regs);
             self.copy_log.push((place, file));
+            regs
+        })
+    }
+
+    /// Makes a constant once, outside the loop that uses it, unless that would take it out of its priority block.
+    fn constant_before_loop(&mut self, place: Place, file: File) -> Option<Regs> {
+        let (block, origin) = self.preheader.filter(|(_, origin)| origin.priority == self.origin.priority)?;
+        place.iter().all(|word| word.regs().is_none()).then(|| {
+            let regs = self.fresh(file, words(&place).len() as u8);
+            let copy = |(dst, &bits)| Inst { origin, ..Inst::new(Op::Copy, &[dst], &[bits]) };
+            self.blocks[block].insts.extend(regs.words().zip(words(&place)).map(copy));
             regs
         })
     }

@@ -86,13 +86,22 @@ impl Selector<'_> {
         }
     }
 
+    /// The variables that do not hold their values yet, each with where its value is.
+    pub(super) fn moves(&self, variables: &[Option<Variable>], values: &[Value]) -> Vec<(Variable, Place)> {
+        let with_source = |(variable, &value): (&Option<Variable>, &Value)| {
+            variable.map(|variable| (variable, self.source(value, variable)))
+        };
+        variables
+            .iter()
+            .zip(values)
+            .filter_map(with_source)
+            .filter(|(variable, source)| variable.place() != *source)
+            .collect()
+    }
+
     /// Gives the variables these values in the active lanes, all at once. Only a shared mask changes SCC.
     pub(super) fn update(&mut self, variables: &[Option<Variable>], values: &[Value]) {
-        let pairs = variables.iter().zip(values).filter_map(|(variable, &value)| {
-            variable.map(|variable| (variable, self.source(value, variable)))
-        });
-        let mut moves: Vec<(Variable, Place)> =
-            pairs.filter(|(variable, source)| variable.place() != *source).collect();
+        let mut moves = self.moves(variables, values);
         // Variables are few tuples numbered together, so a range finds the sources that may be overwritten.
         let numbers = || moves.iter().map(|(variable, _)| variable.regs.numbers());
         let written = numbers().map(|run| run.start).min().unwrap_or(0)

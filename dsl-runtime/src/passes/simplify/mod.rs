@@ -161,6 +161,9 @@ fn integer_with_constant(b: &mut Builder, operator: Operator, ty: Scalar, x: Val
         (Shl | Shr, Some((inner, x, d))) if inner == operator && c + d < width => {
             b.op_constant(operator, x, c + d)
         }
+        // Masking bits that the shift drops anyway.
+        (Shl, Some((And, x, mask))) if (!mask << c) & ty.mask() == 0 => b.op_constant(Shl, x, c),
+        (Shr, Some((And, x, mask))) if (!mask & ty.mask()) >> c == 0 => b.op_constant(Shr, x, c),
         // Extending a value that already fits.
         (Shr, Some((Shl, x, d))) if c == d && fits_after_shift(b, x, c) => x,
         _ => return None,
