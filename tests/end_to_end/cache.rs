@@ -204,3 +204,20 @@ fn a_scoped_load_is_never_shared_made_scalar_or_weakened() -> Outcome {
     assert_eq!(starting(&compiled, "s_buffer_load").len(), 1);
     Ok(())
 }
+
+#[kernel]
+fn publish(x: &[u32], y: &mut [u32], flag: &mut [u32]) {
+    y[local_id().x] = x[local_id().x];
+    #[cache(scope = system)]
+    flag[local_id().x] = 1;
+}
+
+/// As `llc` does.
+#[test]
+fn gfx1201_completes_earlier_stores_before_one_at_system_scope() -> Outcome {
+    let compiled = publish::kernel().compile(Target::Gfx1201)?;
+    let code = crate::listing::code(&compiled);
+    let store = code.iter().position(|line| line.ends_with("scope:SCOPE_SYS")).unwrap();
+    assert!(code[..store].contains(&"s_wait_storecnt 0"), "{code:#?}");
+    Ok(())
+}

@@ -158,3 +158,30 @@ fn the_users_text_adds_no_line_to_the_assembly() -> Outcome {
     );
     Ok(())
 }
+
+#[kernel]
+fn hollow(x: &[u32], y: &mut [u32]) {
+    let mut a = [[0u32; 0]; 4_000_000_000];
+    a[x[0]] = [0; 0];
+    y[0] = a[x[1]][0];
+}
+
+#[kernel]
+fn carrying(x: &[u32], y: &mut [f32]) {
+    let mut a = [0.0; 1024];
+    #[unroll]
+    for k in 0..20_000 {
+        if x[k] > 0 {
+            y[k] = 1.0;
+            a[0] += 1.0;
+        }
+    }
+    y[0] = a[0];
+}
+
+#[test]
+fn arrays_cost_no_more_than_their_limits_allow() -> Outcome {
+    assert!(hollow::kernel().compile(Target::Gfx942)?.stats().instructions < 12);
+    assert!(refusal(&carrying::kernel(), Options::new()).contains("more than 200000 operations"));
+    Ok(())
+}

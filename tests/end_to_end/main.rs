@@ -5,6 +5,7 @@ mod kernels;
 
 mod build;
 mod cache;
+mod control;
 mod examples;
 mod golden;
 mod graph;

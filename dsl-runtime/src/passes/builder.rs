@@ -11,7 +11,7 @@
 use super::ranges::{self, Range, Ranges};
 use super::simplify;
 use crate::graph::*;
-use cranelift_entity::EntityRef;
+
 use rustc_hash::FxHashMap;
 
 /// Arms with at most this many cheap operations between them become selects.
@@ -43,8 +43,6 @@ struct Computation {
 struct Frame {
     region: Region,
     reachable: bool,
-    /// Values from this one on are the region's own.
-    first_value: Value,
     computations: Vec<Computation>,
     narrowed: Vec<(Value, Range)>,
 }
@@ -127,9 +125,16 @@ impl Builder {
         if let Some(bits) = range.single() {
             return self.constant(ty, bits);
         }
+        let first_new = self.graph.values.next_key();
         let value = simplify::simplify(self, operator, ty, &operands)
             .unwrap_or_else(|| self.shared(Operation::Assign(operator), &operands, ty, 1)[0]);
-        self.narrow(value, range);
+        // What holds here holds wherever a new value can be used, but an older one has uses that came before.
+        let range = self.ranges[value].intersection(range);
+        if value >= first_new {
+            self.ranges[value] = range
+        } else {
+            self.narrow(value, range)
+        }
         value
     }
 
@@ -236,38 +241,26 @@ impl Builder {
     }
 
     fn push_frame(&mut self, region: Region) {
-        let first_value = self.graph.values.next_key();
         let (computations, narrowed) = (Vec::new(), Vec::new());
-        self.scopes.push(Frame { region, reachable: true, first_value, computations, narrowed });
+        self.scopes.push(Frame { region, reachable: true, computations, narrowed });
     }
 
     /// Records what is known of a value for the rest of the current region.
-    pub fn narrow(&mut self, value: Value, range: Range) {
-        let old = self.ranges[value];
-        let new = old.intersection(range);
-        if new != old {
-            self.ranges[value] = new;
-            let is_fresh = value.index() + 1 == self.graph.values.len()
-                && value >= self.frame().first_value
-                && !matches!(self.graph.values[value].definition, Definition::Input(_));
-            if !is_fresh {
-                self.frame().narrowed.push((value, old));
-            }
+    fn narrow(&mut self, value: Value, range: Range) {
+        let old = std::mem::replace(&mut self.ranges[value], range);
+        if range != old {
+            self.frame().narrowed.push((value, old));
         }
     }
 
     /// Records a condition's value for the rest of the current region.
     pub fn assume(&mut self, condition: Value, truth: bool) {
-        if self.ranges[condition].single().is_some() {
-            return;
-        }
         let mut pending = vec![(condition, truth)];
         while let Some((condition, truth)) = pending.pop() {
             if self.ranges[condition].single().is_some() {
                 continue;
             }
-            self.ranges[condition] = Range::exactly(truth.into());
-            self.frame().narrowed.push((condition, Range::up_to(1)));
+            self.narrow(condition, Range::exactly(truth.into()));
             match (self.graph.expression(condition), truth) {
                 (Some((Operator::Not, &[a])), _) => pending.push((a, !truth)),
                 (Some((Operator::And, &[a, b])), true) | (Some((Operator::Or, &[a, b])), false) => {
@@ -276,9 +269,7 @@ impl Builder {
                 (Some((Operator::Compare(op), &[a, b])), _) if self.scalar(a).is_integer() => {
                     let (op, ty) = (if truth { op } else { op.negated() }, self.scalar(a));
                     for (a, op, b) in [(a, op, b), (b, op.swapped(), a)] {
-                        let old = self.ranges[a];
-                        self.ranges[a] = old.given(op, self.ranges[b], ty);
-                        self.frame().narrowed.push((a, old));
+                        self.narrow(a, self.ranges[a].given(op, self.ranges[b], ty));
                     }
                 }
                 _ => {}

@@ -38,7 +38,7 @@ impl Pass for Loops {
         let operands: Values = initial.iter().copied().chain([start]).collect();
         let open = b.open(Operation::DoWhile { name }, &operands);
         let mut parameters = b.enter(&open);
-        b.narrow(parameters[initial.len()], range);
+        b.ranges[parameters[initial.len()]] = range;
         parameters.rotate_right(1);
         let counter = parameters[0];
         r.retarget_with(node, open.node, counter);

@@ -9,6 +9,9 @@ use crate::graph::*;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
+/// Copying this many elements of an array costs about as much as rewriting one node.
+const ELEMENTS_PER_STEP: usize = 32;
+
 pub type Outcome<T = ()> = Result<T, Diagnostic>;
 
 pub trait Pass: Sized {
@@ -77,6 +80,7 @@ impl Rewriter<'_> {
     }
 
     pub fn bind(&mut self, old: Value, new: &[Value]) {
+        self.steps += new.len() / ELEMENTS_PER_STEP;
         self.values[old] = Values::from_slice(new);
         if let Some(name) = self.old.values[old].name {
             for &value in new {
@@ -147,7 +151,9 @@ impl Rewriter<'_> {
     }
 
     fn check_size(&self) -> Outcome {
-        if self.builder.graph.nodes.len() > MAX_OPERATIONS || self.steps > 4 * MAX_OPERATIONS {
+        // Work that folds away, and arrays carried through regions, take time and memory without adding nodes.
+        let graph = &self.builder.graph;
+        if graph.nodes.len() > MAX_OPERATIONS || self.steps.max(graph.values.len()) > 4 * MAX_OPERATIONS {
             let message = format!("the kernel has more than {MAX_OPERATIONS} operations once it is unrolled");
             return Err(Diagnostic::new(self.builder.origin.location, message));
         }

@@ -114,7 +114,8 @@ fn insert(
         return;
     };
     let width = element.count() as usize;
-    for position in candidates(b, *index, length as usize) {
+    let length = if width == 0 { 0 } else { length as usize };
+    for position in candidates(b, *index, length) {
         let hit = b.compare_constant(Comparison::Eq, *index, position as u64);
         let when = b.op(And, &[when, hit]);
         insert(b, &mut elements[position * width..][..width], element, inner, value, when);

@@ -35,6 +35,8 @@ pub struct CacheModel {
     pub invalidate: [Sequence; 3],
     /// Cache instructions overtake earlier accesses and are overtaken by later ones.
     pub unordered_maintenance: bool,
+    /// Every earlier access must be complete before a plain store at system scope.
+    pub drains_before_system_store: bool,
 }
 
 const NONE: Cache = Cache {
@@ -71,6 +73,7 @@ pub(super) const GFX90A: CacheModel = CacheModel {
     write_back: [&[], &[], &[(BufferWbl2, NONE)]],
     invalidate: [&[], &[(BufferWbinvl1Vol, NONE)], &[(BufferInvl2, NONE), (BufferWbinvl1Vol, NONE)]],
     unordered_maintenance: false,
+    drains_before_system_store: false,
 };
 
 pub(super) const GFX942: CacheModel = CacheModel {
@@ -108,6 +111,7 @@ pub(super) const GFX1201: CacheModel = CacheModel {
     write_back: [&[], &[], &[(GlobalWb, SYS)]],
     invalidate: [&[(GlobalInv, SE)], &[(GlobalInv, DEV)], &[(GlobalInv, SYS)]],
     unordered_maintenance: false,
+    drains_before_system_store: true,
 };
 
 pub(super) const GFX1250: CacheModel = CacheModel {
@@ -118,5 +122,6 @@ pub(super) const GFX1250: CacheModel = CacheModel {
     write_back: [&[], &[(GlobalWb, DEV)], &[(GlobalWb, SYS)]],
     invalidate: [&[], &[(GlobalInv, DEV)], &[(GlobalInv, SYS)]],
     unordered_maintenance: true,
+    drains_before_system_store: false,
     ..GFX1201
 };

@@ -3,8 +3,8 @@
 use super::operands::{one, spread, words};
 use super::{Place, Selector, Thrift, table};
 use crate::graph::*;
-use crate::isa::{Cache, File, Opcode};
-use crate::machine::{Footprint, Inst, Operand, Regs};
+use crate::isa::{self, Cache, File, Opcode};
+use crate::machine::{Drain, Footprint, Inst, Operand, Regs};
 use crate::target::cache;
 use smallvec::SmallVec;
 
@@ -78,6 +78,9 @@ impl Selector<'_> {
         if !access.cache.is_default() {
             let (bits, remarks) = cache::encode(self.target, &access.cache, is_store);
             inst.modifiers.cache = bits;
+            if is_store && bits.scope == isa::Scope::System && self.caps.cache.drains_before_system_store {
+                self.drain(Drain::all(), "a store at system scope");
+            }
             if !remarks.is_empty() {
                 inst.comment = Some(format!("remark: {}", remarks.join("; ")).into());
             }

@@ -16,7 +16,7 @@ impl Selector<'_> {
         self.push(Inst { effect: Effect::Fence, ..inst });
     }
 
-    fn drain(&mut self, drain: Drain, purpose: &'static str) {
+    pub(super) fn drain(&mut self, drain: Drain, purpose: &'static str) {
         self.push_fence(Inst::new(Op::Drain(drain), &[], &[]).with_comment(purpose));
     }
 

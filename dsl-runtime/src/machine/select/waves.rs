@@ -43,7 +43,8 @@ impl Selector<'_> {
         let group: u32 = self.graph.declarations.workgroup_size().iter().product();
         let is_full = self.uniformity.is_converged(node) && group.is_multiple_of(self.caps.wave_size);
         match op {
-            WaveOp::First => each_word(self.place(operand(0)), |word| self.in_file(one(word), File::Scalar)),
+            // Never an earlier copy: the first lane may be another by now.
+            WaveOp::First => each_word(self.place(operand(0)), |word| self.tuple(&[word], File::Scalar)),
             WaveOp::Ballot => {
                 let lanes = spread(self.active(self.mask(operand(0))));
                 [lanes[0], words(&lanes).get(1).copied().unwrap_or(0.into())]
