@@ -91,7 +91,9 @@ fn run_saves_its_results_and_leaves_its_inputs() {
     let directory = files();
     let read = |name: &str| std::fs::read(directory.path().join(name)).unwrap();
     expect(&directory, "run good.hsaco --groups 1 x.npy 0", 0, "x.npy became 128 x u32 [128, 129, ");
-    for (arguments, length, scale) in [("2", 128, 2f32), ("5 -0.5", 5, -0.5), ("0x10u32 1e-3f32", 16, 1e-3)] {
+    for (arguments, length, scale) in
+        [("2", 128, 2f32), ("5 -0.5", 5, -0.5), ("-- 0x10u32 -1e-3f32", 16, -1e-3)]
+    {
         expect(
             &directory,
             &format!("run good.hsaco --kernel test --groups 1,1 --out out x.npy {arguments}"),
@@ -122,7 +124,7 @@ fn run_refuses_bad_arguments() {
     refuses("1 big.npy 0", "not a little-endian number");
     refuses("1 huge.npy 0", "huge.npy: ");
     refuses("1 good.hsaco 0", "not a .npy file");
-    refuses("1 x.npy fast", "`fast` is not a value of type f32");
+    refuses("1 x.npy fast", "argument 2 (scale: f32): `fast` is not a value of type f32");
     refuses("1 x.npy -1 0", "`-1` is not a value of type u32");
     refuses("1 x.npy 2u32", "`2u32` has another type");
     refuses("1,1,1,1 x.npy 0", "three dimensions at most");

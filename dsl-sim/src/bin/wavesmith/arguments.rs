@@ -56,9 +56,10 @@ pub fn bind<'a>(kernel: &Kernel, words: &'a [String], memory: &mut Memory) -> Re
 
     let size = declared.iter().map(|argument| argument.offset + argument.size).max().unwrap_or(0);
     let mut bound = Bound { kernarg: vec![0; size as usize], buffers: Vec::new(), dynamic_lds: 0 };
-    let (lengths_given, mut words) = (words.len() == declared.len(), words.iter());
+    let given = words.len();
+    let (lengths_given, mut words) = (given == declared.len(), words.iter());
     let mut last_length = String::new();
-    for (number, argument) in (1..).zip(declared) {
+    for argument in declared {
         let bytes = match words.by_ref().take(usize::from(lengths_given || !is_length(argument))).next() {
             None => scalar(argument, &last_length),
             Some(word) => match argument.kind {
@@ -75,6 +76,7 @@ pub fn bind<'a>(kernel: &Kernel, words: &'a [String], memory: &mut Memory) -> Re
             true => Ok(bytes),
             false => Err(format!("it has {} bytes, and {} were given", argument.size, bytes.len()).into()),
         });
+        let number = given - words.len();
         let bytes =
             fitting.map_err(|error| format!("argument {number} ({}): {error}", describe(argument)))?;
         bound.kernarg[argument.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
