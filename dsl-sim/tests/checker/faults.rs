@@ -1,7 +1,7 @@
 //! Each kind of fault is reported with both its instructions, and the mended kernel is not.
 
 use wavesmith_runtime::isa::Opcode::*;
-use wavesmith_runtime::isa::{Cache, Instruction, Modifiers, Operand, Register};
+use wavesmith_runtime::isa::{Cache, Depctr, HardwareRegister, Instruction, Modifiers, Operand, Register};
 use wavesmith_runtime::object::CodeObject;
 use wavesmith_runtime::target::Target::{self, *};
 use wavesmith_sim::check::{Checker, Finding, RunError, check};
@@ -346,4 +346,26 @@ fn thousands_of_loads_that_may_be_in_flight_are_no_burden() {
         unrun(T, &body).iter().map(|found| (found.0, found.2)).collect::<Vec<_>>(),
         [("read-before-wait", 6002)]
     );
+}
+
+#[test]
+fn expert_scheduling_turns_interlocks_into_waits() {
+    let register = HardwareRegister { id: HardwareRegister::SCHED_MODE, offset: 0, size: 2 }.pack().unwrap();
+    let alu_wait = |fields: Depctr| Instruction::with_immediate(SWaitcntDepctr, fields.pack().unwrap());
+    let body = |va_vdst, vm_vsrc| {
+        [
+            op(SSetregImm32B32, &[], &[k(register.into()), k(2)]),
+            mov(2, k(0)),
+            mov(3, k(0)),
+            alu_wait(Depctr { va_vdst: Some(va_vdst), ..Depctr::default() }),
+            lds_store(1, 2),
+            lds_store(1, 0),
+            alu_wait(Depctr { vm_vsrc: Some(vm_vsrc), ..Depctr::default() }),
+            mov(2, k(1)),
+        ]
+    };
+    assert_eq!(unrun(Gfx1201, &body(1, 1)), []);
+    assert_eq!(unrun(Gfx1201, &body(2, 1)), [("expert-valu-to-memory", 2, 5)]);
+    assert_eq!(unrun(Gfx1201, &body(1, 2)), [("expert-memory-source", 5, 8)]);
+    assert_eq!(unrun(Gfx1201, &without(1, &body(2, 2))), []);
 }

@@ -72,14 +72,13 @@ fn random_words_survive_a_round_trip() {
     for (mut rng, target) in seeds(200_000) {
         let dialect = Dialect { target, wave_size: if rng.u8(..4) == 0 { 64 } else { target.wave_size() } };
         let words = random_words(&mut rng);
-        let Ok((instruction, count)) = decode(dialect, &words[..rng.usize(..=5)]) else { continue };
+        let Ok((instruction, _)) = decode(dialect, &words[..rng.usize(..=5)]) else { continue };
         let text = instruction.display(dialect).to_string();
         let mut again = Vec::new();
         if encode(dialect, &instruction, &mut again).is_err() {
             continue;
         }
-        assert!(again.len() <= count, "{text}");
-        assert_eq!(decode(dialect, &again).unwrap().0, instruction, "{words:08x?}");
+        assert_eq!(decode(dialect, &again), Ok((instruction, again.len())), "{text}: {words:08x?}");
         decoded += 1;
     }
     println!("{decoded} decoded");

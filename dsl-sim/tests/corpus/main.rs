@@ -4,6 +4,7 @@
 mod cases;
 mod encoding;
 mod llvm;
+mod loading;
 mod mutation;
 mod probes;
 mod results;
