@@ -17,8 +17,8 @@ use crate::{Fault, GroupInfo, LaunchError, Memory, Observer, Program, entry};
 
 /// The most scratch that a work-item may ask for.
 const MAX_SCRATCH_BYTES: u32 = 1 << 18;
-/// The largest kernarg segment.
-const MAX_KERNARG_BYTES: u32 = 1 << 20;
+/// The most scratch that a thread's resident workgroups hold together.
+const RESIDENT_SCRATCH_BYTES: u64 = 1 << 29;
 
 /// A dispatch's shape and arguments.
 #[derive(Clone, Copy, Debug)]
@@ -139,8 +139,6 @@ impl<'a> Dispatch<'a> {
                 "its arguments take {needed} bytes, and {} were given",
                 launch.arguments.len()
             ));
-        } else if metadata.kernarg_bytes > MAX_KERNARG_BYTES {
-            return Err(format!("its arguments take more than the limit of {MAX_KERNARG_BYTES} bytes"));
         } else if entry::scratch_bytes(kernel) > MAX_SCRATCH_BYTES {
             return Err(format!(
                 "it needs more than the limit of {MAX_SCRATCH_BYTES} bytes of scratch a work-item"
@@ -184,8 +182,11 @@ impl<'a> Dispatch<'a> {
     /// One thread's share. Gives the number of instructions that it executed.
     fn work<O: Observer>(&self, observer: &O) -> Result<u64, Box<Fault>> {
         let (mut workspace, mut residents, mut instructions) = (Workspace::default(), Vec::new(), 0);
+        let items: u32 = self.workgroup.iter().product();
+        let scratch = (u64::from(items) * u64::from(entry::scratch_bytes(self.program.kernel()))).max(1);
+        let capacity = self.config.resident_groups.min((RESIDENT_SCRATCH_BYTES / scratch) as usize).max(1);
         while !self.failed.load(Ordering::Relaxed) {
-            if residents.len() < self.config.resident_groups.max(1)
+            if residents.len() < capacity
                 && let Some(info) = self.next_group()
             {
                 residents.push((Group::new(self, &info), observer.start_group(&info)));
