@@ -116,6 +116,9 @@ impl Emitter<'_> {
     }
 
     fn inst(&mut self, inst: &Inst) -> Result<(), Diagnostic> {
+        if inst.signals {
+            self.out.source.set_atomic(4 * self.out.code.len() as u32);
+        }
         let mut comment = inst.comment.as_deref();
         let instruction = match inst.op {
             Op::Isa(opcode) => inst.to_isa(opcode, self.target),

@@ -74,3 +74,66 @@ fn waves_may_meet_at_different_barriers_and_store_once_each() -> Outcome {
         Ok(())
     })
 }
+
+/// The last wave hands data to the first through a flag, with no barrier.
+#[kernel(workgroup = 128)]
+fn flagged(y: &mut [u32], global_flag: &mut [u32]) {
+    let mut data = lds::<[u32; 1]>();
+    let mut flag = lds::<[u32; 1]>();
+    let i = local_id().x;
+    if i == 0 {
+        flag[0] = 0;
+    }
+    barrier();
+    if i == 127 {
+        data[0] = 40;
+        y[1] = 2;
+        flag.atomic_store(0, 1, Ordering::Release, Scope::Workgroup);
+        global_flag.atomic_store(0, 1, Ordering::Relaxed, Scope::Workgroup);
+    }
+    if i == 0 {
+        global_flag.atomic_store(0, 2, Ordering::Relaxed, Scope::Workgroup);
+        global_flag.atomic_load(0, Ordering::Relaxed, Scope::Workgroup);
+        while flag.atomic_load(0, Ordering::Acquire, Scope::Workgroup) == 0 {
+            sleep(1);
+        }
+        y[0] = data[0] + y[1];
+    }
+}
+
+#[test]
+fn waves_may_synchronise_through_atomics_and_race_on_them() -> Outcome {
+    examples::everywhere(&flagged::kernel(), |device, compiled| {
+        let mut y = device.zeros(2)?;
+        flagged::launch_with(device, compiled, 1, &mut y, &mut device.zeros(1)?)?;
+        assert_eq!(y.download()?, [42, 2]);
+        Ok(())
+    })
+}
+
+#[kernel(workgroup = 128)]
+fn flagged_too_soon(y: &mut [u32]) {
+    let mut s = lds::<[u32; 2]>();
+    if local_id().x == 0 {
+        s[0] = 0;
+    }
+    barrier();
+    if local_id().x == 127 {
+        s.atomic_store(0, 1, Ordering::Release, Scope::Workgroup);
+        s[1] = 40;
+    }
+    if local_id().x == 0 {
+        while s.atomic_load(0, Ordering::Acquire, Scope::Workgroup) == 0 {}
+        y[0] = s[1];
+    }
+}
+
+#[test]
+fn a_flag_does_not_cover_what_is_written_after_it() -> Outcome {
+    for &target in Target::ALL {
+        let device = Device::emulator(target);
+        let error = flagged_too_soon::launch(&device, 1, &mut device.zeros(1)?).unwrap_err();
+        assert!(error.to_string().contains("lds-race"), "{error}");
+    }
+    Ok(())
+}

@@ -104,6 +104,8 @@ pub struct Inst {
     pub dpp: Option<Dpp>,
     pub effect: Effect,
     pub footprint: Option<Footprint>,
+    /// An atomic that may be there to synchronise, which the checker must be told.
+    pub signals: bool,
     pub origin: Origin,
     /// Printed beside the instruction.
     pub comment: Option<Cow<'static, str>>,
@@ -125,6 +127,7 @@ impl Inst {
             dpp: None,
             effect: Effect::None,
             footprint: None,
+            signals: false,
             origin: Origin::default(),
             comment: None,
         }

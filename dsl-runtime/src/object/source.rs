@@ -1,10 +1,12 @@
-//! Which Rust line each instruction came from, and what each trap asserts: for the checker's reports.
+//! Which Rust line each instruction came from, what each trap asserts, and which accesses are atomic: for the
+//! checker.
 //!
 //! This is kept in a section that loaders ignore, as a MessagePack map. Users store code objects, so the
 //! format only ever gains keys; `version` rises only if an existing key changes its meaning.
 //!
 //! ```text
-//! { version: 1, kernels: [{ name, files: [path], lines: [[offset, file, line]], traps: [[offset, text]] }] }
+//! { version: 1, kernels: [{ name, files: [path], lines: [[offset, file, line]], traps: [[offset, text]],
+//!                           atomics: [offset] }] }
 //! ```
 //! Offsets count bytes from the kernel's entry. A row of `lines` holds until the next; line 0 is no line.
 
@@ -24,6 +26,7 @@ pub struct SourceMap {
     files: Vec<String>,
     lines: Vec<Row>,
     traps: Vec<(u32, String)>,
+    atomics: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +66,15 @@ impl SourceMap {
         self.traps.push((offset, text.into()));
     }
 
+    /// The access at byte `offset` is an atomic load or store, or orders others. Its bytes need not show that. Offsets must rise.
+    pub fn set_atomic(&mut self, offset: u32) {
+        self.atomics.push(offset);
+    }
+
+    pub fn is_atomic(&self, offset: u32) -> bool {
+        self.atomics.binary_search(&offset).is_ok()
+    }
+
     pub fn line(&self, offset: u32) -> Option<SourceLine<'_>> {
         let row = self.lines[..self.lines.partition_point(|row| row.offset <= offset)].last()?;
         Some(SourceLine { file: self.files.get(row.file as usize)?, line: row.line })
@@ -78,6 +90,7 @@ impl SourceMap {
         let trap =
             |(offset, text): &(u32, String)| Value::Array(vec![(*offset).into(), text.as_str().into()]);
         map([
+            ("atomics", Some(self.atomics.iter().copied().collect())),
             ("files", Some(self.files.iter().map(String::as_str).collect())),
             ("lines", Some(Value::Array(self.lines.iter().map(line).collect()))),
             ("name", Some(name.into())),
@@ -93,6 +106,7 @@ impl SourceMap {
             Some(Row { offset: as_u32(&row[0])?, file: as_u32(&row[1])?, line: as_u32(&row[2])? })
         };
         Ok(Self {
+            atomics: fields.required("atomics", list(as_u32))?,
             files: fields.required("files", list(|file| Some(file.as_str()?.to_owned())))?,
             lines: fields.required("lines", list(row))?,
             traps: fields

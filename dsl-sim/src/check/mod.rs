@@ -56,7 +56,11 @@ struct Subject {
 
 impl Subject {
     fn new(object: &CodeObject, kernel: &Kernel) -> Result<Self, Unreadable> {
-        let (target, flow) = (object.target, Flow::new(object, kernel)?);
+        let (target, mut flow) = (object.target, Flow::new(object, kernel)?);
+        for op in &mut flow.ops {
+            op.signals = u32::try_from(op.address.wrapping_sub(kernel.entry))
+                .is_ok_and(|offset| kernel.source.is_atomic(offset));
+        }
         let rules = hazards::rules(target, object.xnack, flow.ops.iter().any(hazards::expert::enables));
         Ok(Self { kernel: kernel.clone(), target, flow, rules })
     }

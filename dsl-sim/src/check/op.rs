@@ -22,6 +22,8 @@ pub(super) struct Op {
     /// The streams on which it counts until it completes.
     pub streams: &'static [Stream],
     pub waits: Waits,
+    /// The object says that this access is atomic, as ours do where the bytes may not show it.
+    pub signals: bool,
 }
 
 /// The first register that both lists have.
@@ -48,6 +50,7 @@ impl Op {
             writes: instruction.writes(dialect).collect(),
             streams: streams(dialect.target, &instruction),
             waits: waits(dialect.target, &instruction),
+            signals: false,
         }
     }
 

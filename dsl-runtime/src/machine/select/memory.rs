@@ -136,6 +136,7 @@ impl Selector<'_> {
         };
         let mut inst = self.access(data, access, opcode, old.as_slice(), &values);
         inst.modifiers.cache = if in_lds { Cache::default() } else { bits[scope as usize] };
+        inst.signals = matches!(op, AtomicOp::Load | AtomicOp::Store) || ordering != Ordering::Relaxed;
         let scope = if in_lds { Scope::Workgroup } else { scope };
         if ordering.releases() {
             self.release(scope);

@@ -56,12 +56,15 @@ impl Reach {
         let has_scopes = !matches!(op.target(), Target::Gfx90a | Target::Gfx1100);
         match op.info.action {
             Action::Atomic(..) => Self::Device,
+            _ if op.unit() == Unit::Ds && op.signals => Self::Device,
             _ if op.unit() == Unit::Ds => Self::Plain,
             _ if cache.sc1 || cache.scope >= Scope::Device => Self::Device,
             _ if cache.sc0 || cache.scope == Scope::ShaderEngine => Self::Workgroup,
+            Action::Store(_) if !has_scopes && op.signals => Self::Device,
             Action::Store(_) if !has_scopes && op.is_vmem() => Self::Unmarked,
             // With `slc`, gfx90a's `glc` only says that the access is non-temporal.
             _ if cache.glc && !(cache.slc && op.target() == Target::Gfx90a) => Self::Device,
+            _ if op.signals => Self::Workgroup,
             _ => Self::Plain,
         }
     }
@@ -83,6 +86,8 @@ pub(super) struct Caches {
     /// The kernel has a compare-and-swap. Compilers seed a loop of those with a plain load, whose value is
     /// only a guess, so such a kernel's reads do not race with atomic writes.
     pub guesses: bool,
+    /// The kernel says that its waves may synchronise through atomics in LDS.
+    pub lds_flags: bool,
 }
 
 impl Caches {
@@ -99,6 +104,7 @@ impl Caches {
             guesses: ops
                 .iter()
                 .any(|op| op.is_vmem() && matches!(op.info.action, Action::Atomic(AtomicOp::CompareSwap, _))),
+            lds_flags: ops.iter().any(|op| op.signals && op.unit() == Unit::Ds),
             acquires: ops.iter().any(listens) && ops.iter().any(|op| fences(op) || coherent_load(op)),
         }
     }

@@ -1,5 +1,6 @@
 //! Watches one workgroup: hands each event to the rule that it concerns, and words what they find.
 
+use rustc_hash::FxHashMap;
 use wavesmith_runtime::isa::{Action, AtomicOp, File, Part, Register, Type, Unit};
 
 use super::Watch;
@@ -27,6 +28,8 @@ pub(super) struct Group<'a> {
     /// What the waves that have arrived at the barrier know, and what the last to complete let through.
     arriving: Knowledge,
     released: Knowledge,
+    /// For each LDS word that is written atomically, what its writers knew.
+    flags: FxHashMap<u64, Knowledge>,
     pieces: Vec<Piece>,
 }
 
@@ -63,6 +66,7 @@ impl<'a> Group<'a> {
             lds: LdsShadow::new(info.lds_bytes),
             arriving: Knowledge::new(info.waves),
             released: Knowledge::new(info.waves),
+            flags: FxHashMap::default(),
             pieces: Vec::new(),
         }
     }
@@ -189,6 +193,21 @@ impl<'a> Group<'a> {
         values.or_else(|used| self.report_use(used, wave.index()))
     }
 
+    /// An atomic LDS word is a barrier in one direction: from those who have written it to whoever reads it.
+    fn pass_through_lds(&mut self, wave: &Wave, access: &Access<'_>, event: Event) {
+        let (returns, waves) = (!self.op(wave).1.writes.is_empty(), self.waves.len());
+        let order = &mut self.waves[wave.index()].order;
+        for word in words(access) {
+            let flag = self.flags.entry(word).or_insert_with(|| Knowledge::new(waves));
+            if returns {
+                order.learn(event, flag);
+            }
+            if access.kind != AccessKind::Read {
+                order.arrive(flag);
+            }
+        }
+    }
+
     /// Carries undefined values into and out of LDS.
     fn move_undefined(&mut self, wave: &Wave, access: &Access<'_>) {
         let (node, op) = self.op(wave);
@@ -234,6 +253,13 @@ impl<'a> Group<'a> {
     }
 }
 
+/// The words at which the lanes' accesses start.
+fn words(access: &Access<'_>) -> Vec<u64> {
+    let mut words: Vec<u64> = each_lane(access.lanes).map(|lane| access.addresses[lane] & !3).collect();
+    words.dedup();
+    words
+}
+
 /// The one rule about operands that depends on their values.
 fn split_pair(op: &Op, at: Node, wave: &Wave) -> Option<Violation> {
     if !op.is_valu() || !has_split_pair_rule(op) {
@@ -269,7 +295,8 @@ impl GroupObserver for Group<'_> {
         cut(access, &mut self.pieces);
         let order = &self.waves[wave.index()].order;
         let (event, writes) = (order.latest(stream), access.kind != AccessKind::Read);
-        let reach = if access.kind == AccessKind::Atomic { Reach::Device } else { Reach::Plain };
+        let reach =
+            if access.kind == AccessKind::Atomic || op.signals { Reach::Device } else { Reach::Plain };
         let precedes = |old: Event| (order.is_own(old) && old.stream == stream) || order.is_complete(old);
         for piece in &self.pieces {
             let new = Record { bytes: piece.bytes, event, node, writes, reach, value: None };
@@ -283,6 +310,9 @@ impl GroupObserver for Group<'_> {
                 }
             }
             self.lds.lines[piece.line as usize].add(new, precedes);
+        }
+        if reach == Reach::Device && self.watch.checker.caches.lds_flags {
+            self.pass_through_lds(wave, access, event);
         }
         self.move_undefined(wave, access);
         Ok(())
@@ -328,9 +358,7 @@ impl GroupObserver for Group<'_> {
         })?;
 
         if watch.checker.caches.acquires && reach > Reach::Plain {
-            let mut words: Vec<u64> =
-                each_lane(access.lanes).map(|lane| access.addresses[lane] & !3).collect();
-            words.dedup();
+            let words = words(access);
             let order = &mut self.waves[wave.index()].order;
             if writes {
                 order.post(&words, &watch.board);

@@ -164,6 +164,8 @@ impl Board {
 enum Arrival {
     Hear(Vec<u64>),
     Flush(Clock),
+    /// An atomic read of LDS finds what those who wrote there knew.
+    Learn(Box<Knowledge>),
 }
 
 /// How an earlier access by another wave stands to a new one in global memory.
@@ -244,6 +246,7 @@ impl Order {
         {
             match arrival {
                 Arrival::Flush(covered) => self.known.flushed.join(&covered),
+                Arrival::Learn(knowledge) => self.known.join(&knowledge),
                 Arrival::Hear(addresses) => {
                     let posts = board.lock();
                     for (address, relayed) in
@@ -261,6 +264,11 @@ impl Order {
     /// post that came with the value it read.
     pub fn listen(&mut self, event: Event, addresses: Vec<u64>) {
         self.in_flight.push((event, Arrival::Hear(addresses)));
+    }
+
+    /// `event` is an atomic read of an LDS word whose writers left this knowledge there.
+    pub fn learn(&mut self, event: Event, knowledge: &Knowledge) {
+        self.in_flight.push((event, Arrival::Learn(Box::new(knowledge.clone()))));
     }
 
     /// The wave is about to write these addresses atomically.
