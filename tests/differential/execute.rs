@@ -16,7 +16,7 @@ use wavesmith_sim::{Config, Launch, Memory, Program};
 #[derive(Clone, Debug)]
 pub struct Configuration {
     pub target: Target,
-    options: Options,
+    pub options: Options,
 }
 
 pub enum Ending {

@@ -1,5 +1,7 @@
 //! Random kernels, compiled and run on the emulator, against a plain evaluator. See `docs/testing.md`.
 
+#[path = "../support/assembler.rs"]
+mod assembler;
 mod case;
 mod evaluate;
 mod execute;
@@ -49,4 +51,20 @@ fn random_kernels_keep_their_meaning() {
     println!("{tally}");
     assert!(failures.is_empty(), "\n{}", failures.into_values().collect::<Vec<_>>().join("\n"));
     tally.assert_thorough();
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn random_assembly_gives_our_code_object() {
+    let (first, count) = (setting("WAVESMITH_SEED", 0), setting("WAVESMITH_ASSEMBLIES", 40));
+    let mut assembled = 0;
+    for Trial { case, configuration, .. } in (first..first + count).map(Trial::new) {
+        // A kernel may need too many registers. Any other error fails the test above.
+        let kernel = wavesmith::__private::from_graph(case.graph);
+        if let Ok(compiled) = kernel.compile_with(configuration.target, &configuration.options) {
+            assembler::assert_llvm_agrees(&compiled);
+            assembled += 1;
+        }
+    }
+    assert!(10 * assembled >= 9 * count, "only {assembled} of {count} kernels compiled");
 }

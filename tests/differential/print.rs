@@ -158,6 +158,10 @@ impl Printer<'_> {
             }
             Neg => format!("-{x}"),
             CopySign => format!("{x}.copysign({rest})"),
+            // Not an `if`, since a branch on a value in doubt has no one meaning.
+            Select if !matches!(ty, Type::Pointer { .. }) => {
+                format!("[{}][{x} as u32]", self.values(&[operands[2], operands[1]]))
+            }
             Select => {
                 format!("if {x} {{ {} }} else {{ {} }}", self.value(operands[1]), self.value(operands[2]))
             }

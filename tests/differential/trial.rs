@@ -13,7 +13,7 @@ use wavesmith_runtime::isa::Opcode;
 pub struct Trial {
     pub seed: u64,
     pub case: Case,
-    configuration: Configuration,
+    pub configuration: Configuration,
     pub meaning: Result<Buffers, Stop>,
 }
 
