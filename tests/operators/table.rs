@@ -15,7 +15,7 @@ macro_rules! table {
         #[test]
         fn $name() {
             #[wavesmith::kernel(workgroup = 32)]
-            fn rows<const UNIFORM: bool, const CONSTANT_AS: u32, const CONSTANT_BS: u32>(
+            fn rows<const UNIFORM: bool, const CONSTANT_AS: u32, const CONSTANT_BS: u32, const STRIDE: u32>(
                 operands: &[[$input; 3]],
                 output: &mut [$output],
                 row_count: u32,
@@ -30,9 +30,9 @@ macro_rules! table {
                         if is_idle {
                             continue;
                         }
-                        let $a = if CONSTANT_AS > 1 { edges[i] } else { operands[case][0] };
+                        let $a = if CONSTANT_AS > 1 { edges[i * STRIDE] } else { operands[case][0] };
                         let $b = if CONSTANT_BS > 1 { edges[j] } else { operands[case][1] };
-                        let $c = if CONSTANT_AS > 1 { edges[(i + j) % edges.len()] } else { operands[case][2] };
+                        let $c = if CONSTANT_AS > 1 { edges[(i * STRIDE + j) % edges.len()] } else { operands[case][2] };
                         let mut slot = ((i * CONSTANT_BS + j) * operands.len() + case) * row_count;
                         $(
                             let $r = $row;
@@ -110,11 +110,15 @@ struct Way {
     constant_b: bool,
 }
 
+fn is_thorough() -> bool {
+    std::env::var_os("WAVESMITH_THOROUGH").is_some()
+}
+
 impl<I: Element + Copy + Debug, O: Output> Table<'_, I, O> {
     pub fn check(&self) {
         let way = |uniform, constant_a, constant_b| Way { uniform, constant_a, constant_b };
         let mut wrong = Vec::new();
-        let everything = std::env::var_os("WAVESMITH_THOROUGH").is_some();
+        let everything = is_thorough();
         let turn = (self.rows.len() + size_of::<I>()) % Target::ALL.len();
         for (index, &target) in Target::ALL.iter().enumerate() {
             let mut ways = vec![way(false, false, false), way(true, false, false)];
@@ -138,11 +142,15 @@ impl<I: Element + Copy + Debug, O: Output> Table<'_, I, O> {
         let split = |constant| if constant { (count, 1) } else { (1, count) };
         let ((constant_as, given_as), (constant_bs, given_bs)) =
             (split(way.constant_a), split(way.constant_b));
+        // A quick run makes a constant of every third first operand.
+        let stride = if is_thorough() || count < 6 { 1 } else { 3 };
+        let constant_as = constant_as.div_ceil(stride);
         let triple = |a: usize, b: usize| [edges[a], edges[b], edges[(a + b) % count]];
         let operands: Vec<_> =
             (0..given_as * given_bs).map(|case| triple(case / given_bs, case % given_bs)).collect();
         let options = Options::new()
             .param("UNIFORM", u32::from(way.uniform))
+            .param("STRIDE", stride as u32)
             .param("CONSTANT_AS", constant_as as u32)
             .param("CONSTANT_BS", constant_bs as u32);
         let compiled = self
@@ -150,7 +158,8 @@ impl<I: Element + Copy + Debug, O: Output> Table<'_, I, O> {
             .compile_with(target, &options)
             .unwrap_or_else(|error| panic!("{target}, {way:?}: {error}"));
         let device = Device::emulator(target);
-        let mut output = device.upload(&vec![O::default(); count * count * self.rows.len()]).unwrap();
+        let cases = constant_as * constant_bs * operands.len();
+        let mut output = device.upload(&vec![O::default(); cases * self.rows.len()]).unwrap();
         let groups = operands.len().div_ceil(if way.uniform { 1 } else { 32 }) as u32;
         let given = device.upload(&operands).unwrap();
         (self.launch)(&device, &compiled, groups, &given, &mut output, self.rows.len() as u32)
@@ -159,7 +168,7 @@ impl<I: Element + Copy + Debug, O: Output> Table<'_, I, O> {
         for (index, results) in output.download().unwrap().chunks(self.rows.len()).enumerate() {
             let (constants, [a, b, c]) = (index / operands.len(), operands[index % operands.len()]);
             let [constant_a, constant_b, constant_c] =
-                triple(constants / constant_bs, constants % constant_bs);
+                triple(constants / constant_bs * stride, constants % constant_bs);
             let (a, c) = if way.constant_a { (constant_a, constant_c) } else { (a, c) };
             let inputs = [a, if way.constant_b { constant_b } else { b }, c];
             for (row, (&got, expected)) in results.iter().zip((self.host)(inputs)).enumerate() {
