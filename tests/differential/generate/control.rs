@@ -102,7 +102,7 @@ impl Generator {
     fn region(&mut self, fill: impl FnOnce(&mut Self) -> Option<(ExitKind, Values)>) {
         let node = self.frames.last().expect("a node is open").node;
         let (region, first) = (self.graph.add_region(node), self.pool.len());
-        let outer = std::mem::replace(&mut self.region, region);
+        self.outer_regions.push(std::mem::replace(&mut self.region, region));
         if let Some((kind, values)) = fill(self) {
             self.used.extend(values.iter().copied());
             self.observe_unused(first);
@@ -114,7 +114,7 @@ impl Generator {
             self.graph.regions[region].exit = Exit { kind, values, origin: Origin::default() };
         }
         self.pool.truncate(first);
-        self.region = outer;
+        self.region = self.outer_regions.pop().expect("it was pushed");
     }
 
     /// Some statements, and an exit that is a jump with the given chance.
@@ -151,14 +151,30 @@ impl Generator {
     }
 
     pub(super) fn branch(&mut self, level: Level) -> bool {
-        let condition =
-            if self.random.percent(60) { self.comparison(level) } else { self.operand(Scalar::Bool, level) };
+        let (condition, probe) = match self.random.below(10) {
+            0..3 => {
+                let (condition, probe) = self.probed_condition(level);
+                (condition, Some(probe))
+            }
+            3..7 => (self.comparison(level), None),
+            _ => (self.operand(Scalar::Bool, level), None),
+        };
         let (node, results) = (self.emit(Operation::Conditional(None), &[condition]), self.some_results());
         let has_else = !results.is_empty() || self.random.percent(40);
         self.open(node, results, self.levels[condition] > Level::Group);
-        self.region(|this| this.body(35));
-        self.region(|this| if has_else { this.body(10) } else { Some((ExitKind::Yield, Values::new())) });
-        self.close_and_offer()
+        for (is_filled, jump_percent) in [(true, 35), (has_else, 10)] {
+            self.region(|this| {
+                if !is_filled {
+                    return Some((ExitKind::Yield, Values::new()));
+                }
+                let probe = probe.filter(|_| this.random.percent(70));
+                this.probe(probe);
+                this.body(jump_percent)
+            });
+        }
+        let goes_on = self.close_and_offer();
+        self.probe(probe.filter(|_| goes_on));
+        goes_on
     }
 
     pub(super) fn block(&mut self) -> bool {
@@ -177,6 +193,7 @@ impl Generator {
     fn parameter(&mut self, ty: Type, level: Level) -> Value {
         self.levels.push(level);
         let parameter = self.graph.add_parameter(self.region, ty, Location::default());
+        self.homes[parameter] = Some(self.region);
         self.offer_input(parameter);
         parameter
     }

@@ -263,6 +263,12 @@ impl Generator {
         self.convert(value, scalar)
     }
 
+    /// An element of the first input, at any index.
+    pub(super) fn input_at(&mut self, index: Value) -> Value {
+        let store = self.memories.stores[0].clone();
+        self.read(&store, &[index], false, store.element.clone())
+    }
+
     /// An index that the role lets this work-item use now, and whether it is surely in range.
     fn permitted(&mut self, store: &Store, level: Level) -> (Value, bool) {
         let [local, group, global] = self.memories.numbers[..] else { unreachable!("there are three") };

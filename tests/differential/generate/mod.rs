@@ -5,6 +5,7 @@
 //! kinds of statement, which reaches deeper into each than an even mixture would.
 
 mod control;
+mod echoes;
 mod memory;
 mod values;
 
@@ -29,6 +30,7 @@ enum Level {
 enum Statement {
     Arithmetic,
     Idiom,
+    Echo,
     Array,
     Wave,
     Load,
@@ -51,6 +53,9 @@ struct Generator {
     items: u32,
     total: u32,
     region: Region,
+    outer_regions: Vec<Region>,
+    /// The region that defines each result and parameter.
+    homes: cranelift_entity::SecondaryMap<Value, Option<Region>>,
     /// Statements left to make.
     budget: u32,
     statements: Vec<Statement>,
@@ -79,6 +84,8 @@ pub fn generate(seed: u64) -> Case {
     let graph = Graph::new(Declarations { name: format!("k{seed}"), workgroup, ..Declarations::default() });
     let mut generator = Generator {
         region: graph.body(),
+        outer_regions: Vec::new(),
+        homes: Default::default(),
         graph,
         arguments: PrimaryMap::new(),
         groups,
@@ -112,6 +119,7 @@ impl Generator {
         use Statement::*;
         let weights = [
             (Idiom, 4),
+            (Echo, 4),
             (Array, 3),
             (Wave, 2),
             (Load, 4),
@@ -220,7 +228,9 @@ impl Generator {
 
     fn result(&mut self, node: Node, ty: Type, level: Level) -> Value {
         self.levels.push(level);
-        self.graph.add_result(node, ty)
+        let result = self.graph.add_result(node, ty);
+        self.homes[result] = Some(self.region);
+        result
     }
 
     fn typed(&mut self, ty: impl Into<Type>, operator: Operator, operands: &[Value]) -> Value {
@@ -264,6 +274,7 @@ impl Generator {
             Statement::Branch if may_nest => return self.branch(level),
             Statement::Loop if may_nest && self.may_loop() => return self.repetition(level),
             Statement::Block if may_nest => return self.block(),
+            Statement::Echo => self.echo(),
             Statement::Idiom => self.idiom(level),
             Statement::Array => self.array_operation(level),
             Statement::Wave => self.wave_operation(),

@@ -5,7 +5,7 @@ use crate::evaluate::float_bits;
 use wavesmith_runtime::graph::Operator::*;
 use wavesmith_runtime::graph::*;
 
-const COMPARISONS: [Comparison; 6] = {
+pub const COMPARISONS: [Comparison; 6] = {
     use Comparison::*;
     [Eq, Ne, Lt, Le, Gt, Ge]
 };
