@@ -38,3 +38,25 @@ fn unrolling_keeps_lanes_in_the_same_iteration() {
     }
     check(k::GRAPH, &[&[0; 16]]);
 }
+
+#[test]
+fn a_loop_whose_end_no_lane_reaches() {
+    #[kernel(workgroup = 64)]
+    fn k(y: &mut [u32], n: u32) {
+        let mut count = 0;
+        #[unroll(2)]
+        loop {
+            if count >= 4 {
+                break;
+            }
+            if lane_id() > count {
+                return;
+            } else if n >= n {
+                return;
+            }
+            count = 1;
+        }
+        y[1] = count;
+    }
+    check(k::GRAPH, &[&[7; 2], &[1]]);
+}

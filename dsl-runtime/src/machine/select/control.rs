@@ -59,7 +59,11 @@ impl Selector<'_> {
             match data.exit.kind {
                 ExitKind::Yield => yields(this, &data.exit.values),
                 ExitKind::Break(target) => this.leave(target, &data.exit.values),
-                ExitKind::Unreachable => {}
+                ExitKind::Unreachable => {
+                    // Falling through would be a path on which the scalar results of the node are undefined.
+                    let unreached = this.label();
+                    this.end(Terminator::Jump(this.resume()), &[], unreached);
+                }
             }
         });
         data.exit.kind == ExitKind::Yield
