@@ -1,4 +1,3 @@
-#[path = "../kernels.rs"]
 mod kernels;
 
 use kernels::{by_four, scale};
