@@ -6,7 +6,7 @@ use crate::machine::{Block, Function, Inst, Op, Terminator};
 use crate::object::SourceMap;
 use crate::options::PriorityMode;
 use crate::target::Target;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use std::fmt::{self, Write};
 
 /// Comments start in this column, unless the instruction is longer.
@@ -64,8 +64,7 @@ pub fn emit(
     let mut emitter =
         Emitter { target: function.target, declarations, out: Emitted::default(), line: None, quoted };
     emitter.out.text.reserve(64 * function.blocks.values().map(|data| data.insts.len() + 2).sum::<usize>());
-    let mut named = EntitySet::new();
-    named.extend(function.blocks.values().filter_map(|data| data.end.destination()));
+    let named = function.branch_targets();
     let mut starts = SecondaryMap::<Block, usize>::new();
     let mut branches = Vec::new();
     for (block, data) in &function.blocks {

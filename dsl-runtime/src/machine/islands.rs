@@ -54,9 +54,7 @@ pub fn place_islands(function: &mut Function) {
         }
     }
     for (block, to, island) in branches {
-        if let Terminator::Jump(destination) | Terminator::Branch(_, destination) = &mut blocks[block].end {
-            *destination = island.map_or(renamed[to], |island| jumps[&(island, to)]);
-        }
+        blocks[block].end.redirect(|_| island.map_or(renamed[to], |island| jumps[&(island, to)]));
     }
     function.blocks = blocks;
 }

@@ -25,7 +25,7 @@ pub use tidy::{remove_dead_code, tidy};
 use crate::graph::Origin;
 use crate::isa::Opcode;
 use crate::target::Target;
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -99,6 +99,13 @@ impl Terminator {
         }
     }
 
+    /// Changes where a jump or branch goes.
+    pub fn redirect(&mut self, to: impl FnOnce(Block) -> Block) {
+        if let Self::Jump(block) | Self::Branch(_, block) = self {
+            *block = to(*block);
+        }
+    }
+
     pub fn destination(self) -> Option<Block> {
         match self {
             Self::Jump(block) | Self::Branch(_, block) => Some(block),
@@ -121,6 +128,13 @@ impl Function {
         let end = self.blocks[block].end;
         let falls = matches!(end, Terminator::Next | Terminator::Branch(..));
         falls.then(|| block.next()).into_iter().chain(end.destination()).collect()
+    }
+
+    /// The blocks that some jump or branch names.
+    pub fn branch_targets(&self) -> EntitySet<Block> {
+        let mut targets = EntitySet::new();
+        targets.extend(self.blocks.values().filter_map(|data| data.end.destination()));
+        targets
     }
 
     /// Solves a forward problem over the edges that `successors` gives, and returns the state at the start of each

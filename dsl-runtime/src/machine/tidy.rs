@@ -4,7 +4,7 @@ use super::liveness::{LiveSet, Liveness};
 use super::{Block, Condition, Function, Inst, Terminator};
 use crate::graph::Effect;
 use crate::isa::{Opcode, Unit};
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::EntityRef;
 
 /// A branch costs about as much as issuing this many instructions with no lanes.
 const SKIPPED_INSTRUCTIONS: usize = 8;
@@ -35,8 +35,7 @@ pub fn tidy(function: &mut Function) {
 }
 
 fn simplify_branches(function: &mut Function) {
-    let mut named = EntitySet::new();
-    named.extend(function.blocks.values().filter_map(|data| data.end.destination()));
+    let named = function.branch_targets();
     for block in function.blocks.keys().rev() {
         let next = block.next();
         let from = |first: Block, to: Block| {

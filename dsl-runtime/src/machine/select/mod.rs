@@ -255,9 +255,7 @@ impl Selector<'_> {
             renamed[block] = blocks.push(std::mem::take(&mut self.blocks[block]));
         }
         for data in blocks.values_mut() {
-            if let Terminator::Jump(block) | Terminator::Branch(_, block) = &mut data.end {
-                *block = renamed[*block];
-            }
+            data.end.redirect(|block| renamed[block]);
             data.logical.iter_mut().for_each(|block| *block = renamed[*block]);
         }
         let function = Function { target: self.target, blocks, virtuals: self.virtuals };
