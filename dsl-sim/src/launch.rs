@@ -66,7 +66,9 @@ pub(crate) struct Dispatch<'a> {
     regions: [Region; 2],
     groups: [u32; 3],
     lds_bytes: u32,
-    /// The index of the next workgroup to start.
+    /// The only workgroups to run, by index; or else all.
+    chosen: Option<&'a [u64]>,
+    /// How many workgroups have started.
     next: AtomicU64,
     failed: AtomicBool,
 }
@@ -81,7 +83,20 @@ pub fn launch<O: Observer>(
     config: &Config,
     observer: &O,
 ) -> Result<Summary, LaunchError> {
+    launch_chosen(memory, program, launch, config, observer, None)
+}
+
+/// As [`launch`], but if some workgroups of the grid are chosen, by index, only they run.
+pub(crate) fn launch_chosen<O: Observer>(
+    memory: &Memory,
+    program: &Program,
+    launch: &Launch<'_>,
+    config: &Config,
+    observer: &O,
+    chosen: Option<&[u64]>,
+) -> Result<Summary, LaunchError> {
     let dispatch = Dispatch::new(memory, program, launch, config).map_err(LaunchError::Invalid)?;
+    let dispatch = Dispatch { chosen, ..dispatch };
     let cores = || thread::available_parallelism().map_or(1, NonZero::get);
     let threads = match dispatch.group_count() {
         0 | 1 => 1,
@@ -155,6 +170,7 @@ impl<'a> Dispatch<'a> {
             regions,
             groups,
             lds_bytes,
+            chosen: None,
             next,
             failed,
         })
@@ -171,8 +187,9 @@ impl<'a> Dispatch<'a> {
     }
 
     fn next_group(&self) -> Option<GroupInfo> {
-        let index =
-            Some(self.next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < self.group_count())?;
+        let started = self.next.fetch_add(1, Ordering::Relaxed);
+        let index = self.chosen.map_or(Some(started), |chosen| chosen.get(started as usize).copied());
+        let index = index.filter(|&index| index < self.group_count())?;
         let [width, height, _] = self.groups.map(u64::from);
         let id = [index % width, index / width % height, index / width / height].map(|id| id as u32);
         let waves = self.workgroup.iter().product::<u32>().div_ceil(self.program.dialect.wave_size) as usize;

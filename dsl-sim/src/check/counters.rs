@@ -11,7 +11,7 @@ use wavesmith_runtime::target::{Generation, Target};
 
 /// A hardware counter, by its gfx12 name. Earlier targets have one counter for several of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Counter {
+pub(crate) enum Counter {
     Load,
     Store,
     Ds,
@@ -40,7 +40,7 @@ impl Counter {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Stream {
+pub(crate) enum Stream {
     /// Vector memory loads; on CDNA, stores too.
     Load,
     Store,
@@ -86,7 +86,7 @@ impl Stream {
 }
 
 /// A flat instruction's memory stream comes first, and its LDS stream last.
-pub(super) fn streams(target: Target, instruction: &Instruction) -> &'static [Stream] {
+pub(crate) fn streams(target: Target, instruction: &Instruction) -> &'static [Stream] {
     use Stream::*;
     let info = instruction.opcode.info();
     let generation = target.caps().generation;
@@ -112,9 +112,9 @@ pub(super) fn streams(target: Target, instruction: &Instruction) -> &'static [St
 }
 
 /// For each counter that an instruction waits on, how many operations may remain.
-pub(super) type Waits = SmallVec<[(Counter, u8); 4]>;
+pub(crate) type Waits = SmallVec<[(Counter, u8); 4]>;
 
-pub(super) fn waits(target: Target, instruction: &Instruction) -> Waits {
+pub(crate) fn waits(target: Target, instruction: &Instruction) -> Waits {
     use Counter::*;
     let list = |counters: &[Counter], counts: &[Option<u8>]| {
         counters.iter().zip(counts).filter_map(|(&counter, &count)| Some((counter, count?))).collect()

@@ -4,7 +4,7 @@
 //! A [`Checker`] applies them to the paths that a launch takes, with the rules that need addresses and values.
 //! The rules here share nothing with the compiler's, or they would only confirm its mistakes.
 
-mod counters;
+pub(crate) mod counters;
 mod flow;
 mod hazards;
 pub mod mutation;
