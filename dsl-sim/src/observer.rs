@@ -34,7 +34,7 @@ pub trait GroupObserver {
     }
 
     /// The current instruction's LDS accesses, all within the group's LDS. A two-address instruction
-    /// gives two calls.
+    /// gives two calls, and a tensor copy one for each wave's worth of pieces, which stand in for lanes.
     fn lds(&mut self, _wave: &Wave, _instruction: &Decoded, _access: &Access<'_>) -> Result<(), Finding> {
         Ok(())
     }

@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 
 use wavesmith::Target;
-use wavesmith_runtime::isa::Opcode;
 use wavesmith_runtime::object::{ArgumentKind, CodeObject};
 use wavesmith_sim::check::mutation::{Change, Listing, Mutant};
 use wavesmith_sim::check::{Checker, RunError};
@@ -49,10 +48,7 @@ fn broken_rule(object: &CodeObject) -> Option<&'static str> {
 
 /// Why the instruction was not needed. docs/checking.md explains each class.
 fn excuse(listing: &Listing<'_>, mutant: &Mutant) -> Option<&'static str> {
-    let sets_mode =
-        listing.instructions.iter().take(3).position(|early| early.opcode == Opcode::SSetregImm32B32);
     match mutant.change {
-        _ if sets_mode.is_some_and(|index| mutant.index < index) => Some("gfx1250's entry sequence"),
         Change::WaitRemoved("xcnt") | Change::WaitWeakened("xcnt") => {
             listing.drains_xcnt_anyway(mutant.index).then_some("xcnt implied")
         }

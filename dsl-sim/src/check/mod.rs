@@ -5,6 +5,7 @@
 //! The rules here share nothing with the compiler's, or they would only confirm its mistakes.
 
 pub(crate) mod counters;
+mod entry;
 mod flow;
 mod hazards;
 pub mod mutation;
@@ -68,6 +69,7 @@ impl Subject {
     /// What is broken on any path.
     fn violations(&self) -> Vec<Violation> {
         let mut found = operands::check(&self.flow, &self.kernel);
+        found.extend(entry::check(&self.flow, &self.kernel));
         found.extend(solve(&self.flow, self.sequences()));
         found.sort_by_key(|violation| (violation.at, violation.rule, std::cmp::Reverse(violation.earlier)));
         found.dedup_by_key(|violation| (violation.at, violation.rule));

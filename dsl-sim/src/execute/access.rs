@@ -1,15 +1,16 @@
 //! Loads, stores, copies and atomics, in every kind of memory. The observer sees each before it happens.
 
-use wavesmith_runtime::isa::{Action, AtomicOp, Cache, Element, Opcode, Operand, Part, Place, Type, Unit};
+use wavesmith_runtime::isa::{Action, AtomicOp, Cache, Element, Operand, Part, Place, Type, Unit};
 
 use super::address::{self, Port, Resource, Targets, source};
+use super::transpose::Transpose;
 use super::{Context, Outcome, atomic, crossing, unsupported};
 use crate::memory::{Region, lock_wide_accesses};
 use crate::wave::{GARBAGE, each_lane};
 use crate::{Access, AccessKind, Cause, Space};
 
 /// What each lane loads or stores.
-type Data = [[u8; 16]; 64];
+pub(super) type Data = [[u8; 16]; 64];
 
 pub(super) fn execute(context: &mut Context<'_>) -> Outcome {
     let instruction = &context.decoded.instruction;
@@ -174,7 +175,7 @@ impl<'a> Context<'a> {
     }
 
     /// Lanes and words that are out of range give zero.
-    fn load(&mut self, targets: &Targets, bytes: u8) -> Outcome<Data> {
+    pub(super) fn load(&mut self, targets: &Targets, bytes: u8) -> Outcome<Data> {
         let mut data = [[0; 16]; 64];
         for_each_piece(targets, bytes.into(), |port, piece, first| {
             self.perform((port, AccessKind::Read), piece, None, |context, lane, location| {
@@ -184,7 +185,7 @@ impl<'a> Context<'a> {
         Ok(data)
     }
 
-    fn store(&mut self, targets: &Targets, bytes: u8, data: &Data) -> Outcome {
+    pub(super) fn store(&mut self, targets: &Targets, bytes: u8, data: &Data) -> Outcome {
         for_each_piece(targets, bytes.into(), |port, piece, first| {
             self.perform((port, AccessKind::Write), piece, Some((data, first)), |context, lane, location| {
                 context.write(location, &data[lane][first..first + piece.2]);
@@ -218,25 +219,21 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Loads `n` values a lane, then transposes them within blocks of lanes: each of lane `l`'s is
-    /// value `l % n` of the lane that [`transposed_from`] gives.
     fn load_transposed(&mut self, element: Element, bits: u8) -> Outcome {
         let (instruction, usual) = (&self.decoded.instruction, self.dispatch.program.target().wave_size());
-        if bits < 8 || instruction.opcode.info().unit != Unit::Ds || self.wave.lanes != usual as usize {
+        let Some(transpose) = Transpose::of(instruction.opcode).filter(|_| self.wave.lanes == usual as usize)
+        else {
             return unsupported("this transposing load");
-        } else if self.wave.exec() != self.wave.all_lanes() {
+        };
+        if self.wave.exec() != self.wave.all_lanes() {
             return Err(Cause::Undefined("a transposing load needs every lane active").into());
         }
-        let data = self.load(&self.targets(instruction.modifiers.offset, element.bytes)?, element.bytes)?;
-        let (size, mut result) = (usize::from(bits / 8), [[0; 16]; 64]);
-        let count = usize::from(element.bytes) / size;
-        for (lane, values) in result.iter_mut().enumerate() {
-            for (index, value) in values.chunks_mut(size).take(count).enumerate() {
-                let from = transposed_from(instruction.opcode, count, lane, index);
-                value.copy_from_slice(&data[from][lane % count * size..][..size]);
-            }
+        let targets = self.targets(instruction.modifiers.offset, element.bytes)?;
+        if targets.addresses.iter().any(|address| !address.is_multiple_of(transpose.alignment)) {
+            return Err(Cause::Undefined("the address of a transposing load is misaligned").into());
         }
-        self.deposit(&result, element, 0);
+        let data = self.load(&targets, element.bytes)?;
+        self.deposit(&transpose.apply(&data[..self.wave.lanes], element.bytes, bits), element, 0);
         Ok(())
     }
 
@@ -419,17 +416,5 @@ fn extended(word: [u8; 4], element: Element) -> u32 {
         (true, 1) => word[0] as i8 as u32,
         (true, 2) => i16::from_le_bytes([word[0], word[1]]) as u32,
         _ => u32::from_le_bytes(word),
-    }
-}
-
-/// The lane that loaded value `index` of `lane`, where each loads `count` values. For `ds_read_b64_tr_b16`
-/// the source is AMD's emulator, rocjitsu; the others are as Triton's matrix products need them.
-fn transposed_from(opcode: Opcode, count: usize, lane: usize, index: usize) -> usize {
-    match opcode {
-        Opcode::DsLoadB64TrB16 | Opcode::DsLoadB64TrB8 => {
-            lane & !15 | (16 / count * index + lane % 16 / count)
-        }
-        Opcode::DsLoadTr8B64 => lane & !15 | (index & 4) << 1 | (lane & 8) >> 1 | index & 3,
-        _ => lane & !7 | index,
     }
 }

@@ -10,6 +10,7 @@ mod access;
 mod address;
 mod alu;
 mod atomic;
+mod bits;
 mod control;
 mod crossing;
 mod float;
@@ -20,6 +21,8 @@ mod operations;
 mod scalar;
 mod scaled;
 mod steps;
+mod tensor;
+mod transpose;
 
 pub(crate) use matrix::Workspace;
 
@@ -54,6 +57,7 @@ pub(crate) enum Plan {
     Matrix(Box<matrix::Product>),
     Scaled(scaled::Conversion),
     Access,
+    Tensor,
     Unsupported(&'static str),
     BeyondCount {
         register: Register,
@@ -78,7 +82,7 @@ impl Plan {
             Unit::Matrix => matrix::Product::new(machine, dialect, instruction)
                 .map(Box::new)
                 .map_or_else(Self::Unsupported, Self::Matrix),
-            Unit::Tensor => Self::Unsupported("the tensor data mover"),
+            Unit::Tensor => Self::Tensor,
             Unit::Smem | Unit::Ds | Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch => Self::Access,
         }
     }
@@ -138,6 +142,7 @@ fn follow(context: &mut Context<'_>, instruction: &Instruction, plan: &Plan) -> 
         Plan::Matrix(product) => product.execute(context.wave, context.workspace, instruction)?,
         Plan::Scaled(conversion) => conversion.execute(context.wave, instruction)?,
         Plan::Access => access::execute(context)?,
+        Plan::Tensor => tensor::execute(context)?,
         Plan::Unsupported(what) => return unsupported(what),
         &Plan::BeyondCount { register, count } => {
             return Err(Cause::RegisterBeyondCount { register, count }.into());

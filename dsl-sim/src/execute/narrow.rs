@@ -4,6 +4,8 @@ use half::{bf16, f16};
 use microfloat::{f4e2m1fn, f6e2m3fn, f6e3m2fn, f8e4m3fn, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
 use wavesmith_runtime::isa::{Number, Type};
 
+use super::float::{Float, power_of_two};
+
 /// A 16-bit float format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Half {
@@ -66,14 +68,33 @@ pub(super) fn widen_small(format: Number, fnuz: bool, bits: u32) -> f32 {
     }
 }
 
-/// To `Fp8` or `Bf8`. A finite value that is too large becomes infinity or NaN unless `saturates`.
-pub(super) fn narrow_to_8(format: Number, fnuz: bool, saturates: bool, value: f32) -> u32 {
+/// To a float of 8 bits or fewer. A finite value that is too large becomes infinity or NaN, if the format
+/// has one and unless `saturates`.
+pub(super) fn narrow_small(format: Number, fnuz: bool, saturates: bool, value: f32) -> u32 {
     let within =
         |largest: f32| if saturates && value.is_finite() { value.clamp(-largest, largest) } else { value };
     u32::from(match (format, fnuz) {
+        (Number::Fp6, _) => f6e2m3fn::from_f32(finite(value, 7.5)).to_bits(),
+        (Number::Bf6, _) => f6e3m2fn::from_f32(finite(value, 28.0)).to_bits(),
+        (Number::Fp4, _) => f4e2m1fn::from_f32(finite(value, 6.0)).to_bits(),
         (Number::Fp8, false) => f8e4m3fn::from_f32(within(448.0)).to_bits(),
         (Number::Fp8, true) => f8e4m3fnuz::from_f32(within(240.0)).to_bits(),
         (_, false) => f8e5m2::from_f32(within(57344.0)).to_bits(),
         (_, true) => f8e5m2fnuz::from_f32(within(57344.0)).to_bits(),
     })
+}
+
+/// In a format with neither infinity nor NaN, both become the largest value of their sign.
+fn finite(value: f32, largest: f32) -> f32 {
+    value.abs().min(largest).copysign(value)
+}
+
+/// Stochastic rounding to `Fp8` or `Bf8`: `random`, as a fraction of the last place kept, is added to the
+/// magnitude, which is then cut off. Source: AMD's emulator, rocjitsu.
+pub(super) fn narrow_randomly(format: Number, fnuz: bool, saturates: bool, value: f32, random: u32) -> u32 {
+    let (fraction_bits, bias) = if format == Number::Fp8 { (3, 7) } else { (2, 15) };
+    let exponent = (value.exponent() - 127).max(1 - bias - i32::from(fnuz));
+    let last_place = power_of_two(exponent - fraction_bits);
+    let places = (f64::from(value.abs()) / last_place + f64::from(random) * power_of_two(-32)).floor();
+    narrow_small(format, fnuz, saturates, ((places * last_place) as f32).copysign(value))
 }

@@ -11,7 +11,7 @@ use super::float::*;
 use super::kernel::{
     Call, Kernel, Lane, Parameter, Settings, apply, has_wide_vectors, kernel, with_wide_vectors,
 };
-use super::narrow::{Half, f16_toward_zero, narrow_to_8, widen_small};
+use super::narrow::{Half, f16_toward_zero, narrow_randomly, narrow_small, widen_small};
 use crate::Wave;
 
 /// A function from an opcode to its kernel. Definitions marked `hot` get wide host vectors.
@@ -320,6 +320,8 @@ operations! {
         VCvtPkF16Bf8 => |a: u32, with: Settings| widen_pair(Number::Bf8, with, a, |value| Half::F16.narrow(value), 16),
         VCvtPkFp8F32 => |a: f32, b: f32, with: Settings| narrow_pair(Number::Fp8, with, [a, b]),
         VCvtPkBf8F32 => |a: f32, b: f32, with: Settings| narrow_pair(Number::Bf8, with, [a, b]),
+        VCvtSrFp8F32 => |a: f32, b: u32, with: Settings| narrow_randomly(Number::Fp8, with.fnuz, with.saturates, a, b),
+        VCvtSrBf8F32 => |a: f32, b: u32, with: Settings| narrow_randomly(Number::Bf8, with.fnuz, with.saturates, a, b),
         VCvtPkFp8F16 => |a: u32, with: Settings| narrow_pair(Number::Fp8, with, Half::F16.pair(a)),
         VCvtPkBf8F16 => |a: u32, with: Settings| narrow_pair(Number::Bf8, with, Half::F16.pair(a)),
     }
@@ -472,6 +474,6 @@ fn widen_pair(format: Number, with: Settings, bytes: u32, encode: fn(f32) -> u32
 }
 
 fn narrow_pair(format: Number, with: Settings, values: [f32; 2]) -> u32 {
-    let [low, high] = values.map(|value| narrow_to_8(format, with.fnuz, with.saturates, value));
+    let [low, high] = values.map(|value| narrow_small(format, with.fnuz, with.saturates, value));
     low | high << 8
 }

@@ -1,9 +1,10 @@
-//! The conversions between 8-bit floats and wider ones that apply a power of two on the way.
+//! The conversions between floats of 8 bits or fewer and wider ones that apply a power of two on the way.
 
 use wavesmith_runtime::isa::{Instruction, Modifiers, Number, Operand};
 
+use super::bits::{field, set_field};
 use super::float::{Float, for_narrowing, power_of_two};
-use super::narrow::{Half, narrow_to_8, widen_small};
+use super::narrow::{Half, narrow_small, widen_small};
 use super::{Outcome, unsupported};
 use crate::Wave;
 use crate::wave::{Mode, each_lane};
@@ -28,31 +29,36 @@ impl Conversion {
         {
             return unsupported("modifiers on a scaling conversion");
         }
-        let half = |bit: u8| if modifiers.op_sel & bit == 0 { 0 } else { 2 };
-        let [from_size, to_size] = [self.from, self.to].map(|format| format.bits() as usize / 8);
-        let from_start = if from_size == 1 { half(1) } else { 0 };
-        let to_start = if to_size == 1 { half(Modifiers::RESULT_HIGH) } else { 0 };
+        let [from_bits, to_bits] = [self.from, self.to].map(|format| format.bits() as usize);
+        // `op_sel` says which pair of its register a narrow operand is.
+        let start = |bits: usize, byte: u8, high: bool| match bits {
+            4 => 8 * usize::from(byte & 3),
+            8 => 16 * usize::from(high),
+            _ => 0,
+        };
+        let from_start = start(from_bits, modifiers.op_sel, modifiers.op_sel & 1 != 0);
+        let to_start = start(to_bits, modifiers.op_sel >> 2, modifiers.op_sel & Modifiers::RESULT_HIGH != 0);
         let (saturates, mut results) = (wave.mode.has(Mode::F16_OVERFLOW_CLAMPS), Vec::new());
         for lane in each_lane(wave.exec()) {
-            let [own, other] = [lane, lane ^ 16]
-                .map(|lane| u32::from_le_bytes(bytes(wave, &[scale], lane).as_chunks().0[0]));
-            if shared && own as u8 != other as u8 {
+            let [own, other] = [lane, lane ^ 16].map(|lane| words(wave, &[scale], lane)[0]);
+            // The upper half of a wave of 4- or 6-bit values takes its scale from the next byte.
+            let alike = own as u8 == other as u8 && (from_bits == 8 || own as u8 == (own >> 8) as u8);
+            if shared && !alike {
                 return unsupported("scales that differ between the halves of a wave");
             }
             let exponent = if shared { i32::from(own as u8) } else { f32::from_bits(own).exponent() };
-            let power = if to_size == 1 { 127 - exponent } else { exponent - 127 };
+            let power = if to_bits <= 8 { 127 - exponent } else { exponent - 127 };
             let factor = if exponent == 0xff { f64::NAN } else { power_of_two(power) };
-            let (source, mut result) = (bytes(wave, values, lane), bytes(wave, dsts, lane));
-            let pairs = source[from_start..].chunks(from_size).zip(result[to_start..].chunks_mut(to_size));
-            for (from, to) in pairs.take(self.count) {
-                let bits = from.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
-                to.copy_from_slice(&self.convert(bits, factor, saturates).to_le_bytes()[..to_size]);
+            let (source, mut result) = (words(wave, values, lane), words(wave, dsts, lane));
+            for index in 0..self.count {
+                let value = field(&source, from_start + index * from_bits, from_bits) as u32;
+                let value = self.convert(value, factor, saturates);
+                set_field(&mut result, to_start + index * to_bits, to_bits, value);
             }
             results.push((lane, result));
         }
         for (lane, result) in results {
-            let words = wave.rows_mut(dsts[0]).iter_mut().zip(result.as_chunks().0);
-            words.for_each(|(row, &word)| row[lane] = u32::from_le_bytes(word));
+            wave.rows_mut(dsts[0]).iter_mut().zip(result).for_each(|(row, word)| row[lane] = word);
         }
         Ok(())
     }
@@ -69,18 +75,16 @@ impl Conversion {
             Number::F32 => (value as f32).to_bits(),
             Number::F16 => Half::F16.narrow(for_narrowing(value)),
             Number::Bf16 => Half::Bf16.narrow(for_narrowing(value)),
-            small => narrow_to_8(small, false, saturates, for_narrowing(value)),
+            small => narrow_small(small, false, saturates, for_narrowing(value)),
         }
     }
 }
 
 /// What a lane has in these operands, one after another.
-fn bytes(wave: &Wave, operands: &[Operand], lane: usize) -> [u8; 32] {
-    let words = operands.iter().flat_map(|&operand| {
+fn words(wave: &Wave, operands: &[Operand], lane: usize) -> [u32; 32] {
+    let mut words = operands.iter().flat_map(|&operand| {
         let rows = wave.rows(operand);
         rows.iter().map(move |row| row[lane]).chain(rows.is_empty().then(|| wave.scalar(operand) as u32))
     });
-    let mut bytes = [0; 32];
-    bytes.as_chunks_mut().0.iter_mut().zip(words).for_each(|(chunk, word)| *chunk = word.to_le_bytes());
-    bytes
+    std::array::from_fn(|_| words.next().unwrap_or(0))
 }

@@ -250,7 +250,7 @@ fn bare(machine: &Machine, instruction: &Instruction, opcode: Opcode) -> Planned
         _ => Floats::Not,
     };
     Ok(Step {
-        kernel: kernel.ok_or("stochastic rounding")?,
+        kernel: kernel.ok_or("this instruction")?,
         inputs: [None; 3],
         mask: info.has(Flags::READS_VCC).then_some(Register::VCC.into()),
         shuffle: instruction.form.dpp().map(|dpp| Box::new(Shuffle::new(dpp))),
@@ -370,6 +370,9 @@ fn whole_output(machine: &Machine, instruction: &Instruction, register: Register
         (VFmaMixloBf16 | VFmaMixhiBf16, _) => half(Type::Bf16, instruction.opcode == VFmaMixhiBf16),
         (_, Form::Sdwa(sdwa)) if sdwa.dst != Select::Dword => {
             Output { part: sdwa.dst, unused: sdwa.unused, ..plain }
+        }
+        _ if info.encoding == Encoding::ValuByteResult => {
+            Output { part: Select::ALL[usize::from(modifiers.byte_sel & 3)], ..plain }
         }
         _ if !ty.is_16_bit() => plain,
         _ if info.unit == Unit::Salu

@@ -13,7 +13,7 @@ fn run(target: Target, groups: u32, body: &[Instruction]) -> Option<Finding> {
     run_file(&file(target, body), groups)
 }
 
-fn run_file(file: &[u8], groups: u32) -> Option<Finding> {
+pub fn run_file(file: &[u8], groups: u32) -> Option<Finding> {
     let object = CodeObject::read(file).unwrap();
     let kernel = &object.kernels[0];
     let mut memory = Memory::new();
@@ -41,7 +41,7 @@ fn brief(finding: &Finding) -> (&'static str, u32, u32) {
     (finding.rule, finding.earlier.as_ref().map_or(0, |site| line(&site.source)), line(&finding.at.source))
 }
 
-fn verdict(target: Target, groups: u32, body: &[Instruction]) -> Option<(&'static str, u32, u32)> {
+pub fn verdict(target: Target, groups: u32, body: &[Instruction]) -> Option<(&'static str, u32, u32)> {
     run(target, groups, body).as_ref().map(brief)
 }
 
@@ -56,11 +56,11 @@ fn without(line: usize, body: &[Instruction]) -> Vec<Instruction> {
     body
 }
 
-fn nop() -> Instruction {
+pub fn nop() -> Instruction {
     Instruction::with_immediate(SNop, 0)
 }
 
-fn bare(opcode: wavesmith_runtime::isa::Opcode) -> Instruction {
+pub fn bare(opcode: wavesmith_runtime::isa::Opcode) -> Instruction {
     op(opcode, &[], &[])
 }
 
@@ -68,16 +68,16 @@ fn mov(to: u16, from: Operand) -> Instruction {
     op(VMovB32, &[v(to)], &[from])
 }
 
-fn lds_load(result: u16, address: u16) -> Instruction {
+pub fn lds_load(result: u16, address: u16) -> Instruction {
     op(DsLoadB32, &[v(result)], &[v(address)])
 }
 
-fn lds_store(address: u16, data: u16) -> Instruction {
+pub fn lds_store(address: u16, data: u16) -> Instruction {
     op(DsStoreB32, &[], &[v(address), v(data)])
 }
 
 /// Puts in `v2` the offset that is this lane's in the other wave.
-fn other_wave(target: Target) -> [Instruction; 2] {
+pub fn other_wave(target: Target) -> [Instruction; 2] {
     [op(SMovB32, &[s(6, 1)], &[k(4 * target.wave_size())]), op(VXorB32, &[v(2)], &[s(6, 1), v(1)])]
 }
 
@@ -196,17 +196,21 @@ fn waves_may_store_the_same_value_or_add_atomically() {
 }
 
 #[test]
-fn a_copy_to_lds_is_awaited_only_for_its_own_range() {
-    let base = op(VReadfirstlaneB32, &[s(6, 1)], &[v(1)]);
-    let m0 = |offset| op(SAddU32, &[Register::M0.into()], &[s(6, 1), k(offset)]);
-    let copy = op(GlobalLoadLdsB32, &[], &[v(1), s(4, 2)]);
-    let copies = [base, m0(0), nop(), copy, m0(512), nop(), copy, wait(T, Some(1), None)];
-    assert_eq!(verdict(T, 1, &[&copies[..], &[lds_load(2, 1)]].concat()), None);
-    assert_eq!(
-        verdict(T, 1, &[&copies[..], &[at(512, lds_load(2, 1))]].concat()),
-        Some(("lds-before-wait", 7, 9))
-    );
-    assert_eq!(verdict(T, 1, &[base, m0(0), lds_load(2, 1), copy]), Some(("lds-before-wait", 3, 4)));
+fn gfx1250_needs_its_entry_sequence() {
+    let object = CodeObject::read(&file(Gfx1250, &[])).unwrap();
+    let rules = |word: usize, words: usize| {
+        let mut object = object.clone();
+        let entry = object.kernels[0].entry;
+        let code = object.segments.iter_mut().rfind(|segment| segment.address <= entry).unwrap();
+        let start = (entry - code.address) as usize + 4 * word;
+        let nop = crate::kernel::words(Gfx1250, &nop())[0].to_le_bytes();
+        code.bytes[start..].as_chunks_mut().0[..words].fill(nop);
+        check(&object).unwrap().iter().map(|finding| finding.rule).collect::<Vec<_>>()
+    };
+    assert!(rules(0, 0).is_empty());
+    for (word, words) in [(0, 3), (3, 1), (4, 2)] {
+        assert_eq!(rules(word, words), ["entry-sequence"], "word {word}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 mod command;
+mod copies;
 mod faults;
 mod fuzz;
 mod kernel;

@@ -39,6 +39,13 @@ fn vector_operations_follow_the_guides() {
         (Gfx942, VCvtPkRtzF16F32, &[0x3f80_3fff, 0x7f00_0000], 0x7bff_3c01),
         (Gfx942, VCvtPkFp8F32, &[ONE, 0x4370_0000], 0xaaaa_7f40),
         (Gfx950, VCvtPkFp8F32, &[ONE, 0x4370_0000], 0xaaaa_7738),
+        // 1.0625 is half way from 1 to the next value, and the random bits are a fraction of that step.
+        (Gfx950, VCvtSrFp8F32, &[0x3f88_0000, 0x7fff_ffff], 0xaaaa_bb38),
+        (Gfx950, VCvtSrFp8F32, &[0x3f88_0000, 0x8000_0000], 0xaaaa_bb39),
+        (Gfx942, VCvtSrBf8F32, &[MINUS | ONE, u32::MAX], 0xaaaa_bbc0),
+        // 5 is a tie between 4 and 6; -100 saturates.
+        (Gfx950, VCvtScalef32PkFp4F32, &[0x40a0_0000, 0xc2c8_0000, ONE], 0xaaaa_bbf6),
+        (Gfx950, VCvtScalef32PkF16Fp4, &[0xf1, 0x4000_0000], 0xca00_3c00),
         (Gfx942, VFractF32, &[MINUS | 1], ONE - 1),
         (Gfx942, VRcpF32, &[1], 0x7f80_0000),
         (Gfx942, VExpF32, &[0xc302_0000], 0),

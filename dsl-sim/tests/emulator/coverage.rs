@@ -47,13 +47,9 @@ fn is_missing(opcode: Opcode) -> bool {
     use Opcode::*;
     match opcode.info().action {
         Action::Matrix(shape) => shape.blocks > 1,
-        Action::LoadTransposed(_, bits) => bits < 8 || opcode.info().unit != Unit::Ds,
+        Action::LoadTransposed(..) => opcode.info().unit != Unit::Ds,
         _ => {
-            let clocks = matches!(
-                opcode,
-                SMemtime | SMemrealtime | SGetShaderCyclesU64 | SSendmsgRtnB32 | SSendmsgRtnB64
-            );
-            clocks || matches!(opcode, VCvtSrFp8F32 | VCvtSrBf8F32) || opcode.info().unit == Unit::Tensor
+            matches!(opcode, SMemtime | SMemrealtime | SGetShaderCyclesU64 | SSendmsgRtnB32 | SSendmsgRtnB64)
         }
     }
 }
@@ -62,8 +58,8 @@ fn is_missing(opcode: Opcode) -> bool {
 fn only_the_listed_opcodes_are_unsupported() {
     for &target in Target::ALL {
         for opcode in opcodes(target) {
-            // An empty buffer.
-            let code = [set_all(8, 4, 0), vec![plain(target, opcode)]].concat();
+            // An empty buffer, and one scale for all lanes.
+            let code = [set_all(8, 4, 0), vec![set(v(32), 0), plain(target, opcode)]].concat();
             let outcome = run_in(&Memory::new(), target, &code).map(drop);
             assert!(!matches!(outcome, Err(Cause::Undecodable { .. })), "{opcode:?} on {target}");
             let refused = matches!(outcome, Err(Cause::Unsupported(_)));

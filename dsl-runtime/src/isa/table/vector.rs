@@ -309,6 +309,38 @@ Valu Valu {
     VCvtScalef32Pk8Fp8F16 "v_cvt_scalef32_pk8_fp8_f16" [V64] [vector(4), F32] [] (Scale(8, N::F16, N::Fp8)) {GFX1250: 0x2c4}
     VCvtScalef32Pk8Bf8F32 "v_cvt_scalef32_pk8_bf8_f32" [V64] [vector(8), F32] [] (Scale(8, N::F32, N::Bf8)) {GFX1250: 0x2c5}
     VCvtScalef32Pk8Bf8F16 "v_cvt_scalef32_pk8_bf8_f16" [V64] [vector(4), F32] [] (Scale(8, N::F16, N::Bf8)) {GFX1250: 0x2c6}
+    VCvtScalef32PkFp4F32 "v_cvt_scalef32_pk_fp4_f32" [B32] [F32, F32, F32] [READS_DST OP_SEL] (Scale(2, N::F32, N::Fp4)) {GFX950: 0x23d}
+    VCvtScalef32PkF32Fp4 "v_cvt_scalef32_pk_f32_fp4" [PK_F32] [B32, F32] [OP_SEL] (Scale(2, N::Fp4, N::F32)) {GFX950: 0x23f}
+    VCvtScalef32PkF16Fp4 "v_cvt_scalef32_pk_f16_fp4" [PK_F16] [B32, F32] [OP_SEL] (Scale(2, N::Fp4, N::F16)) {GFX950: 0x250}
+    VCvtScalef32PkBf16Fp4 "v_cvt_scalef32_pk_bf16_fp4" [PK_BF16] [B32, F32] [OP_SEL] (Scale(2, N::Fp4, N::Bf16)) {GFX950: 0x251}
+    VCvtScalef32Pk32F32Fp6 "v_cvt_scalef32_pk32_f32_fp6" [vector(32)] [vector(6), F32] [] (Scale(32, N::Fp6, N::F32)) {GFX950: 0x256}
+    VCvtScalef32Pk32F32Bf6 "v_cvt_scalef32_pk32_f32_bf6" [vector(32)] [vector(6), F32] [] (Scale(32, N::Bf6, N::F32)) {GFX950: 0x257}
+    VCvtScalef32Pk32F16Fp6 "v_cvt_scalef32_pk32_f16_fp6" [vector(16)] [vector(6), F32] [] (Scale(32, N::Fp6, N::F16)) {GFX950: 0x260}
+    VCvtScalef32Pk32Bf16Fp6 "v_cvt_scalef32_pk32_bf16_fp6" [vector(16)] [vector(6), F32] [] (Scale(32, N::Fp6, N::Bf16)) {GFX950: 0x261}
+    VCvtScalef32Pk32F16Bf6 "v_cvt_scalef32_pk32_f16_bf6" [vector(16)] [vector(6), F32] [] (Scale(32, N::Bf6, N::F16)) {GFX950: 0x262}
+    VCvtScalef32Pk32Bf16Bf6 "v_cvt_scalef32_pk32_bf16_bf6" [vector(16)] [vector(6), F32] [] (Scale(32, N::Bf6, N::Bf16)) {GFX950: 0x263}
+    VCvtScalef32Pk32Fp6F16 "v_cvt_scalef32_pk32_fp6_f16" [vector(6)] [vector(16), F32] [] (Scale(32, N::F16, N::Fp6)) {GFX950: 0x258}
+    VCvtScalef32Pk32Fp6Bf16 "v_cvt_scalef32_pk32_fp6_bf16" [vector(6)] [vector(16), F32] [] (Scale(32, N::Bf16, N::Fp6)) {GFX950: 0x259}
+    VCvtScalef32Pk32Bf6F16 "v_cvt_scalef32_pk32_bf6_f16" [vector(6)] [vector(16), F32] [] (Scale(32, N::F16, N::Bf6)) {GFX950: 0x25a}
+    VCvtScalef32Pk32Bf6Bf16 "v_cvt_scalef32_pk32_bf6_bf16" [vector(6)] [vector(16), F32] [] (Scale(32, N::Bf16, N::Bf6)) {GFX950: 0x25b}
+    VCvtScalePk8F16Fp4 "v_cvt_scale_pk8_f16_fp4" [vector(4)] [V32, B32] [] (Scale(8, N::Fp4, N::F16)) {GFX1250: 0x29f}
+    VCvtScalef32Pk8Fp4F16 "v_cvt_scalef32_pk8_fp4_f16" [V32] [vector(4), F32] [] (Scale(8, N::F16, N::Fp4)) {GFX1250: 0x2b3}
+    VCvtScalePk16F16Fp6 "v_cvt_scale_pk16_f16_fp6" [vector(8)] [vector(3), B32] [] (Scale(16, N::Fp6, N::F16)) {GFX1250: 0x2c7}
+    VCvtScalef32Pk16Fp6F16 "v_cvt_scalef32_pk16_fp6_f16" [vector(3)] [vector(8), F32] [] (Scale(16, N::F16, N::Fp6)) {GFX1250: 0x2cf}
+    VCvtScalePk16F16Bf6 "v_cvt_scale_pk16_f16_bf6" [vector(8)] [vector(3), B32] [] (Scale(16, N::Bf6, N::F16)) {GFX1250: 0x2ca}
+    VCvtScalef32Pk16Bf6F16 "v_cvt_scalef32_pk16_bf6_f16" [vector(3)] [vector(8), F32] [] (Scale(16, N::F16, N::Bf6)) {GFX1250: 0x2d0}
+    VCvtScalePk8Bf16Fp4 "v_cvt_scale_pk8_bf16_fp4" [vector(4)] [V32, B32] [] (Scale(8, N::Fp4, N::Bf16)) {GFX1250: 0x2a0}
+    VCvtScalef32Pk8Fp4Bf16 "v_cvt_scalef32_pk8_fp4_bf16" [V32] [vector(4), F32] [] (Scale(8, N::Bf16, N::Fp4)) {GFX1250: 0x2b8}
+    VCvtScalePk16Bf16Fp6 "v_cvt_scale_pk16_bf16_fp6" [vector(8)] [vector(3), B32] [] (Scale(16, N::Fp6, N::Bf16)) {GFX1250: 0x2c8}
+    VCvtScalef32Pk16Fp6Bf16 "v_cvt_scalef32_pk16_fp6_bf16" [vector(3)] [vector(8), F32] [] (Scale(16, N::Bf16, N::Fp6)) {GFX1250: 0x2d1}
+    VCvtScalePk16Bf16Bf6 "v_cvt_scale_pk16_bf16_bf6" [vector(8)] [vector(3), B32] [] (Scale(16, N::Bf6, N::Bf16)) {GFX1250: 0x2cb}
+    VCvtScalef32Pk16Bf6Bf16 "v_cvt_scalef32_pk16_bf6_bf16" [vector(3)] [vector(8), F32] [] (Scale(16, N::Bf16, N::Bf6)) {GFX1250: 0x2d2}
+    VCvtScalePk8F32Fp4 "v_cvt_scale_pk8_f32_fp4" [vector(8)] [V32, B32] [] (Scale(8, N::Fp4, N::F32)) {GFX1250: 0x2a1}
+    VCvtScalef32Pk8Fp4F32 "v_cvt_scalef32_pk8_fp4_f32" [V32] [vector(8), F32] [] (Scale(8, N::F32, N::Fp4)) {GFX1250: 0x2b0}
+    VCvtScalePk16F32Fp6 "v_cvt_scale_pk16_f32_fp6" [vector(16)] [vector(3), B32] [] (Scale(16, N::Fp6, N::F32)) {GFX1250: 0x2c9}
+    VCvtScalef32Pk16Fp6F32 "v_cvt_scalef32_pk16_fp6_f32" [vector(3)] [vector(16), F32] [] (Scale(16, N::F32, N::Fp6)) {GFX1250: 0x2cd}
+    VCvtScalePk16F32Bf6 "v_cvt_scale_pk16_f32_bf6" [vector(16)] [vector(3), B32] [] (Scale(16, N::Bf6, N::F32)) {GFX1250: 0x2cc}
+    VCvtScalef32Pk16Bf6F32 "v_cvt_scalef32_pk16_bf6_f32" [vector(3)] [vector(16), F32] [] (Scale(16, N::F32, N::Bf6)) {GFX1250: 0x2ce}
 }
 
 ValuCarry Valu {

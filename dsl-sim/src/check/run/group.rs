@@ -8,7 +8,7 @@ use super::clash::{Clash, global_clash, lds_clash, repeats, uniform_value};
 use super::fences::Reach;
 use super::order::{Event, Knowledge, Order};
 use super::settled::Settled;
-use super::shadow::{LINE_BYTES, LdsShadow, Piece, Record, cut, each_lane};
+use super::shadow::{Keep, LINE_BYTES, LdsShadow, Piece, Record, cut, each_lane};
 use super::undefined::{Origin, Undefined, Use, has_split_pair_rule, scalar_value};
 use crate::check::Sequences;
 use crate::check::counters::Stream;
@@ -124,7 +124,7 @@ impl<'a> Group<'a> {
         let lane = piece
             .lanes_on(access, bytes & bytes.wrapping_neg())
             .next()
-            .filter(|_| new.event.stream != Stream::Scalar);
+            .filter(|_| !matches!(new.event.stream, Stream::Scalar | Stream::Tensor));
         let earlier = self.watch.position(old.event.group, old.event.wave.into(), None);
         let violation = Violation { kind, rule, message, at: new.node, earlier: Some(old.node) };
         self.report(violation, new.event.wave.into(), lane.map(|lane| lane as u32), Some(earlier))
@@ -309,7 +309,7 @@ impl GroupObserver for Group<'_> {
                     })?;
                 }
             }
-            self.lds.lines[piece.line as usize].add(new, precedes);
+            self.lds.lines[piece.line as usize].add(new, Keep::All, precedes);
         }
         if reach == Reach::Device && self.watch.checker.caches.lds_flags {
             self.pass_through_lds(wave, access, event);
@@ -353,7 +353,7 @@ impl GroupObserver for Group<'_> {
                     self.report_clash(clash, [old, &new], piece, access, &place)?;
                 }
             }
-            line.add(new, precedes);
+            line.add(new, Keep::Oldest, precedes);
             Ok(())
         })?;
 

@@ -27,6 +27,15 @@ pub(super) struct Record {
     pub value: Option<u32>,
 }
 
+/// Which of several unordered accesses of one kind a byte remembers, beside the newest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keep {
+    /// Exact, where only a workgroup's waves can come.
+    All,
+    /// Two different waves are always on record, however many there are.
+    Oldest,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Line(SmallVec<[Record; 1]>);
 
@@ -38,9 +47,8 @@ impl Line {
             .filter(|old| old.bytes & new.bytes != 0 && (old.writes || new.writes) && old.event != new.event)
     }
 
-    /// A plain write replaces everything. Any other access replaces those like it that `precedes` it; of
-    /// the rest like it, each byte keeps the oldest, so that two different waves are always on record.
-    pub fn add(&mut self, new: Record, precedes: impl Fn(Event) -> bool) {
+    /// A plain write replaces everything. Any other access replaces those like it that `precedes` it.
+    pub fn add(&mut self, new: Record, keep: Keep, precedes: impl Fn(Event) -> bool) {
         let exclusive = new.writes && new.reach <= Reach::Unmarked;
         let (mut kept, mut merged) = (0, false);
         for old in &mut self.0 {
@@ -52,7 +60,7 @@ impl Line {
                 continue;
             } else if exclusive || (alike && precedes(old.event)) {
                 old.bytes &= !new.bytes;
-            } else if alike {
+            } else if alike && keep == Keep::Oldest {
                 old.bytes &= !(kept & new.bytes);
                 kept |= old.bytes;
             }
