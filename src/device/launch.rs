@@ -55,6 +55,7 @@ impl<'a> Arg<'a> {
     /// Says what is wrong with passing this for that parameter, completing "argument `x` …".
     fn check(&self, device: &Device, declared: &ArgumentData) -> Result<(), String> {
         let (expected, is_buffer) = match &declared.kind {
+            ArgumentKind::Matrix { .. } => unreachable!("no signature has one"),
             ArgumentKind::Slice { element, .. } => (element, true),
             ArgumentKind::Value(Type::Pointer { element, .. }) => (&**element, true),
             ArgumentKind::Value(ty) => (ty, false),

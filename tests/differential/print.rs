@@ -38,6 +38,7 @@ fn argument(data: &ArgumentData) -> String {
         setting.iter().map(|it| format!("#[{word}({})] ", it.value)).collect::<String>()
     };
     let ty = match &data.kind {
+        ArgumentKind::Matrix { .. } => unreachable!("no matrices are generated"),
         ArgumentKind::Value(ty) => ty.to_string(),
         ArgumentKind::Slice { element, mutable } => {
             format!("&{}[{element}]", if *mutable { "mut " } else { "" })
@@ -113,6 +114,9 @@ impl Printer<'_> {
         };
         let position = |function: &str, axis: Axis| format!("{function}().{}", snake_case(axis));
         match input {
+            Input::Address(_) | Input::Extent(..) | Input::Stride(_) => {
+                unreachable!("no matrices are generated")
+            }
             Input::Argument(argument) => declarations.arguments[argument].name.clone(),
             Input::Parameter(parameter) => declarations.parameters[parameter].name.clone(),
             Input::Length(argument) => format!("{}.len()", declarations.arguments[argument].name),
@@ -191,6 +195,7 @@ impl Printer<'_> {
         };
         let (address, given) = data.operands.split_at(data.operands.len() - given);
         let (base, indexes) = match access.memory {
+            Memory::Matrix(_) => unreachable!("no matrices are generated"),
             Memory::Slice(slice) => (declarations.arguments[slice].name.clone(), address),
             Memory::Lds(lds) => (declarations.lds[lds].name.clone(), address),
             Memory::Pointer => (format!("(*{})", self.value(address[0])), &address[1..]),

@@ -25,6 +25,7 @@ fn host_type(ty: &Type) -> Option<TokenStream> {
 /// An argument's type on the host, and the expression that hands it over.
 fn host_argument(name: &Ident, kind: &ArgumentKind) -> (TokenStream, TokenStream) {
     let (element, mutable) = match kind {
+        ArgumentKind::Matrix { .. } => unreachable!("no signature has one"),
         ArgumentKind::Slice { element, mutable } => (element, *mutable),
         ArgumentKind::Value(Type::Pointer { element, mutable }) => (&**element, *mutable),
         ArgumentKind::Value(ty) => {

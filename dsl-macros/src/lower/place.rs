@@ -249,6 +249,7 @@ impl Lowerer<'_> {
                 return Operand { value: self.input(Input::Length(slice), Scalar::U32, location), location };
             }
             (Some(Memory::Slice(slice)), depth) => match &declarations.arguments[slice].kind {
+                ArgumentKind::Matrix { .. } => unreachable!("no signature has one"),
                 ArgumentKind::Slice { element, .. } => length_at(element, depth - 1),
                 ArgumentKind::Value(_) => None,
             },

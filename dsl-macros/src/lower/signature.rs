@@ -159,6 +159,7 @@ impl Lowerer<'_> {
         self.graph.declarations.arguments.push(data);
         self.declare_cache(index, &annotations.cache);
         match (kind, &ident) {
+            (ArgumentKind::Matrix { .. }, _) => unreachable!("no signature has one"),
             (ArgumentKind::Slice { .. }, Some(ident)) => {
                 self.scope.bind(ident, Binding::Memory { memory: Memory::Slice(index), mutable: true });
             }

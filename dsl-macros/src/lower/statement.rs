@@ -163,7 +163,12 @@ impl Lowerer<'_> {
         };
         let binding = match written.map(|ty| self.element_type(ty)) {
             Some(ty @ Type::Array(_)) => {
-                let data = LdsData { name: name_of(&name.ident), ty, location: self.spans.locate(call) };
+                let data = LdsData {
+                    name: name_of(&name.ident),
+                    ty,
+                    synchronised: false,
+                    location: self.spans.locate(call),
+                };
                 let memory = Memory::Lds(self.graph.declarations.lds.push(data));
                 Binding::Memory { memory, mutable: name.mutability.is_some() }
             }

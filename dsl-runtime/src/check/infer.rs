@@ -208,7 +208,7 @@ impl Solver<'_> {
         let (term, first) = match access.memory {
             Memory::Pointer => (self.pointee(self.operand(node, 0), writes), 1),
             Memory::Lds(lds) => (self.terms.import(&declarations.lds[lds].ty), 0),
-            Memory::Slice(argument) => {
+            Memory::Slice(argument) | Memory::Matrix(argument) => {
                 let ArgumentData { name, kind, .. } = &declarations.arguments[argument];
                 let ArgumentKind::Slice { element, mutable } = kind else {
                     unreachable!("only a slice argument is memory");

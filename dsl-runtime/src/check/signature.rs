@@ -225,7 +225,7 @@ pub fn of_wave(op: WaveOp) -> Signature {
         WaveOp::All => of("all", Domain::Bool),
         WaveOp::Shuffle => of("shuffle", Domain::Scalar).with(U32),
         WaveOp::First => of("uniform", Domain::Scalar),
-        WaveOp::Elect => unreachable!("only passes make it"),
+        WaveOp::Elect | WaveOp::Butterfly(_) => unreachable!("only passes make it"),
     }
 }
 

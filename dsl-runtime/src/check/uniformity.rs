@@ -119,9 +119,13 @@ impl Solver<'_> {
         let data = &graph.nodes[node];
         let divergent = match &data.operation {
             Operation::Assign(Operator::Length) => false,
-            Operation::Assign(_) | Operation::Surface(_) | Operation::Load(_) => {
-                self.any_divergent(&data.operands)
-            }
+            Operation::Product(_) | Operation::SwapLanes(_) => true,
+            Operation::Load(access) if matches!(access.addressing, Addressing::Transposed { .. }) => true,
+            Operation::Assign(_)
+            | Operation::Surface(_)
+            | Operation::Load(_)
+            | Operation::Window
+            | Operation::Wave(WaveOp::Butterfly(_)) => self.any_divergent(&data.operands),
             Operation::Atomic(_, atomic) => atomic.op != AtomicOp::Load || self.any_divergent(&data.operands),
             Operation::Wave(WaveOp::Scan | WaveOp::Elect) => true,
             Operation::Wave(WaveOp::Shuffle) => self.any_divergent(&data.operands[1..]),

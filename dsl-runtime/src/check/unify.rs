@@ -60,7 +60,7 @@ impl Terms {
     pub fn import(&mut self, ty: &Type) -> Term {
         let shape = match ty {
             Type::Scalar(scalar) => return (*scalar).into(),
-            Type::Unknown(TypeClass::Error) => return Term::ERROR,
+            Type::Unknown(TypeClass::Error) | Type::Tile(_) => return Term::ERROR,
             Type::Unknown(class) => Shape::Unknown(*class),
             Type::Array(array) => Shape::Array(self.import(&array.0), array.1.clone()),
             Type::Pointer { element, mutable } => {

@@ -12,6 +12,8 @@ pub enum Effect {
     Write(Memory),
     /// An access that talks to other waves. All such accesses keep their order.
     Signal(Memory),
+    /// No LDS access, and no fence, may cross it.
+    LdsFence,
     /// No access may cross it.
     Fence,
     /// No instruction at all may cross it: part of the sequence that a kernel must start with.
@@ -24,7 +26,10 @@ impl Effect {
         use Effect::*;
         match (self, other) {
             (None, _) | (_, None) | (Read(_), Read(_)) => false,
-            (Fence | Entry, _) | (_, Fence | Entry) | (Signal(_), Signal(_)) => true,
+            (Fence | Entry, _) | (_, Fence | Entry) | (Signal(_), Signal(_)) | (LdsFence, LdsFence) => true,
+            (LdsFence, Read(a) | Write(a) | Signal(a)) | (Read(a) | Write(a) | Signal(a), LdsFence) => {
+                matches!(a, Memory::Lds(_))
+            }
             // `&mut` aliases nothing, so only a pointer can name what another argument names: another pointer's.
             (Read(a) | Write(a) | Signal(a), Read(b) | Write(b) | Signal(b)) => a == b,
         }
@@ -48,21 +53,55 @@ impl Declarations {
             | Operation::WaitZero
             | Operation::Fence(..)
             | Operation::Sleep(_)
+            | Operation::ScheduleBarrier(_)
+            | Operation::Deallocate(Some(_))
             | Operation::Assert(_) => Effect::Fence,
+            Operation::LdsBarrier => Effect::LdsFence,
+            Operation::Transfer(transfer) => Effect::Write(Memory::Lds(transfer.to)),
+            Operation::AwaitCopies(lds) => Effect::Write(Memory::Lds(*lds)),
+            Operation::Tile(operation) => self.tile_effect(operation),
             _ => Effect::None,
         }
     }
 
+    fn tile_effect(&self, operation: &TileOp) -> Effect {
+        let is_settled = |access: &MatrixAccess| {
+            self.is_read_only(Memory::Matrix(access.matrix)) && !access.cache.is_scoped()
+        };
+        match operation {
+            TileOp::LoadLds(view) => Effect::Read(Memory::Lds(view.lds)),
+            _ if operation.matrices().iter().all(is_settled) => {
+                operation.lds().map_or(Effect::None, |lds| Effect::Write(Memory::Lds(lds)))
+            }
+            TileOp::Load(access) | TileOp::Store(access) if access.cache.is_scoped() => {
+                Effect::Signal(Memory::Matrix(access.matrix))
+            }
+            TileOp::Load(access) => Effect::Read(Memory::Matrix(access.matrix)),
+            TileOp::Store(access) => Effect::Write(Memory::Matrix(access.matrix)),
+            // It touches two memories that may change.
+            _ => Effect::Fence,
+        }
+    }
+
     pub fn is_read_only(&self, memory: Memory) -> bool {
-        matches!(memory, Memory::Slice(slice)
-            if matches!(self.arguments[slice].kind, ArgumentKind::Slice { mutable: false, .. }))
+        matches!(memory, Memory::Slice(argument) | Memory::Matrix(argument) if matches!(
+            self.arguments[argument].kind,
+            ArgumentKind::Slice { mutable: false, .. } | ArgumentKind::Matrix { mutable: false, .. }
+        ))
     }
 
     /// The element type of a slice argument.
     pub fn element(&self, slice: Argument) -> &Type {
         match &self.arguments[slice].kind {
             ArgumentKind::Slice { element, .. } => element,
-            ArgumentKind::Value(_) => unreachable!("only slices are indexed"),
+            _ => unreachable!("only slices are indexed"),
+        }
+    }
+
+    pub fn matrix_element(&self, matrix: Argument) -> Scalar {
+        match self.arguments[matrix].kind {
+            ArgumentKind::Matrix { element, .. } => element,
+            _ => unreachable!("only matrices have tiles"),
         }
     }
 

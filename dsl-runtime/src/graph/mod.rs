@@ -9,21 +9,28 @@
 
 mod cache;
 mod effects;
+mod lowered;
 mod operation;
 mod print;
 mod source;
 mod statics;
 mod surface;
+mod tile;
 mod types;
 mod verify;
 mod view;
 
 pub use cache::{CachePolicy, Hint, Scope};
 pub use effects::{Effect, max_slice_length};
+pub use lowered::{Product, Transfer, TransferKind, WINDOW_BYTES};
 pub use operation::*;
 pub use source::{Diagnostic, Location, Position, Source};
 pub use statics::{Static, StaticOp};
 pub use surface::Surface;
+pub use tile::{
+    Contraction, Dim, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape, Route, SCALE_BLOCK, Spread, TileCopy,
+    TileOp, TileType,
+};
 pub use types::{Scalar, Type, TypeClass};
 pub use verify::verify;
 pub use view::{OperationKind, RegisterClass, View};
@@ -117,9 +124,9 @@ pub struct ParameterData {
 pub struct ArgumentData {
     pub name: String,
     pub kind: ArgumentKind,
-    /// `#[aligned(N)]`: the address is a multiple of this power of two.
+    /// `#[aligned(N)]`: the address, and that of each row of a matrix, is a multiple of this power of two.
     pub aligned: Option<Setting>,
-    /// `#[multiple_of(N)]`: an integer argument, or a slice's length, is a multiple of this.
+    /// `#[multiple_of(N)]`: an integer argument, a slice's length or a matrix's columns are a multiple of this.
     pub multiple_of: Option<Setting>,
     pub location: Location,
 }
@@ -132,13 +139,20 @@ pub enum ArgumentKind {
         element: Type,
         mutable: bool,
     },
+    /// Rows of elements of any type but `bool`. Each row starts on a whole byte.
+    Matrix {
+        element: Scalar,
+        mutable: bool,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LdsData {
     pub name: String,
-    /// An array, perhaps of arrays.
+    /// An array, perhaps of arrays. An LDS tile is an array of one [`Type::Tile`], and a ring is a longer one.
     pub ty: Type,
+    /// `lds_tile`: the compiler places the barriers.
+    pub synchronised: bool,
     pub location: Location,
 }
 
@@ -181,11 +195,17 @@ pub enum Literal {
     },
 }
 
-/// A value that a work-item is given. All but the first two are `u32`.
+/// A value that a work-item is given. All but the first three are `u32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Input {
     Argument(Argument),
     Parameter(Parameter),
+    /// A matrix's address, as a `u64`. Only passes make it.
+    Address(Argument),
+    /// A matrix's `rows()` or `cols()`.
+    Extent(Argument, Dim),
+    /// The elements from one row of a matrix to the next.
+    Stride(Argument),
     /// A slice's `len()`.
     Length(Argument),
     WaveSize,

@@ -1,6 +1,8 @@
 //! What a node does: one closed sum type, with each operation's operands, regions and results.
 
-use super::{Argument, CachePolicy, Lds, Priority, Scalar, Scope, Setting, Surface, Text};
+use super::{
+    Argument, CachePolicy, Lds, Priority, Product, Scalar, Scope, Setting, Surface, Text, TileOp, Transfer,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -30,6 +32,16 @@ pub enum Operation {
     },
     /// Unrolls the loop that is the next node: by that many, or else (a `for` with constant bounds) fully.
     Unroll(Option<Setting>),
+    /// Prefetches for the `for` loop that is the next node, through that many copies of each LDS tile.
+    Pipeline(Setting),
+    /// Operands: an integer, which must be a constant once loops are unrolled; the text is its name. One region,
+    /// run once. It yields the results, and no exit names it.
+    SetCoordinate(Text),
+    /// `drop(x)`: the last use of its operand, or else of the LDS array.
+    Deallocate(Option<Lds>),
+    /// No instruction crosses it. Those that follow, up to the next one or a branch, take turns as the pattern
+    /// says: that many of each class, round and round.
+    ScheduleBarrier(Box<[(Issue, Setting)]>),
     /// Operands: a `bool`. Traps if it is false in any active lane.
     Assert(Text),
     Barrier,
@@ -48,8 +60,36 @@ pub enum Operation {
     Atomic(Box<Access>, Atomic),
     /// A function of the operands in all of the wave's active lanes, with one result.
     Wave(WaveOp),
+    Tile(Box<TileOp>),
     /// No pass sees one.
     Surface(Surface),
+
+    // Only passes make these.
+    Product(Product),
+    Transfer(Box<Transfer>),
+    /// This wave's transfers into the array have all arrived.
+    AwaitCopies(Lds),
+    /// A barrier that orders LDS accesses alone. Everything else may cross it.
+    LdsBarrier,
+    /// Pure. Operands: a `u64` address. The results are the four words of the descriptor of a buffer of
+    /// [`WINDOW_BYTES`](super::WINDOW_BYTES) there.
+    Window,
+    /// Operands and results: two `u32`s. The first, in the lanes whose number has this bit set, trades places with
+    /// the second in the lanes that differ in that bit alone. All lanes are active, and the target has the instruction.
+    SwapLanes(u8),
+}
+
+/// A class of instructions in `#[interleave]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Issue {
+    Mma,
+    Valu,
+    Salu,
+    LdsLoad,
+    LdsStore,
+    /// Copies straight to LDS too.
+    GlobalLoad,
+    GlobalStore,
 }
 
 /// The memory that an operation touches, and how.
@@ -66,6 +106,7 @@ pub struct Access {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Memory {
     Slice(Argument),
+    Matrix(Argument),
     Lds(Lds),
     Pointer,
 }
@@ -82,6 +123,11 @@ pub enum Addressing {
     /// Only a slice's offset may be out of range. A load or store moves `u32`s, as separate results or operands:
     /// up to four if `unit` is `u32`, and else one, which a load extends from that narrow integer.
     Bytes { align: u8, unit: Scalar },
+    /// For a matrix: each lane's byte offset, the four words of an [`Operation::Window`], and the wave's byte
+    /// offset. The data are as for `Bytes`.
+    Window { unit: Scalar },
+    /// For a load from LDS: one byte offset, for the target's transposing load of elements of that many bits.
+    Transposed { bits: u8 },
 }
 
 /// As in `std::sync::atomic`.
@@ -160,6 +206,9 @@ pub enum WaveOp {
     First,
     /// No operands: true in the first active lane alone. Only passes make it.
     Elect,
+    /// A 32-bit scalar, from the lane whose number differs in this bit alone. All lanes are active. Only passes
+    /// make it.
+    Butterfly(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -327,6 +376,13 @@ impl Comparison {
 impl Operation {
     pub fn is_loop(&self) -> bool {
         matches!(self, Self::ForLoop { .. } | Self::DoWhile { .. })
+    }
+
+    pub fn tile(&self) -> Option<&TileOp> {
+        match self {
+            Self::Tile(operation) => Some(operation),
+            _ => None,
+        }
     }
 
     pub fn access(&self) -> Option<&Access> {

@@ -31,6 +31,11 @@ impl View<'_> {
                 Input::Argument(argument) => declarations.arguments[argument].name.clone(),
                 Input::Parameter(parameter) => declarations.parameters[parameter].name.clone(),
                 Input::Length(slice) => format!("{}.len()", declarations.arguments[slice].name),
+                Input::Address(matrix) => format!("{}.address", declarations.arguments[matrix].name),
+                Input::Extent(matrix, dim) => {
+                    format!("{}.{}()", declarations.arguments[matrix].name, ["rows", "cols"][dim as usize])
+                }
+                Input::Stride(matrix) => format!("{}.stride()", declarations.arguments[matrix].name),
                 Input::WaveSize => "WAVE_SIZE".into(),
                 Input::GlobalId(axis) => along("global_id", axis),
                 Input::LocalId(axis) => along("local_id", axis),
@@ -56,6 +61,9 @@ impl View<'_> {
         let declarations = &self.graph.declarations;
         let argument = |argument: &ArgumentData| match &argument.kind {
             ArgumentKind::Value(ty) => format!("{}: {ty}", argument.name),
+            ArgumentKind::Matrix { element, mutable } => {
+                format!("{}: &{}Matrix<{element}>", argument.name, if *mutable { "mut " } else { "" })
+            }
             ArgumentKind::Slice { element, mutable } => {
                 format!("{}: &{}[{element}]", argument.name, if *mutable { "mut " } else { "" })
             }
@@ -71,10 +79,13 @@ impl View<'_> {
     fn access(self, data: &NodeData, access: &Access, data_operands: usize) -> String {
         let (mut address, values) = data.operands.split_at(match access.addressing {
             Addressing::Bytes { .. } => 1,
+            Addressing::Window { .. } => 6,
             _ => data.operands.len() - data_operands,
         });
         let mut text = match access.memory {
-            Memory::Slice(slice) => self.graph.declarations.arguments[slice].name.clone(),
+            Memory::Slice(slice) | Memory::Matrix(slice) => {
+                self.graph.declarations.arguments[slice].name.clone()
+            }
             Memory::Lds(lds) => self.graph.declarations.lds[lds].name.clone(),
             Memory::Pointer => format!("*{}", self.list(address.split_off(..1).unwrap_or_default())),
         };
@@ -146,7 +157,22 @@ impl View<'_> {
             Operation::Atomic(access, Atomic { op, ordering, scope }) => {
                 format!("{op:?} {ordering:?} {scope:?} {}", self.access(data, access, op.data_operands()))
             }
-            Operation::Block | Operation::Barrier | Operation::WaitZero => String::new(),
+            Operation::Pipeline(stages) => stages.value.to_string(),
+            Operation::SetCoordinate(_) => format!("{named}{}", self.list(operands)),
+            Operation::Deallocate(Some(lds)) | Operation::AwaitCopies(lds) => {
+                declarations.lds[*lds].name.clone()
+            }
+            Operation::ScheduleBarrier(pattern) => {
+                pattern.iter().map(|(class, count)| format!("{class:?} {} ", count.value)).collect()
+            }
+            Operation::Tile(_) | Operation::Deallocate(None) | Operation::Transfer(_) | Operation::Window => {
+                self.list(operands)
+            }
+            Operation::Product(Product { m, k, .. }) => format!("{m}x{m}x{k}({})", self.list(operands)),
+            Operation::SwapLanes(bit) => format!("bit {bit} of {}", self.list(operands)),
+            Operation::Block | Operation::Barrier | Operation::LdsBarrier | Operation::WaitZero => {
+                String::new()
+            }
         };
         let class = self.register_class(node).map_or(String::new(), |class| format!(" {class}"));
         let results = if data.results.is_empty() {

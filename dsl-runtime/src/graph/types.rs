@@ -1,6 +1,6 @@
 //! The types of values.
 
-use super::Static;
+use super::{Spread, Static, TileType};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -34,22 +34,62 @@ pub enum Scalar {
     F32,
     /// `f64`.
     F64,
+    /// The OCP 8-bit float with 4 bits of exponent.
+    F8E4M3,
+    /// The OCP 8-bit float with 5 bits of exponent.
+    F8E5M2,
+    /// gfx942's 8-bit float with 4 bits of exponent.
+    F8E4M3Fnuz,
+    /// gfx942's 8-bit float with 5 bits of exponent.
+    F8E5M2Fnuz,
+    /// The 6-bit float with 2 bits of exponent.
+    F6E2M3,
+    /// The 6-bit float with 3 bits of exponent.
+    F6E3M2,
+    /// The 4-bit float.
+    F4E2M1,
+    /// A block's scale: a power of two.
+    E8M0,
 }
 
 #[doc(hidden)]
 impl Scalar {
-    pub const ALL: [Scalar; 13] = {
+    pub const ALL: [Scalar; 21] = {
         use Scalar::*;
-        [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F16, Bf16, F32, F64]
+        [
+            Bool, U8, U16, U32, U64, I8, I16, I32, I64, F16, Bf16, F32, F64, F8E4M3, F8E5M2, F8E4M3Fnuz,
+            F8E5M2Fnuz, F6E2M3, F6E3M2, F4E2M1, E8M0,
+        ]
     };
 
     pub fn name(self) -> &'static str {
-        ["bool", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64"]
-            [self as usize]
+        [
+            "bool",
+            "u8",
+            "u16",
+            "u32",
+            "u64",
+            "i8",
+            "i16",
+            "i32",
+            "i64",
+            "f16",
+            "bf16",
+            "f32",
+            "f64",
+            "f8e4m3",
+            "f8e5m2",
+            "f8e4m3fnuz",
+            "f8e5m2fnuz",
+            "f6e2m3",
+            "f6e3m2",
+            "f4e2m1",
+            "e8m0",
+        ][self as usize]
     }
 
     pub fn bits(self) -> u32 {
-        [1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64][self as usize]
+        [1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64, 8, 8, 8, 8, 6, 6, 4, 8][self as usize]
     }
 
     pub fn bytes(self) -> u32 {
@@ -70,6 +110,11 @@ impl Scalar {
 
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    }
+
+    /// A float of 8 bits or fewer, which can be moved, converted and multiplied as a matrix, but has no arithmetic.
+    pub fn is_small_float(self) -> bool {
+        self as u8 > Self::F64 as u8
     }
 
     /// The unsigned integer of the same size.
@@ -121,6 +166,7 @@ pub enum Type {
         element: Box<Type>,
         mutable: bool,
     },
+    Tile(Box<TileType>),
 }
 
 /// What the syntax alone says of a type.
@@ -138,11 +184,23 @@ impl Type {
         Type::Array(Box::new((element, length)))
     }
 
-    /// The type under all of the array's dimensions. A pointer is its 64-bit address.
+    pub fn tile(element: impl Into<Type>, shape: [Static; 2], spread: Spread) -> Type {
+        Type::Tile(Box::new(TileType { element: element.into(), shape, spread }))
+    }
+
+    pub fn as_tile(&self) -> Option<&TileType> {
+        match self {
+            Type::Tile(tile) => Some(tile),
+            _ => None,
+        }
+    }
+
+    /// The type under all of the array's or tile's dimensions. A pointer is its 64-bit address.
     pub fn scalar(&self) -> Scalar {
         match self {
             Type::Scalar(scalar) => *scalar,
             Type::Array(array) => array.0.scalar(),
+            Type::Tile(tile) => tile.element.scalar(),
             Type::Pointer { .. } => Scalar::U64,
             Type::Unknown(_) => unreachable!("a checked graph has no unknown types"),
         }
@@ -156,7 +214,7 @@ impl Type {
         }
     }
 
-    /// How many scalars the type holds, saturating. The graph must have been specialised.
+    /// How many scalars or tiles the type holds, saturating. The graph must have been specialised.
     pub fn count(&self) -> u64 {
         self.as_array().map_or(1, |(element, length)| element.count().saturating_mul(length.into()))
     }
@@ -181,6 +239,11 @@ impl fmt::Display for Type {
             Type::Unknown(TypeClass::Float) => f.write_str("{float}"),
             Type::Scalar(scalar) => scalar.fmt(f),
             Type::Array(array) => write!(f, "[{}; {}]", array.0, array.1),
+            Type::Tile(tile) => {
+                let (name, [rows, columns]) =
+                    (if tile.spread == Spread::Wave { "WaveTile" } else { "Tile" }, &tile.shape);
+                write!(f, "{name}<{}, {rows}, {columns}>", tile.element)
+            }
             Type::Pointer { element, mutable } => {
                 write!(f, "*{} {element}", if *mutable { "mut" } else { "const" })
             }

@@ -48,6 +48,36 @@ pub enum OperationKind {
     StoreSgpr,
     /// An atomic operation.
     Atomic,
+    /// `#[pipeline]`, for the loop after it.
+    Pipeline,
+    /// `#[set_coordinate]`.
+    SetCoordinate,
+    /// `drop(x)`.
+    Deallocate,
+    /// `schedule_barrier()`, or either end of an `#[interleave]` block.
+    ScheduleBarrier,
+    /// A load of a tile from a matrix.
+    LoadTiled,
+    /// A store of a tile to a matrix.
+    StoreTiled,
+    /// A load of a tile from LDS.
+    LoadLdsTile,
+    /// A store of a tile to LDS.
+    StoreLdsTile,
+    /// A copy from a matrix to LDS, through registers or by whichever way the target does best.
+    CopyTile,
+    /// Such a copy under `#[copy(via = direct)]`.
+    LoadTileDirect2Lds,
+    /// Such a copy under `#[copy(via = tensor)]`.
+    LoadTiledTdmToLds,
+    /// `wait()`, for the copies into an LDS tile.
+    WaitCopy,
+    /// `mma` or `mma_scaled`.
+    Multiply,
+    /// `contract`.
+    TensorContraction,
+    /// `exchange()`.
+    Exchange,
 }
 
 impl OperationKind {
@@ -55,13 +85,34 @@ impl OperationKind {
     pub fn has_body(self) -> bool {
         matches!(
             self,
-            Self::Kernel | Self::Block | Self::Priority | Self::Conditional | Self::ForLoop | Self::DoWhile
+            Self::Kernel
+                | Self::Block
+                | Self::Priority
+                | Self::Conditional
+                | Self::ForLoop
+                | Self::DoWhile
+                | Self::SetCoordinate
         )
     }
 
     /// Whether such a node carries a variable type: the type of the elements in memory.
     pub fn has_variable_type(self) -> bool {
-        matches!(self, Self::LoadLinear | Self::LoadVgpr | Self::LoadSgpr | Self::StoreSgpr)
+        use OperationKind::*;
+        matches!(
+            self,
+            LoadLinear
+                | LoadVgpr
+                | LoadSgpr
+                | StoreSgpr
+                | LoadTiled
+                | StoreTiled
+                | LoadLdsTile
+                | StoreLdsTile
+                | CopyTile
+                | LoadTileDirect2Lds
+                | LoadTiledTdmToLds
+                | Exchange
+        )
     }
 }
 
@@ -124,6 +175,33 @@ impl View<'_> {
             Operation::Store(access) if is_linear(access) => Kind::StoreLinear,
             Operation::Store(_) => Kind::StoreVgpr,
             Operation::Atomic(..) => Kind::Atomic,
+            Operation::Pipeline(_) => Kind::Pipeline,
+            Operation::SetCoordinate(_) => Kind::SetCoordinate,
+            Operation::Deallocate(_) => Kind::Deallocate,
+            Operation::ScheduleBarrier(_) => Kind::ScheduleBarrier,
+            Operation::Tile(operation) => match &**operation {
+                TileOp::Load(_) => Kind::LoadTiled,
+                TileOp::Store(_) => Kind::StoreTiled,
+                TileOp::LoadLds(_) => Kind::LoadLdsTile,
+                TileOp::StoreLds(_) => Kind::StoreLdsTile,
+                TileOp::Copy(copy) => match copy.route {
+                    None | Some(Route::Registers) => Kind::CopyTile,
+                    Some(Route::Direct) => Kind::LoadTileDirect2Lds,
+                    Some(Route::Tensor) => Kind::LoadTiledTdmToLds,
+                },
+                TileOp::Wait(_) => Kind::WaitCopy,
+                TileOp::Multiply(_) => Kind::Multiply,
+                TileOp::Contract(_) => Kind::TensorContraction,
+                TileOp::Exchange => Kind::Exchange,
+                _ => Kind::Assign,
+            },
+            Operation::Product(_) => Kind::Multiply,
+            Operation::Transfer(transfer) if transfer.kind == TransferKind::Tensor => Kind::LoadTiledTdmToLds,
+            Operation::Transfer(_) => Kind::LoadTileDirect2Lds,
+            Operation::AwaitCopies(_) => Kind::WaitCopy,
+            Operation::LdsBarrier => Kind::Barrier,
+            Operation::Window => Kind::Assign,
+            Operation::SwapLanes(_) => Kind::Exchange,
         }
     }
 
@@ -147,6 +225,7 @@ impl View<'_> {
         let &result =
             self.graph.nodes[node].results.first().filter(|_| self.kind(node) == OperationKind::Assign)?;
         Some(match self.graph.values[result].ty {
+            Type::Tile(_) => RegisterClass::Vgpr,
             _ if self.uniformity.is_uniform(result) => RegisterClass::Sgpr,
             Type::Scalar(Scalar::Bool) => RegisterClass::LaneMask,
             _ => RegisterClass::Vgpr,
@@ -156,6 +235,9 @@ impl View<'_> {
     /// For the kinds that have one.
     pub fn variable_type(self, node: Node) -> Option<Scalar> {
         let data = &self.graph.nodes[node];
+        if let Some(TileOp::Copy(copy)) = data.operation.tile() {
+            return Some(self.graph.declarations.matrix_element(copy.from.matrix));
+        }
         let moved = data.results.first().or(data.operands.last());
         moved.filter(|_| self.kind(node).has_variable_type()).map(|&value| self.graph.scalar(value))
     }
@@ -166,7 +248,7 @@ impl View<'_> {
             Operation::ForLoop { name, .. } | Operation::DoWhile { name } | Operation::Conditional(name) => {
                 name
             }
-            Operation::Assert(text) => Some(text),
+            Operation::Assert(text) | Operation::SetCoordinate(text) => Some(text),
             _ => None,
         }
     }
@@ -192,10 +274,7 @@ impl Graph {
         let all_convert = accesses.iter().all(converts) && to != Scalar::Bool;
         let mut ty = match memory {
             Some(Memory::Lds(lds)) if all_convert => &mut self.declarations.lds[lds].ty,
-            Some(Memory::Slice(slice)) if all_convert => {
-                let (ArgumentKind::Slice { element: ty, .. } | ArgumentKind::Value(ty)) = &mut self.declarations.arguments[slice].kind;
-                ty
-            }
+            Some(Memory::Slice(slice)) if all_convert && let ArgumentKind::Slice { element, .. } = &mut self.declarations.arguments[slice].kind => element,
             _ => return Err("only a slice or LDS array that is loaded and stored one number at a time can change its type".into()),
         };
         while let Type::Array(array) = ty {

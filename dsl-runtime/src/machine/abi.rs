@@ -7,6 +7,9 @@ use cranelift_entity::PrimaryMap;
 
 /// A slice's length follows its address.
 pub const LENGTH_OFFSET: u32 = 8;
+/// A matrix's rows, columns and stride follow its address.
+pub const EXTENT_OFFSETS: [u32; 2] = [8, 12];
+pub const STRIDE_OFFSET: u32 = 16;
 /// Enough for the widest LDS access.
 const LDS_ALIGN: u64 = 16;
 
@@ -27,6 +30,13 @@ impl Layout {
             ArgumentKind::Slice { element, mutable } => {
                 let offset = arguments.push(name, format!("{element}*"), 8, buffer(*mutable));
                 arguments.push(format!("{name}.len"), "u32", 4, object::ArgumentKind::Value);
+                offset
+            }
+            ArgumentKind::Matrix { element, mutable } => {
+                let offset = arguments.push(name, format!("{element}*"), 8, buffer(*mutable));
+                for part in ["rows", "cols", "stride"] {
+                    arguments.push(format!("{name}.{part}"), "u32", 4, object::ArgumentKind::Value);
+                }
                 offset
             }
             ArgumentKind::Value(Type::Pointer { element, mutable }) => {

@@ -18,7 +18,10 @@ pub fn specialise(graph: &mut Graph, wave_size: u32, given: &[(String, i128)]) -
     if bindings.errors.is_empty() {
         bindings.declarations(&mut graph.declarations);
         graph.values.values_mut().for_each(|value| bindings.value(value));
-        graph.nodes.values_mut().for_each(|node| bindings.operation(&mut node.operation));
+        graph
+            .nodes
+            .values_mut()
+            .for_each(|node| bindings.operation(&mut node.operation, node.origin.location));
     }
     bindings.errors
 }
@@ -81,14 +84,22 @@ impl Bindings {
                 array.1 = Static::Number(self.evaluate(&array.1, location));
             }
             Type::Pointer { element, .. } => self.ty(element, location),
+            Type::Tile(tile) => self.shape(&mut tile.shape, location),
             Type::Scalar(_) | Type::Unknown(_) => {}
+        }
+    }
+
+    fn shape(&mut self, shape: &mut [Static; 2], location: Location) {
+        for side in shape {
+            *side = Static::Number(self.evaluate(side, location));
         }
     }
 
     fn declarations(&mut self, declarations: &mut Declarations) {
         for argument in declarations.arguments.values_mut() {
-            let (ArgumentKind::Value(ty) | ArgumentKind::Slice { element: ty, .. }) = &mut argument.kind;
-            self.ty(ty, argument.location);
+            if let ArgumentKind::Value(ty) | ArgumentKind::Slice { element: ty, .. } = &mut argument.kind {
+                self.ty(ty, argument.location);
+            }
             argument
                 .aligned
                 .iter_mut()
@@ -111,19 +122,44 @@ impl Bindings {
         value.definition = Definition::Constant(number as u64 & value.ty.scalar().mask());
     }
 
-    fn operation(&mut self, operation: &mut Operation) {
+    fn operation(&mut self, operation: &mut Operation, location: Location) {
         match operation {
-            Operation::Unroll(Some(setting)) | Operation::Sleep(setting) => self.setting(setting),
-            Operation::Load(access) | Operation::Store(access) => {
-                if let Some(bits) = &mut access.cache.bits {
-                    self.setting(bits);
-                    // Policies are compared for equality, and where one was written is no part of it.
-                    if bits.value.known() < 8 {
-                        bits.location = Location::default();
-                    }
-                }
+            Operation::Unroll(Some(setting)) | Operation::Sleep(setting) | Operation::Pipeline(setting) => {
+                self.setting(setting)
             }
+            Operation::ScheduleBarrier(pattern) => {
+                pattern.iter_mut().for_each(|(_, count)| self.setting(count))
+            }
+            Operation::Load(access) | Operation::Store(access) => self.cache(&mut access.cache),
+            Operation::Tile(operation) => self.tile(operation, location),
             _ => {}
+        }
+    }
+
+    fn tile(&mut self, operation: &mut TileOp, location: Location) {
+        operation.matrices_mut().iter_mut().for_each(|access| self.cache(&mut access.cache));
+        match operation {
+            TileOp::LoadLds(view) | TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. }) => {
+                self.shape(&mut view.shape, location)
+            }
+            TileOp::Multiply(shape) => shape.iter_mut().flatten().for_each(|side| self.setting(side)),
+            TileOp::Contract(Contraction { depth, stages, shape, .. }) => shape
+                .iter_mut()
+                .flatten()
+                .chain(stages)
+                .chain([depth])
+                .for_each(|setting| self.setting(setting)),
+            _ => {}
+        }
+    }
+
+    fn cache(&mut self, cache: &mut CachePolicy) {
+        if let Some(bits) = &mut cache.bits {
+            self.setting(bits);
+            // Policies are compared for equality, and where one was written is no part of it.
+            if bits.value.known() < 8 {
+                bits.location = Location::default();
+            }
         }
     }
 }

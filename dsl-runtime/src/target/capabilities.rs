@@ -5,6 +5,7 @@ use super::coherence::{self, CacheModel};
 use super::counters::{self, Counters};
 use super::hazards::{self, Hazard};
 use super::latencies::{self, Latencies};
+use super::matrix::{self, MatrixCores};
 
 /// A family of instruction encodings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,6 +53,7 @@ pub struct Capabilities {
     pub counters: &'static Counters,
     pub hazards: &'static [Hazard],
     pub latencies: &'static Latencies,
+    pub matrix: &'static MatrixCores,
     /// Which runs of memory instructions may be issued again after a page fault.
     pub replays_scalar_runs: bool,
     pub replays_vector_runs: bool,
@@ -97,6 +99,7 @@ const GFX90A: Capabilities = Capabilities {
     counters: &counters::GFX9,
     hazards: hazards::GFX90A,
     latencies: &latencies::CDNA,
+    matrix: &matrix::MFMA_FNUZ,
     replays_scalar_runs: true,
     replays_vector_runs: true,
     needs_entry_sequence: false,
@@ -118,6 +121,7 @@ const GFX950: Capabilities = Capabilities {
     lds_bytes: 160 * KIB,
     lds_pool: 160 * KIB,
     lds_granule: 1280,
+    matrix: &matrix::MFMA,
     ..GFX942
 };
 
@@ -146,6 +150,7 @@ const GFX1100: Capabilities = Capabilities {
     counters: &counters::GFX11,
     hazards: hazards::GFX1100,
     latencies: &latencies::RDNA,
+    matrix: &matrix::WMMA_GFX11,
     replays_scalar_runs: false,
     replays_vector_runs: false,
     needs_entry_sequence: false,
@@ -161,6 +166,7 @@ const GFX1201: Capabilities = Capabilities {
     cache: &coherence::GFX1201,
     counters: &counters::GFX12,
     hazards: hazards::GFX1201,
+    matrix: &matrix::WMMA_GFX12,
     ..GFX1100
 };
 

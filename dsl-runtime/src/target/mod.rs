@@ -8,6 +8,7 @@ pub mod coherence;
 pub mod counters;
 pub mod hazards;
 pub mod latencies;
+pub mod matrix;
 
 pub use capabilities::{BufferDescriptor, Capabilities, Generation};
 

@@ -143,6 +143,9 @@ impl Machine<'_> {
         let (local, group) =
             (|axis| coordinate(item, self.size, axis), |axis| coordinate(self.group, self.case.groups, axis));
         u64::from(match input {
+            Input::Address(_) | Input::Extent(..) | Input::Stride(_) => {
+                unreachable!("no matrices are generated")
+            }
             Input::Argument(argument) if element_of(&declarations.arguments[argument].kind).is_some() => {
                 return (argument.index() as u64) << POINTER_SHIFT;
             }
@@ -391,6 +394,7 @@ impl Machine<'_> {
     fn locate(&self, access: &Access, address: &[Value], item: u32) -> Result<(Memory, Option<usize>), Stop> {
         let declarations = &self.graph.declarations;
         let (buffer, element, start) = match access.memory {
+            Memory::Matrix(_) => unreachable!("no matrices are generated"),
             Memory::Lds(lds) => {
                 let offset = self.offset(&declarations.lds[lds].ty, address, item).map_err(Stop::Unsteady)?;
                 return Ok((access.memory, offset));
@@ -445,6 +449,7 @@ impl Machine<'_> {
             let mut old = Cell::ZERO;
             if let Some(start) = start {
                 let storage = match memory {
+                    Memory::Matrix(_) => unreachable!("no matrices are generated"),
                     Memory::Slice(buffer) => &mut self.buffers[buffer],
                     Memory::Lds(lds) => &mut self.lds[lds],
                     Memory::Pointer => unreachable!("a pointer has been traced to its buffer"),

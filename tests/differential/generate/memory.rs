@@ -67,7 +67,12 @@ impl Generator {
         let memory = if home == Home::Lds {
             let ty = Type::array(element.clone(), Static::Number(length));
             let name = format!("s{}", self.graph.declarations.lds.len());
-            Memory::Lds(self.graph.declarations.lds.push(LdsData { name, ty, location: Location::default() }))
+            Memory::Lds(self.graph.declarations.lds.push(LdsData {
+                name,
+                ty,
+                synchronised: false,
+                location: Location::default(),
+            }))
         } else {
             let bits = (0..u64::from(length) * element.count())
                 .map(|_| self.random.scalar(element.scalar()))

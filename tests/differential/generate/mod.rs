@@ -143,7 +143,7 @@ impl Generator {
             self.scalars.push(self.random.pick(if common {
                 &[Scalar::F32, Scalar::I32]
             } else {
-                &Scalar::ALL
+                &Scalar::ALL[..=Scalar::F64 as usize]
             }));
         }
         for _ in 0..2 {

@@ -148,8 +148,11 @@ impl Generator {
                 self.typed(scalar, Select, &operands)
             }
             3..5 => {
-                let to =
-                    if self.random.percent(70) { self.some_scalar() } else { self.random.pick(&Scalar::ALL) };
+                let to = if self.random.percent(70) {
+                    self.some_scalar()
+                } else {
+                    self.random.pick(&Scalar::ALL[..=Scalar::F64 as usize])
+                };
                 self.convert(x, to)
             }
             _ if scalar == Scalar::Bool => {

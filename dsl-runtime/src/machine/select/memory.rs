@@ -22,7 +22,7 @@ fn unit(access: &Access) -> (Scalar, u8) {
 
 fn for_space(opcodes: table::Spaces, memory: Memory) -> Opcode {
     match memory {
-        Memory::Slice(_) => opcodes[0],
+        Memory::Slice(_) | Memory::Matrix(_) => opcodes[0],
         Memory::Pointer => opcodes[1],
         Memory::Lds(_) => opcodes[2],
     }
@@ -167,7 +167,7 @@ impl Selector<'_> {
             self.select_again(address, &mut kept);
         }
         match access.memory {
-            Memory::Slice(slice) => {
+            Memory::Slice(slice) | Memory::Matrix(slice) => {
                 // The scalar offset is not range-checked, so all of the offset goes elsewhere.
                 let (base, offset) = self.split_offset(address, self.caps.max_buffer_offset);
                 let base = base.map(|base| self.in_file(self.place(base), File::Vector));

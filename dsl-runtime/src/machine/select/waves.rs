@@ -45,6 +45,7 @@ impl Selector<'_> {
         match op {
             // Never an earlier copy: the first lane may be another by now.
             WaveOp::First => each_word(self.place(operand(0)), |word| self.tuple(&[word], File::Scalar)),
+            WaveOp::Butterfly(_) => unreachable!("no pass makes it"),
             WaveOp::Ballot => {
                 let lanes = spread(self.active(self.mask(operand(0))));
                 [lanes[0], words(&lanes).get(1).copied().unwrap_or(0.into())]

@@ -1,0 +1,142 @@
+//! The matrix cores: which products a target has, and where each wants its operands.
+//!
+//! For an M x M x K product, a wave is groups of M lanes. Lane `i` of each group holds part of row `i` of A, and of
+//! column `i` of B and of the result. Along the other dimension the groups take turns, a *run* of elements each.
+//! Sources: AMD's matrix instruction calculator up to gfx1201, and its emulator, rocjitsu, for gfx950 and gfx1250.
+
+use super::Target;
+use crate::graph::{Product, Scalar};
+use crate::isa::{Action, MatrixShape, Number, Opcode};
+use std::sync::LazyLock;
+
+#[derive(Debug)]
+pub struct MatrixCores {
+    /// The 8-bit floats that they read: E4M3, then E5M2.
+    pub fp8: [Scalar; 2],
+    /// An instruction says whether each integer factor is signed. Otherwise it is.
+    pub unsigned: bool,
+    /// Each group of lanes holds all of A and B.
+    pub replicated_factors: bool,
+    /// The run of a result that is not `f64`.
+    pub result_run: u32,
+    pub scales: ScalePlace,
+}
+
+/// Where the scales of the blocks along one instruction's K are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScalePlace {
+    /// Each group of lanes has one block's, in a byte that the instruction names.
+    AcrossGroups,
+    /// The first group has them all, in the bytes of one word.
+    AcrossBytes,
+}
+
+const OCP: [Scalar; 2] = [Scalar::F8E4M3, Scalar::F8E5M2];
+
+pub const MFMA: MatrixCores = MatrixCores {
+    fp8: OCP,
+    unsigned: false,
+    replicated_factors: false,
+    result_run: 4,
+    scales: ScalePlace::AcrossGroups,
+};
+pub const MFMA_FNUZ: MatrixCores = MatrixCores { fp8: [Scalar::F8E4M3Fnuz, Scalar::F8E5M2Fnuz], ..MFMA };
+pub const WMMA_GFX12: MatrixCores =
+    MatrixCores { unsigned: true, result_run: 8, scales: ScalePlace::AcrossBytes, ..MFMA };
+pub const WMMA_GFX11: MatrixCores = MatrixCores { replicated_factors: true, result_run: 1, ..WMMA_GFX12 };
+
+/// What a product multiplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Formats {
+    pub factors: [Scalar; 2],
+    pub accumulator: Scalar,
+    pub scaled: bool,
+}
+
+/// An instruction that multiplies some [`Formats`].
+#[derive(Clone, Copy, Debug)]
+pub struct Multiplier {
+    pub opcode: Opcode,
+    pub m: u32,
+    pub k: u32,
+    /// The run of each factor, if the order along K matters: where blocks are scaled, or the factors differ in width.
+    /// Otherwise any order that both share gives the same sum.
+    pub runs: Option<[u32; 2]>,
+}
+
+impl MatrixCores {
+    /// The format that an instruction must name for elements of that type.
+    pub fn number(&self, ty: Scalar) -> Option<Number> {
+        Some(match ty {
+            Scalar::F64 => Number::F64,
+            Scalar::F32 => Number::F32,
+            Scalar::F16 => Number::F16,
+            Scalar::Bf16 => Number::Bf16,
+            Scalar::I32 => Number::I32,
+            Scalar::I8 => Number::I8,
+            Scalar::U8 if self.unsigned => Number::I8,
+            Scalar::F6E2M3 => Number::Fp6,
+            Scalar::F6E3M2 => Number::Bf6,
+            Scalar::F4E2M1 => Number::Fp4,
+            _ if ty == self.fp8[0] => Number::Fp8,
+            _ if ty == self.fp8[1] => Number::Bf8,
+            _ => return None,
+        })
+    }
+}
+
+/// The products of one block with a result of at least 32 bits, and whether each is scaled. Those whose scales cover
+/// 16 elements are left out.
+static PRODUCTS: LazyLock<Vec<(Opcode, MatrixShape, bool)>> = LazyLock::new(|| {
+    let row = |&opcode: &Opcode| match opcode.info().action {
+        Action::Matrix(shape) if shape.blocks == 1 && shape.c.bits() >= 32 => {
+            Some((opcode, shape, opcode.info().srcs.len() > 3))
+        }
+        _ => None,
+    };
+    Opcode::ALL
+        .iter()
+        .filter(|&&opcode| opcode != Opcode::VWmmaScale16F3216x16x128F8f6f4)
+        .filter_map(row)
+        .collect()
+});
+
+/// The target's instructions for those formats. Of two with one shape, that of fixed formats comes first.
+pub fn multipliers(target: Target, formats: Formats) -> Vec<Multiplier> {
+    let cores = target.caps().matrix;
+    let takes = |number: Number, ty: Scalar| {
+        cores.number(ty).is_some_and(|own| {
+            own == number || number == Number::Selected && Number::SELECTABLE.contains(&own)
+        })
+    };
+    let [a, b] = formats.factors;
+    let suits = |&&(opcode, shape, scaled): &&(Opcode, MatrixShape, bool)| {
+        scaled == formats.scaled
+            && opcode.exists_on(target)
+            && takes(shape.a, a)
+            && takes(shape.b, b)
+            && takes(shape.c, formats.accumulator)
+    };
+    let mut rows: Vec<_> = PRODUCTS.iter().filter(suits).collect();
+    rows.sort_by_key(|(_, shape, _)| shape.a == Number::Selected);
+    let runs = (formats.scaled || a.bits() != b.bits())
+        .then(|| [a, b].map(|ty| if ty.bits() == 8 { 16 } else { 32 }));
+    rows.iter()
+        .map(|&&(opcode, shape, _)| Multiplier { opcode, m: shape.m.into(), k: shape.k.into(), runs })
+        .collect()
+}
+
+/// The instruction for a product that was made from one of the target's [`multipliers`].
+pub fn opcode(target: Target, product: &Product) -> Opcode {
+    let formats = Formats {
+        factors: product.factors,
+        accumulator: product.accumulator,
+        scaled: product.scales.is_some(),
+    };
+    let has_shape = |found: &Multiplier| (found.m, found.k) == (product.m.into(), product.k.into());
+    multipliers(target, formats)
+        .into_iter()
+        .find(has_shape)
+        .expect("the product is one of the target's")
+        .opcode
+}
