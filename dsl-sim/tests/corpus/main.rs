@@ -11,3 +11,4 @@ mod results;
 mod rounding;
 mod rules;
 mod sweeps;
+mod tiles;

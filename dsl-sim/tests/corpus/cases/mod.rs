@@ -3,7 +3,9 @@
 mod arithmetic;
 mod control;
 mod memory;
+pub mod movers;
 mod peers;
+pub mod products;
 mod sharing;
 
 use bytemuck::Pod;
@@ -67,6 +69,11 @@ pub fn all(target: Target) -> Vec<Case> {
 
 fn case<const N: usize>(kernel: &'static str, groups: u32, arguments: [Argument; N]) -> Case {
     Case { kernel, groups: [groups, 1, 1], workgroup: [WG as u32, 1, 1], arguments: arguments.into() }
+}
+
+fn one_wave(target: Target, kernel: &'static str, arguments: impl IntoIterator<Item = Argument>) -> Case {
+    let arguments = arguments.into_iter().collect();
+    Case { kernel, groups: [1; 3], workgroup: [target.wave_size(), 1, 1], arguments }
 }
 
 fn bytes<T: Pod>(values: &[T]) -> Vec<u8> {
