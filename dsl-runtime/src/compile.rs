@@ -43,7 +43,7 @@ fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outco
     let layout = Layout::of(&graph.declarations, target)?;
     let graph = after("unroll", passes::unroll(graph, target.wave_size())?)?;
     let graph = after("scalarise", passes::scalarise(graph)?)?;
-    let mut graph = after("legalise", passes::legalise(graph, &layout)?)?;
+    let mut graph = after("legalise", passes::legalise(graph, &layout, target)?)?;
     passes::prune(&mut graph);
     let (mut graph, ranges) = passes::lower_loops(graph)?;
     passes::prune(&mut graph);

@@ -14,6 +14,7 @@ pub mod object;
 mod options;
 mod passes;
 mod schedule;
+pub mod small_float;
 pub mod target;
 mod timing;
 

@@ -305,6 +305,9 @@ pub enum Operator {
     Cast,
     /// The same bits as another scalar type of that size: `to_bits`, `from_bits`.
     Bitcast,
+    /// Operands: an `f32` and a `u32`. To the result's type, a narrower float: the `u32`, as a fraction of the last
+    /// place that the type keeps, is added to the magnitude, which is then cut off.
+    RoundStochastic,
 
     /// An array of the operands.
     Array,
@@ -343,6 +346,10 @@ pub enum Operator {
     /// The lower 16 bits of a `u32` as an `f16`, and back; there the upper bits are undefined.
     AsHalf,
     HalfBits,
+    /// An `f32` that is in range as the bits of that 8-bit float, in a `u32`, and back from a `u32`'s low byte. The
+    /// target has the instructions.
+    Encode(Scalar),
+    Decode(Scalar),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -119,7 +119,9 @@ impl Range {
 pub fn of_operator(operator: Operator, ty: Scalar, from: Scalar, operands: &[Range]) -> Range {
     use Operator::*;
     let any = Range::up_to(ty.mask());
-    if ty.is_float() || from.is_float() {
+    if let Encode(code) = operator {
+        return Range::up_to(code.mask());
+    } else if [ty, from].iter().any(|ty| ty.is_float() || ty.is_small_float()) {
         return any;
     }
     let natural = operands.iter().take(2).all(|range| range.is_natural(from));

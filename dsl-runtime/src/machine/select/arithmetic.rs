@@ -32,6 +32,13 @@ impl Selector<'_> {
             Select => self.select(operands[0], self.place(operands[1]), self.place(operands[2])),
             Neg | Abs => self.change_sign(operator, ty, first),
             Div => self.divide(ty, operands[0], operands[1]),
+            Decode(ty) => one(self.vector(table::byte_conversions(ty)[0], &[first[0]])),
+            Encode(ty) => {
+                // It converts two values, and keeps the upper half of its result's register.
+                let code = self.gather(&[0.into()], File::Vector);
+                self.vector_into(Inst::new(table::byte_conversions(ty)[1], &[code], &[first[0], 0.into()]));
+                one(code)
+            }
             Cast => {
                 let opcode = table::conversion(from, ty).expect("the graph has been legalised");
                 let (srcs, modifiers) = self.signed_sources(opcode, operands);

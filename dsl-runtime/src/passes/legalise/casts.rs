@@ -1,12 +1,13 @@
 //! Conversions between types: `as`, which rounds once and saturates, and moves of raw bits.
 
-use super::container;
 use super::floats::{constant, is_nan};
 use super::integers::{halves, saturate, widen, wrap};
+use super::{container, small_floats};
 use crate::graph::Operator::*;
 use crate::graph::Scalar::*;
 use crate::graph::{Comparison, Scalar, Value};
 use crate::passes::builder::Builder;
+use crate::target::Target;
 
 const WORD: f64 = 4_294_967_296.0;
 
@@ -38,6 +39,7 @@ pub fn from_word(b: &mut Builder, word: Value, ty: Scalar) -> Value {
             let bits = b.op_constant(Shl, word, 16);
             b.bitcast(bits, F32)
         }
+        _ if ty.is_small_float() => b.op_constant(And, word, ty.mask()),
         _ => wrap(b, word, ty),
     }
 }
@@ -56,13 +58,7 @@ pub fn cast(b: &mut Builder, value: Value, from: Scalar, to: Scalar) -> Value {
         }
         (F32, Bf16) => round_to_bf16(b, value),
         (_, F16 | Bf16) if from != F32 => {
-            // An integer that `f32` cannot hold is beyond `f16` anyway.
-            let single = if from.bits() < 32 || (from.is_integer() && to == F16) {
-                cast(b, value, from, F32)
-            } else {
-                let double = to_sticky_f64(b, value, from);
-                round_to_odd(b, double)
-            };
+            let single = on_the_way_to(b, value, from, to);
             cast(b, single, F32, to)
         }
         (U64 | I64, F32) => {
@@ -100,6 +96,26 @@ pub fn cast(b: &mut Builder, value: Value, from: Scalar, to: Scalar) -> Value {
         }
         _ => wrap(b, value, to),
     }
+}
+
+/// The same as [`cast`], where either type is a small float.
+pub fn through_single(b: &mut Builder, target: Target, value: Value, from: Scalar, to: Scalar) -> Value {
+    let single = if from.is_small_float() {
+        small_floats::widen(b, target, value, from)
+    } else {
+        on_the_way_to(b, value, from, to)
+    };
+    if to.is_small_float() { small_floats::narrow(b, target, single, to) } else { cast(b, single, F32, to) }
+}
+
+/// An `f32` that rounds to the narrower float `to` as the value itself does.
+fn on_the_way_to(b: &mut Builder, value: Value, from: Scalar, to: Scalar) -> Value {
+    // An integer that `f32` cannot hold is beyond most of them anyway.
+    if from.bits() < 32 || from == F32 || (from.is_integer() && !matches!(to, Bf16 | E8M0)) {
+        return cast(b, value, from, F32);
+    }
+    let double = to_sticky_f64(b, value, from);
+    round_to_odd(b, double)
 }
 
 /// An `f64` that rounds to any narrower float as the value itself does: the bits of a long integer that do not fit

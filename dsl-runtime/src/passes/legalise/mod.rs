@@ -1,8 +1,8 @@
 //! Legalise: leaves only the types and operators that selection has instructions for.
 //!
 //! Takes a scalarised graph. Afterwards an 8- or 16-bit integer is held in a 32-bit one, extended by its sign, and a
-//! `bf16` in the `f32` of the same value. A narrow argument's input is the aligned word that contains it. These
-//! operators are left:
+//! `bf16` in the `f32` of the same value, and a smaller float's bits in a `u32`. A narrow argument's input is the aligned
+//! word that contains it. These operators are left:
 //!
 //! | Type | Operators |
 //! |---|---|
@@ -10,7 +10,7 @@
 //! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift` |
 //! | 64-bit integers | `Add Sub Shl Shr` |
 //! | `f16` | `Add Sub Mul MulAdd Neg Abs FastMin FastMax AsHalf HalfBits` |
-//! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns` |
+//! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns Encode Decode` |
 //! | all but `bool` | `Compare Select Bitcast Join Low High`; `Cast` among 32-bit integers, `f32` and `f64`, and between `f16` and `f32` |
 
 mod casts;
@@ -18,15 +18,17 @@ mod division;
 mod floats;
 mod integers;
 mod maths;
+mod small_floats;
 
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
 use crate::graph::Operator::*;
 use crate::graph::*;
 use crate::machine::abi::Layout;
+use crate::target::Target;
 
-pub fn legalise(graph: Graph, layout: &Layout) -> Outcome<Graph> {
-    Ok(rewrite(graph, &mut Legaliser { layout })?.0)
+pub fn legalise(graph: Graph, layout: &Layout, target: Target) -> Outcome<Graph> {
+    Ok(rewrite(graph, &mut Legaliser { layout, target })?.0)
 }
 
 /// The type that holds a value of type `ty`.
@@ -35,12 +37,14 @@ fn container(ty: Scalar) -> Scalar {
         Scalar::U8 | Scalar::U16 => Scalar::U32,
         Scalar::I8 | Scalar::I16 => Scalar::I32,
         Scalar::Bf16 => Scalar::F32,
+        _ if ty.is_small_float() => Scalar::U32,
         _ => ty,
     }
 }
 
 struct Legaliser<'a> {
     layout: &'a Layout,
+    target: Target,
 }
 
 impl Pass for Legaliser<'_> {
@@ -64,6 +68,9 @@ impl Pass for Legaliser<'_> {
         };
         let (from, ty, operands) = (r.old.scalar(first), r.old.scalar(result), r.flatten(&data.operands));
         let value = match data.operation {
+            Operation::Assign(Cast) if from != ty && (from.is_small_float() || ty.is_small_float()) => {
+                casts::through_single(&mut r.builder, self.target, operands[0], from, ty)
+            }
             Operation::Assign(operator) => assign(&mut r.builder, operator, ty, from, &operands),
             Operation::Wave(op) if ty != Scalar::Bool && op != WaveOp::Ballot => {
                 wave(&mut r.builder, op, ty, operands)
@@ -80,6 +87,7 @@ impl Pass for Legaliser<'_> {
 fn assign(b: &mut Builder, operator: Operator, ty: Scalar, from: Scalar, operands: &[Value]) -> Value {
     match (operator, operands) {
         (Cast, &[a]) => casts::cast(b, a, from, ty),
+        (RoundStochastic, &[x, random]) => small_floats::round_stochastically(b, x, random, ty),
         (Bitcast, &[a]) if ty.bytes() < 4 => {
             let word = casts::to_word(b, a, from);
             casts::from_word(b, word, ty)
@@ -103,7 +111,9 @@ fn wave(b: &mut Builder, op: WaveOp, ty: Scalar, mut operands: Values) -> Value 
         Scalar::Bool => Scalar::U32,
         _ => container(ty),
     };
-    operands[0] = casts::cast(b, operands[0], ty, work);
+    if !ty.is_small_float() {
+        operands[0] = casts::cast(b, operands[0], ty, work);
+    }
     if work.is_float() && matches!(op, WaveOp::Reduce(Reduction::Min | Reduction::Max)) {
         operands[0] = floats::quiet(b, operands[0]);
     }

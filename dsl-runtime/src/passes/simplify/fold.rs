@@ -10,6 +10,8 @@ pub fn fold(operator: Operator, ty: Scalar, from: Scalar, operands: &[u64]) -> O
         (Bitcast | Low | AsHalf | HalfBits, &[a]) => Some(a),
         (High, &[a]) => Some(a >> 32),
         (Join, &[low, high]) => Some(high << 32 | low),
+        // Legalising turns these into operations that fold.
+        _ if from.is_small_float() || ty.is_small_float() => None,
         _ if from.is_float() => fold_float(operator, ty, from, operands),
         (Cast, &[a]) if ty == Scalar::F32 => Some((from.integer(a) as f32).to_bits().into()),
         (Cast, &[a]) if ty == Scalar::F64 => Some((from.integer(a) as f64).to_bits()),

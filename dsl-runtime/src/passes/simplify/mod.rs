@@ -52,11 +52,14 @@ fn unary(b: &mut Builder, operator: Operator, ty: Scalar, a: Value) -> Option<Va
     }
     let (inner, x, y) = parts(b, a)?;
     Some(match (operator, inner) {
+        // A float of 4 or 6 bits does not keep all of a byte.
+        (Bitcast, Bitcast) if from.bits() < b.scalar(x).bits() => return None,
         (Bitcast, Bitcast) | (Low | High, Bitcast) | (Abs, Neg | Abs) => b.assign(operator, ty, &[x]),
         (Bitcast, Join) => b.assign(Join, ty, &[x, y]),
         (Neg, Neg) | (Not, Not) | (Low, Join) | (AsHalf, HalfBits) => x,
         (High, Join) => y,
         (AsHalf, And) if b.graph.constant(y) == Some(0xffff) => b.assign(AsHalf, ty, &[x]),
+        (Decode(_), And) if b.graph.constant(y) == Some(0xff) => b.assign(operator, ty, &[x]),
         (Not, Compare(comparison)) if !b.scalar(x).is_float() => b.compare(comparison.negated(), x, y),
         _ => return None,
     })
