@@ -136,11 +136,12 @@ impl Resource {
     }
 }
 
-/// The scalar offset is outside the range check, so code that counts on it reaches a wild address.
+/// Sources differ on whether the range check counts the scalar offset, so code must not depend on that.
 fn buffer(machine: &Machine, wave: &Wave, instruction: &Instruction, bytes: u32) -> Outcome<Targets> {
     let (resource, modifiers) = (Resource::read(machine, wave, instruction), &instruction.modifiers);
     let (exec, rows) = (wave.exec(), wave.rows(source(instruction, Place::Address)));
-    let base = resource.base + wave.scalar(source(instruction, Place::Offset));
+    let scalar_offset = wave.scalar(source(instruction, Place::Offset));
+    let base = resource.base + scalar_offset;
     let wrap = if machine.descriptors == Descriptors::Gfx1250 { u64::MAX } else { u32::MAX.into() };
     let index = |lane: usize| if modifiers.idxen { u64::from(rows[0][lane]) } else { 0 };
     let offsets = rows.last().filter(|_| modifiers.offen);
@@ -177,6 +178,12 @@ fn buffer(machine: &Machine, wave: &Wave, instruction: &Instruction, bytes: u32)
             }
             _ => resource.records.saturating_sub(index(lane) * resource.stride + offset(lane)),
         };
+    let words_within = |room: u64| if room < bytes.into() { room / 4 } else { 4 };
+    let is_disputed =
+        |lane| words_within(room(lane)) != words_within(room(lane).saturating_sub(scalar_offset));
+    if scalar_offset != 0 && each_lane(exec).any(is_disputed) {
+        return Err(Cause::Undefined("only its scalar offset takes this buffer access out of range").into());
+    }
     let mut targets =
         Targets::within(Port::Global, exec, |lane| base + index(lane) * resource.stride + offset(lane));
     let (mut words, mut partial) = ([4; 64], false);

@@ -45,14 +45,15 @@ fn buffers_are_range_checked_word_by_word() {
 }
 
 #[test]
-fn the_scalar_offset_escapes_the_range_check() {
+fn the_range_check_must_not_depend_on_the_scalar_offset() {
     let (memory, address) = counting();
-    let code = [set(s(1), 256), op(BufferLoadB32, [v(1)], [Off, ss(8, 4), s(1)])];
-    let outcome = run_in(&memory, Gfx942, &[descriptor(Gfx942, address, 256), code.into()].concat());
-    assert!(
-        matches!(outcome, Err(Cause::WildAddress { space: Space::Global, lane: Some(0), .. })),
-        "{outcome:?}"
-    );
+    let load = |offset, scalar_offset| {
+        let load = with(op(BufferLoadB32, [v(1)], [Off, ss(8, 4), s(1)]), |m| m.offset = offset);
+        let code = [descriptor(Gfx942, address, 128), vec![set(s(1), scalar_offset), load]].concat();
+        run_in(&memory, Gfx942, &code).map(|end| end.vgprs[1][0])
+    };
+    assert_eq!([load(4, 120).unwrap(), load(128, 4).unwrap()], [32, 0]);
+    assert!(matches!(load(4, 124), Err(Cause::Undefined(_))));
 }
 
 #[test]
