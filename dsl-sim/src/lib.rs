@@ -4,6 +4,7 @@
 //! executes the object's bytes a wave at a time; an [`Observer`], such as the checker, sees each step.
 
 pub mod check;
+pub mod timing;
 
 mod entry;
 mod execute;

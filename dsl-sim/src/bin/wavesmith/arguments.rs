@@ -2,12 +2,60 @@
 
 use std::path::Path;
 
+use clap::Args;
+use wavesmith_runtime::graph::Scalar;
 use wavesmith_runtime::object::{Argument, ArgumentKind, Kernel};
-use wavesmith_sim::Memory;
+use wavesmith_sim::{Launch, Memory};
 
 use crate::Error;
 use crate::array::Array;
 use crate::element::{Class, Element};
+
+/// What `run` and `profile` are told of a launch.
+#[derive(Args)]
+pub struct Dispatch {
+    /// Workgroups in the grid.
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extents)]
+    groups: [u32; 3],
+    /// Work-items in a workgroup [default: the size that the kernel requires, or else its largest]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extents)]
+    workgroup: Option<[u32; 3]>,
+    /// Bytes of dynamic LDS, as HIP and Triton kernels take it.
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    lds: u32,
+    /// For a pointer, a .npy file, `zeros:COUNT` or `null`; for a `__local` pointer, a size; otherwise a number, with a
+    /// Rust suffix (`2f32`) if the object does not name its type. Sizes of slices and matrices may be left out.
+    #[arg(value_name = "ARGS", allow_negative_numbers = true)]
+    arguments: Vec<String>,
+}
+
+fn extents(text: &str) -> Result<[u32; 3], String> {
+    let given = text
+        .split(',')
+        .map(str::parse)
+        .collect::<Result<Vec<u32>, _>>()
+        .map_err(|error| error.to_string())?;
+    if given.len() > 3 {
+        return Err("there are three dimensions at most".to_owned());
+    }
+    Ok(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
+}
+
+impl Dispatch {
+    pub fn bind(&self, kernel: &Kernel, memory: &mut Memory) -> Result<Bound<'_>, Error> {
+        bind(kernel, &self.arguments, memory)
+    }
+
+    pub fn launch<'a>(&self, kernel: &Kernel, bound: &'a Bound<'_>) -> Launch<'a> {
+        let metadata = &kernel.metadata;
+        Launch {
+            groups: self.groups,
+            workgroup: self.workgroup.or(metadata.workgroup).unwrap_or([metadata.max_work_items, 1, 1]),
+            arguments: &bound.kernarg,
+            dynamic_lds: bound.dynamic_lds.saturating_add(self.lds),
+        }
+    }
+}
 
 /// A launch's arguments, with its arrays in the emulator's memory.
 pub struct Bound<'a> {
@@ -24,9 +72,66 @@ pub struct Buffer<'a> {
     pub address: u64,
 }
 
-/// Whether it is the length that follows each of a Rust kernel's slices.
+/// A buffer's size, in the kernel's elements.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    len: u64,
+    /// If it has two dimensions.
+    matrix: Option<[u64; 2]>,
+}
+
+impl Extent {
+    fn part(self, part: &str) -> Result<u64, Error> {
+        match (part, self.matrix) {
+            ("len", _) => Ok(self.len),
+            ("rows", Some([rows, _])) => Ok(rows),
+            (_, Some([_, cols])) => Ok(cols),
+            (_, None) => Err("a matrix needs an array of two dimensions".into()),
+        }
+    }
+}
+
+/// What it says of the buffer before it, if it is one of those that follow a Rust kernel's slices and matrices.
+fn size_part(argument: &Argument) -> Option<&str> {
+    let (_, part) = argument.name.as_ref()?.rsplit_once('.')?;
+    ["len", "rows", "cols", "stride"].contains(&part).then_some(part)
+}
+
 fn is_length(argument: &Argument) -> bool {
-    argument.name.as_ref().is_some_and(|name| name.ends_with(".len"))
+    size_part(argument).is_some()
+}
+
+/// The bits of an element, if a pointer's type is a float of 8 bits or fewer.
+fn small_float_bits(argument: &Argument) -> Option<u64> {
+    let name = argument.type_name.as_deref()?.strip_suffix('*')?;
+    let scalar = Scalar::ALL.into_iter().find(|scalar| scalar.is_small_float() && scalar.name() == name)?;
+    Some(scalar.bits().into())
+}
+
+/// `zeros:COUNT` or `zeros:ROWSxCOLS`, with `TYPE:` before the size if the object does not name the type.
+fn zeros(argument: &Argument, text: &str, memory: &mut Memory) -> Result<(u64, Extent), Error> {
+    let bits_of = |name| {
+        Element::of_type(name).map(|(element, count)| (8 * element.bytes as u64).saturating_mul(count as u64))
+    };
+    let declared = small_float_bits(argument).or_else(|| bits_of(argument.type_name.as_deref()?));
+    let (given, size) = match text.split_once(':') {
+        Some((name, size)) => {
+            (Some(bits_of(name).ok_or_else(|| format!("there is no type `{name}`"))?), size)
+        }
+        None => (None, text),
+    };
+    let bits = match (given, declared) {
+        (Some(given), Some(declared)) if given != declared => {
+            return Err(format!("`zeros:{text}` has another type").into());
+        }
+        _ => given.or(declared).ok_or_else(|| format!("give the type too, as in `zeros:f32:{size}`"))?,
+    };
+    let extent = match size.split('x').map(str::parse).collect::<Result<Vec<u64>, _>>().as_deref() {
+        Ok(&[len]) => Extent { len, matrix: None },
+        Ok(&[rows, cols]) => Extent { len: rows.saturating_mul(cols), matrix: Some([rows, cols]) },
+        _ => return Err(format!("`{size}` is neither COUNT nor ROWSxCOLS").into()),
+    };
+    Ok((memory.allocate(extent.len.saturating_mul(bits).div_ceil(8))?, extent))
 }
 
 fn describe(argument: &Argument) -> String {
@@ -37,8 +142,8 @@ fn describe(argument: &Argument) -> String {
     argument.name.as_ref().map_or(ty.clone(), |name| format!("{name}: {ty}"))
 }
 
-/// Slices' lengths may all be left out, and are then those of their arrays.
-pub fn bind<'a>(kernel: &Kernel, words: &'a [String], memory: &mut Memory) -> Result<Bound<'a>, Error> {
+/// The sizes of slices and matrices may all be left out, and are then those of their arrays.
+fn bind<'a>(kernel: &Kernel, words: &'a [String], memory: &mut Memory) -> Result<Bound<'a>, Error> {
     let explicit = |argument: &&Argument| !matches!(argument.kind, ArgumentKind::Hidden(_));
     let declared: Vec<_> = kernel.metadata.arguments.iter().filter(explicit).collect();
     let needed = declared.iter().filter(|argument| !is_length(argument)).count();
@@ -58,14 +163,16 @@ pub fn bind<'a>(kernel: &Kernel, words: &'a [String], memory: &mut Memory) -> Re
     let mut bound = Bound { kernarg: vec![0; size as usize], buffers: Vec::new(), dynamic_lds: 0 };
     let given = words.len();
     let (lengths_given, mut words) = (given == declared.len(), words.iter());
-    let mut last_length = String::new();
+    let mut last = Extent::default();
     for argument in declared {
         let bytes = match words.by_ref().take(usize::from(lengths_given || !is_length(argument))).next() {
-            None => scalar(argument, &last_length),
+            None => last
+                .part(size_part(argument).unwrap_or_default())
+                .and_then(|size| scalar(argument, &size.to_string())),
             Some(word) => match argument.kind {
                 ArgumentKind::Value => scalar(argument, word),
-                ArgumentKind::Buffer(_) => bound.buffer(argument, word, memory).map(|(address, length)| {
-                    last_length = length.to_string();
+                ArgumentKind::Buffer(_) => bound.buffer(argument, word, memory).map(|(address, extent)| {
+                    last = extent;
                     address.to_le_bytes().to_vec()
                 }),
                 ArgumentKind::DynamicLds { align } => bound.lds(kernel, word, align),
@@ -107,15 +214,17 @@ fn scalar(argument: &Argument, word: &str) -> Result<Vec<u8>, Error> {
 }
 
 impl<'a> Bound<'a> {
-    /// Gives the buffer's address, and its length in the kernel's elements.
+    /// Gives the buffer's address.
     fn buffer(
         &mut self,
         argument: &Argument,
         word: &'a str,
         memory: &mut Memory,
-    ) -> Result<(u64, usize), Error> {
+    ) -> Result<(u64, Extent), Error> {
         if word == "null" {
-            return Ok((0, 0));
+            return Ok((0, Extent { len: 0, matrix: Some([0, 0]) }));
+        } else if let Some(text) = word.strip_prefix("zeros:") {
+            return zeros(argument, text, memory);
         }
         let path = Path::new(word);
         if self.buffers.iter().all(|buffer| buffer.path != path) {
@@ -126,8 +235,10 @@ impl<'a> Bound<'a> {
         }
         let Buffer { array, address, .. } =
             self.buffers.iter().find(|buffer| buffer.path == path).ok_or("no such buffer")?;
-        let (wanted, count) =
-            argument.type_name.as_deref().and_then(Element::of_type).unwrap_or((array.element, 1));
+        // NumPy has no small floats either: they come packed in bytes.
+        let small = small_float_bits(argument);
+        let declared = if small.is_some() { Some("u8") } else { argument.type_name.as_deref() };
+        let (wanted, count) = declared.and_then(Element::of_type).unwrap_or((array.element, 1));
         // Vectors of integers are how kernels move any data, and NumPy has no bf16.
         let bits = (wanted.is_integer() && count > 1)
             || (wanted.bytes == array.element.bytes
@@ -136,7 +247,10 @@ impl<'a> Bound<'a> {
         if wanted != array.element && !bits {
             return Err(format!("{word} holds {}", array.element.name().unwrap_or_default()).into());
         }
-        Ok((*address, array.data().len() / wanted.bytes.saturating_mul(count).max(1)))
+        let element_bits = small.unwrap_or((8 * wanted.bytes as u64).saturating_mul(count as u64).max(1));
+        let elements = |stored: u64| stored.saturating_mul(8 * array.element.bytes as u64) / element_bits;
+        let matrix = <[u64; 2]>::try_from(&array.shape[..]).ok().map(|[rows, cols]| [rows, elements(cols)]);
+        Ok((*address, Extent { len: elements((array.data().len() / array.element.bytes) as u64), matrix }))
     }
 
     /// The word is a size in bytes; the kernel gets the offset.

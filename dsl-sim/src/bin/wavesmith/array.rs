@@ -10,6 +10,7 @@ use crate::{Error, about};
 /// An array of plain little-endian numbers in C order.
 pub struct Array {
     pub element: Element,
+    pub shape: Vec<u64>,
     file: Vec<u8>,
     /// Where the header ends.
     start: usize,
@@ -45,7 +46,7 @@ impl Array {
         if promised != data.len() as u64 {
             return Err(format!("its header promises {promised} bytes of data, and it has {}", data.len()));
         }
-        Ok(Self { element, start: file.len() - data.len(), file })
+        Ok(Self { element, shape: header.shape().to_vec(), start: file.len() - data.len(), file })
     }
 
     pub fn data(&self) -> &[u8] {

@@ -1,9 +1,10 @@
-//! The `wavesmith` command: checks, runs and disassembles any code object for our targets.
+//! The `wavesmith` command: checks, runs, profiles and disassembles any code object for our targets.
 
 mod arguments;
 mod array;
 mod disasm;
 mod element;
+mod profile;
 mod run;
 
 use std::io::{self, Write};
@@ -14,7 +15,7 @@ use clap::{Args, Parser};
 use wavesmith_runtime::object::{CodeObject, Kernel};
 use wavesmith_sim::check::check_kernel;
 
-/// Checks, runs and disassembles AMD GPU code objects, without a GPU.
+/// Checks, runs, profiles and disassembles AMD GPU code objects, without a GPU.
 #[derive(Parser)]
 #[command(name = "wavesmith", version, after_help = EXIT_STATUS)]
 enum Command {
@@ -32,6 +33,13 @@ enum Command {
         input: Input,
         #[command(flatten)]
         options: run::Options,
+    },
+    /// Model the time that a launch takes, and show where it goes.
+    Profile {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        options: profile::Options,
     },
     /// Print the instructions, with their Rust lines if the object has them.
     Disasm {
@@ -82,6 +90,13 @@ impl Input {
             _ => Ok(kernels),
         }
     }
+
+    fn one_kernel<'a>(&self, object: &'a CodeObject) -> Result<&'a Kernel, Error> {
+        match self.kernels(object)?[..] {
+            [kernel] => Ok(kernel),
+            _ => Err(format!("choose a kernel with --kernel; {}", listing(object)).into()),
+        }
+    }
 }
 
 fn listing(object: &CodeObject) -> String {
@@ -121,10 +136,11 @@ fn execute(command: &Command, out: &mut String) -> Result<Verdict, Error> {
         Command::Check { input, ignore } => check(input, ignore, out),
         Command::Run { input, options } => {
             let object = input.read()?;
-            match input.kernels(&object)?[..] {
-                [kernel] => run::run(&object, kernel, options, out),
-                _ => Err(format!("choose a kernel with --kernel; {}", listing(&object)).into()),
-            }
+            run::run(&object, input.one_kernel(&object)?, options, out)
+        }
+        Command::Profile { input, options } => {
+            let object = input.read()?;
+            profile::profile(&object, input.one_kernel(&object)?, options, out)
         }
         Command::Disasm { input } => {
             let object = input.read()?;

@@ -7,22 +7,15 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use wavesmith_runtime::object::{CodeObject, Kernel};
 use wavesmith_sim::check::{Checker, RunError};
-use wavesmith_sim::{Config, Launch, Memory, Program};
+use wavesmith_sim::{Config, Memory, Program};
 
-use crate::arguments::{Buffer, bind};
+use crate::arguments::{Buffer, Dispatch};
 use crate::{Error, Verdict, about};
 
 #[derive(Args)]
 pub struct Options {
-    /// Workgroups in the grid.
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extents)]
-    groups: [u32; 3],
-    /// Work-items in a workgroup [default: the size that the kernel requires, or else its largest]
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extents)]
-    workgroup: Option<[u32; 3]>,
-    /// Bytes of dynamic LDS, as HIP and Triton kernels take it.
-    #[arg(long, value_name = "BYTES", default_value_t = 0)]
-    lds: u32,
+    #[command(flatten)]
+    dispatch: Dispatch,
     /// Save every array, as the kernel leaves it, in this directory under its own file name.
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -35,22 +28,6 @@ pub struct Options {
     /// Threads to run workgroups on [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
-    /// For a pointer, a .npy file or `null`; for a `__local` pointer, a size; otherwise a number, with a
-    /// Rust suffix (`2f32`) if the object does not name its type. Slices' lengths may be left out.
-    #[arg(value_name = "ARGS", allow_negative_numbers = true)]
-    arguments: Vec<String>,
-}
-
-fn extents(text: &str) -> Result<[u32; 3], String> {
-    let given = text
-        .split(',')
-        .map(str::parse)
-        .collect::<Result<Vec<u32>, _>>()
-        .map_err(|error| error.to_string())?;
-    if given.len() > 3 {
-        return Err("there are three dimensions at most".to_owned());
-    }
-    Ok(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
 }
 
 /// Where each buffer is to be saved. Found before the launch, so that a long run is not wasted.
@@ -75,16 +52,10 @@ pub fn run(
 ) -> Result<Verdict, Error> {
     let checker = options.ignore.iter().fold(Checker::new(object, kernel)?, Checker::ignoring);
     let mut memory = Memory::new();
-    let mut bound = bind(kernel, &options.arguments, &mut memory)?;
+    let mut bound = options.dispatch.bind(kernel, &mut memory)?;
     let saved =
         options.out.as_ref().map_or(Ok(Vec::new()), |directory| destinations(directory, &bound.buffers))?;
-    let metadata = &kernel.metadata;
-    let launch = Launch {
-        groups: options.groups,
-        workgroup: options.workgroup.or(metadata.workgroup).unwrap_or([metadata.max_work_items, 1, 1]),
-        arguments: &bound.kernarg,
-        dynamic_lds: bound.dynamic_lds.saturating_add(options.lds),
-    };
+    let (metadata, launch) = (&kernel.metadata, options.dispatch.launch(kernel, &bound));
     let mut config = Config { step_limit: options.steps, ..Config::default() };
     config.threads = options.threads.map_or(config.threads, NonZeroUsize::get);
 

@@ -1,0 +1,78 @@
+//! `wavesmith profile`: the modelled time of one launch, and where it goes.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::Args;
+use wavesmith_runtime::object::{CodeObject, Kernel};
+use wavesmith_sim::timing::{Sampling, Settings, Trace};
+use wavesmith_sim::{Memory, Program};
+
+use crate::arguments::Dispatch;
+use crate::{Error, Verdict, about};
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    dispatch: Dispatch,
+    /// Print JSON instead of the summary.
+    #[arg(long)]
+    json: bool,
+    /// After the summary, print every instruction that ran, with its stalls.
+    #[arg(long, conflicts_with = "json")]
+    listing: bool,
+    /// Write a page with the waves' timelines, register pressure, and source beside assembly.
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Where the page looks for the kernel's source: the directory that it was compiled from.
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    source_root: PathBuf,
+    /// Write a trace for Perfetto.
+    #[arg(long, value_name = "FILE")]
+    perfetto: Option<PathBuf>,
+    /// The share of global traffic that the caches serve.
+    #[arg(long, value_name = "RATE", default_value_t = Settings::default().hit_rate)]
+    hit_rate: f64,
+    /// A factor on the latency of global memory.
+    #[arg(long, value_name = "FACTOR", default_value_t = Settings::default().latency_scale)]
+    latency_scale: f64,
+    /// Compute units (WGPs on RDNA) to deal the grid to [default: those of the target's reference product]
+    #[arg(long, value_name = "N")]
+    compute_units: Option<NonZeroU32>,
+    /// Workgroups to emulate. The rest of the compute unit's share repeats their traces.
+    #[arg(long, value_name = "N", default_value_t = Sampling::default().groups)]
+    sample: NonZeroU32,
+    /// Report a hang when a workgroup has executed this many instructions.
+    #[arg(long, value_name = "N", default_value_t = Sampling::default().step_limit)]
+    steps: u64,
+}
+
+pub fn profile(
+    object: &CodeObject,
+    kernel: &Kernel,
+    options: &Options,
+    out: &mut String,
+) -> Result<Verdict, Error> {
+    let Options { hit_rate, latency_scale, compute_units, .. } = *options;
+    let timeline = options.html.is_some() || options.perfetto.is_some();
+    let settings = Settings { hit_rate, latency_scale, timeline };
+    settings.validate()?;
+    let mut memory = Memory::new();
+    let bound = options.dispatch.bind(kernel, &mut memory)?;
+    let sampling = Sampling { compute_units, groups: options.sample, step_limit: options.steps };
+    let launch = options.dispatch.launch(kernel, &bound);
+    let profile =
+        Trace::record(&memory, &Program::new(object, kernel), &launch, &sampling)?.profile(&settings)?;
+
+    if let Some(path) = &options.html {
+        std::fs::write(path, profile.to_html(&options.source_root)).map_err(about(path))?;
+    }
+    if let Some(path) = &options.perfetto {
+        std::fs::write(path, profile.to_perfetto()).map_err(about(path))?;
+    }
+    *out += &if options.json { profile.to_json() } else { profile.to_string() };
+    if options.listing {
+        *out += &format!("\n{}", profile.listing());
+    }
+    Ok(Verdict::Clean)
+}

@@ -1,0 +1,290 @@
+//! What an instruction asks of the hardware, whatever its addresses: worked out once for each that runs.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use wavesmith_runtime::isa::{
+    Action, Depctr, Dialect, File, Instruction, Number, Opcode, Operand, Place, Register, Type, Unit,
+};
+use wavesmith_runtime::target::Generation;
+
+use super::Clock;
+use super::hardware::{Hardware, Rate, SLEEP_CLOCKS};
+use crate::check::counters::{self, Counter, Stream, Waits};
+
+/// `s_sendmsg`'s message that gives the vector registers back.
+const DEALLOC_VGPRS: u16 = 3;
+/// Where the vector registers start, and the accumulation registers, in one numbering of all three files.
+pub(super) const FIRST_VGPR: usize = 256;
+const FIRST_AGPR: usize = FIRST_VGPR + 256;
+
+/// The part of the compute unit that an instruction goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Matrix,
+    Vector,
+    Transcendental,
+    Scalar,
+    ScalarMemory,
+    Lds,
+    Memory,
+    Branch,
+    /// Waits, barriers and hints, which go nowhere.
+    Control,
+}
+
+impl Kind {
+    pub const ALL: [Self; 9] = [
+        Self::Matrix,
+        Self::Vector,
+        Self::Transcendental,
+        Self::Scalar,
+        Self::ScalarMemory,
+        Self::Lds,
+        Self::Memory,
+        Self::Branch,
+        Self::Control,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Matrix => "matrix",
+            Self::Vector => "vector",
+            Self::Transcendental => "transcendental",
+            Self::Scalar => "scalar",
+            Self::ScalarMemory => "scalar memory",
+            Self::Lds => "LDS",
+            Self::Memory => "memory",
+            Self::Branch => "branch",
+            Self::Control => "control",
+        }
+    }
+
+    pub(super) fn category(self) -> Option<Category> {
+        Some(match self {
+            Self::Matrix | Self::Vector | Self::Transcendental => Category::Vector,
+            Self::Scalar | Self::ScalarMemory => Category::Scalar,
+            Self::Lds => Category::Lds,
+            Self::Memory => Category::Memory,
+            Self::Branch => Category::Branch,
+            Self::Control => return None,
+        })
+    }
+}
+
+/// A SIMD issues at most one instruction of each at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Category {
+    Vector,
+    Scalar,
+    Lds,
+    Memory,
+    Branch,
+}
+
+impl Category {
+    pub const COUNT: usize = Self::Branch as usize + 1;
+}
+
+/// What an instruction does to its wave, besides taking time.
+#[derive(Clone, Debug)]
+pub(super) enum Effect {
+    None,
+    /// `s_nop` and `s_sleep`.
+    Idle(Clock),
+    Wait(Waits),
+    WaitAlu(Depctr),
+    /// What the next instruction waits for; then how many to skip, and what the one after those waits for.
+    Delay(Dependence, u8, Dependence),
+    /// No other wave issues in the category of the next so many instructions.
+    Clause(u8),
+    Priority(u8),
+    Barrier {
+        signals: bool,
+        waits: bool,
+    },
+    ReleaseRegisters,
+    End,
+}
+
+/// A field of `s_delay_alu`. Source: LLVM's description of the operand.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Dependence {
+    #[default]
+    None,
+    /// The result of the one that has so many after it.
+    Vector(usize),
+    Transcendental(usize),
+    Scalar,
+}
+
+impl Dependence {
+    fn decode(bits: u16) -> Self {
+        match usize::from(bits & 15) {
+            id @ 1..=4 => Self::Vector(id - 1),
+            id @ 5..=7 => Self::Transcendental(id - 5),
+            9..=11 => Self::Scalar,
+            _ => Self::None,
+        }
+    }
+}
+
+/// Registers, numbered across the three files.
+pub(super) type Registers = SmallVec<[Range<usize>; 4]>;
+
+#[derive(Debug)]
+pub(super) struct Op {
+    pub address: u64,
+    pub bytes: u64,
+    pub instruction: Instruction,
+    pub kind: Kind,
+    pub effect: Effect,
+    /// How long it keeps others of its category from issuing.
+    pub busy: Clock,
+    /// How long it has the matrix or the transcendental pipe.
+    pub pipe: Clock,
+    /// Until its results can be read, unless they come from memory.
+    pub latency: Clock,
+    pub reads: Registers,
+    pub writes: Registers,
+    /// The streams that it counts on until it completes, with the counter of each.
+    pub streams: SmallVec<[(Stream, Counter); 2]>,
+    /// The clocks that an LDS instruction needs of its port, inwards and outwards.
+    pub lds_port: [Clock; 2],
+}
+
+impl Op {
+    pub fn new(
+        hardware: &Hardware,
+        dialect: Dialect,
+        address: u64,
+        bytes: u64,
+        instruction: Instruction,
+    ) -> Self {
+        let (target, info) = (dialect.target, instruction.opcode.info());
+        let kind = match info.unit {
+            _ if instruction.opcode == Opcode::SEndpgm => Kind::Control,
+            Unit::Matrix => Kind::Matrix,
+            Unit::Valu => Kind::Vector,
+            Unit::Trans => Kind::Transcendental,
+            Unit::Salu => Kind::Scalar,
+            Unit::Smem => Kind::ScalarMemory,
+            Unit::Ds => Kind::Lds,
+            Unit::Buffer | Unit::Flat | Unit::Global | Unit::Scratch | Unit::Tensor => Kind::Memory,
+            Unit::Branch => Kind::Branch,
+            Unit::Control => Kind::Control,
+        };
+        let (Rate { busy, latency }, pipe) = rates(hardware, kind, &instruction);
+        // RDNA runs a wave of 64 as two halves.
+        let halves = if info.unit.is_valu() { (dialect.wave_size / target.wave_size()).max(1) } else { 1 };
+        let passes = if kind == Kind::Matrix { 1 } else { Clock::from(halves) };
+        // Before gfx12, scalar loads count with LDS.
+        let shared = target.caps().generation != Generation::Gfx12;
+        let counter = |counter| if shared && counter == Counter::Km { Counter::Ds } else { counter };
+        let streams = counters::streams(target, &instruction).iter();
+        Self {
+            address,
+            bytes,
+            instruction,
+            kind,
+            effect: effect(hardware, dialect, &instruction),
+            busy: busy * passes,
+            pipe: pipe * passes,
+            latency: latency + busy * (passes - 1),
+            reads: instruction.reads(dialect).map(numbered).collect(),
+            writes: instruction.writes(dialect).map(numbered).collect(),
+            streams: streams.map(|&stream| (stream, counter(stream.counter()))).collect(),
+            lds_port: lds_port(hardware, dialect, &instruction),
+        }
+    }
+
+    /// Whether it copies between global memory and LDS without passing through registers.
+    pub fn is_copy(&self) -> bool {
+        let info = self.instruction.opcode.info();
+        info.unit == Unit::Tensor || matches!(info.action, Action::LoadToLds(_) | Action::StoreFromLds(_))
+    }
+
+    /// The bytes of a lane's scratch that it moves. The emulator's observers do not see them.
+    pub fn scratch_bytes(&self) -> u64 {
+        let info = self.instruction.opcode.info();
+        match (info.unit, info.action) {
+            (Unit::Scratch, Action::Load(element) | Action::Store(element)) => element.bytes.into(),
+            _ => 0,
+        }
+    }
+}
+
+fn numbered(register: Register) -> Range<usize> {
+    let first = match register.file {
+        File::Scalar => 0,
+        File::Vector => FIRST_VGPR,
+        File::Accumulator => FIRST_AGPR,
+    };
+    let Range { start, end } = register.indices();
+    first + start..first + end
+}
+
+/// An instruction's rate in its category, and its clocks in a pipe of its own.
+fn rates(hardware: &Hardware, kind: Kind, instruction: &Instruction) -> (Rate, Clock) {
+    use Opcode::*;
+    let info = instruction.opcode.info();
+    let has = |test: fn(Type) -> bool| info.dsts.iter().chain(info.srcs).any(|slot| test(slot.ty));
+    let multiplies = matches!(
+        instruction.opcode,
+        VMulLoU32 | VMulHiU32 | VMulHiI32 | VMulU64 | VMadU64U32 | VMadI64I32 | VMadNcU64U32 | VMadNcI64I32
+    );
+    let double = has(|ty| ty == Type::F64);
+    match (kind, instruction.matrix_shape()) {
+        (_, Some(shape)) => {
+            let selected = matches!(info.action, Action::Matrix(row) if row.a == Number::Selected);
+            let product = (hardware.matrix)(shape, selected);
+            (Rate { busy: product.valu, latency: product.clocks }, product.clocks)
+        }
+        (Kind::Transcendental, _) => {
+            let Rate { busy, latency } = hardware.transcendental;
+            let least = if double { hardware.double } else { hardware.valu };
+            let valu = hardware.transcendental_valu.max(least.busy);
+            (Rate { busy: valu, latency: latency.max(least.latency) }, busy)
+        }
+        (Kind::Vector, _) if double => (hardware.double, 0),
+        (Kind::Vector, _) if multiplies => (hardware.multiply, 0),
+        (Kind::Vector, _) if has(Type::is_64_bit) => (hardware.wide, 0),
+        (Kind::Vector, _) => (hardware.valu, 0),
+        (Kind::Scalar, _) => (hardware.salu, 0),
+        _ => (Rate { busy: hardware.tick, latency: 0 }, 0),
+    }
+}
+
+fn effect(hardware: &Hardware, dialect: Dialect, instruction: &Instruction) -> Effect {
+    let bits = instruction.immediate().unwrap_or(0);
+    match instruction.opcode {
+        Opcode::SNop => Effect::Idle(hardware.tick * Clock::from((bits & 15) + 1)),
+        Opcode::SSleep => Effect::Idle(SLEEP_CLOCKS * Clock::from(bits & 127)),
+        Opcode::SWaitcntDepctr => Effect::WaitAlu(Depctr::unpack(bits)),
+        Opcode::SDelayAlu => {
+            Effect::Delay(Dependence::decode(bits), (bits >> 4 & 7) as u8, Dependence::decode(bits >> 7))
+        }
+        Opcode::SClause => Effect::Clause((bits & 63) as u8 + 1),
+        Opcode::SSetprio => Effect::Priority((bits & 3) as u8),
+        Opcode::SBarrier => Effect::Barrier { signals: true, waits: true },
+        Opcode::SBarrierSignal | Opcode::SBarrierSignalIsfirst => {
+            Effect::Barrier { signals: true, waits: false }
+        }
+        Opcode::SBarrierWait => Effect::Barrier { signals: false, waits: true },
+        Opcode::SSendmsg if bits == DEALLOC_VGPRS => Effect::ReleaseRegisters,
+        Opcode::SEndpgm => Effect::End,
+        _ => match counters::waits(dialect.target, instruction) {
+            waits if waits.is_empty() => Effect::None,
+            waits => Effect::Wait(waits),
+        },
+    }
+}
+
+fn lds_port(hardware: &Hardware, dialect: Dialect, instruction: &Instruction) -> [Clock; 2] {
+    let words = |operand: &Operand| operand.register().map_or(0, |register| u64::from(register.count));
+    let sources = instruction.opcode.info().srcs.iter().zip(&*instruction.srcs);
+    let inwards =
+        sources.filter(|(slot, _)| slot.place != Place::Base).map(|(_, source)| words(source)).sum();
+    [inwards, instruction.dsts.iter().map(words).sum()]
+        .map(|words: u64| (4 * words * u64::from(dialect.wave_size)).div_ceil(hardware.lds_port))
+}

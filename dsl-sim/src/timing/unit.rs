@@ -1,0 +1,357 @@
+//! Replays a trace on one compute unit: dispatches its workgroups, and issues their instructions.
+//!
+//! Each time that a SIMD issues, it looks at its waves by falling priority, and among equals from the oldest. That
+//! order is assumed. Time jumps to the next moment at which some wave can go on.
+
+use std::cmp::Reverse;
+
+use super::hardware::{Hardware, SIMDS};
+use super::op::{Category, Effect, Kind, Op};
+use super::paths::Paths;
+use super::profile::{Issue, Lane, Resource, Tally, Timeline};
+use super::trace::{GroupTrace, Trace};
+use super::wave::{Identity, NEVER, Wave};
+use super::{Clock, Settings, Stall};
+use crate::check::counters::Counter;
+
+/// The most instructions in a timeline.
+const TIMELINE_ISSUES: usize = 150_000;
+
+pub(super) struct Replay {
+    pub cycles: Clock,
+    /// For each of the trace's instructions.
+    pub tallies: Vec<Tally>,
+    /// For each [`Resource`], the least time that its work takes.
+    pub bounds: [f64; Resource::ALL.len()],
+    pub bytes: u64,
+    pub timeline: Timeline,
+}
+
+#[derive(Default)]
+struct Simd<'a> {
+    /// In the order of arbitration.
+    waves: Vec<Wave<'a>>,
+    /// When it should next look at them.
+    wake: Clock,
+    /// When each category, and each pipe of its own, takes another instruction.
+    free: [Clock; Category::COUNT],
+    matrix_free: Clock,
+    transcendental_free: Clock,
+    /// For each category, the wave whose clause has it.
+    owner: [Option<u32>; Category::COUNT],
+}
+
+/// A resident workgroup.
+struct Group {
+    domain: usize,
+    /// How often each wave has signalled the barrier. One that has ended counts as always having done so.
+    signals: Vec<u32>,
+    last_signal: Clock,
+    /// How often the barrier has completed, and when its waves could last go on.
+    completed: u32,
+    release: Clock,
+}
+
+const ENDED: u32 = u32::MAX;
+
+struct Unit<'a> {
+    trace: &'a Trace,
+    hardware: &'static Hardware,
+    simds: [Simd<'a>; SIMDS],
+    groups: Vec<Option<Group>>,
+    paths: Paths,
+    /// The size of a wave's table of registers.
+    registers: usize,
+    groups_started: u64,
+    waves_started: u32,
+    /// When the dispatcher can start another wave, and the SIMD that it tries first.
+    dispatcher_free: Clock,
+    next_simd: usize,
+    /// The groups whose barriers have completed since their waves were last told.
+    released: Vec<usize>,
+    has_room: bool,
+    matrix_clocks: Clock,
+    vector_clocks: Clock,
+    tallies: Vec<Tally>,
+    timeline: Timeline,
+    timeline_room: usize,
+}
+
+pub(super) fn replay(trace: &Trace, settings: &Settings) -> Replay {
+    let named = trace.ops.iter().flat_map(|op| op.reads.iter().chain(&op.writes));
+    let mut unit = Unit {
+        trace,
+        hardware: trace.hardware,
+        simds: Default::default(),
+        groups: Vec::new(),
+        paths: Paths::new(trace.hardware, trace.dialect.wave_size, settings),
+        registers: named.fold(0, |count, range| range.end.max(count)),
+        groups_started: 0,
+        waves_started: 0,
+        dispatcher_free: 0,
+        next_simd: 0,
+        released: Vec::new(),
+        has_room: true,
+        matrix_clocks: 0,
+        vector_clocks: 0,
+        tallies: vec![Tally::default(); trace.ops.len()],
+        timeline: Timeline::default(),
+        timeline_room: if settings.timeline { TIMELINE_ISSUES } else { 0 },
+    };
+    let cycles = unit.run();
+    let bounds = Resource::ALL.map(|resource| match resource {
+        Resource::Matrix => unit.matrix_clocks as f64 / SIMDS as f64,
+        Resource::Vector => unit.vector_clocks as f64 / SIMDS as f64,
+        Resource::Lds => unit.paths.lds_bound(),
+        Resource::Memory => unit.paths.memory_bound(),
+    });
+    Replay { cycles, tallies: unit.tallies, bounds, bytes: unit.paths.bytes(), timeline: unit.timeline }
+}
+
+impl<'a> Unit<'a> {
+    fn run(&mut self) -> Clock {
+        let mut now = 0;
+        loop {
+            if std::mem::take(&mut self.has_room) {
+                while self.groups_started < self.trace.share && self.dispatch(now) {}
+            }
+            while let Some(group) = self.released.pop() {
+                self.release(group);
+            }
+            match self.simds.iter().map(|simd| simd.wake).fold(NEVER, Clock::min) {
+                NEVER => return now + self.hardware.tick,
+                wake => now = wake,
+            }
+            // The SIMDs take turns at being first to what they share.
+            let first = (now / self.hardware.tick) as usize;
+            for simd in (first..first + SIMDS).map(|simd| simd % SIMDS) {
+                if self.simds[simd].wake == now {
+                    self.arbitrate(simd, now);
+                }
+            }
+        }
+    }
+
+    fn op(&self, wave: &Wave<'_>) -> &'a Op {
+        &self.trace.ops[wave.steps[0].op as usize]
+    }
+
+    /// Starts the next workgroup if it fits, dealing its waves to the SIMDs in turn.
+    fn dispatch(&mut self, now: Clock) -> bool {
+        let (room, sample) = (self.trace.occupancy.room, &self.trace.sample);
+        let traces: &'a GroupTrace = &sample[(self.groups_started % sample.len() as u64) as usize];
+        let mut vacancies = self.simds.each_ref().map(|Simd { waves, .. }| {
+            let with_vgprs = waves.iter().filter(|wave| wave.has_vgprs).count();
+            (room.waves as usize - waves.len()).min(room.waves_with_vgprs as usize - with_vgprs)
+        });
+        let width = SIMDS / room.domains;
+        let residents = |domain| self.groups.iter().flatten().filter(|group| group.domain == domain).count();
+        let fits = |&domain: &usize| {
+            residents(domain) < room.groups_per_domain as usize
+                && vacancies[domain * width..][..width].iter().sum::<usize>() >= traces.len()
+        };
+        let Some(domain) = (0..room.domains).filter(fits).min_by_key(|&domain| residents(domain)) else {
+            return false;
+        };
+
+        let group = self.groups.iter().position(Option::is_none).unwrap_or(self.groups.len());
+        self.groups.resize_with(self.groups.len().max(group + 1), || None);
+        let signals = vec![0; traces.len()];
+        self.groups[group] = Some(Group { domain, signals, last_signal: 0, completed: 0, release: 0 });
+        for (member, steps) in traces.iter().enumerate() {
+            let mut simd = self.next_simd;
+            while simd / width != domain || vacancies[simd] == 0 {
+                simd = (simd + 1) % SIMDS;
+            }
+            vacancies[simd] -= 1;
+            self.next_simd = (simd + 1) % SIMDS;
+            self.dispatcher_free = self.dispatcher_free.max(now) + self.hardware.wave_launch;
+            let identity = Identity { serial: self.waves_started, group, member };
+            let mut wave = Wave::new(identity, steps, self.registers, self.dispatcher_free);
+            self.waves_started += 1;
+            if self.timeline_room > 0 {
+                self.timeline.lanes.push(Lane { simd, group: self.groups_started, member });
+            }
+            self.prepare(&mut wave);
+            let simd = &mut self.simds[simd];
+            simd.wake = if simd.waves.is_empty() { wave.earliest } else { simd.wake.min(wave.earliest) };
+            simd.waves.push(wave);
+        }
+        self.groups_started += 1;
+        true
+    }
+
+    /// Issues whatever this SIMD can at this time.
+    fn arbitrate(&mut self, simd: usize, now: Clock) {
+        let mut waves = std::mem::take(&mut self.simds[simd].waves);
+        let (mut wake, mut reorder) = (NEVER, false);
+        for wave in &mut waves {
+            let mut next = wave.earliest;
+            if next <= now {
+                let op = self.op(wave);
+                next = self.accepts(simd, wave, op, now);
+                if next <= now {
+                    reorder |= matches!(op.effect, Effect::Priority(_) | Effect::End);
+                    self.issue(simd, wave, op, now);
+                    next = wave.earliest;
+                }
+            }
+            wake = wake.min(next);
+        }
+        if reorder {
+            waves.retain(|wave| !wave.steps.is_empty());
+            waves.sort_by_key(|wave| (Reverse(wave.priority), wave.identity.serial));
+        }
+        (self.simds[simd].waves, self.simds[simd].wake) = (waves, wake);
+    }
+
+    /// When all that the instruction needs is free, if no other takes it first.
+    fn accepts(&self, index: usize, wave: &Wave<'_>, op: &Op, now: Clock) -> Clock {
+        let (Some(category), simd) = (op.kind.category(), &self.simds[index]) else { return now };
+        let own = match op.kind {
+            _ if simd.owner[category as usize].is_some_and(|owner| owner != wave.identity.serial) => now + 1,
+            Kind::Matrix => simd.matrix_free,
+            Kind::Transcendental => simd.transcendental_free,
+            Kind::Lds => self.paths.lds_accepts(index),
+            Kind::Memory => self.paths.memory_accepts(index),
+            _ => 0,
+        };
+        self.hardware.issue_at(own.max(simd.free[category as usize]))
+    }
+
+    fn issue(&mut self, simd: usize, wave: &mut Wave<'a>, op: &Op, now: Clock) {
+        let (step, free, earliest) = (wave.steps[0], wave.free, wave.earliest);
+        wave.steps = &wave.steps[1..];
+        // Unless instructions stall in the pipe, the wave has waited for the operands already.
+        let is_vector = op.kind.category() == Some(Category::Vector);
+        let start = if is_vector { wave.operands_ready(op).max(now) } else { now };
+        wave.free = start + self.hardware.tick;
+
+        let mut stalls = [
+            (wave.cause, earliest - free),
+            (Stall::contention(op.kind), now - earliest),
+            (Stall::Dependence, start - now),
+            (Stall::Idle, 0),
+        ];
+        let mut end = start + op.busy.max(op.pipe);
+        match op.kind {
+            Kind::Matrix | Kind::Vector | Kind::Transcendental | Kind::Scalar => {
+                wave.compute(op, start + op.latency);
+            }
+            Kind::ScalarMemory => wave.request(op, now, self.paths.scalar(now, step)),
+            Kind::Lds => wave.request(op, now, self.paths.lds(now, simd, op, step)),
+            Kind::Memory => {
+                let passage = self.paths.memory(now, simd, step);
+                wave.count(Counter::Translation, now, passage.sent);
+                wave.request(op, now, passage.done);
+            }
+            Kind::Branch if self.op(wave).address != op.address + op.bytes => {
+                stalls[3] = (Stall::Branch, self.hardware.taken_branch - self.hardware.tick);
+            }
+            Kind::Branch | Kind::Control => {}
+        }
+        self.occupy(simd, wave, op, start);
+        match op.effect {
+            Effect::Idle(clocks) => stalls[3].1 = clocks.saturating_sub(self.hardware.tick),
+            Effect::Clause(length) => wave.clause = length,
+            Effect::Priority(level) => wave.priority = level,
+            Effect::Barrier { signals: true, waits: false } => self.signal(wave.identity, now, false),
+            Effect::ReleaseRegisters => (wave.has_vgprs, self.has_room) = (false, true),
+            Effect::End => self.signal(wave.identity, now, true),
+            _ => {}
+        }
+        wave.free += stalls[3].1;
+        end = end.max(wave.free);
+
+        let tally = &mut self.tallies[step.op as usize];
+        tally.executed += 1;
+        tally.bank_clocks += Clock::from(step.bank_clocks);
+        tally.conflict_clocks += Clock::from(step.conflicts);
+        stalls.into_iter().for_each(|(cause, clocks)| tally.stalls[cause as usize] += clocks);
+        if self.timeline_room > 0 {
+            self.timeline_room -= 1;
+            let cause = stalls[..3].iter().fold(stalls[0], |a, &b| if b.1 > a.1 { b } else { a }).0;
+            let (lane, priority) = (wave.identity.serial, wave.priority);
+            self.timeline.issues.push(Issue { lane, site: step.op, free, start, end, cause, priority });
+        }
+        match wave.steps {
+            [] => wave.earliest = NEVER,
+            _ => self.prepare(wave),
+        }
+    }
+
+    /// Takes the instruction's category and pipe.
+    fn occupy(&mut self, simd: usize, wave: &mut Wave<'_>, op: &Op, start: Clock) {
+        let Some(category) = op.kind.category() else { return wave.clause = 0 };
+        wave.clause = wave.clause.saturating_sub(1);
+        let continues = wave.clause > 0 && self.op(wave).kind.category() == Some(category);
+        let simd = &mut self.simds[simd];
+        simd.owner[category as usize] = continues.then_some(wave.identity.serial);
+        simd.free[category as usize] = start + op.busy;
+        match op.kind {
+            Kind::Matrix => {
+                simd.matrix_free = start + op.pipe;
+                self.matrix_clocks += op.pipe;
+            }
+            Kind::Transcendental => simd.transcendental_free = start + op.pipe,
+            _ => {}
+        }
+        if category == Category::Vector {
+            self.vector_clocks += op.busy;
+        }
+    }
+
+    /// Makes the wave ready for its next instruction.
+    fn prepare(&mut self, wave: &mut Wave<'a>) {
+        while let Effect::Delay(first, skip, second) = self.op(wave).effect {
+            self.tallies[wave.steps[0].op as usize].executed += 1;
+            wave.delay(first, skip, second);
+            wave.steps = &wave.steps[1..];
+        }
+        let op = self.op(wave);
+        wave.prepare(self.hardware, op);
+        if let Effect::Barrier { signals, waits: true } = op.effect {
+            if signals {
+                self.signal(wave.identity, wave.free, false);
+            }
+            wave.hold(self.passes_barrier(wave.identity), Stall::Barrier);
+        }
+    }
+
+    /// When a wave gets past the barrier that it last signalled. The wave with the fewest signals always does.
+    fn passes_barrier(&self, wave: Identity) -> Clock {
+        let group =
+            self.groups[wave.group].as_ref().filter(|group| group.completed >= group.signals[wave.member]);
+        group.map_or(NEVER, |group| group.release)
+    }
+
+    /// A wave signals its group's barrier, or ends.
+    fn signal(&mut self, wave: Identity, time: Clock, ends: bool) {
+        let Some(group) = &mut self.groups[wave.group] else { return };
+        group.signals[wave.member] = if ends { ENDED } else { group.signals[wave.member] + 1 };
+        group.last_signal = group.last_signal.max(time);
+        self.has_room |= ends;
+        match group.signals.iter().copied().fold(ENDED, u32::min) {
+            ENDED => self.groups[wave.group] = None,
+            completed if completed > group.completed => {
+                group.completed = completed;
+                group.release = self.hardware.issue_at(group.last_signal + self.hardware.barrier);
+                self.released.push(wave.group);
+            }
+            _ => {}
+        }
+    }
+
+    fn release(&mut self, group: usize) {
+        for simd in 0..SIMDS {
+            for index in 0..self.simds[simd].waves.len() {
+                let Wave { identity, earliest, free, .. } = self.simds[simd].waves[index];
+                if identity.group == group && earliest == NEVER {
+                    let earliest = self.hardware.issue_at(free).max(self.passes_barrier(identity));
+                    self.simds[simd].waves[index].earliest = earliest;
+                    self.simds[simd].wake = self.simds[simd].wake.min(earliest);
+                }
+            }
+        }
+    }
+}
