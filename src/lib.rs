@@ -28,6 +28,10 @@ mod error;
 pub mod graph;
 mod hygiene;
 mod kernel;
+#[cfg(feature = "sim")]
+mod profile;
+#[cfg(feature = "sim")]
+mod tune;
 
 pub use build::Build;
 pub use compiled::Compiled;
@@ -35,6 +39,10 @@ pub use device::{Buffer, Device, Element, Groups};
 pub use error::{Error, ErrorKind};
 pub use half::{bf16, f16};
 pub use kernel::Kernel;
+#[cfg(feature = "sim")]
+pub use profile::{Profile, Profiler};
+#[cfg(feature = "sim")]
+pub use tune::{Tuned, Tuner, Variant};
 pub use wavesmith_macros::kernel;
 pub use wavesmith_runtime::target::UnknownTarget;
 pub use wavesmith_runtime::{
@@ -64,6 +72,8 @@ pub mod __private {
     pub use crate::device::{Arg, Cache, launch};
     pub use crate::hygiene::{Local, same_local};
     pub use crate::kernel::{from_graph, graph_of, kernel};
+    #[cfg(feature = "sim")]
+    pub use crate::profile::inner as profile_of;
 }
 
 /// The manual's examples are tests.

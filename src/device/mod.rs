@@ -13,7 +13,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// What each kind of device provides. Addresses are the device's own.
-trait Driver: Send + Sync {
+pub(crate) trait Driver: Send + Sync {
     fn target(&self) -> Target;
     /// Zeroed memory.
     fn allocate(&self, bytes: u64) -> Result<u64, Error>;
@@ -26,7 +26,7 @@ trait Driver: Send + Sync {
 
 /// Something that runs kernels. A clone is the same device.
 #[derive(Clone)]
-pub struct Device(Arc<dyn Driver>);
+pub struct Device(pub(crate) Arc<dyn Driver>);
 
 impl Device {
     /// An emulated GPU, which decodes and runs a code object's bytes. A launch fails if the kernel breaks a rule of the

@@ -1,0 +1,296 @@
+//! The search for a kernel's best parameters and scheduling options.
+
+use crate::{
+    Compiled, Cost, Device, Error, ErrorKind, Kernel, Options, Policy, PriorityMode, Profile, Profiler,
+};
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use std::fmt;
+
+/// The most variants in one search.
+const MAX_VARIANTS: usize = 100_000;
+
+/// Compiles every combination of some choices, and ranks them by the timing model.
+///
+/// ```
+/// use wavesmith::{Profiler, Tuner, prelude::*};
+///
+/// #[kernel(workgroup = SIZE)]
+/// fn double<const SIZE: u32 = 64>(x: &mut [f32]) {
+///     x[global_id().x] *= 2.0;
+/// }
+///
+/// let tuned = Tuner::new(double::kernel(), Profiler::new(Target::Gfx942)).param("SIZE", [64, 256, 2048]).tune(
+///     |device, variant| {
+///         let groups = (1 << 20) / variant.compiled().workgroup()[0];
+///         double::launch_with(device, variant.compiled(), groups, &mut device.zeros(1 << 20)?)
+///     },
+///     |device, variant| {
+///         let mut x = device.upload(&[1.0, 2.5])?;
+///         double::launch_with(device, variant.compiled(), 1, &mut x)?;
+///         Ok(x.download()? == [2.0, 5.0])
+///     },
+/// )?;
+/// assert_eq!(tuned.failures().count(), 1); // No workgroup has 2048 work-items.
+/// println!("{} takes {} modelled cycles", tuned.best(), tuned.profile().cycles());
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tuner {
+    kernel: Kernel,
+    profiler: Profiler,
+    base: Options,
+    axes: Vec<Axis>,
+}
+
+/// The alternatives for one choice.
+#[derive(Clone, Debug)]
+struct Axis {
+    name: String,
+    choices: Vec<Choice>,
+}
+
+#[derive(Clone, Debug)]
+enum Choice {
+    Parameter(i128),
+    Policy(Policy),
+    Cost(Cost),
+    Priority(PriorityMode),
+}
+
+impl Tuner {
+    /// With nothing to choose yet. The profiler gives the target, and the model's assumptions.
+    pub fn new(kernel: Kernel, profiler: Profiler) -> Self {
+        Tuner { kernel, profiler, base: Options::new(), axes: Vec::new() }
+    }
+
+    /// The options that every variant starts from.
+    #[must_use]
+    pub fn options(self, base: Options) -> Self {
+        Tuner { base, ..self }
+    }
+
+    /// Tries these values of one of the kernel's `const` parameters.
+    #[must_use]
+    pub fn param<T: TryInto<i128>>(self, name: &str, values: impl IntoIterator<Item = T>) -> Self {
+        self.axis(name, values, |value| Choice::Parameter(value.try_into().unwrap_or(i128::MAX)))
+    }
+
+    /// Tries these scheduling policies.
+    #[must_use]
+    pub fn policies(self, policies: impl IntoIterator<Item = Policy>) -> Self {
+        self.axis("the policy", policies, Choice::Policy)
+    }
+
+    /// Tries these scheduling costs.
+    #[must_use]
+    pub fn costs(self, costs: impl IntoIterator<Item = Cost>) -> Self {
+        self.axis("the cost", costs, Choice::Cost)
+    }
+
+    /// Tries these priority modes.
+    #[must_use]
+    pub fn priorities(self, modes: impl IntoIterator<Item = PriorityMode>) -> Self {
+        self.axis("the priority mode", modes, Choice::Priority)
+    }
+
+    /// The last list given for a choice counts.
+    fn axis<T>(
+        mut self,
+        name: &str,
+        values: impl IntoIterator<Item = T>,
+        choice: impl Fn(T) -> Choice,
+    ) -> Self {
+        self.axes.retain(|axis| axis.name != name);
+        let choices = values.into_iter().take(MAX_VARIANTS + 1).map(choice).collect();
+        self.axes.push(Axis { name: name.to_owned(), choices });
+        self
+    }
+
+    /// Searches on every core, with a progress bar if standard error is a terminal.
+    ///
+    /// `launch` launches a variant once, at the size that matters, as for [`Profiler::profile`]. `check` runs a variant
+    /// on an emulator, usually at a smaller size, and says whether its results are right. It is called for the fastest
+    /// variant, and then for the next until one passes. Of equals, the one whose choices were listed first wins.
+    ///
+    /// A variant that does not compile, run or pass is left out and reported. It is an error only if all are.
+    pub fn tune(
+        &self,
+        launch: impl Fn(&Device, &Variant) -> Result<(), Error> + Sync,
+        mut check: impl FnMut(&Device, &Variant) -> Result<bool, Error>,
+    ) -> Result<Tuned, Error> {
+        self.profiler.sampling()?;
+        let count = self.count()?;
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
+        let bar = ProgressBar::new(count as u64).with_message(format!("tuning `{}`", self.kernel.name()));
+        bar.set_style(style.expect("the template is well formed"));
+        let quick = self.profiler.without_timeline();
+        let model = |index| {
+            let variant = self.variant(index)?;
+            Ok(quick.profile(|device| launch(device, &variant))?.cycles())
+        };
+        let outcomes: Vec<Result<u64, Error>> =
+            (0..count).into_par_iter().map(model).inspect(|_| bar.inc(1)).collect();
+        bar.finish_and_clear();
+
+        let (mut ranking, mut failures) = (Vec::new(), Vec::new());
+        for (index, outcome) in outcomes.into_iter().enumerate() {
+            match outcome {
+                Ok(cycles) => ranking.push((cycles, index)),
+                Err(error) => failures.push((self.describe(index), error)),
+            }
+        }
+        ranking.sort_unstable();
+        for (rank, &(_, index)) in ranking.iter().enumerate() {
+            let best = self.variant(index)?;
+            let error = match check(&Device::emulator(self.profiler.target), &best) {
+                Ok(true) => {
+                    let profile = self.profiler.profile(|device| launch(device, &best))?;
+                    let ranking =
+                        ranking[rank..].iter().map(|&(cycles, index)| (self.describe(index), cycles));
+                    return Ok(Tuned { best, profile, ranking: ranking.collect(), failures });
+                }
+                Ok(false) => Error::new(ErrorKind::Fault, "its results are wrong"),
+                Err(error) => error,
+            };
+            failures.push((best.description, error));
+        }
+        // Those that got furthest come last, and say most.
+        let (description, error) = failures.pop().expect("there is a variant, and each has failed");
+        let name = self.kernel.name();
+        Err(Error::new(
+            error.kind(),
+            format!("no variant of `{name}` works, of {count}; with {description}: {error}"),
+        ))
+    }
+
+    fn count(&self) -> Result<usize, Error> {
+        if let Some(empty) = self.axes.iter().find(|axis| axis.choices.is_empty()) {
+            return Err(Error::usage(format!("there is nothing to try for {}", empty.name)));
+        }
+        let count = self.axes.iter().fold(1, |count, axis| axis.choices.len().saturating_mul(count));
+        match count {
+            ..=MAX_VARIANTS => Ok(count),
+            _ => Err(Error::usage(format!("a search can have at most {MAX_VARIANTS} variants"))),
+        }
+    }
+
+    /// The choices of the variant with this index. The last axis varies fastest.
+    fn choices(&self, mut index: usize) -> Vec<(&str, &Choice)> {
+        let mut choices = Vec::new();
+        for axis in self.axes.iter().rev() {
+            choices.insert(0, (axis.name.as_str(), &axis.choices[index % axis.choices.len()]));
+            index /= axis.choices.len();
+        }
+        choices
+    }
+
+    fn describe(&self, index: usize) -> String {
+        let words = self.choices(index).into_iter().map(|(name, choice)| match choice {
+            Choice::Parameter(value) => format!("{name} = {value}"),
+            Choice::Policy(policy) => format!("Policy::{policy:?}"),
+            Choice::Cost(cost) => format!("Cost::{cost:?}"),
+            Choice::Priority(mode) => format!("PriorityMode::{mode:?}"),
+        });
+        words.reduce(|list, word| format!("{list}, {word}")).unwrap_or_else(|| "the options given".into())
+    }
+
+    fn variant(&self, index: usize) -> Result<Variant, Error> {
+        let (mut options, mut parameters) = (self.base.clone(), Vec::new());
+        for (name, choice) in self.choices(index) {
+            options = match choice.clone() {
+                Choice::Parameter(value) => {
+                    parameters.push((name.to_owned(), value));
+                    options.param(name, value)
+                }
+                Choice::Policy(policy) => options.policy(policy),
+                Choice::Cost(cost) => options.cost(cost),
+                Choice::Priority(mode) => options.priority(mode),
+            };
+        }
+        let compiled = self.kernel.compile_with(self.profiler.target, &options)?;
+        Ok(Variant { compiled, options, parameters, description: self.describe(index) })
+    }
+}
+
+/// One combination of choices, compiled. `Display` lists the choices.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    compiled: Compiled,
+    options: Options,
+    parameters: Vec<(String, i128)>,
+    description: String,
+}
+
+impl Variant {
+    /// For `launch_with`.
+    pub fn compiled(&self) -> &Compiled {
+        &self.compiled
+    }
+
+    /// What it was compiled with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Its value of a parameter that the search varies.
+    pub fn param<T: TryFrom<i128>>(&self, name: &str) -> Result<T, Error> {
+        let found = self.parameters.iter().find(|(known, _)| known == name);
+        let &(_, value) = found.ok_or_else(|| Error::usage(format!("the search does not vary `{name}`")))?;
+        let ty = std::any::type_name::<T>();
+        value.try_into().map_err(|_| Error::usage(format!("`{name}` is {value}, which is no `{ty}`")))
+    }
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.description)
+    }
+}
+
+/// The outcome of a search. `Display` prints the ranking, and why each failure failed.
+#[derive(Clone, Debug)]
+pub struct Tuned {
+    best: Variant,
+    profile: Profile,
+    ranking: Vec<(String, u64)>,
+    failures: Vec<(String, Error)>,
+}
+
+impl Tuned {
+    /// The fastest variant whose results are right.
+    pub fn best(&self) -> &Variant {
+        &self.best
+    }
+
+    /// The best variant's.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// The choices of each variant that did not fail, in words, with its modelled cycles. The first is the best, and no
+    /// other's results were checked.
+    pub fn ranking(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.ranking.iter().map(|(choices, cycles)| (choices.as_str(), *cycles))
+    }
+
+    /// The choices of each variant that failed, in words, with the reason.
+    pub fn failures(&self) -> impl Iterator<Item = (&str, &Error)> {
+        self.failures.iter().map(|(choices, error)| (choices.as_str(), error))
+    }
+}
+
+impl fmt::Display for Tuned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "modelled cycles  variant")?;
+        self.ranking().try_for_each(|(choices, cycles)| writeln!(f, "{cycles:15}  {choices}"))?;
+        self.failures().try_for_each(|(choices, error)| {
+            writeln!(
+                f,
+                "{:>15}  {choices}: {}",
+                "failed",
+                error.to_string().lines().next().unwrap_or_default()
+            )
+        })
+    }
+}
