@@ -81,7 +81,7 @@ fn gemm() -> Workload {
     let (tiles, integers) = (SIDE as u32 / 128, vec![SIDE as u32; 3]);
     Workload {
         kernel: "gemm_f16",
-        file: "../benches/peers/gemm_f16.cl",
+        file: "../benches/peers/sources/gemm_f16.cl",
         groups: [tiles, tiles, 1],
         inputs,
         integers,

@@ -27,7 +27,7 @@ pub fn tool(line: &str, input: &str) -> Vec<u8> {
 /// Compiles the OpenCL source on standard input, or the files among `options`, to a code object.
 pub fn clang(target: Target, options: &str, input: &str) -> Vec<u8> {
     let line = format!(
-        "clang-22 -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu={target} -nogpulib -I ../benches/peers \
+        "clang-22 -x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu={target} -nogpulib -I ../benches/peers/sources \
          -cl-fp32-correctly-rounded-divide-sqrt -mllvm -amdgpu-internalize-symbols {options} -o -"
     );
     tool(&line, input)

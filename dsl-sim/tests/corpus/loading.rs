@@ -31,7 +31,7 @@ fn pointers_in_data_are_relocated() {
 #[test]
 #[ignore = "needs LLVM 22"]
 fn each_linked_object_brings_its_own_note() {
-    let object = CodeObject::read(&clang(T, "-O2 - ../benches/peers/saxpy.cl", EMPTY)).unwrap();
+    let object = CodeObject::read(&clang(T, "-O2 - ../benches/peers/sources/saxpy.cl", EMPTY)).unwrap();
     let names: Vec<_> = object.kernels.iter().map(|kernel| kernel.metadata.name.as_str()).collect();
     assert_eq!(names, ["empty", "saxpy"]);
 }

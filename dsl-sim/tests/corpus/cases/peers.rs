@@ -1,4 +1,4 @@
-//! The kernels of benches/peers.
+//! The kernels of benches/peers/sources.
 
 use half::f16;
 

@@ -1,5 +1,5 @@
 // The whole corpus as one translation unit, so that clang runs once for each target and level.
-// The peers come from benches/peers, which is on the include path.
+// The peers come from benches/peers/sources, which is on the include path.
 #include "copy_nt.cl"
 #include "reduce_sum.cl"
 #include "saxpy.cl"

@@ -1,0 +1,91 @@
+//! Our kernels beside clang's and Triton's builds of the same jobs, in one run. docs/performance.md has the method.
+//!
+//! Needs `clang-22`, `ld.lld-22` and `llvm-mca-22`. Triton takes part if `TRITON_PYTHON` names a Python that has it.
+
+#[path = "../../examples/kernels/mod.rs"]
+mod kernels;
+
+mod compile_time;
+mod expansion;
+mod gains;
+mod gemm;
+mod jobs;
+mod memory_bound;
+mod model;
+mod peer;
+mod report;
+mod scaling;
+mod tools;
+mod wide;
+
+use clap::Parser;
+use jobs::Job;
+use report::Report;
+use std::path::PathBuf;
+use wavesmith::Target;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+type Section = fn(&Choices, &mut Report) -> Outcome;
+
+const SECTIONS: [(&str, Section); 6] = [
+    ("compile", compile_time::run),
+    ("memory", memory_bound::run),
+    ("gemm", gemm::run),
+    ("gains", gains::run),
+    ("expansion", expansion::run),
+    ("scaling", scaling::run),
+];
+
+const TARGETS: [Target; 5] =
+    [Target::Gfx90a, Target::Gfx942, Target::Gfx950, Target::Gfx1100, Target::Gfx1201];
+
+#[derive(Parser)]
+struct Choices {
+    /// Sections, kernels and targets. Of a kind that has none, all are run.
+    words: Vec<String>,
+    /// Write each compared profile there: its summary and listing, and its page.
+    #[arg(long, value_name = "DIR")]
+    profiles: Option<PathBuf>,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+impl Choices {
+    fn among<T: Copy>(&self, all: &[T], name: impl Fn(&T) -> &str) -> Vec<T> {
+        all.iter().copied().filter(|item| self.words.iter().any(|word| word == name(item))).collect()
+    }
+
+    fn sections(&self) -> Vec<(&str, Section)> {
+        or_all(self.among(&SECTIONS, |section| section.0), &SECTIONS)
+    }
+
+    fn jobs(&self) -> Vec<&'static Job> {
+        or_all(self.among(jobs::ALL, |job| job.name), jobs::ALL)
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        or_all(self.among(Target::ALL, |target| target.name()), &TARGETS)
+    }
+}
+
+fn or_all<T: Copy>(chosen: Vec<T>, all: &[T]) -> Vec<T> {
+    if chosen.is_empty() { all.to_vec() } else { chosen }
+}
+
+fn main() -> Outcome {
+    let choices = Choices::parse();
+    let (sections, jobs) = (SECTIONS.iter().map(|section| section.0), jobs::ALL.iter().map(|job| job.name));
+    let known: Vec<_> = sections.chain(jobs).chain(Target::ALL.iter().map(|target| target.name())).collect();
+    if let Some(word) = choices.words.iter().find(|word| !known.contains(&word.as_str())) {
+        return Err(format!("`{word}` is none of {}", known.join(", ")).into());
+    }
+    println!("Nothing here ran on a GPU: all cycles are modelled.");
+    if peer::triton_python().is_none() {
+        println!("Triton is left out: set TRITON_PYTHON to a Python that has it.");
+    }
+    let mut report = Report::default();
+    choices.sections().into_iter().try_for_each(|(_, run)| run(&choices, &mut report))?;
+    report.finish();
+    Ok(())
+}

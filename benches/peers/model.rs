@@ -1,0 +1,91 @@
+//! Puts anyone's build of a job through the timing model, in the same way.
+
+use crate::jobs::{Argument, Job};
+use crate::peer::{Build, Peer};
+use crate::tools::project;
+use crate::{Choices, Outcome};
+use std::num::NonZeroU32;
+use wavesmith::{Options, Target};
+use wavesmith_runtime::object::{ArgumentKind, CodeObject};
+use wavesmith_sim::timing::{Profile, Sampling, Settings, Trace};
+use wavesmith_sim::{Launch, Memory, Program};
+
+/// In every job here all workgroups do the same, so one trace serves for all.
+pub const SAMPLE: NonZeroU32 = NonZeroU32::MIN;
+
+/// One launch of one build.
+pub struct Run {
+    pub label: String,
+    /// Under the default settings.
+    pub profile: Profile,
+    trace: Trace,
+}
+
+impl Run {
+    pub fn new(build: &Build, arguments: &[Argument], groups: [u32; 3]) -> Outcome<Run> {
+        let object = CodeObject::read(&build.code_object)?;
+        let kernel = object.kernels.first().ok_or("the code object has no kernel")?;
+        let metadata = &kernel.metadata;
+        let workgroup = metadata.workgroup.unwrap_or([metadata.max_work_items, 1, 1]);
+        let (mut memory, mut bytes) = (Memory::new(), vec![0; metadata.kernarg_bytes as usize]);
+        let explicit =
+            metadata.arguments.iter().filter(|argument| !matches!(argument.kind, ArgumentKind::Hidden(_)));
+        // Triton's scratch pointers come last, and stay null.
+        for (declared, argument) in explicit.zip(arguments) {
+            let value = match *argument {
+                Argument::Buffer(size) => memory.allocate(size)?,
+                Argument::Number(number) => number,
+                Argument::Stride => u64::from(groups[0] * workgroup[0]),
+            };
+            let size = declared.size as usize;
+            bytes[declared.offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
+        }
+        let launch = Launch { groups, workgroup, arguments: &bytes, dynamic_lds: build.dynamic_lds };
+        let sampling = Sampling { groups: SAMPLE, ..Sampling::default() };
+        let trace = Trace::record(&memory, &Program::new(&object, kernel), &launch, &sampling)
+            .map_err(|error| format!("{} for {}: {error}", build.label, object.target))?;
+        Ok(Run { label: build.label.clone(), profile: trace.profile(&Settings::default())?, trace })
+    }
+
+    pub fn cycles(&self) -> u64 {
+        self.profile.cycles
+    }
+
+    pub fn cycles_with_latency(&self, latency_scale: f64) -> Outcome<u64> {
+        Ok(self.trace.profile(&Settings { latency_scale, ..Settings::default() })?.cycles)
+    }
+
+    /// Writes the profile's files, if they were asked for.
+    pub fn save(&self, choices: &Choices, job: &str) -> Outcome {
+        let Some(directory) = &choices.profiles else { return Ok(()) };
+        let profile = self.trace.profile(&Settings { timeline: true, ..Settings::default() })?;
+        let stem = format!("{job}.{}.{}", profile.target, self.label.split(' ').next().unwrap_or_default());
+        std::fs::create_dir_all(directory)?;
+        let text = format!("{}\n{profile}\n{}", self.label, profile.listing());
+        std::fs::write(directory.join(format!("{stem}.txt")), text)?;
+        Ok(std::fs::write(directory.join(format!("{stem}.html")), profile.to_html(&project("")))?)
+    }
+}
+
+pub fn fastest<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Option<&'a Run> {
+    runs.into_iter().min_by_key(|run| run.cycles())
+}
+
+/// Our kernel, on the job's grid that suits it best.
+pub fn ours(job: &Job, target: Target, options: &Options) -> Outcome<Run> {
+    let code_object = job.kernel()?.compile_with(target, options)?.code_object().to_vec();
+    let build = Build { label: "Wavesmith".into(), code_object, dynamic_lds: 0 };
+    let runs = job.grids.iter().map(|&groups| Run::new(&build, job.our_arguments, groups));
+    Ok(runs.collect::<Outcome<Vec<_>>>()?.into_iter().min_by_key(Run::cycles).ok_or("the job has no grid")?)
+}
+
+/// For clang and for Triton, every variant on every grid.
+pub fn peers(job: &Job, target: Target) -> Outcome<[Vec<Run>; 2]> {
+    let [clang, triton] = Peer::BOTH.map(|peer| {
+        let builds = peer.builds(job, target)?;
+        let on_each_grid =
+            |build| job.grids.iter().map(move |&groups| Run::new(build, job.peer_arguments, groups));
+        builds.iter().flat_map(on_each_grid).collect::<Outcome<Vec<_>>>()
+    });
+    Ok([clang?, triton?])
+}

@@ -1,0 +1,4 @@
+// empty: does nothing, so that compiling it shows clang's start-up and link time.
+#include "common.h"
+
+KERNEL empty(void) {}
