@@ -5,11 +5,11 @@ use crate::spans::{Extent, Spans};
 use crate::suggest;
 use proc_macro2::{Span, TokenStream};
 use syn::meta::ParseNestedMeta;
-use syn::parse::{ParseStream, Parser};
+use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, Ident, LitStr, Meta, Result, Token};
-use wavesmith_runtime::graph::{Hint, Scope};
+use wavesmith_runtime::graph::{Hint, Issue, Route, Scope};
 use wavesmith_runtime::target::Target;
 
 #[derive(Default)]
@@ -55,7 +55,7 @@ fn parse_words(
 }
 
 /// What follows `word =`.
-fn value<T: syn::parse::Parse>(word: &str, meta: &ParseNestedMeta) -> Result<T> {
+fn value<T: Parse>(word: &str, meta: &ParseNestedMeta) -> Result<T> {
     let missing = |_| Error::new(meta.path.span(), format!("`{word}` needs a value: `{word} = ..`"));
     meta.value().map_err(missing)?.parse()
 }
@@ -155,8 +155,10 @@ pub enum Site {
     Loop,
 }
 
+const IN_BODY: &[Site] = &[Site::Statement, Site::Block, Site::Loop];
+
 /// Each annotation, where it may go, and those places in words.
-const ANNOTATIONS: [(&str, &[Site], &str); 5] = [
+const ANNOTATIONS: [(&str, &[Site], &str); 10] = [
     (
         "cache",
         &[Site::Argument, Site::Statement, Site::Block, Site::Loop],
@@ -164,6 +166,11 @@ const ANNOTATIONS: [(&str, &[Site], &str); 5] = [
     ),
     ("priority", &[Site::Block, Site::Loop], "a block or a loop; put braces around the statements"),
     ("unroll", &[Site::Loop], "a loop"),
+    ("pipeline", IN_BODY, "a `for` loop, or on a statement with `contract`"),
+    ("mma", IN_BODY, "a statement or a block"),
+    ("copy", IN_BODY, "a statement or a block"),
+    ("set_coordinate", &[Site::Block, Site::Loop], "a block or a loop; put braces around the statements"),
+    ("interleave", &[Site::Block], "a block; put braces around the statements, inside any loop"),
     ("aligned", &[Site::Argument], "an argument"),
     ("multiple_of", &[Site::Argument], "an argument"),
 ];
@@ -180,6 +187,13 @@ pub struct Annotations {
     pub cache: Vec<(CacheWords, Extent)>,
     pub priority: Option<(Expr, Option<String>)>,
     pub unroll: Option<(Option<Expr>, Span)>,
+    /// The stages.
+    pub pipeline: Option<(Expr, Span)>,
+    pub shape: Option<[Expr; 3]>,
+    pub route: Option<Route>,
+    /// Outermost first.
+    pub coordinates: Vec<(Ident, Expr)>,
+    pub interleave: Option<(Vec<(Issue, Expr)>, Span)>,
     pub aligned: Option<Expr>,
     pub multiple_of: Option<Expr>,
 }
@@ -221,10 +235,87 @@ impl Annotations {
                     if let Meta::Path(_) = attribute.meta { None } else { Some(attribute.parse_args()?) };
                 self.unroll.replace((factor, name.span())).is_some()
             }
+            "pipeline" => {
+                self.pipeline.replace((only_word(attribute, "stages", "2")?, name.span())).is_some()
+            }
+            "mma" => self.shape.replace(mma_shape(only_word(attribute, "shape", "(32, 32, 8)")?)?).is_some(),
+            "copy" => self
+                .route
+                .replace(choose("route", &only_word(attribute, "via", "direct")?, &ROUTES)?)
+                .is_some(),
+            "set_coordinate" => {
+                self.coordinates.extend(coordinates(attribute)?);
+                if self.coordinates.len() > MAX_COORDINATES {
+                    self.coordinates.clear();
+                    return complain(format!("one block pins at most {MAX_COORDINATES} coordinates"));
+                }
+                false
+            }
+            "interleave" => {
+                let classed =
+                    |(class, count)| Ok((choose("class of instructions", &class, &CLASSES)?, count));
+                let pattern = assignments(attribute, "mma = 1, lds_load = 2")?
+                    .into_iter()
+                    .map(classed)
+                    .collect::<Result<_>>()?;
+                self.interleave.replace((pattern, name.span())).is_some()
+            }
             "aligned" => self.aligned.replace(attribute.parse_args()?).is_some(),
             _ => self.multiple_of.replace(attribute.parse_args()?).is_some(),
         };
         if repeated { complain(format!("`#[{word}]` is given twice")) } else { Ok(()) }
+    }
+}
+
+const MAX_COORDINATES: usize = 8;
+
+const ROUTES: [(&str, Route); 3] =
+    [("registers", Route::Registers), ("direct", Route::Direct), ("tensor", Route::Tensor)];
+
+const CLASSES: [(&str, Issue); 7] = [
+    ("mma", Issue::Mma),
+    ("valu", Issue::Valu),
+    ("salu", Issue::Salu),
+    ("lds_load", Issue::LdsLoad),
+    ("lds_store", Issue::LdsStore),
+    ("global_load", Issue::GlobalLoad),
+    ("global_store", Issue::GlobalStore),
+];
+
+fn misspelt(attribute: &Attribute, example: &str) -> Error {
+    let name = &attribute.path().segments.last().expect("a path has a segment").ident;
+    Error::new(name.span(), format!("write it as in `#[{name}({example})]`"))
+}
+
+/// One or more of `word = value`.
+fn assignments<T: Parse>(attribute: &Attribute, example: &str) -> Result<Vec<(Ident, T)>> {
+    let one = |input: ParseStream| {
+        let (word, _, value) = (input.parse()?, input.parse::<Token![=]>()?, input.parse()?);
+        Ok((word, value))
+    };
+    match attribute.parse_args_with(|input: ParseStream| input.parse_terminated(one, Token![,])) {
+        Ok(list) if !list.is_empty() => Ok(list.into_iter().collect()),
+        _ => Err(misspelt(attribute, example)),
+    }
+}
+
+/// The value in `#[name(word = value)]`.
+fn only_word<T: Parse>(attribute: &Attribute, word: &str, value: &str) -> Result<T> {
+    let example = format!("{word} = {value}");
+    match <[_; 1]>::try_from(assignments(attribute, &example)?) {
+        Ok([(found, value)]) if found == word => Ok(value),
+        _ => Err(misspelt(attribute, &example)),
+    }
+}
+
+pub fn coordinates(attribute: &Attribute) -> Result<Vec<(Ident, Expr)>> {
+    assignments(attribute, "step = k")
+}
+
+fn mma_shape(shape: Expr) -> Result<[Expr; 3]> {
+    match crate::lower::ungroup(&shape) {
+        Expr::Tuple(tuple) if tuple.elems.len() == 3 => Ok([0, 1, 2].map(|side| tuple.elems[side].clone())),
+        _ => Err(Error::new_spanned(shape, "a matrix instruction's shape is `(M, N, K)`")),
     }
 }
 

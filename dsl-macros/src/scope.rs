@@ -6,7 +6,7 @@
 use proc_macro2::Ident;
 use std::collections::HashMap;
 use syn::ext::IdentExt;
-use wavesmith_runtime::graph::{Axis, Input, Memory, Static, Text, Value};
+use wavesmith_runtime::graph::{Argument, Axis, Input, Memory, Static, Text, Value};
 
 #[derive(Clone)]
 pub enum Binding {
@@ -15,7 +15,13 @@ pub enum Binding {
     /// Any other variable: an index into [`Scope::variables`] and [`Scope::states`].
     Variable(usize),
     /// A slice or an LDS array. A slice's mutability is a matter of its type, and left to `check`.
-    Memory { memory: Memory, mutable: bool },
+    Memory {
+        memory: Memory,
+        mutable: bool,
+    },
+    Matrix(Argument),
+    /// An LDS tile, a ring or a view: an index into the lowerer's list of them.
+    Shared(usize),
     /// `global_id()` and its kin, before an axis is chosen.
     Position(fn(Axis) -> Input),
     /// A `const` parameter or item, with its value as a length if it can be one.
@@ -99,6 +105,15 @@ impl Scope {
     /// The meaning of a name, without counting as a use of it.
     pub fn peek(&self, name: &str) -> Option<&Binding> {
         self.bindings.get(name)?.last().map(|(binding, _)| binding)
+    }
+
+    /// The serial number of the local that a name means. Later locals have greater ones.
+    pub fn serial(&self, name: &str) -> Option<usize> {
+        self.bindings.get(name)?.last().map(|&(_, serial)| serial)
+    }
+
+    pub fn next_serial(&self) -> usize {
+        self.mentions.len()
     }
 
     pub fn resolve(&mut self, ident: &Ident) -> Option<Binding> {

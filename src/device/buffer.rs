@@ -1,12 +1,13 @@
 //! Typed memory on a device.
 
-use super::Device;
-use crate::{Error, bf16, f16};
+use super::{Device, MatrixElement};
+use crate::{Error, bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16};
 use std::fmt;
 use std::marker::PhantomData;
 use wavesmith_runtime::graph::{Scalar, Static, Type};
 
-/// A type that a [`Buffer`] can hold: a kernel's scalar types, and arrays of elements.
+/// A type that a [`Buffer`] can hold: a kernel's scalar types but for the floats of 4 and 6 bits, and arrays
+/// of elements.
 pub trait Element: Copy + sealed::Bytes {}
 
 pub(super) mod sealed {
@@ -22,6 +23,7 @@ pub(super) mod sealed {
 macro_rules! numbers {
     ($($ty:ty => $scalar:ident),*) => {$(
         impl Element for $ty {}
+        impl MatrixElement for $ty {}
 
         impl sealed::Bytes for $ty {
             fn kernel_type() -> Type {
@@ -42,6 +44,34 @@ macro_rules! numbers {
 numbers!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32, i64 => I64);
 numbers!(f16 => F16, bf16 => Bf16, f32 => F32, f64 => F64);
 
+macro_rules! small_floats {
+    ($($ty:ty => $scalar:ident),*) => {$(
+        impl MatrixElement for $ty {}
+
+        impl sealed::Bytes for $ty {
+            fn kernel_type() -> Type {
+                Scalar::$scalar.into()
+            }
+
+            fn put(&self, bytes: &mut Vec<u8>) {
+                bytes.push(self.to_bits());
+            }
+
+            fn take(bytes: &[u8]) -> Self {
+                Self::from_bits(bytes[0])
+            }
+        }
+    )*};
+}
+
+small_floats!(f8e4m3 => F8E4M3, f8e5m2 => F8E5M2, f8e4m3fnuz => F8E4M3Fnuz, f8e5m2fnuz => F8E5M2Fnuz);
+small_floats!(f6e2m3 => F6E2M3, f6e3m2 => F6E3M2, f4e2m1 => F4E2M1, e8m0 => E8M0);
+
+impl Element for f8e4m3 {}
+impl Element for f8e5m2 {}
+impl Element for f8e4m3fnuz {}
+impl Element for f8e5m2fnuz {}
+impl Element for e8m0 {}
 impl Element for bool {}
 
 impl sealed::Bytes for bool {

@@ -1,11 +1,13 @@
 //! Checks a launch's arguments against the compiled kernel, and lays them out for it.
 
-use super::{Buffer, Device, Element};
+use super::buffer::sealed::Bytes;
+use super::matrix::Geometry;
+use super::{Buffer, Device, Element, Matrix, MatrixElement};
 use crate::compiled::inner;
 use crate::{Compiled, Error};
 use std::sync::{Arc, Mutex, PoisonError};
 use wavesmith_runtime::graph::{ArgumentData, ArgumentKind, Setting, Type, max_slice_length};
-use wavesmith_runtime::machine::abi::{LENGTH_OFFSET, Layout};
+use wavesmith_runtime::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, Layout, STRIDE_OFFSET};
 
 /// How many workgroups to launch: `n`, `(x, y)` or `(x, y, z)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,70 +33,115 @@ impl From<(u32, u32, u32)> for Groups {
 
 /// One argument of a launch.
 pub struct Arg<'a> {
+    /// A scalar's type, or that of the elements.
     ty: Type,
-    /// A scalar's bits, or a buffer's address.
+    /// A scalar's bits, or an address.
     bits: u64,
-    /// For a buffer, its device and length.
-    buffer: Option<(&'a Device, usize)>,
+    form: Form<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Form<'a> {
+    Scalar,
+    Buffer(&'a Device, usize),
+    Matrix(&'a Device, Geometry),
+}
+
+/// The factor of a promise that the number breaks.
+fn broken(promise: &Option<Setting>, number: impl Into<i128>) -> Option<u32> {
+    let number = number.into();
+    promise
+        .as_ref()
+        .map(|factor| factor.value.known())
+        .filter(|&factor| number % i128::from(factor.max(1)) != 0)
 }
 
 impl<'a> Arg<'a> {
     /// For a slice or a pointer.
     pub fn buffer<T: Element>(buffer: &'a Buffer<T>) -> Self {
-        Arg { ty: T::kernel_type(), bits: buffer.address, buffer: Some((&buffer.device, buffer.len())) }
+        Arg { ty: T::kernel_type(), bits: buffer.address, form: Form::Buffer(&buffer.device, buffer.len()) }
+    }
+
+    /// For a matrix.
+    pub fn matrix<T: MatrixElement>(matrix: &'a Matrix<T>) -> Self {
+        let geometry = matrix.geometry;
+        Arg { ty: T::kernel_type(), bits: geometry.address, form: Form::Matrix(matrix.device(), geometry) }
     }
 
     /// For a number or a `bool`.
-    pub fn scalar<T: Element>(value: T) -> Self {
+    pub fn scalar<T: Bytes>(value: T) -> Self {
         let mut bytes = Vec::new();
         value.put(&mut bytes);
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        Arg { ty: T::kernel_type(), bits, buffer: None }
+        Arg { ty: T::kernel_type(), bits, form: Form::Scalar }
     }
 
     /// Says what is wrong with passing this for that parameter, completing "argument `x` …".
     fn check(&self, device: &Device, declared: &ArgumentData) -> Result<(), String> {
-        let (expected, is_buffer) = match &declared.kind {
-            ArgumentKind::Matrix { .. } => unreachable!("no signature has one"),
-            ArgumentKind::Slice { element, .. } => (element, true),
-            ArgumentKind::Value(Type::Pointer { element, .. }) => (&**element, true),
-            ArgumentKind::Value(ty) => (ty, false),
+        let [scalar, buffer, matrix] = ["a", "a buffer of", "a matrix of"];
+        let expected = match &declared.kind {
+            ArgumentKind::Matrix { element, .. } => (matrix, &Type::from(*element)),
+            ArgumentKind::Slice { element, .. } => (buffer, element),
+            ArgumentKind::Value(Type::Pointer { element, .. }) => (buffer, &**element),
+            ArgumentKind::Value(ty) => (scalar, ty),
         };
-        let describe = |ty: &Type, is_buffer| {
-            if is_buffer { format!("a buffer of `{ty}`") } else { format!("a `{ty}`") }
+        let (found, owner) = match self.form {
+            Form::Scalar => (scalar, device),
+            Form::Buffer(owner, _) => (buffer, owner),
+            Form::Matrix(owner, _) => (matrix, owner),
         };
-        if (expected, is_buffer) != (&self.ty, self.buffer.is_some()) {
-            return Err(format!(
-                "must be {}, and is {}",
-                describe(expected, is_buffer),
-                describe(&self.ty, self.buffer.is_some())
-            ));
+        if expected != (found, &self.ty) {
+            return Err(format!("must be {} `{}`, and is {found} `{}`", expected.0, expected.1, self.ty));
         }
-        let broken = |promise: &Option<Setting>, number: i128| {
-            promise
-                .as_ref()
-                .map(|factor| factor.value.known())
-                .filter(|&factor| number % i128::from(factor.max(1)) != 0)
-        };
-        let Some((owner, len)) = self.buffer else {
-            let number = self.ty.scalar().integer(self.bits);
-            return broken(&declared.multiple_of, number).map_or(Ok(()), |factor| {
-                Err(format!("is {number}, and is declared `#[multiple_of({factor})]`"))
-            });
-        };
-        let limit = max_slice_length(expected.bytes());
         if !Arc::ptr_eq(&owner.0, &device.0) {
-            Err("is a buffer of another device".into())
-        } else if matches!(declared.kind, ArgumentKind::Slice { .. }) && len as u64 > limit.into() {
+            return Err(format!("is {found} another device"));
+        }
+        self.check_promises(declared)
+    }
+
+    fn check_promises(
+        &self,
+        ArgumentData { kind, aligned, multiple_of, .. }: &ArgumentData,
+    ) -> Result<(), String> {
+        let (count, verb, unit) = match self.form {
+            Form::Scalar => (self.ty.scalar().integer(self.bits), "is", ""),
+            Form::Buffer(_, len) => (len as i128, "has", " elements"),
+            Form::Matrix(_, geometry) => (geometry.cols.into(), "has", " columns"),
+        };
+        if let ArgumentKind::Slice { element, .. } = kind
+            && let limit = max_slice_length(element.bytes())
+            && count > limit.into()
+        {
             Err(format!(
-                "has {len} elements, and a slice of `{expected}` at most {limit} (under 4 GiB); a pointer has no limit"
+                "has {count} elements, and a slice of `{element}` at most {limit} (under 4 GiB); a pointer has no limit"
             ))
-        } else if let Some(factor) = broken(&declared.multiple_of, len as i128) {
-            Err(format!("has {len} elements, and is declared `#[multiple_of({factor})]`"))
-        } else if let Some(factor) = broken(&declared.aligned, self.bits.into()) {
+        } else if let Some(factor) = broken(multiple_of, count) {
+            Err(format!("{verb} {count}{unit}, and is declared `#[multiple_of({factor})]`"))
+        } else if let Some(factor) = broken(aligned, self.bits) {
             Err(format!("is at {:#x}, and is declared `#[aligned({factor})]`", self.bits))
+        } else if let Form::Matrix(_, geometry @ Geometry { rows: 2.., .. }) = self.form
+            && let Some(factor) = broken(aligned, geometry.pitch())
+        {
+            Err(format!("has rows {} bytes apart, and is declared `#[aligned({factor})]`", geometry.pitch()))
         } else {
             Ok(())
+        }
+    }
+
+    /// Writes it at the start of `bytes`.
+    fn lay_out(&self, kind: &ArgumentKind, bytes: &mut [u8]) {
+        let size = if let Form::Scalar = self.form { self.ty.bytes() as usize } else { 8 };
+        bytes[..size].copy_from_slice(&self.bits.to_le_bytes()[..size]);
+        let mut put =
+            |offset: u32, number: u32| bytes[offset as usize..][..4].copy_from_slice(&number.to_le_bytes());
+        match (self.form, kind) {
+            (Form::Buffer(_, len), ArgumentKind::Slice { .. }) => put(LENGTH_OFFSET, len as u32),
+            (Form::Matrix(_, Geometry { rows, cols, stride, .. }), _) => {
+                put(EXTENT_OFFSETS[0], rows);
+                put(EXTENT_OFFSETS[1], cols);
+                put(STRIDE_OFFSET, stride);
+            }
+            _ => {}
         }
     }
 }
@@ -133,11 +180,7 @@ pub fn launch(
         argument
             .check(device, declared)
             .map_err(|why| refuse(format!("argument `{}` {why}", declared.name)))?;
-        let size = if argument.buffer.is_some() { 8 } else { argument.ty.bytes() as usize };
-        bytes[offset as usize..][..size].copy_from_slice(&argument.bits.to_le_bytes()[..size]);
-        if let (ArgumentKind::Slice { .. }, Some((_, len))) = (&declared.kind, argument.buffer) {
-            bytes[(offset + LENGTH_OFFSET) as usize..][..4].copy_from_slice(&(len as u32).to_le_bytes());
-        }
+        argument.lay_out(&declared.kind, &mut bytes[offset as usize..]);
     }
     if groups.contains(&0) { Ok(()) } else { device.0.run(compiled, groups, &bytes) }
 }

@@ -4,9 +4,11 @@ mod buffer;
 #[cfg(feature = "sim")]
 mod emulator;
 mod launch;
+mod matrix;
 
 pub use buffer::{Buffer, Element};
 pub use launch::{Arg, Cache, Groups, launch};
+pub use matrix::{Matrix, MatrixElement, MatrixView, MatrixViewMut};
 
 use crate::{Compiled, Error, Target};
 use std::fmt;

@@ -11,8 +11,8 @@ fn host_type(ty: &Type) -> Option<TokenStream> {
     match ty {
         Type::Scalar(scalar) => {
             let name = format_ident!("{}", scalar.name());
-            let is_half = matches!(scalar, Scalar::F16 | Scalar::Bf16);
-            Some(if is_half { quote!(::wavesmith::#name) } else { quote!(::core::primitive::#name) })
+            let is_ours = matches!(scalar, Scalar::F16 | Scalar::Bf16) || scalar.is_small_float();
+            Some(if is_ours { quote!(::wavesmith::#name) } else { quote!(::core::primitive::#name) })
         }
         Type::Array(array) => {
             let (element, length) = (host_type(&array.0)?, array.1.number()? as usize);
@@ -25,7 +25,13 @@ fn host_type(ty: &Type) -> Option<TokenStream> {
 /// An argument's type on the host, and the expression that hands it over.
 fn host_argument(name: &Ident, kind: &ArgumentKind) -> (TokenStream, TokenStream) {
     let (element, mutable) = match kind {
-        ArgumentKind::Matrix { .. } => unreachable!("no signature has one"),
+        &ArgumentKind::Matrix { element, mutable } => {
+            let (element, mutability) = (host_type(&element.into()), mutable.then(|| quote!(mut)));
+            return (
+                quote!(&#mutability ::wavesmith::Matrix<#element>),
+                quote!(::wavesmith::__private::Arg::matrix(#name)),
+            );
+        }
         ArgumentKind::Slice { element, mutable } => (element, *mutable),
         ArgumentKind::Value(Type::Pointer { element, mutable }) => (&**element, *mutable),
         ArgumentKind::Value(ty) => {

@@ -47,6 +47,7 @@ impl Preview {
     fn store(&mut self, place: &Expr) {
         match ungroup(place) {
             Expr::Array(array) => array.elems.iter().for_each(|element| self.store(element)),
+            Expr::Tuple(tuple) => tuple.elems.iter().for_each(|element| self.store(element)),
             Expr::Index(index) => self.store(&index.expr),
             Expr::MethodCall(call) if super::place::is_unchecked(place) => self.store(&call.receiver),
             Expr::Unary(unary)
@@ -84,17 +85,26 @@ impl Visit<'_> for Preview {
         self.inner_names.push(name_of(&pattern.ident));
     }
 
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        crate::attrs::coordinates(attribute).iter().flatten().for_each(|(_, value)| self.visit_expr(value));
+    }
+
     fn visit_macro(&mut self, call: &syn::Macro) {
         super::call::macro_arguments(call).iter().flatten().for_each(|argument| self.visit_expr(argument));
     }
 
     fn visit_expr(&mut self, expr: &Expr) {
+        if let Expr::Loop(_) | Expr::ForLoop(_) | Expr::While(_) = expr {
+            crate::hoist::attributes(expr).iter().for_each(|attribute| self.visit_attribute(attribute));
+        }
         match expr {
             Expr::Assign(assign) => self.store(&assign.left),
             Expr::Binary(binary) if super::expression::compound(binary.op).is_some() => {
                 self.store(&binary.left)
             }
-            Expr::MethodCall(call) if call.method == "set_unchecked" => self.store(&call.receiver),
+            Expr::MethodCall(call) if call.method == "set_unchecked" || call.method == "set_subtile" => {
+                self.store(&call.receiver)
+            }
             Expr::Continue(jump) if jump.label.is_some() => self.continues |= jump.label == self.label,
             Expr::Continue(_) => self.continues |= self.inner_loops == 0,
             Expr::Loop(inner) => return self.inner_loop(None, &inner.body),

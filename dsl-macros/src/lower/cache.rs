@@ -100,23 +100,34 @@ impl Lowerer<'_> {
             }
         }
         for (node, enclosing, is_unsafe) in std::mem::take(&mut self.caches.accesses) {
-            let data = &self.graph.nodes[node];
-            let (is_load, at) = (matches!(data.operation, Operation::Load(_)), data.origin.location);
-            let arguments: Vec<Argument> = match data.operation.access().map(|access| access.memory) {
-                Some(Memory::Slice(argument)) => vec![argument],
-                _ => {
-                    pointers.iter().filter(|(_, set)| set.contains(&data.operands[0])).map(|p| p.0).collect()
+            let mut data = self.graph.nodes[node].clone();
+            let is_load = !matches!(data.operation, Operation::Store(_))
+                && !matches!(data.operation.tile(), Some(TileOp::Store(_)));
+            let mut policy = |arguments: &[Argument]| {
+                let outermost = self.shared_policy(arguments, data.origin.location);
+                let Policy { words, hint } = self.merge(outermost, enclosing.clone());
+                if let Some((hint, extent)) = words.hint.zip(hint) {
+                    self.check_hint(hint, extent, is_load, is_unsafe);
                 }
+                words
             };
-            let outermost = self.shared_policy(&arguments, at);
-            let Policy { words, hint } = self.merge(outermost, enclosing);
-            if let Some((hint, extent)) = words.hint.zip(hint) {
-                self.check_hint(hint, extent, is_load, is_unsafe);
+            match &mut data.operation {
+                Operation::Tile(operation) => {
+                    operation
+                        .matrices_mut()
+                        .iter_mut()
+                        .for_each(|access| access.cache = policy(&[access.matrix]));
+                }
+                Operation::Load(access) | Operation::Store(access) => {
+                    let sources = pointers.iter().filter(|(_, set)| set.contains(&data.operands[0]));
+                    access.cache = match access.memory {
+                        Memory::Slice(argument) => policy(&[argument]),
+                        _ => policy(&sources.map(|&(argument, _)| argument).collect::<Vec<_>>()),
+                    };
+                }
+                _ => unreachable!("only accesses are noted"),
             }
-            if let Operation::Load(access) | Operation::Store(access) = &mut self.graph.nodes[node].operation
-            {
-                access.cache = words;
-            }
+            self.graph.nodes[node] = data;
         }
     }
 

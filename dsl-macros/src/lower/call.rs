@@ -1,7 +1,8 @@
 //! Lowers calls of the language's free functions, its types' associated functions, and its macros.
 
+use super::tiles::{Generic, spread_named};
 use super::types::{scalar_named, significant, unknown_type};
-use super::{Lowerer, Operand, UNKNOWN, method, ungroup};
+use super::{Lowered, Lowerer, Operand, UNKNOWN, method, unborrowed, ungroup};
 use crate::attrs::choose;
 use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
@@ -21,7 +22,12 @@ enum Function {
     Sleep,
     Fence,
     StoreUniform,
-    Lds,
+    /// With a declaration as an example.
+    Lds(&'static str),
+    Multiply,
+    Contract,
+    Drop,
+    ScheduleBarrier,
 }
 
 /// Each function, and how many arguments it takes. The `fast_` methods are functions too.
@@ -46,7 +52,14 @@ const FUNCTIONS: &[(&str, Function, usize)] = &[
     ("sleep", Function::Sleep, 1),
     ("fence", Function::Fence, 2),
     ("store_uniform", Function::StoreUniform, 3),
-    ("lds", Function::Lds, 0),
+    ("lds", Function::Lds("[f32; 256]"), 0),
+    ("lds_tile", Function::Lds("f16, 128, 32"), 0),
+    ("lds_ring", Function::Lds("f16, 128, 32, 2"), 0),
+    ("mma", Function::Multiply, 3),
+    ("mma_scaled", Function::Multiply, 5),
+    ("contract", Function::Contract, 4),
+    ("drop", Function::Drop, 1),
+    ("schedule_barrier", Function::ScheduleBarrier, 0),
 ];
 
 pub fn position(name: &Ident) -> Option<fn(Axis) -> Input> {
@@ -76,16 +89,21 @@ impl Lowerer<'_> {
         };
         let arguments: Vec<_> = call.args.iter().collect();
         let result = match (&callee.qself, &significant(&callee.path)[..]) {
-            (None, [function]) => self.function(&function.ident, &arguments),
+            (None, [function]) => self.function((*function).into(), &arguments),
+            (None, [owner, function]) if let Some(spread) = spread_named(&owner.ident) => self
+                .tile_type((*owner).into(), spread)
+                .and_then(|ty| self.tile_function(ty, &function.ident, &arguments)),
             (None, [owner, function]) if let Some(scalar) = scalar_named(&name_of(&owner.ident)) => {
                 self.associated_function(scalar, &function.ident, &arguments)
             }
             (None, [owner, _]) if owner.ident == "usize" => {
                 Err(self.error(&owner.ident, unknown_type("usize")))
             }
-            (Some(owner), [function]) if let Type::Scalar(scalar) = self.ty(&owner.ty) => {
-                self.associated_function(scalar, &function.ident, &arguments)
-            }
+            (Some(owner), [function]) => match self.ty(&owner.ty) {
+                Type::Scalar(scalar) => self.associated_function(scalar, &function.ident, &arguments),
+                ty @ Type::Tile(_) => self.tile_function(ty, &function.ident, &arguments),
+                _ => Err(self.unknown_function(&function.ident, &*call.func)),
+            },
             (_, segments) => Err(self.unknown_function(&segments[segments.len() - 1].ident, &*call.func)),
         };
         result.unwrap_or_else(Some)
@@ -108,8 +126,8 @@ impl Lowerer<'_> {
         self.error(extent, format!("kernels have no function `{name}`{help}"))
     }
 
-    /// An error is the value that stands for the mistake.
-    fn function(&mut self, name: &Ident, arguments: &[&Expr]) -> Result<Option<Value>, Value> {
+    fn function(&mut self, generic: Generic, arguments: &[&Expr]) -> Lowered {
+        let name = generic.name;
         let Some(&(_, function, count)) = FUNCTIONS.iter().find(|row| name == row.0) else {
             return match method::arity(name).filter(|_| name.to_string().starts_with("fast_")) {
                 Some(count) => {
@@ -123,19 +141,24 @@ impl Lowerer<'_> {
         let location = self.spans.locate(name);
         let operation = match function {
             Function::Position(_) => return Err(self.error(name, format!("choose an axis: `{name}().x`"))),
-            Function::Lds => {
-                return Err(self.error(name, "LDS is declared by `let mut s = lds::<[f32; 256]>();`"));
+            Function::Lds(example) => {
+                return Err(
+                    self.error(name, format!("LDS is declared by `let mut s = {name}::<{example}>();`"))
+                );
+            }
+            Function::Multiply => return self.multiply(generic, arguments),
+            Function::Contract => return self.contract(generic, arguments),
+            Function::Drop => return self.drop(arguments[0], location),
+            Function::ScheduleBarrier => {
+                self.schedule_barrier(location);
+                return Ok(None);
             }
             Function::Input(input) => return Ok(Some(self.input(input, Scalar::U32, location))),
             Function::Wave(op) => {
-                let operands: Vec<_> = arguments.iter().map(|argument| self.operand(argument)).collect();
+                let operands = self.operands_of(arguments);
                 return Ok(Some(self.compute(Operation::Wave(op), &operands, UNKNOWN, location).value));
             }
-            Function::StoreUniform => {
-                let memory =
-                    if let Expr::Reference(it) = ungroup(arguments[0]) { &it.expr } else { arguments[0] };
-                return self.method(name, memory, &arguments[1..]);
-            }
+            Function::StoreUniform => return self.method(name, unborrowed(arguments[0]), &arguments[1..]),
             Function::Barrier => Operation::Barrier,
             Function::WaitAll => Operation::WaitZero,
             Function::Sleep => Operation::Sleep(self.setting(arguments[0])),
@@ -180,21 +203,17 @@ impl Lowerer<'_> {
         Ok((ordering?, scope?))
     }
 
-    fn associated_function(
-        &mut self,
-        owner: Scalar,
-        name: &Ident,
-        arguments: &[&Expr],
-    ) -> Result<Option<Value>, Value> {
+    fn associated_function(&mut self, owner: Scalar, name: &Ident, arguments: &[&Expr]) -> Lowered {
         let location = self.spans.locate(name);
-        let is_half = owner.is_float() && owner.bits() == 16;
+        let is_float = owner.is_float() || owner.is_small_float();
+        let is_half = is_float && owner.bits() <= 16;
         let (operation, from) = match name.to_string().as_str() {
             "default" => {
                 self.check_arity(name, arguments.len(), 0)?;
                 return Ok(Some(self.constant(owner, 0, location)));
             }
             "from" => (Operation::Surface(Surface::From), None),
-            "from_bits" if owner.is_float() => (Operation::Assign(Operator::Bitcast), Some(owner.unsigned())),
+            "from_bits" if is_float => (Operation::Assign(Operator::Bitcast), Some(owner.unsigned())),
             "from_f32" if is_half => (Operation::Assign(Operator::Cast), Some(Scalar::F32)),
             "from_f64" if is_half => (Operation::Assign(Operator::Cast), Some(Scalar::F64)),
             _ => {
@@ -203,13 +222,13 @@ impl Lowerer<'_> {
                 };
                 self.check_arity(name, arguments.len(), count + 1)?;
                 let receiver = self.operand(arguments[0]);
-                self.ascribe(receiver, owner);
+                self.ascribe_element(receiver, owner);
                 return self.value_method(name, receiver, &arguments[1..]);
             }
         };
         self.check_arity(name, arguments.len(), 1)?;
         let operand = self.operand(arguments[0]);
-        from.into_iter().for_each(|from| self.ascribe(operand, from));
+        from.into_iter().for_each(|from| self.ascribe_element(operand, from));
         Ok(Some(self.compute(operation, &[operand], owner.into(), location).value))
     }
 

@@ -40,6 +40,7 @@ fn constants_of(scalar: Scalar) -> Vec<(&'static str, u64)> {
             let tau = [("TAU", double::TAU.to_bits())];
             float_constants!((f64), (double)).chain(tau).collect()
         }
+        _ if scalar.is_small_float() => Vec::new(),
         _ => {
             let (least, most) = scalar.range().into_inner();
             vec![("MIN", least as u64 & scalar.mask()), ("MAX", most as u64)]

@@ -170,16 +170,15 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(super) fn prioritised(
+    /// A node whose one region runs once, and which no exit names.
+    pub(super) fn enclosed(
         &mut self,
-        level: &Expr,
-        comment: Option<String>,
+        operation: Operation,
+        operands: &[Operand],
+        location: Location,
         lower: impl FnOnce(&mut Self) -> Option<Operand>,
     ) -> Option<Operand> {
-        let level = self.setting(level);
-        let location = level.location;
-        let priority = self.graph.declarations.priorities.push(PriorityData { level, comment });
-        let entry = self.begin(Operation::Priority(priority), &[], location);
+        let entry = self.begin(operation, operands, location);
         let edge = self.arm(&entry, lower);
         let value = self.join(entry, edge.as_slice());
         value.zip(edge).map(|(value, edge)| Operand { value, location: edge.location })

@@ -77,6 +77,10 @@ impl Lowerer<'_> {
         }
     }
 
+    pub(super) fn operands_of(&mut self, exprs: &[&Expr]) -> Vec<Operand> {
+        exprs.iter().map(|expr| self.operand(expr)).collect()
+    }
+
     pub(super) fn refuse(&mut self, extent: impl Into<Extent>, message: impl Into<String>) -> Operand {
         let extent = extent.into();
         Operand { value: self.error(extent, message), location: self.spans.locate(extent) }
@@ -100,8 +104,15 @@ impl Lowerer<'_> {
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.jump(expr),
             Expr::Tuple(tuple) if tuple.elems.is_empty() => None,
             Expr::Assign(assign) => {
-                let operand = self.operand(&assign.right);
-                self.assign_to(&assign.left, operand);
+                let pairs = match (ungroup(&assign.left), ungroup(&assign.right)) {
+                    (Expr::Tuple(left), Expr::Tuple(right)) if left.elems.len() == right.elems.len() => {
+                        left.elems.iter().zip(&right.elems).collect()
+                    }
+                    _ => vec![(&*assign.left, &*assign.right)],
+                };
+                let values: Vec<_> =
+                    pairs.into_iter().map(|(target, value)| (target, self.operand(value))).collect();
+                values.into_iter().for_each(|(target, operand)| self.assign_to(target, operand));
                 None
             }
             Expr::Binary(binary) => self.binary(binary),

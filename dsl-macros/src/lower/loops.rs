@@ -7,7 +7,7 @@ use super::assigned::Preview;
 use super::control::{Edge, Entry, TargetKind};
 use super::{Lowerer, Operand, UNKNOWN, ungroup};
 use crate::scope::{Binding, State, name_of};
-use proc_macro2::Span;
+
 use syn::{Block, Expr, Label, Pat, RangeLimits};
 use wavesmith_runtime::graph::*;
 
@@ -19,18 +19,7 @@ struct Loop<'a> {
     body: &'a Block,
 }
 
-/// The number to unroll by, and where that is asked.
-type Unrolling = (Option<Setting>, Location);
-
 impl Lowerer<'_> {
-    pub(super) fn unrolled(&mut self, expr: &Expr, factor: Option<&Expr>, span: Span) -> Option<Operand> {
-        if factor.is_none() && !matches!(expr, Expr::ForLoop(_)) {
-            self.error(span, "only a `for` loop unrolls fully; give a factor, as in `#[unroll(4)]`");
-        }
-        let (factor, location) = (factor.map(|factor| self.setting(factor)), self.spans.locate(span));
-        self.repetition(expr, Some((factor, location))).map(|value| Operand { value, location })
-    }
-
     /// The start, end and step of a `for`, and whether the end is included.
     fn range(&mut self, expr: &Expr) -> ([Operand; 3], bool) {
         let (range, step) = match ungroup(expr) {
@@ -59,7 +48,8 @@ impl Lowerer<'_> {
         ([self.refuse(expr, problem); 3], false)
     }
 
-    pub(super) fn repetition(&mut self, expr: &Expr, unrolling: Option<Unrolling>) -> Option<Value> {
+    /// `prefix` goes just before the loop's own node.
+    pub(super) fn repetition(&mut self, expr: &Expr, prefix: Option<(Operation, Location)>) -> Option<Value> {
         let location = self.spans.locate(expr);
         let (label, counter, test, body) = match expr {
             Expr::ForLoop(it) => (&it.label, Some(&*it.pat), None, &it.body),
@@ -91,8 +81,8 @@ impl Lowerer<'_> {
             }
         }
         let first = self.region.map(|region| self.graph.regions[region].nodes.len());
-        if let Some((factor, location)) = unrolling {
-            self.emit(Operation::Unroll(factor), &[], location);
+        if let Some((prefix, location)) = prefix {
+            self.emit(prefix, &[], location);
         }
         let entry = self.begin(operation, &operands, location);
         let parts = Loop { label: label.as_ref(), counter, test, body };
@@ -110,6 +100,7 @@ impl Lowerer<'_> {
     ) -> (Option<Edge>, Vec<Edge>) {
         let location = self.graph.nodes[entry.node].origin.location;
         let region = self.enter(entry);
+        self.drops.open_loop(entry.node, self.scope.next_serial());
         let mark = self.scope.open();
         if let Some(pattern) = parts.counter {
             let value = self.graph.add_parameter(region, UNKNOWN, location);

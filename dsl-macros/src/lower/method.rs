@@ -1,7 +1,7 @@
 //! Lowers method calls. A method is found by its name alone, and `check` tests the receiver's type.
 
 use super::place::Place;
-use super::{Lowerer, Operand, UNKNOWN, ungroup};
+use super::{Lowered, Lowerer, Operand, UNKNOWN, shared, tiles, ungroup};
 use crate::spans::Extent;
 use crate::suggest;
 use syn::{Expr, ExprMethodCall, Ident, Lit};
@@ -138,6 +138,8 @@ const SUBSTITUTES: &[(&[&str], &str)] = &[
     (&["get_unchecked", "get_unchecked_mut"], "it takes one index"),
     (&["iter", "iter_mut", "into_iter", "map", "fill"], "loop with `for i in 0..x.len()`"),
     (&["as_ptr", "as_mut_ptr"], "declare the argument as a pointer"),
+    (&["transpose"], "a tile's is `t()`"),
+    (&["sum"], "a tile has `row_sum` and `col_sum`, and a wave `wave_sum(x)`"),
     (&["clone"], "every value is `Copy`, so leave it out"),
 ];
 
@@ -154,27 +156,44 @@ pub fn arity(name: &Ident) -> Option<usize> {
     find(name).map(|(_, count)| count)
 }
 
-/// An error is the value that stands for the mistake.
-type Lowered = Result<Option<Value>, Value>;
-
 impl Lowerer<'_> {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Option<Value> {
         let arguments: Vec<_> = call.args.iter().collect();
-        let result = self.method(&call.method, &call.receiver, &arguments);
-        if let (Some(generics), Ok(_)) = (&call.turbofish, result) {
-            self.error(Extent::of(generics), format!("`{}` takes no generic arguments", call.method));
-        }
+        let result = if self.names_shared(&call.receiver) {
+            self.shared_method(call, &arguments)
+        } else if self.names_matrix(&call.receiver) {
+            self.matrix_method(call, &arguments)
+        } else if let Some(result) = self.tile_method(call, &arguments) {
+            result
+        } else {
+            let result = self.method(&call.method, &call.receiver, &arguments);
+            if let (Some(generics), Ok(_)) = (&call.turbofish, result) {
+                self.error(Extent::of(generics), format!("`{}` takes no generic arguments", call.method));
+            }
+            result
+        };
         result.unwrap_or_else(Some)
     }
 
     fn unknown_method(&mut self, ident: &Ident) -> Value {
         let name = ident.to_string();
+        let owners = match [&tiles::MATRIX_METHODS[..], &shared::METHODS]
+            .map(|names| names.contains(&name.as_str()))
+        {
+            [true, true] => Some("matrices and LDS tiles"),
+            [true, false] => Some("matrices"),
+            [false, true] => Some("LDS tiles"),
+            [false, false] => None,
+        };
+        if let Some(owners) = owners {
+            return self.error(ident, format!("`{name}` is a method of {owners}"));
+        }
         let help = match SUBSTITUTES.iter().find(|(names, _)| names.contains(&name.as_str())) {
             Some((_, advice)) => format!("; {advice}"),
             None if name.starts_with("checked_") || name.starts_with("overflowing_") => {
                 "; use the wrapping form, and compare".into()
             }
-            None => suggest::nearest(&name, names()).unwrap_or_default(),
+            None => suggest::nearest(&name, names().chain(tiles::method_names())).unwrap_or_default(),
         };
         self.error(ident, format!("kernels have no method `{name}`{help}"))
     }
@@ -193,7 +212,7 @@ impl Lowerer<'_> {
         match method {
             Method::Length => return Ok(Some(self.length(&place, location).value)),
             Method::IsEmpty => {
-                let zero = Operand { value: self.constant(Scalar::U32, 0, location), location };
+                let zero = self.number(0, location);
                 let operands = [self.length(&place, location), zero];
                 return Ok(Some(self.assign(Operator::Compare(Comparison::Eq), &operands, location).value));
             }

@@ -4,22 +4,27 @@
 //! in [`Spans`] and gives a value of the error type. Code that cannot be reached is lowered for its mistakes,
 //! into nodes that belong to no region.
 
+mod annotated;
 mod assigned;
 mod cache;
 mod call;
 mod constant;
 mod control;
+mod drops;
 mod expression;
 mod loops;
 mod method;
 mod place;
+mod shared;
 mod signature;
 mod statement;
+mod tiles;
 mod types;
 
 use crate::attrs::Options;
 use crate::scope::{Mention, Scope};
 use crate::spans::{Extent, Spans};
+use quote::ToTokens;
 use std::collections::{HashMap, HashSet};
 use syn::{Expr, Ident, ItemFn};
 use wavesmith_runtime::check::OperandLocations;
@@ -27,6 +32,9 @@ use wavesmith_runtime::graph::*;
 
 const UNKNOWN: Type = Type::Unknown(TypeClass::Any);
 const MISTAKE: Type = Type::Unknown(TypeClass::Error);
+
+/// What a call gives. An error is the value that stands for the mistake.
+type Lowered = Result<Option<Value>, Value>;
 
 pub struct Kernel {
     pub graph: Graph,
@@ -49,12 +57,17 @@ pub fn lower(function: &ItemFn, options: &Options, spans: &mut Spans) -> Kernel 
         inputs: HashMap::new(),
         targets: Vec::new(),
         caches: cache::Caches::default(),
+        choices: annotated::Choices::default(),
+        contractions: 0,
+        shared: Vec::new(),
+        drops: drops::Drops::within(function.block.to_token_stream()),
         is_unsafe: matches!(function.sig.safety, syn::Safety::Unsafe(_)),
         declares_result: matches!(function.sig.output, syn::ReturnType::Type(..)),
         unknown_names: HashSet::new(),
     };
     let argument_names = lowerer.signature(function, options);
     lowerer.body(&function.block);
+    lowerer.check_drops();
     lowerer.apply_cache_policies();
     let Lowerer { mut graph, operands, scope, .. } = lowerer;
     graph.declarations.source = spans.source();
@@ -72,6 +85,11 @@ struct Lowerer<'a> {
     /// What `break` and `continue` can name, innermost last.
     targets: Vec<control::Target>,
     caches: cache::Caches,
+    choices: annotated::Choices,
+    /// How many calls of `contract` have been met.
+    contractions: usize,
+    shared: Vec<shared::Shared>,
+    drops: drops::Drops,
     is_unsafe: bool,
     /// Whether the signature has a result. That is one mistake, however many values are returned.
     declares_result: bool,
@@ -94,6 +112,14 @@ pub fn ungroup(mut expr: &Expr) -> &Expr {
             Expr::Paren(paren) if paren.attrs.is_empty() => &paren.expr,
             _ => return expr,
         };
+    }
+}
+
+/// The same, less a `&` or `&mut` before it, which names of memory may have.
+fn unborrowed(expr: &Expr) -> &Expr {
+    match ungroup(expr) {
+        Expr::Reference(reference) => ungroup(&reference.expr),
+        expr => expr,
     }
 }
 
@@ -132,6 +158,10 @@ impl Lowerer<'_> {
 
     fn constant(&mut self, scalar: Scalar, bits: u64, location: Location) -> Value {
         self.graph.add_value(scalar.into(), Definition::Constant(bits), location)
+    }
+
+    fn number(&mut self, number: u32, location: Location) -> Operand {
+        Operand { value: self.constant(Scalar::U32, number.into(), location), location }
     }
 
     /// A value that is there for its type alone.
@@ -181,6 +211,12 @@ impl Lowerer<'_> {
     fn ascribe(&mut self, operand: Operand, ty: impl Into<Type>) {
         let witness = self.witness(ty.into());
         self.same_type(operand, witness);
+    }
+
+    /// Demands that the operand is that scalar, or a tile of it.
+    fn ascribe_element(&mut self, operand: Operand, scalar: Scalar) {
+        let witness = Operand { value: self.witness(scalar.into()), ..operand };
+        self.emit(Operation::Surface(Surface::SameElement), &[operand, witness], operand.location);
     }
 
     /// Names a computed value after the first variable that holds it.

@@ -2,6 +2,7 @@
 //!
 //! Naming a place evaluates its indexes and no more, so `x[i][j]` is one access and `x[i] += 1` has one address.
 
+use super::drops::Local;
 use super::{Lowerer, Operand, UNKNOWN, as_ident, ungroup};
 use crate::hoist::attributes;
 use crate::scope::{Binding, State};
@@ -20,6 +21,8 @@ enum Base {
 
 pub struct Place {
     base: Base,
+    /// The base, if it is dropped somewhere.
+    local: Option<Local>,
     /// The pointer, if the place is behind one; then the indexes.
     address: Vec<Operand>,
     /// `None` until there is an index. One checked index makes the whole access checked.
@@ -45,7 +48,7 @@ pub fn is_place(expr: &Expr) -> bool {
 
 impl Place {
     fn new(base: Base, location: Location) -> Self {
-        Place { base, address: Vec::new(), addressing: None, once_per_wave: false, location }
+        Place { base, local: None, address: Vec::new(), addressing: None, once_per_wave: false, location }
     }
 
     /// What a pointer points to.
@@ -101,9 +104,17 @@ impl Lowerer<'_> {
                 }
                 return Place::behind(pointer, location);
             }
-            _ => return Place::new(self.named(expr), location),
+            _ => {
+                let local = as_ident(expr).and_then(|name| self.local_named(name));
+                return Place { local, ..Place::new(self.named(expr), location) };
+            }
         };
         let mut place = self.place(array);
+        if self.is_mistaken(&place)
+            && let Expr::Tuple(_) = ungroup(index)
+        {
+            return place;
+        }
         if let Expr::Range(_) = ungroup(index) {
             let mistake = self.refuse(index, "kernels have no subslices; add an offset to each index");
             return Place::new(Base::Temporary(mistake), location);
@@ -118,7 +129,9 @@ impl Lowerer<'_> {
             Some(Binding::Value(value) | Binding::Constant(value, _)) => Base::Fixed(name, value),
             Some(Binding::Variable(variable)) => Base::Variable(name, variable),
             Some(Binding::Memory { memory, mutable }) => Base::Memory(memory, (!mutable).then_some(name)),
-            Some(Binding::Position(_)) => {
+            Some(Binding::Matrix(_)) => Base::Temporary(self.refuse(expr, format!("a matrix is used a tile at a time: `{name}.load(row, col)`, `{name}.store(row, col, tile)`"))),
+ Some(Binding::Shared(_)) => Base::Temporary(self.refuse(expr, "an LDS tile is not a value; use its `load()` and `store(tile)`")),
+ Some(Binding::Position(_)) => {
                 Base::Temporary(self.refuse(expr, format!("choose an axis: `{name}.x`")))
             }
             None => Base::Temporary(self.unbound(expr)),
@@ -152,6 +165,7 @@ impl Lowerer<'_> {
 
     pub(super) fn load(&mut self, place: &Place) -> Operand {
         let location = place.location;
+        self.note_use(place.local.as_ref());
         let value = match &place.base {
             _ if self.is_whole_memory(place) => self.mistake(),
             Base::Temporary(operand) => operand.value,
@@ -181,6 +195,10 @@ impl Lowerer<'_> {
     pub(super) fn store(&mut self, place: &Place, operand: Operand) {
         let (location, extent) = (place.location, self.spans.extent(place.location));
         let operands = || place.address.iter().copied().chain([operand]);
+        match place.address.is_empty() {
+            true => self.note_assignment(place.local.as_ref()),
+            false => self.note_use(place.local.as_ref()),
+        }
         match &place.base {
             _ if self.is_whole_memory(place) => {}
             _ if self.is_mistaken(place) => {}
@@ -236,6 +254,7 @@ impl Lowerer<'_> {
         if let (Some(name), false) = (immutable, atomic.op == AtomicOp::Load) {
             self.immutable(name, name.into());
         }
+        self.note_use(place.local.as_ref());
         let operands = [&place.address[..], data].concat();
         let node = self.emit(Operation::Atomic(place.access(*memory), atomic), &operands, place.location);
         (atomic.op != AtomicOp::Store).then(|| self.graph.add_result(node, UNKNOWN))
@@ -243,15 +262,15 @@ impl Lowerer<'_> {
 
     /// `len()`, which touches no memory.
     pub(super) fn length(&mut self, place: &Place, location: Location) -> Operand {
+        self.note_use(place.local.as_ref());
         let declarations = &self.graph.declarations;
         let declared = match (place.memory(), place.address.len()) {
             (Some(Memory::Slice(slice)), 0) => {
                 return Operand { value: self.input(Input::Length(slice), Scalar::U32, location), location };
             }
             (Some(Memory::Slice(slice)), depth) => match &declarations.arguments[slice].kind {
-                ArgumentKind::Matrix { .. } => unreachable!("no signature has one"),
                 ArgumentKind::Slice { element, .. } => length_at(element, depth - 1),
-                ArgumentKind::Value(_) => None,
+                _ => None,
             },
             (Some(Memory::Lds(lds)), depth) => length_at(&declarations.lds[lds].ty, depth),
             _ => None,

@@ -82,7 +82,7 @@ impl Lowerer<'_> {
         let (name, location) = (name_of(&parameter.ident), self.spans.locate(&parameter.ident));
         self.is_fresh(&parameter.ident);
         let ty = match self.ty(&parameter.ty) {
-            Type::Scalar(scalar) if !scalar.is_float() => scalar,
+            Type::Scalar(scalar) if scalar.is_integer() || scalar == Scalar::Bool => scalar,
             ty => {
                 if ty != MISTAKE {
                     self.error(Extent::of(&parameter.ty), "a `const` parameter is an integer or a `bool`");
@@ -111,13 +111,22 @@ impl Lowerer<'_> {
                     let element = self.element_type(&slice.elem);
                     return ArgumentKind::Slice { element, mutable: reference.mutability.is_some() };
                 }
-                _ => "only a slice is passed by reference: write `&[T]` or `&mut [T]`",
+                other => match self.matrix_type(other) {
+                    Some(Ok(element)) => {
+                        return ArgumentKind::Matrix { element, mutable: reference.mutability.is_some() };
+                    }
+                    Some(Err(_)) => return ArgumentKind::Value(MISTAKE),
+                    None => "only a slice or a matrix is passed by reference: write `&[T]` or `&Matrix<T>`",
+                },
             },
             syn::Type::Array(_) => {
                 "an array cannot be passed by value; pass a slice, or its elements one by one"
             }
             syn::Type::Infer(_) => "an argument needs its type written out",
-            _ => return ArgumentKind::Value(self.ty(ty)),
+            _ => match self.ty(ty) {
+                Type::Tile(_) => "a tile cannot be an argument; pass a `&Matrix<T>`, and load from it",
+                ty => return ArgumentKind::Value(ty),
+            },
         };
         self.error(Extent::of(ty), problem);
         ArgumentKind::Value(MISTAKE)
@@ -138,16 +147,19 @@ impl Lowerer<'_> {
             _ => (true, true),
         };
         if let (Some((_, extent)), false) = (annotations.cache.first(), is_address) {
-            self.error(*extent, "only a slice or a pointer has a cache policy");
+            self.error(*extent, "only a slice, a matrix or a pointer has a cache policy");
         }
         if let (Some(aligned), false) = (&annotations.aligned, is_address) {
             self.error(
                 aligned,
-                "only a slice or a pointer is aligned; for an integer write `#[multiple_of(..)]`",
+                "only a slice, a matrix or a pointer is aligned; for an integer write `#[multiple_of(..)]`",
             );
         }
         if let (Some(factor), false) = (&annotations.multiple_of, is_counted) {
-            self.error(factor, "`#[multiple_of]` goes on an integer, or on a slice for its length");
+            self.error(
+                factor,
+                "`#[multiple_of]` goes on an integer, a slice for its length, or a matrix for its columns",
+            );
         }
         let data = ArgumentData {
             name: ident.as_ref().map_or_else(|| format!("_{}", index.as_u32()), name_of),
@@ -159,13 +171,13 @@ impl Lowerer<'_> {
         self.graph.declarations.arguments.push(data);
         self.declare_cache(index, &annotations.cache);
         match (kind, &ident) {
-            (ArgumentKind::Matrix { .. }, _) => unreachable!("no signature has one"),
+            (ArgumentKind::Matrix { .. }, Some(ident)) => self.scope.bind(ident, Binding::Matrix(index)),
             (ArgumentKind::Slice { .. }, Some(ident)) => {
                 self.scope.bind(ident, Binding::Memory { memory: Memory::Slice(index), mutable: true });
             }
-            (ArgumentKind::Slice { .. }, None) => {
+            (ArgumentKind::Slice { .. } | ArgumentKind::Matrix { .. }, None) => {
                 if !matches!(*argument.pat, Pat::Ident(_) | Pat::Wild(_)) {
-                    self.refuse_pattern(&argument.pat, "a slice argument is bound to a plain name");
+                    self.refuse_pattern(&argument.pat, "a slice or a matrix is bound to a plain name");
                 }
             }
             (ArgumentKind::Value(ty), _) => {

@@ -1,13 +1,15 @@
 //! Lowers blocks, `let` and `const`, and applies the annotations on statements.
 
-use super::types::significant;
+use super::types::{significant, ungroup_type};
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, call, ungroup};
 use crate::attrs::{Annotations, Site};
 use crate::hoist::attributes;
 use crate::scope::{Binding, Mark, State, Variable, name_of};
 use crate::spans::Extent;
 use syn::visit::Visit;
-use syn::{Attribute, Block, Expr, GenericArgument, Item, Local, Pat, PatIdent, PathArguments, Stmt};
+use syn::{
+    Block, Expr, ExprTuple, GenericArgument, Item, Local, Pat, PatIdent, PatTuple, PathArguments, Stmt,
+};
 use wavesmith_runtime::graph::*;
 
 impl Lowerer<'_> {
@@ -55,14 +57,12 @@ impl Lowerer<'_> {
             self.expect_nothing(value);
             value = match statement {
                 Stmt::Expr(expr, semicolon) => self.expression(expr).filter(|_| semicolon.is_none()),
-                Stmt::Local(local) => {
-                    let annotations = Annotations::parse(&local.attrs, Site::Statement, self.spans);
-                    self.with_cache(&annotations.cache, |this| this.local(local));
+                Stmt::Local(local) => self.annotated_statement(&local.attrs, &mut |this| {
+                    this.local(local);
                     None
-                }
+                }),
                 Stmt::Macro(call) => {
-                    let annotations = Annotations::parse(&call.attrs, Site::Statement, self.spans);
-                    let value = self.with_cache(&annotations.cache, |this| this.macro_call(&call.mac));
+                    let value = self.annotated_statement(&call.attrs, &mut |this| this.macro_call(&call.mac));
                     value.filter(|_| call.semi_token.is_none())
                 }
                 Stmt::Item(_) => None,
@@ -77,28 +77,6 @@ impl Lowerer<'_> {
             [] => self.unannotated(expr),
             attributes => self.annotated(attributes, expr),
         }
-    }
-
-    fn annotated(&mut self, attributes: &[Attribute], mut expr: &Expr) -> Option<Operand> {
-        while let Expr::Group(group) = expr
-            && self::attributes(&group.expr).is_empty()
-        {
-            expr = &group.expr;
-        }
-        let site = match expr {
-            Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => Site::Loop,
-            Expr::Block(_) | Expr::Unsafe(_) => Site::Block,
-            _ => Site::Statement,
-        };
-        let Annotations { cache, priority, unroll, .. } = Annotations::parse(attributes, site, self.spans);
-        let lower = |this: &mut Self| match unroll {
-            Some((factor, span)) => this.unrolled(expr, factor.as_ref(), span),
-            None => this.unannotated(expr),
-        };
-        self.with_cache(&cache, |this| match priority {
-            Some((level, comment)) => this.prioritised(&level, comment, lower),
-            None => lower(this),
-        })
     }
 
     fn item(&mut self, item: &Item) {
@@ -139,17 +117,40 @@ impl Lowerer<'_> {
         {
             if function.ident == "lds" {
                 return self.lds(name, &function.arguments, ty, &init.expr);
+            } else if ty.is_none() && (function.ident == "lds_tile" || function.ident == "lds_ring") {
+                return self.declare_shared(name, (*function).into(), &init.expr);
             } else if let (Some(position), None) = (call::position(&function.ident), ty) {
                 return self.scope.bind(&name.ident, Binding::Position(position));
             }
         }
-        if let (Pat::Tuple(_), Expr::Tuple(_)) = (pattern, ungroup(&init.expr)) {
-            self.bind(pattern, None, None);
+        if let (Pat::Ident(name), None, true) = (pattern, ty, self.names_shared(&init.expr)) {
+            let shared = self.shared(&init.expr);
+            self.bind_shared(&name.ident, shared);
+        } else if let (Pat::Tuple(names), Expr::Tuple(values)) = (pattern, ungroup(&init.expr)) {
+            self.several(pattern, names, values, ty);
         } else if let (Pat::Wild(_), None) = (pattern, ty) {
             self.expression(&init.expr);
         } else {
             let (operand, ty) = (self.operand(&init.expr), ty.map(|ty| self.ty(ty)));
             self.bind(pattern, Some(operand), ty);
+        }
+    }
+
+    /// `let (a, b) = (x, y);`, which needs no tuple to exist.
+    fn several(&mut self, pattern: &Pat, names: &PatTuple, values: &ExprTuple, ty: Option<&syn::Type>) {
+        let count = names.elems.len();
+        let types: Vec<_> = match ty.map(ungroup_type) {
+            None => vec![None; count],
+            Some(syn::Type::Tuple(types)) => types.elems.iter().map(|ty| Some(self.ty(ty))).collect(),
+            Some(_) => Vec::new(),
+        };
+        if values.elems.len() != count || types.len() != count {
+            return self
+                .refuse_pattern(pattern, "there must be one value, and one type or none, for each name");
+        }
+        let operands: Vec<_> = values.elems.iter().map(|value| self.operand(value)).collect();
+        for ((name, operand), ty) in names.elems.iter().zip(operands).zip(types) {
+            self.bind(name, Some(operand), ty);
         }
     }
 
@@ -195,7 +196,7 @@ impl Lowerer<'_> {
                 }
             }
             (Pat::Tuple(_), _) => {
-                self.refuse_pattern(pattern, "kernels have no tuples; write `let [a, b] = [..]`")
+                self.refuse_pattern(pattern, "kernels have no tuples, but for `let (a, b) = (x, y);`")
             }
             _ => self.refuse_pattern(pattern, "a pattern is a name, `_`, or a whole array such as `[a, b]`"),
         }
@@ -227,10 +228,10 @@ impl Lowerer<'_> {
         let location = array.location;
         self.ascribe(array, Type::array(UNKNOWN, Static::Number(count as u32)));
         let element = |index| {
-            let index = Operand { value: self.constant(Scalar::U32, index, location), location };
+            let index = self.number(index, location);
             self.assign(Operator::Extract, &[array, index], location)
         };
-        (0..count as u64).map(element).collect()
+        (0..count as u32).map(element).collect()
     }
 
     /// Reports a pattern, and binds its names so that their uses are not reported too.

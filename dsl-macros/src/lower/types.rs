@@ -1,5 +1,6 @@
 //! Lowers types, and the numbers that are fixed at compile time: array lengths and those in annotations.
 
+use super::tiles::spread_named;
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, ungroup};
 use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
@@ -26,7 +27,7 @@ pub fn scalar_named(name: &str) -> Option<Scalar> {
 
 /// The segments of a path, less the crates and modules that the language's own names can come through.
 pub fn significant(path: &syn::Path) -> Vec<&PathSegment> {
-    let modules = ["std", "core", "primitive", "half", "wavesmith", "prelude", "sync", "atomic"];
+    let modules = ["std", "core", "primitive", "half", "wavesmith", "prelude", "sync", "atomic", "mem"];
     let is_module = |segment: &&PathSegment| modules.iter().any(|module| segment.ident == module);
     let skipped = path.segments.iter().take_while(is_module).count().min(path.segments.len() - 1);
     path.segments.iter().skip(skipped).collect()
@@ -37,7 +38,14 @@ pub fn unknown_type(name: &str) -> String {
     match name {
         "usize" => "kernels have no `usize`: indexes and lengths are `u32`".into(),
         "isize" => "kernels have no `isize`; write `i32` or `i64`".into(),
-        _ => suggest::unknown("type", name, &Scalar::ALL.map(Scalar::name)),
+        "Matrix" => {
+            "a matrix is an argument, passed by reference: write `&Matrix<T>` or `&mut Matrix<T>`".into()
+        }
+        _ => suggest::unknown(
+            "type",
+            name,
+            &[&Scalar::ALL.map(Scalar::name)[..], &["Tile", "WaveTile"]].concat(),
+        ),
     }
 }
 
@@ -71,6 +79,11 @@ impl Lowerer<'_> {
                     segments.iter().map(|segment| name_of(&segment.ident)).collect::<Vec<_>>().join("::");
                 match scalar_named(&name) {
                     Some(scalar) if segments[0].arguments.is_none() => return scalar.into(),
+                    _ if let ([segment], Some(spread)) =
+                        (&segments[..], spread_named(&segments[0].ident)) =>
+                    {
+                        return self.tile_type((*segment).into(), spread).unwrap_or(MISTAKE);
+                    }
                     _ if self.unknown_names.contains(&name) => return MISTAKE,
                     _ => unknown_type(&name),
                 }
@@ -79,7 +92,7 @@ impl Lowerer<'_> {
                 "only an argument can be a slice or a reference".into()
             }
             syn::Type::Tuple(_) => "kernels have no tuples; use an array, or separate variables".into(),
-            _ => "a kernel's types are numbers, `bool`, arrays and raw pointers".into(),
+            _ => "a kernel's types are numbers, `bool`, arrays, tiles and raw pointers".into(),
         };
         self.error(Extent::of(ty), problem);
         MISTAKE
@@ -94,6 +107,10 @@ impl Lowerer<'_> {
         }
         let problem = match innermost {
             Type::Pointer { .. } => "memory cannot hold pointers; keep offsets in it",
+            Type::Tile(_) => "tiles in memory are parts of a `Matrix`, an `lds_tile` or an `lds_ring`",
+            Type::Scalar(scalar) if scalar.is_small_float() && scalar.bits() < 8 => {
+                "floats of 4 and 6 bits are packed, so in memory they are only in a `Matrix` or an LDS tile"
+            }
             Type::Unknown(TypeClass::Any) => "a type in memory must be written out",
             _ => return ty,
         };
@@ -182,6 +199,7 @@ impl Lowerer<'_> {
     pub(super) fn fixed_value(&mut self, number: &Static, location: Location) -> Operand {
         let value = match number {
             Static::Number(number) => self.constant(Scalar::U32, (*number).into(), location),
+            Static::Unknown => unreachable!("a number that is written out is known"),
             Static::WaveSize => self.input(Input::WaveSize, Scalar::U32, location),
             Static::Parameter(parameter, _) => {
                 let operand = Operand { value: self.inputs[&Input::Parameter(*parameter)], location };

@@ -1,4 +1,5 @@
 //! Replaces each surface operation by operators that give exactly its result, and that trap where Rust panics.
+//! Spells out the broadcasts of tiles that an operation stretches.
 //!
 //! Takes a graph whose reachable values all have types.
 
@@ -7,7 +8,7 @@ use crate::graph::Comparison::{Eq, Gt, Le, Lt};
 use crate::graph::*;
 use cranelift_entity::EntitySet;
 
-/// `undecided` are the `SameType` nodes to keep.
+/// `undecided` are the `SameType` and `Divides` nodes to keep.
 pub fn replace_surface(graph: &mut Graph, undecided: &EntitySet<Node>) {
     let mut pending = vec![graph.body()];
     while let Some(region) = pending.pop() {
@@ -16,15 +17,17 @@ pub fn replace_surface(graph: &mut Graph, undecided: &EntitySet<Node>) {
         for node in old {
             let data = &graph.nodes[node];
             pending.extend(&data.regions);
+            let gives_tile =
+                data.results.first().is_some_and(|&result| graph.values[result].ty.as_tile().is_some());
             match data.operation {
-                Operation::Surface(Surface::SameType) if !undecided.contains(node) => continue,
-                Operation::Surface(surface) if surface != Surface::SameType => {
-                    let (operands, origin) = (data.operands.clone(), data.origin);
-                    let (scalar, result) = (graph.scalar(operands[0]), graph.scalar(data.results[0]));
-                    let mut composer = Composer { graph, nodes: &mut nodes, origin, scalar };
-                    let (operator, operands) = composer.compose(surface, &operands, result);
-                    let data = &mut graph.nodes[node];
-                    (data.operation, data.operands) = (Operation::Assign(operator), operands);
+                Operation::Surface(Surface::SameType | Surface::Divides) if undecided.contains(node) => {}
+                Operation::Surface(Surface::SameType | Surface::SameElement | Surface::Divides) => continue,
+                Operation::Surface(Surface::Splat | Surface::Broadcast) => {
+                    graph.nodes[node].operation = Operation::Tile(Box::new(TileOp::Broadcast));
+                }
+                Operation::Surface(_) => rewrite(graph, node, &mut nodes),
+                Operation::Assign(operator) if gives_tile && operator != Operator::Extract => {
+                    rewrite(graph, node, &mut nodes)
                 }
                 _ => {}
             }
@@ -34,12 +37,32 @@ pub fn replace_surface(graph: &mut Graph, undecided: &EntitySet<Node>) {
     }
 }
 
+/// Makes the node an `Assign` whose tiles all have one shape, with what it needs first added to `nodes`.
+fn rewrite(graph: &mut Graph, node: Node, nodes: &mut Vec<Node>) {
+    let NodeData { operation, operands, results, origin, .. } = graph.nodes[node].clone();
+    let (scalar, result) = (graph.scalar(operands[0]), graph.scalar(results[0]));
+    let frame = graph.values[results[0]].ty.as_tile().cloned();
+    let mut composer = Composer { graph, nodes, origin, scalar, frame };
+    let mut operands: Values = operands.into_iter().map(|operand| composer.stretched(operand)).collect();
+    if let Operation::Surface(surface) = operation {
+        let operator;
+        (operator, operands) = composer.compose(surface, &operands, result);
+        if composer.frame.is_some() && !composer.any_tile(&operands) {
+            operands[0] = composer.broadcast(operands[0]);
+        }
+        graph.nodes[node].operation = Operation::Assign(operator);
+    }
+    graph.nodes[node].operands = operands;
+}
+
 struct Composer<'a> {
     graph: &'a mut Graph,
     nodes: &'a mut Vec<Node>,
     origin: Origin,
-    /// The receiver's type.
+    /// The type of the receiver, or of its elements.
     scalar: Scalar,
+    /// The result's type, if that is a tile.
+    frame: Option<TileType>,
 }
 
 impl Composer<'_> {
@@ -53,10 +76,61 @@ impl Composer<'_> {
         self.constant(self.scalar, number)
     }
 
-    fn typed(&mut self, scalar: Scalar, operator: Operator, operands: &[Value]) -> Value {
-        let node = self.graph.add_node(Operation::Assign(operator), operands, self.origin);
+    fn emit(&mut self, operation: Operation, operands: &[Value], ty: Type) -> Value {
+        let node = self.graph.add_node(operation, operands, self.origin);
         self.nodes.push(node);
-        self.graph.add_result(node, scalar.into())
+        self.graph.add_result(node, ty)
+    }
+
+    fn any_tile(&self, values: &[Value]) -> bool {
+        values.iter().any(|&value| self.graph.values[value].ty.as_tile().is_some())
+    }
+
+    /// A tile like the result, of those elements.
+    fn framed(&self, element: Scalar) -> Type {
+        let frame = self.frame.as_ref().expect("an operation on tiles gives a tile");
+        Type::tile(element, frame.shape.clone(), frame.spread)
+    }
+
+    fn broadcast(&mut self, value: Value) -> Value {
+        self.emit(
+            Operation::Tile(Box::new(TileOp::Broadcast)),
+            &[value],
+            self.framed(self.graph.scalar(value)),
+        )
+    }
+
+    /// The value, broadcast if it is a tile with a side of 1 that the result lacks.
+    fn stretched(&mut self, value: Value) -> Value {
+        let is_short =
+            self.graph.values[value].ty.as_tile().zip(self.frame.as_ref()).is_some_and(|(tile, frame)| {
+                tile.shape
+                    .iter()
+                    .zip(&frame.shape)
+                    .any(|(side, full)| *side == Static::Number(1) && side != full)
+            });
+        if is_short { self.broadcast(value) } else { value }
+    }
+
+    fn typed(&mut self, scalar: Scalar, operator: Operator, operands: &[Value]) -> Value {
+        let ty = if self.any_tile(operands) { self.framed(scalar) } else { scalar.into() };
+        self.emit(Operation::Assign(operator), operands, ty)
+    }
+
+    /// Whether a `bool` is true, or all of a mask is.
+    fn all(&mut self, mask: Value) -> Value {
+        let Some(TileType { mut shape, spread, .. }) = self.graph.values[mask].ty.as_tile().cloned() else {
+            return mask;
+        };
+        let mut least = self.typed(Scalar::U32, Operator::Cast, &[mask]);
+        for along in Dim::BOTH {
+            shape[along as usize] = Static::Number(1);
+            let reduce = Operation::Tile(Box::new(TileOp::Reduce(Reduction::Min, along)));
+            least = self.emit(reduce, &[least], Type::tile(Scalar::U32, shape.clone(), spread));
+        }
+        let least = self.emit(Operation::Tile(Box::new(TileOp::Item)), &[least], Scalar::U32.into());
+        let zero = self.constant(Scalar::U32, 0);
+        self.compare(least, Gt, zero)
     }
 
     fn op(&mut self, operator: Operator, operands: &[Value]) -> Value {
@@ -73,6 +147,7 @@ impl Composer<'_> {
     }
 
     fn assert(&mut self, condition: Value, message: &str) {
+        let condition = self.all(condition);
         let text = self.graph.declarations.texts.push(message.into());
         self.nodes.push(self.graph.add_node(Operation::Assert(text), &[condition], self.origin));
     }
@@ -97,7 +172,14 @@ impl Composer<'_> {
         let scalar = self.scalar;
         let (x, y) = (operands[0], operands[operands.len().min(2) - 1]);
         match surface {
-            Surface::SameType => unreachable!("it has no result"),
+            Surface::SameType
+            | Surface::SameElement
+            | Surface::Divides
+            | Surface::Splat
+            | Surface::Broadcast => {
+                unreachable!("{surface:?} is no operator")
+            }
+            Surface::Select => last(Select, operands),
             Surface::Negate | Surface::WrappingNeg => last(Neg, operands),
             Surface::WrappingAdd => last(Add, operands),
             Surface::WrappingSub => last(Sub, operands),
@@ -109,7 +191,7 @@ impl Composer<'_> {
             Surface::From if scalar == Scalar::Bool => {
                 last(Select, &[x, self.constant(result, 1), self.constant(result, 0)])
             }
-            Surface::From | Surface::Widen => last(Cast, operands),
+            Surface::From | Surface::Widen | Surface::Cast => last(Cast, operands),
             Surface::Clamp => {
                 let (least, most) = (y, operands[2]);
                 let ordered = self.compare(least, Le, most);

@@ -6,6 +6,7 @@ use crate::graph::*;
 use std::ops::RangeInclusive;
 
 const MAX_WORKGROUP: u32 = 1024;
+const MAX_STAGES: u32 = 8;
 
 /// Finds the first node that nests too deep. Nothing else may recurse over a graph before this has passed.
 pub fn check_depth(graph: &Graph) -> Option<Diagnostic> {
@@ -39,6 +40,37 @@ impl Limits {
     fn positive(&mut self, setting: &Option<Setting>, rule: &str) {
         if let Some(setting) = setting {
             self.range(setting, 1..=u32::MAX, rule);
+        }
+    }
+
+    fn cache(&mut self, cache: &CachePolicy) {
+        cache.bits.iter().for_each(|bits| self.range(bits, 0..=7, "`bits` is 0 to 7"));
+    }
+
+    fn stages(&mut self, stages: &Setting) {
+        self.range(stages, 1..=MAX_STAGES, "a pipeline has 1 to 8 stages");
+    }
+
+    fn mma_shape(&mut self, shape: &Option<MmaShape>) {
+        for side in shape.iter().flatten() {
+            self.demand(side, u32::is_power_of_two, "each side of a matrix instruction is a power of two");
+        }
+    }
+
+    fn tile(&mut self, operation: &TileOp) {
+        operation.matrices().iter().for_each(|access| self.cache(&access.cache));
+        match operation {
+            TileOp::Multiply(shape) => self.mma_shape(shape),
+            TileOp::Contract(Contraction { depth, stages, shape, .. }) => {
+                self.range(
+                    depth,
+                    1..=MAX_TILE_SIDE,
+                    &format!("a contraction's step is 1 to {MAX_TILE_SIDE}"),
+                );
+                stages.iter().for_each(|stages| self.stages(stages));
+                self.mma_shape(shape);
+            }
+            _ => {}
         }
     }
 
@@ -84,11 +116,14 @@ pub fn check_settings(graph: &Graph) -> Vec<Diagnostic> {
                 limits.0.push(Diagnostic::new(step.location, "a loop's step cannot be 0"));
             }
         }
-        operation => {
-            if let Some(bits) = operation.access().and_then(|access| access.cache.bits.as_ref()) {
-                limits.range(bits, 0..=7, "`bits` is 0 to 7");
+        Operation::Pipeline(stages) => limits.stages(stages),
+        Operation::ScheduleBarrier(pattern) => {
+            for (_, count) in pattern {
+                limits.range(count, 1..=u32::MAX, "a class takes at least 1 instruction in its turn");
             }
         }
+        Operation::Tile(operation) => limits.tile(operation),
+        operation => operation.access().into_iter().for_each(|access| limits.cache(&access.cache)),
     });
     limits.0
 }

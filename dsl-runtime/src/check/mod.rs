@@ -2,13 +2,14 @@
 //!
 //! [`check`] takes a graph whose structure is sound (operand counts, visibility, exits) and whose types may be
 //! partly unknown. It reports every mistake that does not depend on a parameter's value, one to a location. If
-//! there is none, the graph is left with known types, no literals and no surface operations, and checking it
-//! again changes nothing.
+//! there is none, the graph is left with known types, no literals, no surface operations and no implicit
+//! broadcasts, and checking it again changes nothing.
 
 mod compose;
 mod infer;
 mod limits;
 mod literal;
+mod shapes;
 mod signature;
 pub mod uniformity;
 mod unify;
@@ -35,6 +36,7 @@ pub fn check_located(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diag
     let mut errors = inferred.errors;
     errors.extend(literal::make_constants(graph));
     errors.extend(limits::check_settings(graph));
+    errors.extend(shapes::check_shapes(graph));
     errors.extend(uniformity::check_barriers(graph));
     if errors.is_empty() && inferred.complete {
         compose::replace_surface(graph, &inferred.undecided);

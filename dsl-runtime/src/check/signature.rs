@@ -1,11 +1,12 @@
 //! The types that each scalar operation takes and gives: the contract of `graph::operation`, as a table.
 
-use crate::graph::{AtomicOp, Operator, Reduction, Scalar, Surface, TypeClass, WaveOp};
+use crate::graph::{AtomicOp, Operator, Reduction, Scalar, Surface, TileOp, TypeClass, WaveOp};
 
 /// A set of scalar types.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Domain {
     Scalar,
+    Ordered,
     Number,
     SignedNumber,
     Logical,
@@ -13,6 +14,7 @@ pub enum Domain {
     Signed,
     Unsigned,
     Float,
+    AnyFloat,
     NarrowFloat,
     Half,
     Bool,
@@ -24,15 +26,17 @@ impl Domain {
     pub fn contains(self, scalar: Scalar) -> bool {
         match self {
             Self::Scalar => true,
-            Self::Number => scalar != Scalar::Bool,
+            Self::Ordered => !scalar.is_small_float(),
+            Self::Number => scalar.is_integer() || scalar.is_float(),
             Self::SignedNumber => scalar.is_signed() || scalar.is_float(),
-            Self::Logical => !scalar.is_float(),
+            Self::Logical => scalar.is_integer() || scalar == Scalar::Bool,
             Self::Integer => scalar.is_integer(),
             Self::Signed => scalar.is_signed(),
             Self::Unsigned => scalar.is_unsigned(),
             Self::Float => scalar.is_float(),
+            Self::AnyFloat => scalar.is_float() || scalar.is_small_float(),
             Self::NarrowFloat => scalar.is_float() && scalar.bits() < 64,
-            Self::Half => scalar.is_float() && scalar.bits() == 16,
+            Self::Half => Self::AnyFloat.contains(scalar) && scalar.bits() <= 16,
             Self::Bool => scalar == Scalar::Bool,
             Self::AtomicInteger => scalar.is_integer() && scalar.bits() >= 32,
             Self::AtomicNumber => Self::AtomicInteger.contains(scalar) || scalar == Scalar::F32,
@@ -51,16 +55,16 @@ impl Domain {
 
     pub fn description(self) -> &'static str {
         match self {
-            Self::Scalar => "a number or a `bool`",
+            Self::Scalar | Self::Ordered => "a number or a `bool`",
             Self::Number => "a number",
             Self::SignedNumber => "a signed integer or a float",
             Self::Logical => "an integer or a `bool`",
             Self::Integer => "an integer",
             Self::Signed => "a signed integer",
             Self::Unsigned => "an unsigned integer",
-            Self::Float => "a float",
+            Self::Float | Self::AnyFloat => "a float",
             Self::NarrowFloat => "`f16`, `bf16` or `f32`",
-            Self::Half => "`f16` or `bf16`",
+            Self::Half => "a float of 16 bits or fewer",
             Self::Bool => "a `bool`",
             Self::AtomicInteger => "a 32- or 64-bit integer",
             Self::AtomicNumber => "a 32- or 64-bit integer, or `f32`",
@@ -120,7 +124,7 @@ pub fn of_operator(operator: Operator) -> Option<Signature> {
         Max => of("max", Number),
         Neg => of("-", Number),
         Abs => of("abs", SignedNumber),
-        Compare(comparison) => of(comparison.symbol(), Scalar).giving(BOOL),
+        Compare(comparison) => of(comparison.symbol(), Ordered).giving(BOOL),
         Not => of("!", Logical),
         And => of("&", Logical),
         Or => of("|", Logical),
@@ -168,21 +172,22 @@ pub fn of_operator(operator: Operator) -> Option<Signature> {
         FastSin => of("fast_sin", NarrowFloat),
         FastCos => of("fast_cos", NarrowFloat),
         Cast => of("as", Scalar).giving(Relation::Given),
-        Bitcast => of("from_bits", Number).giving(Relation::Given),
+        Bitcast => of("from_bits", Scalar).giving(Relation::Given),
         _ => return None,
     })
 }
 
-/// `None` for [`Surface::SameType`], which takes any type.
+/// `None` for those that do not work on one element at a time, and for `Select`.
 pub fn of_surface(surface: Surface) -> Option<Signature> {
     use {Domain::*, Surface::*};
     let of = Signature::of;
     Some(match surface {
-        SameType => return None,
+        SameType | SameElement | Divides | Splat | Broadcast | Select => return None,
+        Cast => of("cast", Scalar).giving(Relation::Given),
         Negate => of("-", SignedNumber),
         From => of("from", Scalar).giving(Relation::Given),
         Widen => of("to_f32` or `to_f64", Half).giving(Relation::Given),
-        ToBits => of("to_bits", Float).giving(Relation::Unsigned),
+        ToBits => of("to_bits", AnyFloat).giving(Relation::Unsigned),
         Clamp => of("clamp", Number),
         Signum => of("signum", SignedNumber),
         Recip => of("recip", Float),
@@ -229,6 +234,21 @@ pub fn of_wave(op: WaveOp) -> Signature {
     }
 }
 
+/// The method of a tile that is this operation, as the user writes it.
+pub fn name_of_tile_method(operation: &TileOp) -> &'static str {
+    match *operation {
+        TileOp::Exchange => "exchange",
+        TileOp::Transpose => "t",
+        TileOp::WithSubtile => "set_subtile",
+        TileOp::Item => "item",
+        TileOp::Reduce(reduction, along) => {
+            [["col_sum", "col_min", "col_max"], ["row_sum", "row_min", "row_max"]][along as usize]
+                [reduction as usize]
+        }
+        _ => unreachable!("{operation:?} does not start from a tile"),
+    }
+}
+
 /// Here the first "operand" is the element in memory.
 pub fn of_atomic(op: AtomicOp) -> Signature {
     use {AtomicOp::*, Domain::*};
@@ -250,7 +270,9 @@ pub fn of_atomic(op: AtomicOp) -> Signature {
 
 /// Whether `to` implements `From<from>`: it holds every value exactly.
 pub fn is_lossless(from: Scalar, to: Scalar) -> bool {
-    if from == to || from == Scalar::Bool {
+    if from.is_small_float() || to.is_small_float() {
+        from == to || matches!(to, Scalar::F32 | Scalar::F64)
+    } else if from == to || from == Scalar::Bool {
         true
     } else if to.is_float() {
         from.bits() < to.bits()

@@ -1,9 +1,9 @@
 //! Types with variables in them, and their unification.
 //!
-//! Two arrays that unify stay distinct terms. Lengths that wait for parameters are thus never merged, and are
+//! Two arrays, or sides of tiles, that unify stay distinct terms. Lengths that wait for parameters are thus never merged, and are
 //! compared again once they are numbers.
 
-use crate::graph::{Scalar, Static, Type, TypeClass};
+use crate::graph::{Scalar, Spread, Static, Type, TypeClass};
 
 /// An index into [`Terms`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,15 +25,40 @@ pub enum Shape {
     Unknown(TypeClass),
     Scalar(Scalar),
     Array(Term, Static),
-    Pointer { element: Term, mutable: bool },
+    Pointer {
+        element: Term,
+        mutable: bool,
+    },
+    Tile(Term, Frame),
+    /// How many rows or columns a tile has.
+    Side(Static),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A tile's type, less its element.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    /// Each is a [`Shape::Side`], or unknown.
+    pub sides: [Term; 2],
+    pub spread: Spread,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Agreement {
     Same,
     /// The same, if two lengths turn out equal.
     Undecided,
     Different,
+}
+
+impl Agreement {
+    fn of_lengths(a: &Static, b: &Static) -> Self {
+        match a.number().zip(b.number()) {
+            _ if a == b => Agreement::Same,
+            Some(_) => Agreement::Different,
+            None => Agreement::Undecided,
+        }
+    }
 }
 
 pub struct Terms {
@@ -60,7 +85,14 @@ impl Terms {
     pub fn import(&mut self, ty: &Type) -> Term {
         let shape = match ty {
             Type::Scalar(scalar) => return (*scalar).into(),
-            Type::Unknown(TypeClass::Error) | Type::Tile(_) => return Term::ERROR,
+            Type::Unknown(TypeClass::Error) => return Term::ERROR,
+            Type::Tile(tile) => {
+                let sides = tile.shape.clone().map(|side| match side {
+                    Static::Unknown => self.add(Shape::Unknown(TypeClass::Any)),
+                    side => self.add(Shape::Side(side)),
+                });
+                Shape::Tile(self.import(&tile.element), Frame { sides, spread: tile.spread })
+            }
             Type::Unknown(class) => Shape::Unknown(*class),
             Type::Array(array) => Shape::Array(self.import(&array.0), array.1.clone()),
             Type::Pointer { element, mutable } => {
@@ -78,6 +110,30 @@ impl Terms {
             Shape::Pointer { element, mutable } => {
                 Type::Pointer { element: Box::new(self.export(element)), mutable }
             }
+            Shape::Tile(element, Frame { sides, spread }) => {
+                Type::tile(self.export(element), sides.map(|side| self.length(side)), spread)
+            }
+            Shape::Side(_) => unreachable!("no value has a side as its type"),
+        }
+    }
+
+    /// What is known of a tile's side.
+    pub fn length(&mut self, side: Term) -> Static {
+        match self.shape(side) {
+            Shape::Side(length) => length,
+            _ => Static::Unknown,
+        }
+    }
+
+    /// The class of the first part of the type that is not known: its scalar, or else a side.
+    pub fn open_part(&mut self, term: Term) -> Option<TypeClass> {
+        match self.shape(term) {
+            Shape::Unknown(class) => Some(class),
+            Shape::Array(element, _) | Shape::Pointer { element, .. } => self.open_part(element),
+            Shape::Tile(element, Frame { sides: [rows, columns], .. }) => {
+                [element, rows, columns].into_iter().find_map(|part| self.open_part(part))
+            }
+            Shape::Scalar(_) | Shape::Side(_) => None,
         }
     }
 
@@ -97,10 +153,12 @@ impl Terms {
         self.terms[root.0 as usize].1.clone()
     }
 
-    /// The term under all arrays and pointers, and how many of them there are.
+    /// The term under all arrays, pointers and tiles, and how many of them there are.
     pub fn innermost(&mut self, term: Term) -> (Term, usize) {
         let (mut term, mut depth) = (term, 0);
-        while let Shape::Array(element, _) | Shape::Pointer { element, .. } = self.shape(term) {
+        while let Shape::Array(element, _) | Shape::Pointer { element, .. } | Shape::Tile(element, _) =
+            self.shape(term)
+        {
             (term, depth) = (element, depth + 1);
         }
         (self.root(term), depth)
@@ -142,11 +200,12 @@ impl Terms {
             (Shape::Unknown(class), other) if admits(class, &other) => self.link(a, b),
             (other, Shape::Unknown(class)) if admits(class, &other) => self.link(b, a),
             (Shape::Unknown(Error), _) | (_, Shape::Unknown(Error)) => Agreement::Same,
-            (Shape::Array(a, m), Shape::Array(b, n)) => match self.unify(a, b) {
-                elements if m == n || elements == Agreement::Different => elements,
-                _ if m.number().is_some() && n.number().is_some() => Agreement::Different,
-                _ => Agreement::Undecided,
-            },
+            (Shape::Array(a, m), Shape::Array(b, n)) => self.unify(a, b).max(Agreement::of_lengths(&m, &n)),
+            (Shape::Side(m), Shape::Side(n)) => Agreement::of_lengths(&m, &n),
+            (Shape::Tile(a, m), Shape::Tile(b, n)) if m.spread == n.spread => {
+                let [rows, columns] = [0, 1].map(|dim| self.unify(m.sides[dim], n.sides[dim]));
+                self.unify(a, b).max(rows).max(columns)
+            }
             (Shape::Pointer { element: a, mutable: m }, Shape::Pointer { element: b, mutable: n })
                 if m == n =>
             {

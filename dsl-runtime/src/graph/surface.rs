@@ -1,7 +1,7 @@
 //! The part of the language that has no [`Operator`](super::Operator), or needs types to choose one.
 //!
-//! Only the macro makes these operations, and `check` replaces them. The one that may outlive it is a
-//! [`Surface::SameType`] between lengths that wait for parameters.
+//! Only the macro makes these operations, and `check` replaces them. Those that may outlive it are a
+//! [`Surface::SameType`] or a [`Surface::Divides`] between lengths that wait for parameters.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,18 @@ use serde::{Deserialize, Serialize};
 pub enum Surface {
     /// No result. The first operand has the type of the second, a constant that is there for its type alone.
     SameType,
+    /// The same, but the first may also be a tile of the second.
+    SameElement,
+    /// No result. The operands are there for their types alone: the first tile's sides divide the second's.
+    Divides,
+    /// A scalar in every element of the result's type.
+    Splat,
+    /// To the sides in the result's type.
+    Broadcast,
+    /// A tile's `cast`. Until it is checked, the result's type is that of an element.
+    Cast,
+    /// A mask's `select`.
+    Select,
     /// Unary `-`, which unsigned integers lack.
     Negate,
     /// `T::from` and `into`, to the result's type.

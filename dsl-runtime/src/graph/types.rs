@@ -88,7 +88,7 @@ impl Scalar {
         ][self as usize]
     }
 
-    pub fn bits(self) -> u32 {
+    pub const fn bits(self) -> u32 {
         [1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64, 8, 8, 8, 8, 6, 6, 4, 8][self as usize]
     }
 
@@ -128,7 +128,7 @@ impl Scalar {
     }
 
     /// All of the type's bits.
-    pub fn mask(self) -> u64 {
+    pub const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 

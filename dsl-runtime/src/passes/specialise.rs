@@ -55,6 +55,7 @@ impl Bindings {
 
     fn try_evaluate(&self, expression: &Static) -> Option<u32> {
         match expression {
+            Static::Unknown => None,
             Static::Number(number) => Some(*number),
             Static::Parameter(parameter, _) => u32::try_from(*self.parameters.get(*parameter)?).ok(),
             Static::WaveSize => Some(self.wave_size),

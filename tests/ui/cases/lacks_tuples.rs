@@ -2,7 +2,8 @@ use wavesmith::prelude::*;
 
 #[kernel(workgroup = 64)]
 fn k(x: &[f32], y: &mut [f32]) {
-    let (a, b) = (x[0], x[1]);
+    let pair = (x[0], x[1]);
+    let (a, b) = pair;
     y[0] = a + b;
 }
 

@@ -4,11 +4,14 @@
 //! Takes a graph no deeper than `MAX_DEPTH`, and writes each value's type back into it. Whatever is made from a
 //! mistake gets the error type, so that one mistake gives one message.
 
+mod tiles;
+
 use super::OperandLocations;
 use super::signature::{self, Domain, Relation, Signature};
 use super::unify::{Agreement, Shape, Term, Terms};
 use crate::graph::*;
 use cranelift_entity::{EntitySet, PrimaryMap};
+use smallvec::SmallVec;
 
 /// Arrays nest no deeper than this, so anything may recurse over a type.
 const MAX_DIMENSIONS: usize = 16;
@@ -17,7 +20,7 @@ pub struct Inferred {
     pub errors: Vec<Diagnostic>,
     /// Whether everything that can run has a type. If not, a mistake has been reported, here or by the macro.
     pub complete: bool,
-    /// The `SameType` nodes whose lengths wait for parameters.
+    /// The `SameType` and `Divides` nodes whose lengths wait for parameters.
     pub undecided: EntitySet<Node>,
 }
 
@@ -32,6 +35,8 @@ pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
         unsigned: Vec::new(),
         waiting: Vec::new(),
         conversions: Vec::new(),
+        products: Vec::new(),
+        in_tile: false,
         errors: Vec::new(),
         undecided: EntitySet::new(),
     };
@@ -40,12 +45,11 @@ pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
     let Solver { mut terms, types, errors, undecided, .. } = solver;
     let sound = complete && errors.is_empty();
     for (value, data) in &mut graph.values {
-        if let (true, (term, _)) = (sound, terms.innermost(types[value]))
-            && let Shape::Unknown(_) = terms.shape(term)
-        {
+        if sound && terms.open_part(types[value]).is_some() {
             // Only unreachable code is left without a type.
             (data.ty, data.definition) = (Scalar::U32.into(), Definition::Constant(0));
-        } else if !matches!(data.ty, Type::Scalar(_)) {
+        } else if !matches!(data.ty, Type::Scalar(_)) || matches!(terms.shape(types[value]), Shape::Tile(..))
+        {
             data.ty = terms.export(types[value]);
         }
     }
@@ -68,7 +72,11 @@ struct Solver<'a> {
     unsigned: Vec<(Term, Use)>,
     /// Types not yet known, each with what it must be and who asks.
     waiting: Vec<(Use, Domain, &'static str)>,
-    conversions: Vec<Node>,
+    /// With the types that they are from and to.
+    conversions: Vec<(Node, [Term; 2])>,
+    products: Vec<tiles::Factors>,
+    /// Whether the types being compared may be those of a tile's elements.
+    in_tile: bool,
     errors: Vec<Diagnostic>,
     undecided: EntitySet<Node>,
 }
@@ -85,6 +93,10 @@ impl Solver<'_> {
         Use { term: self.types[data.operands[index]], location }
     }
 
+    fn operands(&self, node: Node, first: usize) -> SmallVec<[Use; 4]> {
+        (first..self.graph.nodes[node].operands.len()).map(|index| self.operand(node, index)).collect()
+    }
+
     fn expect(&mut self, found: Use, expected: impl Into<Term>) -> Agreement {
         let expected = expected.into();
         let agreement = self.terms.unify(found.term, expected);
@@ -97,7 +109,17 @@ impl Solver<'_> {
                 (Type::Scalar(to), Type::Unknown(TypeClass::Integer)) if to.is_float() => {
                     "; write a float with a point, as in `1.0`"
                 }
+                (Type::Scalar(_), Type::Scalar(from)) if *from != Scalar::Bool && self.in_tile => {
+                    "; convert it with `as`, or a tile with `cast`"
+                }
                 (Type::Scalar(_), Type::Scalar(from)) if *from != Scalar::Bool => "; convert it with `as`",
+                (Type::Scalar(Scalar::Bool), Type::Tile(_)) => "; a mask chooses with `mask.select(a, b)`",
+                (Type::Tile(_), Type::Scalar(_) | Type::Unknown(_)) => "; make a tile of it with `splat`",
+                (Type::Tile(to), Type::Tile(from))
+                    if (&to.shape, to.spread) == (&from.shape, from.spread) =>
+                {
+                    "; convert it with `cast`"
+                }
                 _ => "",
             };
             self.error(
@@ -110,9 +132,13 @@ impl Solver<'_> {
 
     /// The type that the operands from `first` on share with `term`.
     fn expect_all(&mut self, node: Node, first: usize, term: Term) -> Term {
+        self.expect_each(&self.operands(node, first), term)
+    }
+
+    fn expect_each(&mut self, operands: &[Use], term: Term) -> Term {
         let mut shared = term;
-        for index in first..self.graph.nodes[node].operands.len() {
-            if self.expect(self.operand(node, index), term) == Agreement::Different {
+        for &operand in operands {
+            if self.expect(operand, term) == Agreement::Different {
                 shared = Term::ERROR;
             }
         }
@@ -128,6 +154,11 @@ impl Solver<'_> {
                 self.waiting.push((found, domain, name));
                 true
             }
+            Shape::Scalar(scalar) if scalar.is_small_float() && domain.contains(Scalar::F32) => {
+                let message = format!("`{scalar}` has no arithmetic; convert it to `f32` before `{name}`");
+                self.error(found.location, message);
+                false
+            }
             _ => {
                 let (ty, wanted) = (self.terms.export(found.term), domain.description());
                 self.error(found.location, format!("`{name}` needs {wanted}, but this is `{ty}`"));
@@ -136,25 +167,63 @@ impl Solver<'_> {
         }
     }
 
-    /// Checks the operands from `rest` on, and gives the result's type.
-    fn apply(&mut self, node: Node, signature: Signature, first: Use, rest: usize) -> Term {
+    /// An operation on scalars, which works element by element if it is given tiles.
+    fn elementwise(&mut self, node: Node, on_elements: impl FnOnce(&mut Self, &[Use]) -> Term) -> Term {
+        let data = &self.graph.nodes[node];
+        let mut operands = self.operands(node, 0);
+        let frame = self.lift(&mut operands);
+        self.in_tile = frame.is_some();
+        let element = on_elements(self, &operands);
+        self.in_tile = false;
+        let is_mistaken =
+            |operand: &Use| matches!(self.terms.shape(operand.term), Shape::Unknown(TypeClass::Error));
+        let is_mistaken = operands.iter().any(is_mistaken);
+        let term = match (frame, &data.operation) {
+            (None, Operation::Surface(method @ (Surface::Cast | Surface::Select))) => {
+                self.as_tile(operands[0], if *method == Surface::Cast { "cast" } else { "select" });
+                Term::ERROR
+            }
+            (None, _) => return if is_mistaken { Term::ERROR } else { element },
+            _ if is_mistaken => Term::ERROR,
+            // The graph has the type of the tile already, if this is not its first check.
+            (Some(frame), _) if self.graph.values[data.results[0]].ty.as_tile().is_some() => {
+                return self.tile_of(element, frame);
+            }
+            (Some(_), Operation::Assign(Operator::Cast)) => {
+                let to = self.terms.export(element);
+                self.error(data.origin.location, format!("a tile is converted with `cast::<{to}>()`"))
+            }
+            (Some(frame), _) => self.tile_of(element, frame),
+        };
+        self.types[data.results[0]] = term;
+        term
+    }
+
+    fn mapped(&mut self, node: Node, signature: Signature) -> Term {
+        self.elementwise(node, |this, operands| this.apply(node, signature, operands[0], &operands[1..]))
+    }
+
+    /// Checks the operands, and gives the result's type.
+    fn apply(&mut self, node: Node, signature: Signature, first: Use, rest: &[Use]) -> Term {
         let data = &self.graph.nodes[node];
         let mut subject = first.term;
         if !self.require(first, signature.first, signature.name) {
             subject = Term::ERROR;
         }
         match signature.rest {
-            Relation::Is(scalar) => _ = self.expect_all(node, rest, scalar.into()),
-            Relation::AnyInteger => {
-                _ = self.require(self.operand(node, rest), Domain::Integer, signature.name)
-            }
-            _ => subject = self.expect_all(node, rest, subject),
+            Relation::Is(scalar) => _ = self.expect_each(rest, scalar.into()),
+            Relation::AnyInteger => _ = self.require(rest[0], Domain::Integer, signature.name),
+            _ => subject = self.expect_each(rest, subject),
         }
         match (signature.result, self.terms.shape(subject)) {
             (Relation::Is(scalar), _) => scalar.into(),
             (Relation::Given, _) => {
-                self.conversions.push(node);
-                self.types[data.results[0]]
+                let to = match self.terms.shape(self.types[data.results[0]]) {
+                    Shape::Tile(element, _) if self.in_tile => element,
+                    _ => self.types[data.results[0]],
+                };
+                self.conversions.push((node, [first.term, to]));
+                to
             }
             (Relation::Unsigned, Shape::Scalar(scalar)) => scalar.unsigned().into(),
             (Relation::Unsigned, _) if subject != Term::ERROR => {
@@ -182,7 +251,11 @@ impl Solver<'_> {
                 Shape::Unknown(TypeClass::Error) => Term::ERROR,
                 shape => {
                     let ty = self.terms.export(term);
-                    let advice = if let Shape::Pointer { .. } = shape { "; write `*p.add(i)`" } else { "" };
+                    let advice = match shape {
+                        Shape::Pointer { .. } => "; write `*p.add(i)`",
+                        Shape::Tile(..) => "; take a `subtile`, and its `item()` if it is 1 x 1",
+                        _ => "",
+                    };
                     let location = self.graph.nodes[node].origin.location;
                     self.error(location, format!("cannot index into a value of type `{ty}`{advice}"))
                 }
@@ -246,9 +319,12 @@ impl Solver<'_> {
         }
         let first = self.operand(node, 0);
         if let Some(signature) = signature::of_operator(operator) {
-            return self.apply(node, signature, first, 1);
+            return self.mapped(node, signature);
         }
         match (operator, self.terms.shape(first.term)) {
+            (Operator::Select, _) if self.graph.values[data.results[0]].ty.as_tile().is_some() => {
+                self.elementwise(node, Self::choose)
+            }
             (Operator::Select, _) => {
                 self.expect(first, Scalar::Bool);
                 self.expect_all(node, 2, self.operand(node, 1).term)
@@ -294,18 +370,35 @@ impl Solver<'_> {
         let (count, location) = (data.operands.len(), data.origin.location);
         let result = match &data.operation {
             Operation::Assign(operator) => self.assign(node, *operator),
-            Operation::Wave(op) => self.apply(node, signature::of_wave(*op), self.operand(node, 0), 1),
-            Operation::Surface(surface) => match signature::of_surface(*surface) {
-                Some(signature) => self.apply(node, signature, self.operand(node, 0), 1),
-                None => {
-                    match self.expect(self.operand(node, 0), self.operand(node, 1).term) {
-                        Agreement::Same => {}
-                        Agreement::Undecided => _ = self.undecided.insert(node),
-                        Agreement::Different => self.types[data.operands[0]] = Term::ERROR,
-                    }
-                    return;
+            Operation::Wave(op) => {
+                self.apply(node, signature::of_wave(*op), self.operand(node, 0), &self.operands(node, 1))
+            }
+            Operation::Tile(operation) => self.tile_operation(node, operation),
+            Operation::Surface(surface) if let Some(signature) = signature::of_surface(*surface) => {
+                self.mapped(node, signature)
+            }
+            Operation::Surface(Surface::Splat) => self.splat(node),
+            Operation::Surface(Surface::Broadcast) => self.reshape(node, "broadcast"),
+            Operation::Surface(Surface::Select) => self.elementwise(node, Self::choose),
+            Operation::Surface(Surface::Divides) => {
+                let tiles = data.operands.iter().filter_map(|&value| self.graph.values[value].ty.as_tile());
+                if tiles.flat_map(|tile| &tile.shape).any(|side| side.number().is_none()) {
+                    self.undecided.insert(node);
                 }
-            },
+                return;
+            }
+            Operation::Surface(surface) => {
+                let mut found = [self.operand(node, 0)];
+                if *surface == Surface::SameElement {
+                    self.lift(&mut found);
+                }
+                match self.expect(found[0], self.operand(node, 1).term) {
+                    Agreement::Same => {}
+                    Agreement::Undecided => _ = self.undecided.insert(node),
+                    Agreement::Different => self.types[data.operands[0]] = Term::ERROR,
+                }
+                return;
+            }
             Operation::Load(access) => self.accessed(node, access, count, false),
             Operation::Store(access) => {
                 let element = self.accessed(node, access, count - 1, true);
@@ -314,7 +407,12 @@ impl Solver<'_> {
             Operation::Atomic(access, Atomic { op, .. }) => {
                 let address = count - op.data_operands();
                 let term = self.accessed(node, access, address, *op != AtomicOp::Load);
-                self.apply(node, signature::of_atomic(*op), Use { term, location }, address)
+                self.apply(
+                    node,
+                    signature::of_atomic(*op),
+                    Use { term, location },
+                    &self.operands(node, address),
+                )
             }
             Operation::Assert(_) => self.expect_all(node, 0, Scalar::Bool.into()),
             _ if data.regions.is_empty() => return,
@@ -343,6 +441,10 @@ impl Solver<'_> {
                 self.expect(self.operand(node, 0), Scalar::Bool);
                 (&[][..], parameters)
             }
+            Operation::SetCoordinate(_) => {
+                self.require(self.operand(node, 0), Domain::Integer, "set_coordinate");
+                (&[][..], parameters)
+            }
             _ => (&data.operands[..], parameters),
         };
         self.flow(initial, carried, data.origin.location);
@@ -367,10 +469,9 @@ impl Solver<'_> {
         }
     }
 
-    fn conversion(&mut self, node: Node) {
+    fn conversion(&mut self, node: Node, [source, target]: [Term; 2]) {
         let data = &self.graph.nodes[node];
-        let target = self.types[data.results[0]];
-        let Shape::Scalar(from) = self.terms.shape(self.types[data.operands[0]]) else { return };
+        let Shape::Scalar(from) = self.terms.shape(source) else { return };
         let advice = match (&data.operation, self.terms.shape(target)) {
             (_, Shape::Unknown(_)) => return,
             (Operation::Surface(Surface::From), Shape::Scalar(to)) if signature::is_lossless(from, to) => {
@@ -380,10 +481,10 @@ impl Solver<'_> {
             (Operation::Surface(Surface::From), Shape::Scalar(_)) => {
                 "that can lose information, so write `as`"
             }
-            (Operation::Assign(Operator::Bitcast), Shape::Scalar(to)) if from.bits() != to.bits() => {
+            (Operation::Assign(Operator::Bitcast), Shape::Scalar(to)) if from.bytes() != to.bytes() => {
                 "their sizes differ"
             }
-            (_, Shape::Scalar(to)) if from == Scalar::Bool && to.is_float() => "go through an integer",
+            (_, Shape::Scalar(to)) if from == Scalar::Bool && !to.is_integer() => "go through an integer",
             (_, Shape::Scalar(_)) => return,
             _ => "only numbers convert",
         };
@@ -405,22 +506,30 @@ impl Solver<'_> {
         for (found, domain, name) in std::mem::take(&mut self.waiting) {
             self.require(found, domain, name);
         }
-        for node in std::mem::take(&mut self.conversions) {
-            self.conversion(node);
+        for (node, types) in std::mem::take(&mut self.conversions) {
+            self.conversion(node, types);
+        }
+        for factors in std::mem::take(&mut self.products) {
+            self.judge(factors);
         }
         let (mut unknown, mut mistaken) = (None, !self.errors.is_empty());
         self.graph.walk(self.graph.body(), &mut |_, data| {
             for &value in data.operands.iter().chain(&data.results) {
-                let (term, _) = self.terms.innermost(self.types[value]);
-                match self.terms.shape(term) {
-                    Shape::Unknown(TypeClass::Error) => mistaken = true,
-                    Shape::Unknown(_) => unknown = unknown.or(Some(data.origin.location)),
-                    _ => {}
+                match self.terms.open_part(self.types[value]) {
+                    Some(TypeClass::Error) => mistaken = true,
+                    Some(_) => unknown = unknown.or(Some((value, data.origin.location))),
+                    None => {}
                 }
             }
         });
-        if let (Some(location), false) = (unknown, mistaken) {
-            self.error(location, "cannot infer the type of this; write it out".into());
+        if let (Some((value, location)), false) = (unknown, mistaken) {
+            let message = match self.terms.export(self.types[value]) {
+                ty @ Type::Tile(_) => {
+                    format!("cannot infer all of `{ty}`; write it out, as in `load::<64, 32>(..)`")
+                }
+                _ => "cannot infer the type of this; write it out".into(),
+            };
+            self.error(location, message);
         }
         unknown.is_none() && !mistaken
     }

@@ -1,0 +1,209 @@
+//! Lowers LDS tiles, rings of them, and views of their parts.
+//!
+//! None of these is a value. An expression that names one is recognised by its syntax and the name at its root.
+
+use super::drops::Local;
+use super::tiles::{Generic, operation};
+use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, unborrowed};
+use crate::scope::{Binding, name_of};
+use crate::suggest;
+use syn::{Expr, ExprMethodCall, Ident, PatIdent};
+use wavesmith_runtime::graph::*;
+
+pub const METHODS: [&str; 7] =
+    ["load", "store", "copy_from", "copy_async", "wait", "subtile", "wave_subtile"];
+
+/// A ring, an LDS tile, or a part of one.
+#[derive(Clone)]
+pub struct Shared {
+    view: LdsView,
+    /// `None` for a whole ring.
+    slot: Option<Operand>,
+    /// Which piece it is, down and across. `None` for a whole tile.
+    piece: Option<[Operand; 2]>,
+    mutable: bool,
+    /// The names that it is reached through and that are dropped somewhere.
+    locals: Vec<Local>,
+    /// Whether it is what `lds_tile` or `lds_ring` gave, so that dropping it frees the memory.
+    is_owner: bool,
+}
+
+impl Shared {
+    pub fn owned(&self) -> Option<Lds> {
+        self.is_owner.then_some(self.view.lds)
+    }
+}
+
+fn is_view(call: &ExprMethodCall) -> bool {
+    call.method == "subtile" || call.method == "wave_subtile"
+}
+
+impl Lowerer<'_> {
+    /// `let name = lds_tile::<T, R, C>()`, or `lds_ring::<T, R, C, N>()`.
+    pub(super) fn declare_shared(&mut self, name: &PatIdent, function: Generic, call: &Expr) {
+        let location = self.spans.locate(call);
+        let shared = self.allocate(name, function, location);
+        self.bind_shared(&name.ident, shared);
+    }
+
+    pub(super) fn bind_shared(&mut self, name: &Ident, shared: Result<Shared, Value>) {
+        let binding = shared.map_or_else(Binding::Value, |shared| {
+            self.shared.push(shared);
+            Binding::Shared(self.shared.len() - 1)
+        });
+        self.scope.bind(name, binding);
+    }
+
+    fn allocate(&mut self, name: &PatIdent, function: Generic, location: Location) -> Result<Shared, Value> {
+        let is_ring = function.name == "lds_ring";
+        let ([element, rows, columns], slots) = if is_ring {
+            let [element, rows, columns, slots] = self.generics(function, ["T", "ROWS", "COLS", "SLOTS"])?;
+            ([element, rows, columns], self.generic_number(slots))
+        } else {
+            (self.generics(function, ["T", "ROWS", "COLS"])?, Ok(Static::Number(1)))
+        };
+        let (element, rows, columns) =
+            (self.stored_element(element), self.generic_number(rows), self.generic_number(columns));
+        let (shape, spread) = ([rows?, columns?], Spread::Group);
+        let ty = Type::array(Type::tile(element?, shape.clone(), spread), slots?);
+        let data = LdsData { name: name_of(&name.ident), ty, synchronised: !is_ring, location };
+        Ok(Shared {
+            view: LdsView { lds: self.graph.declarations.lds.push(data), shape, spread },
+            slot: (!is_ring).then(|| self.number(0, location)),
+            piece: None,
+            mutable: name.mutability.is_some(),
+            locals: Vec::new(),
+            is_owner: true,
+        })
+    }
+
+    pub(super) fn names_shared(&self, mut expr: &Expr) -> bool {
+        loop {
+            expr = match unborrowed(expr) {
+                Expr::Index(index) => &index.expr,
+                Expr::MethodCall(call) if is_view(call) => &call.receiver,
+                root => {
+                    let binding = as_ident(root).and_then(|name| self.scope.peek(&name_of(name)));
+                    return matches!(binding, Some(Binding::Shared(_)));
+                }
+            };
+        }
+    }
+
+    /// An expression for which [`Self::names_shared`] holds.
+    pub(super) fn shared(&mut self, expr: &Expr) -> Result<Shared, Value> {
+        match unborrowed(expr) {
+            Expr::Index(index) => match self.shared(&index.expr)? {
+                ring @ Shared { slot: None, .. } => {
+                    Ok(Shared { slot: Some(self.operand(&index.index)), ..ring })
+                }
+                _ => Err(self.error(expr, "only a ring is indexed; a part of an LDS tile is a `subtile`")),
+            },
+            Expr::MethodCall(call) => {
+                let (whole, _) = self.shared_tile(&call.receiver)?;
+                self.part(whole, call)
+            }
+            root => {
+                let name = as_ident(root).expect("the root is a name");
+                let Some(Binding::Shared(index)) = self.scope.resolve(name) else {
+                    unreachable!("the root names LDS");
+                };
+                let mut shared = Shared { is_owner: false, ..self.shared[index].clone() };
+                shared.locals.extend(self.local_named(name));
+                shared.locals.iter_mut().for_each(|local| local.used_at = name.span());
+                Ok(shared)
+            }
+        }
+    }
+
+    /// With its slot, since it is no whole ring.
+    fn shared_tile(&mut self, expr: &Expr) -> Result<(Shared, Operand), Value> {
+        let shared = self.shared(expr)?;
+        let slot = shared
+            .slot
+            .ok_or_else(|| self.error(expr, "a ring has several tiles; choose one, as in `ring[slot]`"))?;
+        Ok((shared, slot))
+    }
+
+    fn part(&mut self, whole: Shared, call: &ExprMethodCall) -> Result<Shared, Value> {
+        let (name, location) = (&call.method, self.spans.locate(&call.method));
+        self.check_arity(name, call.args.len(), 2)?;
+        let [rows, columns] =
+            self.generics(call.into(), ["ROWS", "COLS"])?.map(|side| self.generic_number(side));
+        let spread = if name == "subtile" { whole.view.spread } else { Spread::Wave };
+        let view = LdsView { lds: whole.view.lds, shape: [rows?, columns?], spread };
+        let mut piece = [0, 1].map(|dim| self.operand(&call.args[dim]));
+        if let Some(outer) = whole.piece {
+            let tiles = [&view, &whole.view].map(|view| Operand {
+                value: self.witness(Type::tile(Scalar::U8, view.shape.clone(), spread)),
+                location,
+            });
+            self.emit(Operation::Surface(Surface::Divides), &tiles, location);
+            for dim in 0..2 {
+                let sides = Box::new((whole.view.shape[dim].clone(), view.shape[dim].clone()));
+                let count = self.fixed_value(&Static::Binary(StaticOp::Div, sides), location);
+                piece[dim] = self.nested_piece(outer[dim], count, piece[dim]);
+            }
+        }
+        Ok(Shared { view, piece: Some(piece), ..whole })
+    }
+
+    /// Piece `inner` of the `count` in piece `outer`, counted over the whole tile. It is out of range if either is.
+    fn nested_piece(&mut self, outer: Operand, count: Operand, inner: Operand) -> Operand {
+        use Operator::*;
+        let location = inner.location;
+        let beyond = self.number(MAX_TILE_SIDE, location);
+        [outer, inner].into_iter().for_each(|index| self.ascribe(index, Scalar::U32));
+        let outer = self.assign(Min, &[outer, beyond], location);
+        let first = self.assign(Mul, &[outer, count], location);
+        let piece = self.assign(Add, &[first, inner], location);
+        let is_inside = self.assign(Compare(Comparison::Lt), &[inner, count], location);
+        self.assign(Select, &[is_inside, piece, beyond], location)
+    }
+
+    pub(super) fn shared_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {
+        let (name, location) = (&call.method, self.spans.locate(&call.method));
+        let (Shared { view, piece, mutable, locals, .. }, slot) = self.shared_tile(&call.receiver)?;
+        let word = name.to_string();
+        let count = match word.as_str() {
+            "load" | "wait" => 0,
+            "store" => 1,
+            "copy_from" | "copy_async" => 3,
+            _ if is_view(call) => {
+                return Err(self.error(name, "a part of an LDS tile is not a value; `load()` it"));
+            }
+            _ => return Err(self.error(name, suggest::unknown("method of LDS tiles", &word, &METHODS))),
+        };
+        self.check_arity(name, arguments.len(), count)?;
+        self.generics(call.into(), [])?;
+        if count > 0 && !mutable {
+            let owner = &self.graph.declarations.lds[view.lds].name;
+            self.error(&*call.receiver, format!("cannot write to `{owner}`, which is not declared `mut`"));
+        }
+        let mut operands = vec![slot];
+        operands.extend(piece.unwrap_or_else(|| [self.number(0, location); 2]));
+        let (matrix, values) = arguments.split_at(usize::from(count == 3));
+        let from = matrix.first().map(|matrix| self.matrix(matrix)).transpose()?;
+        operands.extend(self.operands_of(values));
+        locals.iter().for_each(|local| self.note_use(Some(local)));
+        match (from, word.as_str()) {
+            (Some(from), _) => {
+                let copy = TileCopy {
+                    to: view,
+                    from,
+                    route: self.choices.route,
+                    asynchronous: word == "copy_async",
+                };
+                self.access_matrices(TileOp::Copy(copy), &operands, location)
+            }
+            (None, "store") => self.emit(operation(TileOp::StoreLds(view)), &operands, location),
+            (None, "wait") => self.emit(operation(TileOp::Wait(view.lds)), &[slot], location),
+            _ => {
+                return Ok(Some(
+                    self.compute(operation(TileOp::LoadLds(view)), &operands, UNKNOWN, location).value,
+                ));
+            }
+        };
+        Ok(None)
+    }
+}

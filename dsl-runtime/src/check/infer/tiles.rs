@@ -1,0 +1,331 @@
+//! The types of operations on tiles, and of scalar operations that are given tiles.
+//!
+//! A tile's sides are inferred like types. What only numbers can settle, such as whether a piece divides its tile,
+//! is left to `check::shapes`.
+
+use super::{Solver, Use};
+use crate::check::signature::{self, Domain};
+use crate::check::unify::{Agreement, Frame, Shape, Term};
+use crate::graph::*;
+use crate::target::Target;
+use crate::target::matrix::{Formats, multipliers};
+
+/// A product whose types must be known before it can be judged.
+pub(super) struct Factors {
+    /// The elements of the two factors and of the accumulator.
+    elements: [Term; 3],
+    /// K, and each tile of scales with its side along K. `None` if there are no scales.
+    scaling: Option<(Term, Vec<(Use, Term)>)>,
+    location: Location,
+}
+
+impl Solver<'_> {
+    fn side(&mut self, length: u32) -> Term {
+        self.terms.add(Shape::Side(Static::Number(length)))
+    }
+
+    fn unknown(&mut self) -> Term {
+        self.terms.add(Shape::Unknown(TypeClass::Any))
+    }
+
+    pub(super) fn tile_of(&mut self, element: Term, frame: Frame) -> Term {
+        match self.terms.shape(element) {
+            Shape::Unknown(TypeClass::Error) => Term::ERROR,
+            _ => self.terms.add(Shape::Tile(element, frame)),
+        }
+    }
+
+    /// The parts of what `name` needs to be a tile. `None` after a mistake.
+    pub(super) fn as_tile(&mut self, found: Use, name: &str) -> Option<(Term, Frame)> {
+        match self.terms.shape(found.term) {
+            Shape::Tile(element, frame) => return Some((element, frame)),
+            Shape::Unknown(TypeClass::Error) => {}
+            _ => {
+                let ty = self.terms.export(found.term);
+                self.error(found.location, format!("`{name}` needs a tile, but this is `{ty}`"));
+            }
+        }
+        None
+    }
+
+    /// Replaces each tile by its element, and gives the frame that they share once sides of 1 are broadcast.
+    pub(super) fn lift(&mut self, operands: &mut [Use]) -> Option<Frame> {
+        let mut shared: Option<(Term, Frame)> = None;
+        for operand in operands {
+            let Shape::Tile(element, frame) = self.terms.shape(operand.term) else { continue };
+            let (first, so_far) = shared.get_or_insert((operand.term, frame));
+            let mut agrees = so_far.spread == frame.spread;
+            for (joined, side) in so_far.sides.iter_mut().zip(frame.sides) {
+                match [*joined, side].map(|side| self.terms.length(side) == Static::Number(1)) {
+                    [true, _] => *joined = side,
+                    [_, true] => {}
+                    _ => agrees &= self.terms.unify(*joined, side) != Agreement::Different,
+                }
+            }
+            operand.term = if agrees {
+                element
+            } else {
+                let (first, this) = (self.terms.export(*first), self.terms.export(operand.term));
+                let rule = match so_far.spread == frame.spread {
+                    true => "each side must be the same in both, or 1 in one",
+                    false => "a wave's tile and the group's meet only in memory",
+                };
+                self.error(
+                    operand.location,
+                    format!("a `{this}` cannot be combined with a `{first}`; {rule}"),
+                )
+            };
+        }
+        shared.map(|(_, frame)| frame)
+    }
+
+    /// `mask.select(a, b)`.
+    pub(super) fn choose(&mut self, operands: &[Use]) -> Term {
+        self.expect(operands[0], Scalar::Bool);
+        match self.require(operands[1], Domain::Scalar, "select") {
+            true => self.expect_each(&operands[2..], operands[1].term),
+            false => Term::ERROR,
+        }
+    }
+
+    /// The frame that the graph gives the node's result, as far as it is known.
+    fn written_frame(&mut self, node: Node) -> Option<Frame> {
+        match self.terms.shape(self.types[self.graph.nodes[node].results[0]]) {
+            Shape::Tile(_, frame) => Some(frame),
+            _ => None,
+        }
+    }
+
+    /// The result has the sides that are written, and the first operand's elements and spread, which the macro
+    /// cannot know.
+    pub(super) fn reshape(&mut self, node: Node, name: &str) -> Term {
+        let term = match self.as_tile(self.operand(node, 0), name).zip(self.written_frame(node)) {
+            Some(((element, from), to)) => self.tile_of(element, Frame { spread: from.spread, ..to }),
+            None => Term::ERROR,
+        };
+        self.types[self.graph.nodes[node].results[0]] = term;
+        term
+    }
+
+    pub(super) fn splat(&mut self, node: Node) -> Term {
+        let (scalar, result) = (self.operand(node, 0), self.types[self.graph.nodes[node].results[0]]);
+        match (self.require(scalar, Domain::Scalar, "splat"), self.terms.shape(result)) {
+            (true, Shape::Tile(element, _)) => _ = self.expect(scalar, element),
+            _ => self.types[self.graph.nodes[node].results[0]] = Term::ERROR,
+        }
+        result
+    }
+
+    /// Demands that those operands are `u32`s.
+    fn positions(&mut self, node: Node, operands: std::ops::Range<usize>) {
+        operands.for_each(|operand| self.index(self.operand(node, operand)));
+    }
+
+    fn matrix_element(&self, access: &MatrixAccess) -> Scalar {
+        self.graph.declarations.matrix_element(access.matrix)
+    }
+
+    fn viewed(&mut self, view: &LdsView) -> Term {
+        let element = self.graph.declarations.lds[view.lds].ty.scalar();
+        self.terms.import(&Type::tile(element, view.shape.clone(), view.spread))
+    }
+
+    /// The result's type, if there is a result.
+    pub(super) fn tile_operation(&mut self, node: Node, operation: &TileOp) -> Term {
+        let data = &self.graph.nodes[node];
+        let location = data.origin.location;
+        match operation {
+            TileOp::Load(access) => {
+                self.positions(node, 0..2);
+                let element = self.matrix_element(access).into();
+                self.written_frame(node).map_or(Term::ERROR, |frame| self.tile_of(element, frame))
+            }
+            TileOp::Store(access) => self.store_tile(node, access),
+            TileOp::LoadLds(view) => {
+                self.positions(node, 0..3);
+                self.viewed(view)
+            }
+            TileOp::StoreLds(view) => {
+                self.positions(node, 0..3);
+                let expected = self.viewed(view);
+                self.expect_all(node, 3, expected)
+            }
+            TileOp::Copy(TileCopy { to, from, .. }) => {
+                self.positions(node, 0..5);
+                let declarations = &self.graph.declarations;
+                let (lds, matrix) = (&declarations.lds[to.lds], &declarations.arguments[from.matrix].name);
+                let (held, found) = (lds.ty.scalar(), self.matrix_element(from));
+                if held != found {
+                    let message = format!(
+                        "`{}` holds `{held}` and `{matrix}` holds `{found}`, but a copy does not convert; \
+                         load the tile, cast it and store it",
+                        lds.name
+                    );
+                    self.error(location, message);
+                }
+                Term::ERROR
+            }
+            TileOp::Wait(_) => {
+                self.positions(node, 0..1);
+                Term::ERROR
+            }
+            TileOp::Multiply(_) => self.multiply(node).unwrap_or(Term::ERROR),
+            TileOp::Contract(contraction) => {
+                self.positions(node, 0..2);
+                let result = self.types[data.results[0]];
+                if let Shape::Tile(accumulator, _) = self.terms.shape(result) {
+                    let [a, b] =
+                        contraction.factors.each_ref().map(|access| self.matrix_element(access).into());
+                    self.products.push(Factors { elements: [a, b, accumulator], scaling: None, location });
+                }
+                result
+            }
+            TileOp::Broadcast => match self.terms.shape(self.operand(node, 0).term) {
+                Shape::Tile(..) => self.reshape(node, "broadcast"),
+                _ => self.splat(node),
+            },
+            TileOp::Index(_) => {
+                self.written_frame(node).map_or(Term::ERROR, |frame| self.tile_of(Scalar::U32.into(), frame))
+            }
+            TileOp::Subtile => {
+                self.positions(node, 1..3);
+                self.reshape(node, "subtile")
+            }
+            _ => self.on_tile(node, operation).unwrap_or(Term::ERROR),
+        }
+    }
+
+    fn store_tile(&mut self, node: Node, access: &MatrixAccess) -> Term {
+        self.positions(node, 0..2);
+        let (stored, element) = (self.operand(node, 2), self.matrix_element(access));
+        let ArgumentData { name, kind, .. } = &self.graph.declarations.arguments[access.matrix];
+        if let ArgumentKind::Matrix { mutable: false, .. } = kind {
+            let message = format!(
+                "cannot store through `{name}`, which is a `&Matrix<{element}>`; declare it `&mut Matrix<{element}>`"
+            );
+            self.error(self.graph.nodes[node].origin.location, message);
+        }
+        if let Some((_, frame)) = self.as_tile(stored, "store") {
+            let expected = self.tile_of(element.into(), frame);
+            self.expect(stored, expected);
+        }
+        Term::ERROR
+    }
+
+    /// The operations whose result follows from the tile that is their first operand.
+    fn on_tile(&mut self, node: Node, operation: &TileOp) -> Option<Term> {
+        let (tile, name) = (self.operand(node, 0), signature::name_of_tile_method(operation));
+        let (element, mut frame) = self.as_tile(tile, name)?;
+        match *operation {
+            TileOp::Transpose => frame.sides.reverse(),
+            TileOp::Reduce(_, along) => {
+                self.require(Use { term: element, ..tile }, Domain::Number, name).then_some(())?;
+                frame.sides[along as usize] = self.side(1);
+            }
+            TileOp::WithSubtile => {
+                self.positions(node, 1..3);
+                let sides = [self.unknown(), self.unknown()];
+                let piece = self.tile_of(element, Frame { sides, ..frame });
+                self.expect_all(node, 3, piece);
+            }
+            TileOp::Item => {
+                let sides = [self.side(1); 2];
+                let single = self.tile_of(element, Frame { sides, ..frame });
+                return (self.expect(tile, single) != Agreement::Different).then_some(element);
+            }
+            _ => {}
+        }
+        Some(self.tile_of(element, frame))
+    }
+
+    fn multiply(&mut self, node: Node) -> Option<Term> {
+        let data = &self.graph.nodes[node];
+        let name = if data.operands.len() > 3 { "mma_scaled" } else { "mma" };
+        let uses = [0, 1, 2].map(|index| self.operand(node, index));
+        let [a, b, c] = uses.map(|operand| self.as_tile(operand, name));
+        let ((a, left), (b, right), (c, sum)) = (a?, b?, c?);
+        let ([m, k], spread) = (left.sides, left.spread);
+        if right.spread != spread || self.terms.unify(right.sides[0], k) == Agreement::Different {
+            let [left, right] = [0, 1].map(|index| self.terms.export(uses[index].term));
+            let message = format!(
+                "a `{left}` cannot be multiplied by a `{right}`; the factors are M x K and K x N, and of one \
+                 kind of tile (`t()` transposes)"
+            );
+            return Some(self.error(uses[1].location, message));
+        }
+        let n = right.sides[1];
+        let product = self.tile_of(c, Frame { sides: [m, n], spread });
+        if self.expect(uses[2], product) == Agreement::Different {
+            return None;
+        }
+        let scaling = (data.operands.len() > 3).then(|| {
+            let mut tiles = Vec::new();
+            for (index, dim, across) in [(3, Dim::Column, m), (4, Dim::Row, n)] {
+                let (scale, mut expected) = (self.operand(node, index), Scalar::E8M0.into());
+                if let Shape::Tile(..) = self.terms.shape(scale.term) {
+                    let mut sides = [across; 2];
+                    sides[dim as usize] = self.blocks(k).unwrap_or_else(|| self.unknown());
+                    expected = self.tile_of(expected, Frame { sides, spread });
+                    tiles.push((scale, sides[dim as usize]));
+                }
+                self.expect(scale, expected);
+            }
+            (k, tiles)
+        });
+        self.products.push(Factors { elements: [a, b, c], scaling, location: data.origin.location });
+        Some(self.tile_of(c, sum))
+    }
+
+    /// How many scales there are along that side, once it is known and if they divide it.
+    fn blocks(&mut self, depth: Term) -> Option<Term> {
+        let blocks = match self.terms.length(depth) {
+            Static::Unknown => return None,
+            Static::Number(depth) => {
+                Static::Number(depth.is_multiple_of(SCALE_BLOCK).then_some(depth)? / SCALE_BLOCK)
+            }
+            depth => Static::Binary(StaticOp::Div, Box::new((depth, Static::Number(SCALE_BLOCK)))),
+        };
+        Some(self.terms.add(Shape::Side(blocks)))
+    }
+
+    /// Refuses a product that no target has.
+    pub(super) fn judge(&mut self, Factors { elements, scaling, location }: Factors) {
+        let scaled = scaling.is_some();
+        if let Some((depth, tiles)) = scaling {
+            if let Some(depth) = self.terms.length(depth).number().filter(|k| !k.is_multiple_of(SCALE_BLOCK))
+            {
+                self.error(
+                    location,
+                    format!("a scale covers {SCALE_BLOCK} elements along K, but K is {depth}"),
+                );
+            }
+            for (scale, side) in tiles {
+                if let Some(blocks) = self.blocks(depth)
+                    && self.terms.unify(side, blocks) == Agreement::Different
+                {
+                    let (ty, blocks) = (self.terms.export(scale.term), self.terms.length(blocks));
+                    self.error(scale.location, format!("K takes {blocks} scales, but this is `{ty}`"));
+                }
+            }
+        }
+        let [Shape::Scalar(a), Shape::Scalar(b), Shape::Scalar(accumulator)] =
+            elements.map(|element| self.terms.shape(element))
+        else {
+            return;
+        };
+        let exists = |accumulator| {
+            let formats = Formats { factors: [a, b], accumulator, scaled };
+            Target::ALL.iter().any(|&target| !multipliers(target, formats).is_empty())
+        };
+        if !exists(accumulator) {
+            let message = match Scalar::ALL.into_iter().find(|&other| exists(other)) {
+                Some(other) => format!("`{a}` times `{b}` accumulates in `{other}`, not in `{accumulator}`"),
+                None if scaled => format!(
+                    "no target multiplies `{a}` by `{b}` with scales; those go with the OCP floats of 8, 6 and 4 bits"
+                ),
+                None => format!("no target multiplies `{a}` by `{b}`; cast them first"),
+            };
+            self.error(location, message);
+        }
+    }
+}
