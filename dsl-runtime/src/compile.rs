@@ -3,7 +3,7 @@
 //! With `WAVESMITH_DUMP` set in the environment, each pass's output goes to standard error. A debug build verifies the
 //! graph after each pass.
 
-use crate::allocate::{Budget, Failure, allocate};
+use crate::allocate::{Budget, Failure, allocate, settle};
 use crate::check::uniformity::Uniformity;
 use crate::compiled::{CompileError, Compiled, Message, Stats};
 use crate::emit::{emit, internal};
@@ -14,14 +14,11 @@ use crate::machine::{self, Selected, Thrift};
 use crate::object::{self, KernelCode, Registers};
 use crate::options::Options;
 use crate::passes::{self, Ranges};
-use crate::schedule::{Policy, schedule};
+use crate::schedule::{Policy, Room, schedule};
 use crate::target::Target;
 use crate::{check, timing};
 use std::fmt::Display;
 use std::sync::LazyLock;
-
-/// The vector registers that an instruction's own fields can name.
-const NAMEABLE_VGPRS: u32 = 256;
 
 type Outcome<T> = Result<T, Diagnostic>;
 
@@ -54,6 +51,9 @@ fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outco
     let function = &mut selected.function;
     timing::place_priorities(function);
     machine::tidy(function);
+    if registers.vgprs > machine::BANK {
+        machine::switch_banks(function);
+    }
     timing::insert_waits(function, &graph.declarations.source);
     timing::insert_hazard_padding(function);
     machine::place_islands(function);
@@ -70,13 +70,16 @@ fn fit(
     options: &Options,
 ) -> Outcome<(Selected, Registers)> {
     let vgprs = vgpr_budget(&graph.declarations, target)?;
+    let (lds_bytes, work_items) = (layout.lds_bytes, graph.declarations.workgroup_size().iter().product());
     let uniformity = Uniformity::of(graph);
     let attempt = |graph: &Graph, policy, thrift| {
         let mut selected = machine::select(graph, ranges, &uniformity, layout, target, thrift);
         let function = &mut selected.function;
-        let liveness = machine::remove_dead_code(function);
+        let mut liveness = machine::remove_dead_code(function);
+        let agprs = settle(function, &mut liveness, vgprs);
         dump("select", function);
-        schedule(function, &liveness, &graph.declarations.source, policy, &options.cost, vgprs);
+        let room = Room { vgprs, agprs, lds_bytes, work_items };
+        schedule(function, &liveness, &graph.declarations.source, policy, &options.cost, room);
         dump("schedule", function);
         let registers = allocate(function, &liveness, Budget { vgprs, generous: thrift == Thrift::None })?;
         dump("allocate", function);
@@ -110,9 +113,7 @@ fn vgpr_budget(declarations: &Declarations, target: Target) -> Outcome<u32> {
         waves => waves.as_ref().map_or(1, |waves| waves.value.known()),
     };
     let limit = declarations.max_vgprs.as_ref().map_or(u32::MAX, |limit| limit.value.known().max(1));
-    Ok(object::vgpr_budget(target, declarations.workgroup_size().iter().product(), waves)
-        .min(limit)
-        .min(NAMEABLE_VGPRS))
+    Ok(object::vgpr_budget(target, declarations.workgroup_size().iter().product(), waves).min(limit))
 }
 
 fn package(

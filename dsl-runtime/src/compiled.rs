@@ -56,6 +56,8 @@ impl Stats {
             SWaitDscnt,
             SWaitKmcnt,
             SWaitXcnt,
+            SWaitAsynccnt,
+            SWaitTensorcnt,
             SWaitLoadcntDscnt,
             SWaitStorecntDscnt,
         ];
@@ -80,12 +82,12 @@ impl Stats {
 
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Stats { instructions, waits, nops, vgprs, sgprs, lds_bytes, occupancy, .. } = self;
-        write!(
-            f,
-            "{instructions} instructions ({waits} waits, {nops} nops), {vgprs} VGPRs, {sgprs} SGPRs, "
-        )?;
-        write!(f, "{lds_bytes} bytes of LDS, {occupancy} waves per SIMD")
+        let Stats { instructions, waits, nops, vgprs, agprs, sgprs, lds_bytes, occupancy, .. } = self;
+        write!(f, "{instructions} instructions ({waits} waits, {nops} nops), {vgprs} VGPRs, ")?;
+        if *agprs > 0 {
+            write!(f, "{agprs} AGPRs, ")?;
+        }
+        write!(f, "{sgprs} SGPRs, {lds_bytes} bytes of LDS, {occupancy} waves per SIMD")
     }
 }
 

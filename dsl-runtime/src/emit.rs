@@ -128,7 +128,7 @@ impl Emitter<'_> {
                 comment = Some(text);
                 inst.to_isa(Opcode::STrap, self.target)
             }
-            Op::Copy | Op::Undefined | Op::Drain(_) => None,
+            Op::Copy | Op::Undefined | Op::Drain(_) | Op::Await(_) | Op::Boundary(_) => None,
         };
         let instruction =
             instruction.ok_or_else(|| internal(inst.origin, format_args!("`{inst}` was left unlowered")))?;

@@ -6,8 +6,8 @@
 use super::bundles::{Bundle, Bundles};
 use super::lifetimes::{Lifetimes, Occupancy};
 use super::{Assignment, Budget};
-use crate::isa::{File, Opcode, Register};
-use crate::machine::{Function, PHYSICAL, Regs};
+use crate::isa::{File, Opcode, Register, Unit};
+use crate::machine::{BANK, Function, PHYSICAL, Regs};
 use crate::object::Registers;
 use crate::target::hazards::Remedy;
 use smallvec::SmallVec;
@@ -17,6 +17,9 @@ use std::cmp::Reverse;
 const SGPRS: u32 = 102;
 /// Those below are left to the scalar unit, where vector reads would make them costly.
 const FIRST_MARKED: u32 = 16;
+
+/// Accumulation registers start at a multiple of this, after the others.
+const ACCUMULATOR_ALIGNMENT: u32 = 4;
 
 /// That the bundle's slot at this offset would do well to share a register with another.
 type Hint = (u32, Regs);
@@ -30,13 +33,10 @@ pub fn assign(
 ) -> Result<(Assignment, Registers), (File, u32)> {
     let hints = hints(function, &bundles);
     let first_vector = Regs::physical(Register::vector(0, 1)).first;
-    let mut taken = vec![Occupancy::default(); (first_vector + vgprs) as usize];
-    for (number, occupancy) in (0..).zip(&mut taken) {
-        occupancy.take(lifetimes.of_word(number).iter().cloned());
-    }
-    let birth = |bundle: &Bundle| {
-        bundle.slots.iter().filter_map(|slot| slot.spans().next()).map(|span| span.start).min()
-    };
+    let first_accumulator = Regs::physical(Register::accumulator(0, 1)).first;
+    let caps = function.target.caps();
+    let mut taken: Vec<Occupancy> = (0..PHYSICAL).map(|number| lifetimes.occupancy(number)).collect();
+    let in_first_bank = scales(function, &bundles);
     let is_pinned = |index: usize| hints[index].iter().any(|hint| hint.1.first < PHYSICAL);
     let mut order: Vec<(usize, &Bundle)> = bundles
         .bundles
@@ -45,28 +45,37 @@ pub fn assign(
         .filter_map(|(index, bundle)| Some((index, bundle.as_ref()?)))
         .collect();
     order.sort_by_cached_key(|&(index, bundle)| {
-        (bundle.whole_wave, !is_pinned(index), Reverse(bundle.slots.len()), birth(bundle))
+        let is_free = !is_pinned(index) && !in_first_bank[index];
+        (
+            bundle.file != File::Accumulator,
+            bundle.whole_wave,
+            is_free,
+            Reverse(bundle.slots.len()),
+            bundle.extent().start,
+        )
     });
 
     let mut starts: Vec<Option<u32>> = vec![None; bundles.bundles.len()];
     // One past the highest vector register that holds what only some lanes wrote.
     let mut ordinary_end = first_vector + 1;
+    let mut agprs = 0;
     // Where writing a pair that a vector instruction has read costs a wait, such pairs are not used again until they must be.
-    let marks = generous
-        && function
-            .target
-            .caps()
-            .hazards
-            .iter()
-            .any(|hazard| matches!(hazard.remedy, Remedy::WaitIfMarked(_)));
+    let marks =
+        generous && caps.hazards.iter().any(|hazard| matches!(hazard.remedy, Remedy::WaitIfMarked(_)));
     let marking = if marks { read_by_valu(function, &bundles) } else { Vec::new() };
     let mut unmarked = FIRST_MARKED;
     for (index, bundle) in order {
         let width = bundle.slots.len() as u32;
-        let range = match bundle.file {
-            File::Scalar => 0..SGPRS,
-            _ => (if bundle.whole_wave { ordinary_end } else { first_vector })..first_vector + vgprs,
+        let (first, size) = match bundle.file {
+            File::Scalar => (0, SGPRS),
+            File::Accumulator => (first_accumulator, caps.agprs),
+            File::Vector if agprs > 0 => (
+                first_vector,
+                caps.vgprs.min((vgprs - agprs) / ACCUMULATOR_ALIGNMENT * ACCUMULATOR_ALIGNMENT),
+            ),
+            File::Vector => (first_vector, vgprs.min(if in_first_bank[index] { BANK } else { caps.vgprs })),
         };
+        let range = (if bundle.whole_wave { ordinary_end } else { first })..first + size;
         let hinted = hints[index].iter().filter_map(|&(offset, other)| {
             let register = match bundles.slot(function, other) {
                 Some((other, offset)) => starts[other]? + offset,
@@ -80,6 +89,7 @@ pub fn assign(
         let in_range = |&start: &u32| start >= range.start && start + width <= range.end;
         let is_free = |&start: &u32| {
             start.is_multiple_of(bundle.alignment)
+                && start % BANK + width <= BANK
                 && bundle
                     .slots
                     .iter()
@@ -91,12 +101,11 @@ pub fn assign(
             .into_iter()
             .chain(hinted.chain(unused).chain(range.clone()).filter(in_range))
             .find(is_free)
-            .ok_or((bundle.file, if bundle.file == File::Scalar { SGPRS } else { vgprs }))?;
-        bundle
-            .slots
-            .iter()
-            .zip(&mut taken[start as usize..])
-            .for_each(|(slot, other)| other.take(slot.spans()));
+            .ok_or((bundle.file, size))?;
+        bundle.slots.iter().zip(&mut taken[start as usize..]).for_each(|(slot, other)| other.take(slot));
+        if bundle.file == File::Accumulator {
+            agprs = agprs.max(start + width - first);
+        }
         if bundle.file == File::Vector && !bundle.whole_wave {
             ordinary_end = ordinary_end.max(start + width);
         }
@@ -112,14 +121,28 @@ pub fn assign(
         slot.map_or(number, |(bundle, offset)| starts[bundle].map_or(u32::MAX, |start| start + offset))
     };
     let used = |registers: &[Occupancy]| {
-        registers.iter().rposition(|taken| taken.spans().len() > 0).map_or(0, |last| last as u32 + 1)
+        registers.iter().rposition(|taken| !taken.spans().is_empty()).map_or(0, |last| last as u32 + 1)
     };
     let registers = Registers {
         sgprs: used(&taken[..SGPRS as usize]),
-        vgprs: used(&taken[first_vector as usize..]).max(ordinary_end - first_vector),
-        agprs: 0,
+        vgprs: used(&taken[first_vector as usize..first_accumulator as usize])
+            .max(ordinary_end - first_vector),
+        agprs,
     };
     Ok((Assignment((0..function.virtuals.end()).map(physical).collect()), registers))
+}
+
+/// For each bundle, whether a product takes scales from it, which it can from the first bank alone.
+fn scales(function: &Function, bundles: &Bundles) -> Vec<bool> {
+    let mut holds = vec![false; bundles.bundles.len()];
+    if function.target.caps().vgprs > BANK {
+        let scales =
+            function.insts().filter(|inst| inst.unit() == Unit::Matrix).flat_map(|inst| &inst.srcs[3..]);
+        scales
+            .filter_map(|scale| bundles.slot(function, scale.regs()?))
+            .for_each(|(bundle, _)| holds[bundle] = true);
+    }
+    holds
 }
 
 /// For each bundle, whether it is scalar and a vector instruction reads it.

@@ -5,9 +5,10 @@
 
 use super::lifetimes::{Lifetimes, Occupancy};
 use crate::isa::File;
-use crate::machine::{Function, Regs, Tuple};
+use crate::machine::{Function, Inst, Regs, Tuple};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 pub struct Bundle {
     pub file: File,
@@ -20,24 +21,34 @@ pub struct Bundle {
     pub likes_vcc: bool,
 }
 
+impl Bundle {
+    /// From its first birth to its last death.
+    pub fn extent(&self) -> Range<u32> {
+        let spans = || self.slots.iter().map(Occupancy::spans);
+        let start = spans().filter_map(|spans| spans.first()).map(|span| span.start).min();
+        let end = spans().filter_map(|spans| spans.last()).map(|span| span.end).max();
+        start.unwrap_or(0)..end.unwrap_or(0)
+    }
+}
+
 pub struct Bundles {
-    /// `None` once merged into another.
+    /// By the index of the widest tuple in each; `None` once merged into another.
     pub bundles: Vec<Option<Bundle>>,
     /// For each tuple, its bundle and its offset there.
     homes: Vec<(usize, u32)>,
 }
 
-pub fn coalesce(function: &Function, lifetimes: &Lifetimes) -> Bundles {
+/// `pair` gives the two operands of an instruction that should share their registers.
+pub fn coalesce(
+    function: &Function,
+    lifetimes: &Lifetimes,
+    pair: impl Fn(&Inst) -> Option<(Regs, Regs)>,
+) -> Bundles {
     let single = |(index, &Tuple { regs, whole_wave, likes_vcc }): (usize, &Tuple)| {
-        let slot = |number| {
-            let mut occupancy = Occupancy::default();
-            occupancy.take(lifetimes.of_word(number).iter().cloned());
-            occupancy
-        };
         let is_used = regs.numbers().any(|number| !lifetimes.of_word(number).is_empty());
         is_used.then(|| Bundle {
             file: regs.file,
-            slots: regs.numbers().map(slot).collect(),
+            slots: regs.numbers().map(|number| lifetimes.occupancy(number)).collect(),
             alignment: regs.alignment(function.target),
             members: SmallVec::from_elem(index, 1),
             whole_wave,
@@ -53,7 +64,7 @@ pub fn coalesce(function: &Function, lifetimes: &Lifetimes) -> Bundles {
     let depths = loop_depths(function);
     let mut blocks: Vec<_> = function.blocks.iter().collect();
     blocks.sort_by_key(|(block, _)| std::cmp::Reverse(depths[block.index()]));
-    for (dst, src) in blocks.into_iter().flat_map(|(_, data)| &data.insts).filter_map(|inst| inst.copied()) {
+    for (dst, src) in blocks.into_iter().flat_map(|(_, data)| &data.insts).filter_map(pair) {
         if let (Some(dst), Some(src)) = (bundles.slot(function, dst), bundles.slot(function, src)) {
             bundles.merge(dst, src);
         }
@@ -82,6 +93,12 @@ impl Bundles {
         Some((bundle, offset + regs.first - function.virtuals.tuples[tuple].regs.first))
     }
 
+    /// The register of its bundle's widest tuple that a register has become one with.
+    pub fn name(&self, function: &Function, number: u32) -> u32 {
+        let slot = self.slot(function, Regs { first: number, count: 1, file: File::Vector });
+        slot.map_or(number, |(bundle, offset)| function.virtuals.tuples[bundle].regs.first + offset)
+    }
+
     /// Makes two slots one, if the narrower bundle then lies inside the wider and disturbs nothing there.
     fn merge(&mut self, a: (usize, u32), b: (usize, u32)) -> Option<()> {
         let size = |index: usize| {
@@ -101,7 +118,7 @@ impl Bundles {
                 if slot.spans().len() < other.spans().len() {
                     std::mem::swap(slot, other);
                 }
-                slot.take(other.spans());
+                slot.take(other);
             }
             guest
                 .members

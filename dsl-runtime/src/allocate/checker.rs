@@ -7,12 +7,13 @@
 //!
 //! Each virtual register has one home, so a write leaves no stale copy of its old value anywhere else.
 //!
-//! Two things are checked apart. An operand's words must be consecutive and aligned. And a register that is written
+//! Three things are checked apart. An operand's words must be consecutive and aligned, within one bank. A product's
+//! result must be its addend exactly or apart from all that it reads. And a register that is written
 //! with all lanes enabled must be no ordinary value's home, since a lane's own path does not show that write.
 
 use super::Assignment;
-use crate::isa::File;
-use crate::machine::{Block, Blocks, Function, Inst, PHYSICAL, Regs};
+use crate::isa::{File, Unit};
+use crate::machine::{BANK, Block, Blocks, Function, Inst, PHYSICAL, Regs};
 use cranelift_entity::EntityRef;
 
 const NOTHING: u32 = u32::MAX;
@@ -30,9 +31,19 @@ fn check_shapes(function: &Function, Assignment(homes): &Assignment) -> Result<(
             let is_whole = first < PHYSICAL
                 && function.virtuals.file(first) == regs.file
                 && first.is_multiple_of(regs.alignment(function.target))
+                && first % BANK + u32::from(regs.count) <= BANK
                 && regs.numbers().zip(first..).all(|(number, home)| homes[number as usize] == home);
             if !is_whole {
                 return Err(format!("{regs} is not an aligned run of registers in `{inst}`"));
+            }
+        }
+        if inst.unit() == Unit::Matrix {
+            let home = |regs: Regs| Regs { first: homes[regs.first as usize], ..regs };
+            let result = home(inst.dsts[0]);
+            let mut sources =
+                inst.srcs.iter().enumerate().filter_map(|(index, src)| Some((index, home(src.regs()?))));
+            if sources.any(|(index, src)| src.overlaps(result) && (index, src) != (2, result)) {
+                return Err(format!("`{inst}` overwrites what it is still reading"));
             }
         }
     }
@@ -124,7 +135,15 @@ mod tests {
             block(Inst::new(mov, &[first], &[2.into()]), Terminator::Next, &[]),
             block(Inst::new(mov, &[first], &[outer.into()]), Terminator::End, &[]),
         ];
-        (Function { target: Target::Gfx942, blocks: blocks.into_iter().collect(), virtuals }, [outer, first])
+        (
+            Function {
+                target: Target::Gfx942,
+                blocks: blocks.into_iter().collect(),
+                virtuals,
+                patterns: Vec::new(),
+            },
+            [outer, first],
+        )
     }
 
     fn assignment(homes: [u32; 2]) -> Assignment {
@@ -154,7 +173,7 @@ mod tests {
         let insts = vec![Inst::new(SMovB64, &[pair], &[0.into()])];
         let blocks =
             [BlockData { insts, end: Terminator::End, ..BlockData::default() }].into_iter().collect();
-        let function = Function { target: Target::Gfx942, blocks, virtuals };
+        let function = Function { target: Target::Gfx942, blocks, virtuals, patterns: Vec::new() };
         let verdicts =
             [[4, 5], [5, 6], [4, 6], [260, 261]].map(|homes| check(&function, &assignment(homes)).is_ok());
         assert_eq!(verdicts, [true, false, false, false]);

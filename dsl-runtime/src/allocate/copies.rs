@@ -3,36 +3,50 @@
 
 use super::Assignment;
 use crate::isa::Opcode::*;
-use crate::isa::{Modifiers, Type, is_inline};
+use crate::isa::{File, Modifiers, Type, is_inline};
 use crate::machine::{Function, Inst, Op, Operand, Regs};
 
 pub fn rewrite(function: &mut Function, Assignment(homes): &Assignment) {
     for data in function.blocks.values_mut() {
         let mut insts: Vec<Inst> = Vec::with_capacity(data.insts.len());
         for mut inst in data.insts.drain(..) {
-            let sources = inst
-                .srcs
-                .iter_mut()
-                .filter_map(|src| if let Operand::Regs(regs) = src { Some(regs) } else { None });
-            sources.chain(&mut inst.dsts).for_each(|regs| regs.first = homes[regs.first as usize]);
+            inst.registers_mut().for_each(|regs| regs.first = homes[regs.first as usize]);
             match inst.op {
-                Op::Undefined => continue,
-                Op::Copy if inst.srcs[0] == inst.dsts[0].into() => continue,
-                Op::Copy => inst.op = if inst.dsts[0].is_scalar() { SMovB32 } else { VMovB32 }.into(),
-                _ => {}
-            }
-            if let Some(last) = insts.last_mut()
-                && let Some(both) = paired(last, &inst)
-            {
-                *last = both;
-            } else {
-                insts.push(inst);
+                Op::Undefined | Op::Boundary(_) => {}
+                Op::Copy if inst.srcs[0] == inst.dsts[0].into() => {}
+                Op::Copy => moves(&inst).for_each(|inst| push(&mut insts, inst)),
+                _ => push(&mut insts, inst),
             }
         }
         insts.iter_mut().for_each(shorten);
         data.insts = insts;
     }
     function.virtuals = Default::default();
+}
+
+/// A copy's moves, in an order that reads each word before overwriting it.
+fn moves(copy: &Inst) -> impl Iterator<Item = Inst> {
+    let (dst, src, origin) = (copy.dsts[0], copy.srcs[0], copy.origin);
+    let opcode = match (dst.file, src.regs().map(|src| src.file)) {
+        (File::Scalar, _) => SMovB32,
+        (File::Vector, Some(File::Accumulator)) => VAccvgprReadB32,
+        (File::Vector, _) => VMovB32,
+        (File::Accumulator, Some(File::Accumulator)) => VAccvgprMovB32,
+        (File::Accumulator, _) => VAccvgprWriteB32,
+    };
+    let (count, goes_up) = (usize::from(dst.count), src.regs().is_some_and(|src| src.first < dst.first));
+    let indexes = (0..count).map(move |step| if goes_up { count - 1 - step } else { step });
+    indexes.map(move |index| Inst { origin, ..Inst::new(opcode, &[dst.word(index)], &[src.word(index)]) })
+}
+
+fn push(insts: &mut Vec<Inst>, inst: Inst) {
+    if let Some(last) = insts.last_mut()
+        && let Some(both) = paired(last, &inst)
+    {
+        *last = both;
+    } else {
+        insts.push(inst);
+    }
 }
 
 /// One move for two scalar moves that together fill an aligned pair.

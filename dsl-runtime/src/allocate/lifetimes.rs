@@ -11,18 +11,27 @@ use crate::target::Target;
 use crate::target::counters::Counter;
 use crate::timing::hazards::Hazards;
 use smallvec::SmallVec;
-use std::collections::BTreeMap;
+
 use std::ops::Range;
 
 /// How long the sources of an access are spared, in points, where overwriting them would cost a wait.
 const REPLAY_GRACE: u32 = 8;
 
+/// How much longer than it must a register lives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Margin {
+    /// A product's result may take its addend's registers, as it could if they matched exactly.
+    InPlace,
+    None,
+    /// Registers that could only be overwritten after a wait or a nop live a little longer.
+    Generous,
+}
+
 pub struct Lifetimes(Vec<SmallVec<[Range<u32>; 2]>>);
 
 impl Lifetimes {
-    /// If `generous`, registers that could only be overwritten after a wait or a nop live a little longer than they must.
-    pub fn of(function: &Function, liveness: &Liveness, generous: bool) -> Self {
-        let target = function.target;
+    pub fn of(function: &Function, liveness: &Liveness, margin: Margin) -> Self {
+        let (target, generous) = (function.target, margin == Margin::Generous);
         let mut lifetimes = Lifetimes(vec![SmallVec::new(); function.virtuals.end() as usize]);
         let mut live = LiveSet::new(function);
         // For each live register, the end of the span that has yet to find its start.
@@ -43,6 +52,8 @@ impl Lifetimes {
                     _ if let Some(&Some(last)) = run_ends.get(index) => point + 2 * (last - index) as u32 + 2,
                     // A wide scalar load may be replayed part of the way through.
                     Unit::Smem => point + 2,
+                    // A product writes its result while it is still reading.
+                    Unit::Matrix => point + 2,
                     unit if unit.is_vmem() && waits_for_replay => block_end.min(point + REPLAY_GRACE),
                     _ => point + 1,
                 };
@@ -57,10 +68,16 @@ impl Lifetimes {
                     let end = if live.remove(number) { ends[number as usize] } else { unused_until };
                     lifetimes.add(number, point + 1..end);
                 }
-                for number in inst.reads(target).into_iter().flat_map(Regs::numbers) {
-                    next_reads[number as usize] = point;
-                    let end = &mut ends[number as usize];
-                    *end = if live.insert(number) { read_until } else { read_until.max(*end) };
+                let in_place = inst
+                    .accumulated()
+                    .filter(|(result, addend)| result == addend || margin == Margin::InPlace);
+                for (position, regs) in inst.reads(target).into_iter().enumerate() {
+                    let read_until = if in_place.is_some() && position == 2 { point + 1 } else { read_until };
+                    for number in regs.numbers() {
+                        next_reads[number as usize] = point;
+                        let end = &mut ends[number as usize];
+                        *end = if live.insert(number) { read_until } else { read_until.max(*end) };
+                    }
                 }
             }
             live.members().iter().for_each(|&number| lifetimes.add(number, point..ends[number as usize]));
@@ -76,6 +93,10 @@ impl Lifetimes {
             spans.pop();
         }
         spans.push(span);
+    }
+
+    pub fn occupancy(&self, number: u32) -> Occupancy {
+        Occupancy(self.of_word(number).iter().rev().cloned().collect())
     }
 
     pub fn of_word(&self, number: u32) -> &[Range<u32>] {
@@ -105,25 +126,28 @@ pub fn origin_at(function: &Function, point: u32) -> Origin {
     origins.into_iter().nth(point as usize / 2).unwrap_or_default()
 }
 
-/// Spans that do not overlap: the times at which one register is taken.
+/// Spans that do not overlap, earliest first: the times at which one register is taken.
 #[derive(Clone, Default)]
-pub struct Occupancy(BTreeMap<u32, u32>);
+pub struct Occupancy(SmallVec<[Range<u32>; 2]>);
 
 impl Occupancy {
     pub fn is_free(&self, span: &Range<u32>) -> bool {
-        self.0.range(..span.end).next_back().is_none_or(|(_, &end)| end <= span.start)
+        let next = self.0.partition_point(|other| other.end <= span.start);
+        self.0.get(next).is_none_or(|other| other.start >= span.end)
     }
 
-    pub fn take(&mut self, spans: impl IntoIterator<Item = Range<u32>>) {
-        self.0.extend(spans.into_iter().map(|span| (span.start, span.end)));
+    pub fn take(&mut self, other: &Occupancy) {
+        for span in other.spans() {
+            self.0.insert(self.0.partition_point(|other| other.start < span.start), span.clone());
+        }
     }
 
-    pub fn spans(&self) -> impl ExactSizeIterator<Item = Range<u32>> + '_ {
-        self.0.iter().map(|(&start, &end)| start..end)
+    pub fn spans(&self) -> &[Range<u32>] {
+        &self.0
     }
 
     pub fn is_apart_from(&self, other: &Occupancy) -> bool {
         let (fewer, more) = if self.0.len() < other.0.len() { (self, other) } else { (other, self) };
-        fewer.spans().all(|span| more.is_free(&span))
+        fewer.spans().iter().all(|span| more.is_free(span))
     }
 }

@@ -1,5 +1,7 @@
 //! Register allocation. Nothing is ever spilled or split: each virtual register gets one physical register for life.
 //!
+//! Before scheduling, `settle` gives each chain of accumulators or prefetches one tuple, and chooses its file. After it:
+//!
 //! 1. `lifetimes` finds where each 32-bit word is live. Vector words have holes wherever their lanes are not running.
 //! 2. `bundles` removes copies, by merging a copy's two tuples at the offset that makes it vanish, whenever their
 //!    words' lifetimes allow it. That is also how a tuple comes to be built in place.
@@ -12,17 +14,24 @@ mod bundles;
 mod checker;
 mod copies;
 mod lifetimes;
+mod settle;
+
+pub use settle::settle;
 
 use crate::graph::{Diagnostic, Graph, Origin, Value};
 use crate::isa::File;
 use crate::machine::liveness::Liveness;
-use crate::machine::{Function, PHYSICAL};
+use crate::machine::{Function, Inst, PHYSICAL};
 use crate::object::Registers;
-use lifetimes::Lifetimes;
+use lifetimes::{Lifetimes, Margin};
+
+/// The vector registers that may be lost to aligning tuples.
+pub const VECTOR_SLACK: u32 = 4;
 
 /// Where an allocation may go.
 #[derive(Clone, Copy)]
 pub struct Budget {
+    /// Accumulation registers included.
     pub vgprs: u32,
     /// Whether to spend registers on avoiding waits and nops.
     pub generous: bool,
@@ -47,19 +56,23 @@ pub struct Peak {
 struct Assignment(Vec<u32>);
 
 pub fn allocate(function: &mut Function, liveness: &Liveness, budget: Budget) -> Result<Registers, Failure> {
-    let lifetimes = Lifetimes::of(function, liveness, budget.generous);
-    let bundles = bundles::coalesce(function, &lifetimes);
+    let lifetimes =
+        Lifetimes::of(function, liveness, if budget.generous { Margin::Generous } else { Margin::None });
+    let bundles = bundles::coalesce(function, &lifetimes, Inst::copied);
     let (assignment, registers) = assign::assign(function, &lifetimes, bundles, budget)
-        .map_err(|(file, available)| Failure::Full(peak(function, &lifetimes, file, available)))?;
+        .map_err(|(file, available)| Failure::Full(Peak::of(function, &lifetimes, file, available)))?;
     checker::check(function, &assignment).map_err(Failure::Unsound)?;
     copies::rewrite(function, &assignment);
     Ok(registers)
 }
 
-fn peak(function: &Function, lifetimes: &Lifetimes, file: File, available: u32) -> Peak {
-    let numbers =
-        || (PHYSICAL..function.virtuals.end()).filter(|&number| function.virtuals.file(number) == file);
-    let mut changes: Vec<(u32, i32)> = numbers()
+fn numbers(function: &Function, file: File) -> impl Iterator<Item = u32> {
+    (PHYSICAL..function.virtuals.end()).filter(move |&number| function.virtuals.file(number) == file)
+}
+
+/// The most registers of a file that are live at once, and the first point at which they are.
+fn peak(function: &Function, lifetimes: &Lifetimes, file: File) -> (u32, u32) {
+    let mut changes: Vec<(u32, i32)> = numbers(function, file)
         .flat_map(|number| lifetimes.of_word(number))
         .flat_map(|span| [(span.start, 1), (span.end, -1)])
         .collect();
@@ -68,13 +81,17 @@ fn peak(function: &Function, lifetimes: &Lifetimes, file: File, available: u32) 
         *count += change;
         Some((*count, std::cmp::Reverse(point)))
     });
-    let point = counts.max().map_or(0, |(_, point)| point.0);
-    let is_live = |&number: &u32| lifetimes.of_word(number).iter().any(|span| span.contains(&point));
-    let live = numbers().filter(is_live).map(|number| function.virtuals.value(number)).collect();
-    Peak { file, available, live, origin: lifetimes::origin_at(function, point) }
+    counts.max().map_or((0, 0), |(count, point)| (count as u32, point.0))
 }
 
 impl Peak {
+    fn of(function: &Function, lifetimes: &Lifetimes, file: File, available: u32) -> Peak {
+        let (_, point) = peak(function, lifetimes, file);
+        let is_live = |&number: &u32| lifetimes.of_word(number).iter().any(|span| span.contains(&point));
+        let live =
+            numbers(function, file).filter(is_live).map(|number| function.virtuals.value(number)).collect();
+        Peak { file, available, live, origin: lifetimes::origin_at(function, point) }
+    }
     /// Names the variables that are live, those with the most registers first.
     pub fn diagnostic(&self, graph: &Graph, target: crate::Target) -> Diagnostic {
         const NAMED: usize = 8;

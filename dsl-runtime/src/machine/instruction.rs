@@ -1,9 +1,10 @@
 //! One instruction of the machine IR, with everything that it reads, writes and must stay in order with.
 
 use super::Regs;
-use crate::graph::{Effect, Origin, Text, Value};
-use crate::isa::{self, Dpp, Flags, Modifiers, Opcode, Register, Unit};
+use crate::graph::{Effect, Lds, Origin, Text, Value};
+use crate::isa::{self, Action, Dpp, Flags, Modifiers, Opcode, Register, Unit};
 use crate::target::Target;
+use crate::target::latencies::Precision;
 use smallvec::SmallVec;
 use std::borrow::Cow;
 use std::fmt;
@@ -54,7 +55,7 @@ impl From<u32> for Operand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
     Isa(Opcode),
-    /// One word, or nothing if both sides get the same register.
+    /// A move for each word, or nothing if both sides get the same registers. Only vector registers are copied in runs.
     Copy,
     /// Starts the life of a register whose contents do not matter.
     Undefined,
@@ -62,6 +63,10 @@ pub enum Op {
     Priority(u8),
     /// Becomes the waits that complete these operations.
     Drain(Drain),
+    /// Becomes the wait for this wave's copies into the array.
+    Await(Lds),
+    /// No instruction crosses it, and those that follow take turns by this one of the function's patterns.
+    Boundary(u32),
     /// `s_trap`, for the assert with this text.
     Trap(Text),
 }
@@ -149,7 +154,7 @@ impl Inst {
             Op::Isa(opcode) => opcode.info().unit,
             Op::Copy if !self.dsts[0].is_scalar() => Unit::Valu,
             Op::Copy | Op::Undefined => Unit::Salu,
-            Op::Priority(_) | Op::Drain(_) | Op::Trap(_) => Unit::Control,
+            Op::Priority(_) | Op::Drain(_) | Op::Await(_) | Op::Boundary(_) | Op::Trap(_) => Unit::Control,
         }
     }
 
@@ -159,13 +164,52 @@ impl Inst {
         (src.file == self.dsts[0].file).then_some((self.dsts[0], src))
     }
 
+    /// Whether it is expected to vanish.
+    pub fn is_free(&self) -> bool {
+        self.copied().is_some() || self.op == Op::Undefined
+    }
+
+    /// Whether it reads SCC, and whether it writes it.
+    pub fn uses_scc(&self) -> (bool, bool) {
+        (self.flags().contains(Flags::READS_SCC), self.flags().contains(Flags::WRITES_SCC))
+    }
+
+    /// The result and addend of a matrix product, which do best in the same registers.
+    pub fn accumulated(&self) -> Option<(Regs, Regs)> {
+        (self.unit() == Unit::Matrix).then(|| Some((self.dsts[0], self.srcs[2].regs()?)))?
+    }
+
+    /// A matrix product's kind, and the clocks for which it holds the pipe.
+    pub fn product(&self, target: Target) -> Option<(Precision, u32)> {
+        let Action::Matrix(shape) = self.opcode()?.info().action else { return None };
+        let precision =
+            Precision::of(shape, [self.modifiers.matrix.a_format, self.modifiers.matrix.b_format]);
+        Some((precision, target.caps().products.of(shape, precision)))
+    }
+
+    /// Whether it copies from global memory straight to LDS.
+    pub fn is_transfer(&self) -> bool {
+        self.opcode().is_some_and(|opcode| {
+            matches!(opcode.info().action, Action::LoadToLds(_)) || opcode == Opcode::TensorLoadToLds
+        })
+    }
+
+    /// Every register operand.
+    pub fn registers_mut(&mut self) -> impl Iterator<Item = &mut Regs> {
+        let sources = self
+            .srcs
+            .iter_mut()
+            .filter_map(|src| if let Operand::Regs(regs) = src { Some(regs) } else { None });
+        sources.chain(&mut self.dsts)
+    }
+
     fn flags(&self) -> Flags {
         self.opcode().map_or(Flags::empty(), |opcode| opcode.info().flags)
     }
 
     /// Whether it must run at the priority of the block that it was written in.
     pub fn heeds_priority(&self) -> bool {
-        self.unit() != Unit::Salu && !matches!(self.op, Op::Priority(_) | Op::Trap(_))
+        self.unit() != Unit::Salu && !matches!(self.op, Op::Priority(_) | Op::Boundary(_) | Op::Trap(_))
     }
 
     /// Whether it matters even if nothing reads what it writes.
@@ -173,10 +217,10 @@ impl Inst {
         self.unit() == Unit::Control || !matches!(self.effect, Effect::None | Effect::Read(_))
     }
 
-    /// The operands that are read: sources, and a destination that is an input too.
+    /// The operands that are read: sources, and destinations that are inputs too.
     pub fn inputs(&self) -> impl Iterator<Item = Regs> + '_ {
-        let tied = self.dsts.first().filter(|_| self.flags().contains(Flags::READS_DST));
-        self.srcs.iter().filter_map(|src| src.regs()).chain(tied.copied())
+        let tied = if self.flags().contains(Flags::READS_DST) { &self.dsts[..] } else { &[] };
+        self.srcs.iter().filter_map(|src| src.regs()).chain(tied.iter().copied())
     }
 
     /// Every register that is read, implicit ones included.

@@ -96,6 +96,11 @@ impl Liveness {
         liveness
     }
 
+    /// Follows a renaming of the registers, under which no two that are live together get one name.
+    pub fn rename(&mut self, names: &[u32]) {
+        self.live_in.values_mut().flatten().for_each(|number| *number = names[*number as usize]);
+    }
+
     pub fn at_start(&self, block: Block) -> &[u32] {
         &self.live_in[block]
     }

@@ -9,6 +9,7 @@
 //! gathered, and tied operands. Those are written by copies on each way in, which the allocator then tries to remove.
 
 pub mod abi;
+mod banks;
 mod instruction;
 mod islands;
 pub mod liveness;
@@ -16,13 +17,14 @@ mod registers;
 mod select;
 mod tidy;
 
+pub use banks::{BANK, switch_banks};
 pub use instruction::{Drain, Footprint, Inst, Op, Operand};
 pub use islands::place_islands;
 pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};
 pub use select::{Selected, Thrift, select};
 pub use tidy::{remove_dead_code, tidy};
 
-use crate::graph::Origin;
+use crate::graph::{Issue, Origin};
 use crate::isa::Opcode;
 use crate::target::Target;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
@@ -39,7 +41,12 @@ pub struct Function {
     pub target: Target,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub virtuals: Virtuals,
+    /// What each [`Op::Boundary`] asks for.
+    pub patterns: Vec<Pattern>,
 }
+
+/// So many instructions of each class, round and round. If it is empty, the scheduler chooses.
+pub type Pattern = Vec<(Issue, u32)>;
 
 #[derive(Default)]
 pub struct BlockData {
@@ -123,6 +130,9 @@ impl Block {
 }
 
 impl Function {
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.values().flat_map(|data| &data.insts)
+    }
     /// Where the wave may go from a block.
     pub fn linear(&self, block: Block) -> Blocks {
         let end = self.blocks[block].end;

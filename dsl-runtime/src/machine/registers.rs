@@ -62,6 +62,11 @@ impl Regs {
         Regs { first: self.first + index as u32, count: 1, ..self }
     }
 
+    /// The `count` registers from the one at `index`.
+    pub fn part(self, index: usize, count: usize) -> Regs {
+        Regs { count: count as u8, ..self.word(index) }
+    }
+
     pub fn words(self) -> impl Iterator<Item = Regs> {
         (0..self.count.into()).map(move |index| self.word(index))
     }
@@ -142,6 +147,11 @@ impl Virtuals {
 
     pub fn value(&self, number: u32) -> Option<Value> {
         self.words[number.checked_sub(PHYSICAL)? as usize].1
+    }
+
+    /// Lets `heir` be named after what `number` holds, if it has no name of its own.
+    pub fn inherit_value(&mut self, heir: u32, number: u32) {
+        self.words[(heir - PHYSICAL) as usize].1 = self.value(heir).or(self.value(number));
     }
 
     pub fn set_value(&mut self, regs: Regs, value: Value) {

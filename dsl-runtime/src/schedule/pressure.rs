@@ -12,7 +12,23 @@ pub struct Demand {
 
 impl Demand {
     fn add(&mut self, file: File, count: i32) {
-        *if file == File::Scalar { &mut self.scalar } else { &mut self.vector } += count;
+        match file {
+            File::Scalar => self.scalar += count,
+            File::Vector => self.vector += count,
+            // They hold accumulators alone, which no order makes more of.
+            File::Accumulator => {}
+        }
+    }
+
+    /// Whether a change keeps each count within its limit, or at least does not raise it.
+    fn admits(self, limit: Demand, change: impl FnOnce() -> Demand) -> bool {
+        /// No one instruction changes a count by more.
+        const WIDEST: Demand = Demand { scalar: 16, vector: 48 };
+        let fits = |change: Demand| {
+            (change.scalar <= 0 || self.scalar + change.scalar <= limit.scalar)
+                && (change.vector <= 0 || self.vector + change.vector <= limit.vector)
+        };
+        fits(WIDEST) || fits(change())
     }
 
     fn of(function: &Function, numbers: &[u32]) -> Demand {
@@ -28,96 +44,130 @@ impl Demand {
 /// The most registers that are live at once, in the present order.
 pub fn peak(function: &Function, liveness: &Liveness, live: &mut LiveSet) -> Demand {
     let mut peak = Demand::default();
-    for (block, data) in &function.blocks {
+    for (block, data) in function.blocks.iter().filter(|(_, data)| !data.insts.is_empty()) {
         liveness.at_end(function, block, live);
-        let mut now = Demand::of(function, live.members());
+        let mut pressure = Receding::new(function, live);
         for inst in data.insts.iter().rev() {
-            peak = Demand { scalar: peak.scalar.max(now.scalar), vector: peak.vector.max(now.vector) };
-            words(inst.dsts.iter().copied())
-                .for_each(|word| now.add(word.file, -i32::from(live.remove(word.first))));
-            words(inst.inputs()).for_each(|word| now.add(word.file, i32::from(live.insert(word.first))));
+            peak = Demand {
+                scalar: peak.scalar.max(pressure.now.scalar),
+                vector: peak.vector.max(pressure.now.vector),
+            };
+            pressure.recede(inst);
         }
     }
     peak
+}
+
+/// The count as instructions are taken from a block's end.
+pub struct Receding<'a> {
+    live: &'a mut LiveSet,
+    now: Demand,
+}
+
+impl<'a> Receding<'a> {
+    pub fn new(function: &Function, live: &'a mut LiveSet) -> Self {
+        Receding { now: Demand::of(function, live.members()), live }
+    }
+
+    /// Whether the counts before the instruction are within their limits, or at least no higher than after it.
+    pub fn allows(&self, inst: &Inst, limit: Demand) -> bool {
+        self.now.admits(limit, || {
+            let mut change = Demand::default();
+            let is_written = |word: Regs| inst.dsts.iter().any(|dst| dst.overlaps(word));
+            words(inst.dsts.iter().copied())
+                .for_each(|word| change.add(word.file, -i32::from(self.live.contains(word.first))));
+            words(inst.inputs()).for_each(|word| {
+                change.add(word.file, i32::from(!self.live.contains(word.first) || is_written(word)))
+            });
+            change
+        })
+    }
+
+    pub fn recede(&mut self, inst: &Inst) {
+        words(inst.dsts.iter().copied())
+            .for_each(|word| self.now.add(word.file, -i32::from(self.live.remove(word.first))));
+        words(inst.inputs())
+            .for_each(|word| self.now.add(word.file, i32::from(self.live.insert(word.first))));
+    }
 }
 
 fn words(regs: impl Iterator<Item = Regs>) -> impl Iterator<Item = Regs> {
     regs.filter(|regs| regs.first >= PHYSICAL).flat_map(Regs::words)
 }
 
-#[derive(Clone, Copy, Default)]
-struct Word {
-    /// Reads yet to come, counting one for being live at the block's end.
-    reads: u32,
-    is_live: bool,
-}
-
+/// The count as instructions are issued from a block's start.
 pub struct Pressure {
-    words: Vec<Word>,
+    /// For each register, the reads of its present value that are yet to come, counting one for being live at the
+    /// block's end.
+    reads: Vec<u32>,
     touched: Vec<u32>,
+    /// The same for each word that each instruction writes, the last first; and where each instruction's start.
+    results: Vec<u32>,
+    starts: Vec<usize>,
     now: Demand,
 }
 
 impl Pressure {
     pub fn new(function: &Function) -> Self {
+        let reads = vec![0; function.virtuals.end() as usize];
         Pressure {
-            words: vec![Word::default(); function.virtuals.end() as usize],
+            reads,
             touched: Vec::new(),
+            results: Vec::new(),
+            starts: Vec::new(),
             now: Demand::default(),
         }
     }
 
     pub fn start(&mut self, function: &Function, block: Block, live_in: &[u32], live_out: &LiveSet) {
-        self.touched.drain(..).for_each(|number| self.words[number as usize] = Word::default());
-        let read = words(function.blocks[block].insts.iter().flat_map(Inst::inputs)).map(|word| word.first);
-        self.touched.extend(read.chain(live_out.members().iter().copied()));
-        self.touched.iter().for_each(|&number| self.words[number as usize].reads += 1);
-        live_in.iter().for_each(|&number| self.words[number as usize].is_live = true);
+        self.touched.drain(..).for_each(|number| self.reads[number as usize] = 0);
+        self.results.clear();
+        self.starts.clear();
+        live_out.members().iter().for_each(|&number| self.reads[number as usize] = 1);
+        self.touched.extend_from_slice(live_out.members());
+        for inst in function.blocks[block].insts.iter().rev() {
+            self.starts.push(self.results.len());
+            self.results.extend(
+                words(inst.dsts.iter().copied())
+                    .map(|word| std::mem::take(&mut self.reads[word.first as usize])),
+            );
+            words(inst.inputs()).for_each(|word| self.reads[word.first as usize] += 1);
+        }
+        self.starts.reverse();
+        self.touched.extend_from_slice(live_in);
         self.now = Demand::of(function, live_in);
     }
 
     /// What issuing the instruction would do to the counts, roughly: an operand that it reads twice is not seen to die.
     pub fn change(&self, inst: &Inst) -> Demand {
         let mut change = Demand::default();
-        for word in words(inst.inputs()) {
-            change.add(word.file, -i32::from(self.words[word.first as usize].reads == 1));
-        }
-        for word in words(inst.dsts.iter().copied()) {
-            change.add(word.file, i32::from(!self.words[word.first as usize].is_live));
-        }
+        words(inst.inputs())
+            .for_each(|word| change.add(word.file, -i32::from(self.reads[word.first as usize] == 1)));
+        inst.dsts
+            .iter()
+            .filter(|dst| dst.first >= PHYSICAL)
+            .for_each(|dst| change.add(dst.file, dst.count.into()));
         change
     }
 
     /// Whether nothing else is left to read what the instruction reads.
     pub fn ends_inputs(&self, inst: &Inst) -> bool {
-        words(inst.inputs()).all(|word| self.words[word.first as usize].reads == 1)
+        words(inst.inputs()).all(|word| self.reads[word.first as usize] == 1)
     }
 
     /// Whether the instruction keeps each count within its limit, or at least does not raise it.
     pub fn allows(&self, inst: &Inst, limit: Demand) -> bool {
-        const WIDEST_RESULT: i32 = 32;
-        if self.now.scalar + WIDEST_RESULT <= limit.scalar && self.now.vector + WIDEST_RESULT <= limit.vector
-        {
-            return true;
-        }
-        let change = self.change(inst);
-        (change.scalar <= 0 || self.now.scalar + change.scalar <= limit.scalar)
-            && (change.vector <= 0 || self.now.vector + change.vector <= limit.vector)
+        self.now.admits(limit, || self.change(inst))
     }
 
-    pub fn issue(&mut self, inst: &Inst) {
+    pub fn issue(&mut self, index: usize, inst: &Inst) {
         for word in words(inst.inputs()) {
-            let state = &mut self.words[word.first as usize];
-            state.reads -= 1;
-            if state.reads == 0 && std::mem::take(&mut state.is_live) {
-                self.now.add(word.file, -1);
-            }
+            self.reads[word.first as usize] -= 1;
+            self.now.add(word.file, -i32::from(self.reads[word.first as usize] == 0));
         }
-        for word in words(inst.dsts.iter().copied()) {
-            let state = &mut self.words[word.first as usize];
-            if state.reads > 0 && !std::mem::replace(&mut state.is_live, true) {
-                self.now.add(word.file, 1);
-            }
+        for (word, &reads) in words(inst.dsts.iter().copied()).zip(&self.results[self.starts[index]..]) {
+            self.reads[word.first as usize] = reads;
+            self.now.add(word.file, i32::from(reads > 0));
         }
     }
 }

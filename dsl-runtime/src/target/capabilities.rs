@@ -4,7 +4,7 @@ use super::Target;
 use super::coherence::{self, CacheModel};
 use super::counters::{self, Counters};
 use super::hazards::{self, Hazard};
-use super::latencies::{self, Latencies};
+use super::latencies::{self, Latencies, ProductClocks};
 use super::matrix::{self, MatrixCores};
 
 /// A family of instruction encodings.
@@ -53,6 +53,7 @@ pub struct Capabilities {
     pub counters: &'static Counters,
     pub hazards: &'static [Hazard],
     pub latencies: &'static Latencies,
+    pub products: &'static ProductClocks,
     pub matrix: &'static MatrixCores,
     /// Which runs of memory instructions may be issued again after a page fault.
     pub replays_scalar_runs: bool,
@@ -99,6 +100,7 @@ const GFX90A: Capabilities = Capabilities {
     counters: &counters::GFX9,
     hazards: hazards::GFX90A,
     latencies: &latencies::CDNA,
+    products: &latencies::GFX90A_PRODUCTS,
     matrix: &matrix::MFMA_FNUZ,
     replays_scalar_runs: true,
     replays_vector_runs: true,
@@ -111,6 +113,7 @@ const GFX942: Capabilities = Capabilities {
     elf_flags: 0x54c,
     cache: &coherence::GFX942,
     hazards: hazards::GFX942,
+    products: &latencies::GFX942_PRODUCTS,
     wide_shift_erratum: false,
     ..GFX90A
 };
@@ -121,6 +124,8 @@ const GFX950: Capabilities = Capabilities {
     lds_bytes: 160 * KIB,
     lds_pool: 160 * KIB,
     lds_granule: 1280,
+    hazards: hazards::GFX950,
+    products: &latencies::GFX950_PRODUCTS,
     matrix: &matrix::MFMA,
     ..GFX942
 };
@@ -150,6 +155,7 @@ const GFX1100: Capabilities = Capabilities {
     counters: &counters::GFX11,
     hazards: hazards::GFX1100,
     latencies: &latencies::RDNA,
+    products: &latencies::GFX1100_PRODUCTS,
     matrix: &matrix::WMMA_GFX11,
     replays_scalar_runs: false,
     replays_vector_runs: false,
@@ -166,6 +172,7 @@ const GFX1201: Capabilities = Capabilities {
     cache: &coherence::GFX1201,
     counters: &counters::GFX12,
     hazards: hazards::GFX1201,
+    products: &latencies::GFX1201_PRODUCTS,
     matrix: &matrix::WMMA_GFX12,
     ..GFX1100
 };
@@ -185,6 +192,7 @@ const GFX1250: Capabilities = Capabilities {
     cache: &coherence::GFX1250,
     counters: &counters::GFX1250,
     hazards: hazards::GFX1250,
+    products: &latencies::GFX1250_PRODUCTS,
     replays_scalar_runs: true,
     needs_entry_sequence: true,
     ..GFX1201

@@ -3,6 +3,8 @@
 //! A row says which registers a first instruction puts at risk, which later use trips over them, and for how long.
 //! The distances are those of `llc` 22's `post-RA-hazard-rec` and `amdgpu-wait-sgpr-hazards` passes.
 
+use super::latencies::Precision;
+
 /// Which instructions open a hazard, and on which of their registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum First {
@@ -10,13 +12,25 @@ pub enum First {
     /// Other than VCC.
     ValuWritesSgpr,
     ValuWritesVcc,
+    /// Products aside.
     ValuWritesVector,
+    /// A half or a byte of it.
+    ValuWritesPart,
     /// EXEC, M0 and SCC aside.
     SaluWritesScalar,
     TransWrites,
     TransReads,
     /// The data of a vector store or atomic of more than 64 bits.
     WideStoreReads,
+    SaluWritesM0,
+    /// `s_setreg`, whatever the registers.
+    SetsMode,
+    ProductWrites(Precision),
+    /// Its factors and its addend.
+    ProductReads(Precision),
+    ProductAdds(Precision),
+    /// Whatever the registers.
+    ProductRuns(Precision),
 }
 
 /// Which later use of those registers is too early.
@@ -34,6 +48,25 @@ pub enum Second {
     DivFmasReads,
     /// Reads it, or writes some of its lanes.
     DppUses,
+    ValuUses,
+    SwapsLanes,
+    TransferReads,
+    /// As anything but its addend.
+    ProductMultiplies,
+    /// As its addend, unless that is exactly those registers.
+    ProductAddsPart,
+    /// The vector unit, products aside.
+    PlainValuReads,
+    PlainValuWrites,
+    ProductTakes,
+    /// A vector memory or LDS instruction.
+    AccessReads,
+    /// Anything but a product.
+    OtherWrites,
+    /// These three whatever the registers.
+    Accesses,
+    DoubleFma,
+    SwitchesBanks,
 }
 
 /// A field of `s_waitcnt_depctr`.
@@ -50,6 +83,8 @@ pub enum Dependency {
 pub enum Remedy {
     /// So many instructions of any kind between the two; `s_nop` supplies them.
     WaitStates(u8),
+    /// As many wait states as the first instruction has passes, and this many more.
+    Passes(i8),
     /// So many VALU instructions; `v_nop` supplies them.
     Valus(u8),
     /// A wait, unless so many VALU instructions, or one vector memory or LDS access, come between.
@@ -82,29 +117,95 @@ const DIV_FMAS: Hazard = row("VALU write, then v_div_fmas", ValuWritesVcc, DivFm
 const DPP: Hazard = row("VALU write, then DPP", ValuWritesVector, DppUses, WaitStates(2));
 const WIDE_STORE: Hazard = row("a wide store is still reading", WideStoreReads, ValuWrites, WaitStates(1));
 
-pub(super) const GFX90A: &[Hazard] = &[SGPR_TO_VMEM, LANE_SELECT, DIV_FMAS, DPP, WIDE_STORE];
+const M0: Hazard = row("M0 was just written", SaluWritesM0, TransferReads, WaitStates(1));
+const TO_PRODUCT: Hazard = row("VALU write, then MFMA", ValuWritesVector, ProductTakes, WaitStates(2));
+const UNFINISHED: &str = "the product is unfinished";
+const STILL_READING: &str = "a product is still reading";
 
-pub(super) const GFX942: &[Hazard] = &[
-    SGPR_TO_VMEM,
-    LANE_SELECT,
-    DIV_FMAS,
-    DPP,
-    Hazard { remedy: WaitStates(2), ..WIDE_STORE },
-    row("VALU write, then VALU read", ValuWritesScalar, ValuReads, WaitStates(2)),
-    row("VALU write, then a read of one lane", ValuWritesVector, LaneReads, WaitStates(1)),
-    row("transcendental result", TransWrites, NonTransReads, WaitStates(1)),
-];
+/// After an MFMA of anything but `f64`. Where `f32` needs less, rocRoller's stricter figures are taken.
+const fn mfma(second: Second, more: i8) -> Hazard {
+    row(UNFINISHED, ProductWrites(Precision::DOUBLE.complement()), second, Passes(more))
+}
+
+const fn double(second: Second, remedy: Remedy) -> Hazard {
+    row(UNFINISHED, ProductWrites(Precision::DOUBLE), second, remedy)
+}
+
+/// The rows that every CDNA target has, then its own, given how many more wait states than passes an MFMA's result
+/// takes to be added to in part, and to be used otherwise.
+macro_rules! cdna {
+    ($added:literal, $used:literal; $($own:expr),* $(,)?) => {
+        &[
+            SGPR_TO_VMEM,
+            LANE_SELECT,
+            DIV_FMAS,
+            DPP,
+            M0,
+            TO_PRODUCT,
+            mfma(ProductAddsPart, $added),
+            mfma(ProductMultiplies, $used),
+            mfma(PlainValuReads, $used),
+            mfma(AccessReads, $used),
+            mfma(OtherWrites, $used),
+            row(STILL_READING, ProductAdds(Precision::DOUBLE.complement()), OtherWrites, Passes(-1)),
+            double(ProductAddsPart, Passes(1)),
+            double(ProductMultiplies, Passes(3)),
+            double(PlainValuReads, Passes(3)),
+            double(AccessReads, WaitStates(18)),
+            double(OtherWrites, WaitStates(11)),
+            row("an f64 MFMA has the unit", ProductRuns(Precision::DOUBLE), DoubleFma, WaitStates(2)),
+            $($own),*
+        ]
+    };
+}
+
+/// Source: `GCNHazardRecognizer`. Two wait states from a VALU write are needed, and the MFMA is one.
+const PAST_DOUBLE: Hazard =
+    row("an f64 MFMA defeats the interlock", ProductRuns(Precision::DOUBLE), Accesses, WaitStates(1));
+
+pub(super) const GFX90A: &[Hazard] = cdna![1, 3; WIDE_STORE, PAST_DOUBLE];
+
+const SLOW_STORE: Hazard = Hazard { remedy: WaitStates(2), ..WIDE_STORE };
+const SGPR_TO_VALU: Hazard = row("VALU write, then VALU read", ValuWritesScalar, ValuReads, WaitStates(2));
+const ONE_LANE: Hazard =
+    row("VALU write, then a read of one lane", ValuWritesVector, LaneReads, WaitStates(1));
+const TRANS: Hazard = row("transcendental result", TransWrites, NonTransReads, WaitStates(1));
+const PART: Hazard = row("a part was just written", ValuWritesPart, ValuUses, WaitStates(1));
+const SWAP: Hazard = row("VALU write, then a swap of lanes", ValuWritesVector, SwapsLanes, WaitStates(2));
+
+pub(super) const GFX942: &[Hazard] = cdna![1, 3; SLOW_STORE, SGPR_TO_VALU, ONE_LANE, TRANS, PART];
+pub(super) const GFX950: &[Hazard] = cdna![2, 4; SLOW_STORE, SGPR_TO_VALU, ONE_LANE, TRANS, PART, SWAP];
+
+const WMMA_TO_FACTOR: Hazard = row(UNFINISHED, ProductWrites(Precision::all()), ProductMultiplies, Valus(1));
 
 pub(super) const GFX1100: &[Hazard] =
-    &[row("transcendental result", TransWrites, ValuReads, WaitOrValus(VectorResults, 6))];
+    &[row("transcendental result", TransWrites, ValuReads, WaitOrValus(VectorResults, 6)), WMMA_TO_FACTOR];
 
 pub(super) const GFX1201: &[Hazard] = &[
     row("SALU write after a VALU read", SaluWritesScalar, AluReads, WaitIfMarked(SaluResults)),
     row("VALU write after a VALU read", ValuWritesSgpr, ValuReads, WaitIfMarked(ValuSgprResults)),
     row("VALU write after a VALU read", ValuWritesVcc, ValuReads, WaitIfMarked(ValuVccResults)),
+    WMMA_TO_FACTOR,
 ];
 
+/// The products that four VALU instructions may overlap, and eight.
+const SHORT: Precision = Precision::HALF.union(Precision::BYTE).union(Precision::SELECTED_NARROW);
+const LONG: Precision = Precision::INTEGER.union(Precision::SELECTED_BYTE);
+
+/// That transcendentals count as any VALU instruction after a WMMA, and that its addend is at risk as its factors are,
+/// is from LLVM's pull request 186269 and issue 222932. The last two rows are from LLVM after version 22.
 pub(super) const GFX1250: &[Hazard] = &[
     row("transcendental result", TransWrites, NonTransReads, Valus(1)),
     row("a transcendental is still reading", TransReads, NonTransWrites, Valus(1)),
+    WMMA_TO_FACTOR,
+    row(UNFINISHED, ProductWrites(SHORT), ProductMultiplies, Valus(5)),
+    row(UNFINISHED, ProductWrites(SHORT), PlainValuReads, Valus(4)),
+    row(UNFINISHED, ProductWrites(SHORT), PlainValuWrites, Valus(4)),
+    row(STILL_READING, ProductReads(SHORT), PlainValuWrites, Valus(4)),
+    row(UNFINISHED, ProductWrites(LONG), ProductMultiplies, Valus(9)),
+    row(UNFINISHED, ProductWrites(LONG), PlainValuReads, Valus(8)),
+    row(UNFINISHED, ProductWrites(LONG), PlainValuWrites, Valus(8)),
+    row(STILL_READING, ProductReads(LONG), PlainValuWrites, Valus(8)),
+    row("transcendental result", TransWrites, TransferReads, Valus(1)),
+    row("MODE was just written", SetsMode, SwitchesBanks, WaitStates(1)),
 ];

@@ -1,7 +1,60 @@
 //! How long results take, in issue slots, for the scheduler. These are weights and not measurements: the figures
 //! of LLVM 22's scheduling models.
 
-use crate::isa::Unit;
+use crate::isa::{MatrixShape, Number, Unit};
+
+bitflags::bitflags! {
+    /// Kinds of matrix product, by what decides their speed and their hazards.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Precision: u8 {
+        const DOUBLE = 1;
+        const SINGLE = 1 << 1;
+        const HALF = 1 << 2;
+        const BYTE = 1 << 3;
+        const INTEGER = 1 << 4;
+        /// `f8f6f4` with an 8-bit factor, and with none.
+        const SELECTED_BYTE = 1 << 5;
+        const SELECTED_NARROW = 1 << 6;
+    }
+}
+
+impl Precision {
+    /// `selectors` index [`Number::SELECTABLE`].
+    pub fn of(shape: MatrixShape, selectors: [u8; 2]) -> Self {
+        let is_byte = |selector: u8| Number::SELECTABLE[usize::from(selector)].bits() == 8;
+        match shape.a {
+            Number::F64 => Self::DOUBLE,
+            Number::F32 => Self::SINGLE,
+            Number::I8 | Number::I4 => Self::INTEGER,
+            Number::Selected if selectors.into_iter().any(is_byte) => Self::SELECTED_BYTE,
+            Number::Selected => Self::SELECTED_NARROW,
+            number if number.bits() == 8 => Self::BYTE,
+            _ => Self::HALF,
+        }
+    }
+}
+
+/// The clocks in a pass of an MFMA.
+pub const PASS: u32 = 4;
+
+/// The clocks that a 16 x 16 product holds the matrix pipe for, in the order of [`Precision`]'s bits; 0 where there is
+/// none. Sources: AMD's matrix instruction calculator, and `llc` 22 for gfx950 and gfx1250.
+#[derive(Debug)]
+pub struct ProductClocks([u32; 7]);
+
+pub(super) const GFX90A_PRODUCTS: ProductClocks = ProductClocks([32, 32, 32, 0, 32, 0, 0]);
+pub(super) const GFX942_PRODUCTS: ProductClocks = ProductClocks([32, 32, 16, 16, 16, 0, 0]);
+pub(super) const GFX950_PRODUCTS: ProductClocks = ProductClocks([64, 32, 16, 16, 16, 32, 16]);
+pub(super) const GFX1100_PRODUCTS: ProductClocks = ProductClocks([0, 0, 32, 0, 32, 0, 0]);
+pub(super) const GFX1201_PRODUCTS: ProductClocks = ProductClocks([0, 0, 16, 8, 8, 0, 0]);
+pub(super) const GFX1250_PRODUCTS: ProductClocks = ProductClocks([0, 16, 8, 8, 16, 16, 8]);
+
+impl ProductClocks {
+    /// For a product of one block that is 16 x 16 or larger.
+    pub fn of(&self, shape: MatrixShape, precision: Precision) -> u32 {
+        self.0[precision.bits().trailing_zeros() as usize] * u32::from(shape.m) / 16
+    }
+}
 
 #[derive(Debug)]
 pub struct Latencies {
@@ -10,12 +63,40 @@ pub struct Latencies {
     lds: u32,
     scalar_memory: u32,
     vector_memory: u32,
+    pub clocks: Clocks,
 }
 
-pub(super) const CDNA: Latencies =
-    Latencies { valu: 1, trans: 4, lds: 5, scalar_memory: 5, vector_memory: 80 };
-pub(super) const RDNA: Latencies =
-    Latencies { valu: 5, trans: 10, lds: 20, scalar_memory: 20, vector_memory: 320 };
+/// What is allowed for around matrix products, where several waves keep the memory pipes busy. These are our estimates.
+#[derive(Debug)]
+pub struct Clocks {
+    /// From one instruction of a wave to its next.
+    pub slot: u32,
+    /// From an access to its result.
+    pub lds: u32,
+    pub memory: u32,
+    /// From one of a wave's accesses to the next that need not queue.
+    pub lds_spacing: u32,
+    pub memory_spacing: u32,
+    /// From signalling a barrier to its opening.
+    pub barrier: u32,
+}
+
+pub(super) const CDNA: Latencies = Latencies {
+    valu: 1,
+    trans: 4,
+    lds: 5,
+    scalar_memory: 5,
+    vector_memory: 80,
+    clocks: Clocks { slot: 4, lds: 128, memory: 800, lds_spacing: 32, memory_spacing: 64, barrier: 32 },
+};
+pub(super) const RDNA: Latencies = Latencies {
+    valu: 5,
+    trans: 10,
+    lds: 20,
+    scalar_memory: 20,
+    vector_memory: 320,
+    clocks: Clocks { slot: 1, lds: 80, memory: 800, lds_spacing: 16, memory_spacing: 32, barrier: 32 },
+};
 
 impl Latencies {
     pub fn of(&self, unit: Unit) -> u32 {
@@ -24,7 +105,7 @@ impl Latencies {
             Unit::Trans => self.trans,
             Unit::Ds => self.lds,
             Unit::Smem => self.scalar_memory,
-            _ if unit.is_vmem() => self.vector_memory,
+            _ if unit.is_vmem() || unit == Unit::Tensor => self.vector_memory,
             _ => 1,
         }
     }

@@ -6,10 +6,11 @@
 
 use super::Tracker;
 use crate::isa::Opcode::*;
-use crate::isa::{Action, Depctr, File, Register, Unit};
-use crate::machine::{Function, Inst, Op, Regs};
+use crate::isa::{Action, Depctr, Encoding, Modifiers, Register, Unit};
+use crate::machine::{Function, Inst, Op, Operand, Regs};
 use crate::target::Target;
 use crate::target::hazards::{Dependency, First, Hazard, Remedy, Second};
+use crate::target::latencies::{PASS, Precision};
 use smallvec::SmallVec;
 
 /// The longest `s_nop`.
@@ -69,28 +70,65 @@ fn pairs(regs: Regs) -> u64 {
         .fold(0, |bits, number| bits | 1 << (number / 2))
 }
 
-/// The registers that an instruction puts at risk.
-fn at_risk(first: First, inst: &Inst, unit: Unit) -> SmallVec<[Regs; 2]> {
-    let vcc = Regs::physical(Register::VCC);
-    let written =
-        |keep: &dyn Fn(Regs) -> bool| inst.dsts.iter().copied().filter(|&regs| keep(regs)).collect();
+/// Stands for the registers of a hazard that concerns none.
+const ANY: Regs = Regs::physical(Register::NULL);
+
+/// Whether an instruction of this unit can open such a hazard.
+fn opens(first: First, unit: Unit) -> bool {
+    use First::*;
     match first {
-        First::ValuWritesScalar if unit.is_valu() => written(&Regs::is_scalar),
-        First::ValuWritesSgpr if unit.is_valu() => written(&|regs| regs.is_scalar() && !regs.overlaps(vcc)),
-        First::ValuWritesVcc if unit.is_valu() => written(&|regs| regs.overlaps(vcc)),
-        First::ValuWritesVector if unit.is_valu() => written(&|regs| !regs.is_scalar()),
-        First::SaluWritesScalar if unit == Unit::Salu => inst.dsts.clone(),
-        First::TransWrites if unit == Unit::Trans => inst.dsts.clone(),
-        First::TransReads if unit == Unit::Trans => inst.inputs().filter(|regs| !regs.is_scalar()).collect(),
-        First::WideStoreReads if unit.is_vmem() => {
-            inst.inputs().filter(|regs| regs.file != File::Scalar && regs.count > 2).collect()
+        ValuWritesScalar | ValuWritesSgpr | ValuWritesVcc | ValuWritesVector | ValuWritesPart => {
+            is_plain_valu(unit)
         }
-        _ => SmallVec::new(),
+        SaluWritesScalar | SaluWritesM0 | SetsMode => unit == Unit::Salu,
+        TransWrites | TransReads => unit == Unit::Trans,
+        WideStoreReads => unit.is_vmem(),
+        ProductWrites(_) | ProductReads(_) | ProductAdds(_) | ProductRuns(_) => unit == Unit::Matrix,
     }
 }
 
-fn trips(second: Second, inst: &Inst, reads: &[Regs], regs: Regs) -> bool {
-    let (unit, opcode) = (inst.unit(), inst.opcode());
+/// Calls `found` with the registers that an instruction of the right unit puts at risk.
+fn at_risk(first: First, inst: &Inst, precision: Precision, mut found: impl FnMut(Regs)) {
+    let (vcc, m0) = (Regs::physical(Register::VCC), Regs::physical(Register::M0));
+    let written = inst.dsts.iter().copied();
+    match first {
+        First::ValuWritesScalar => written.filter(|regs| regs.is_scalar()).for_each(found),
+        First::ValuWritesSgpr => {
+            written.filter(|regs| regs.is_scalar() && !regs.overlaps(vcc)).for_each(found)
+        }
+        First::ValuWritesVcc => written.filter(|regs| regs.overlaps(vcc)).for_each(found),
+        First::ValuWritesVector => written.filter(|regs| !regs.is_scalar()).for_each(found),
+        First::ValuWritesPart if writes_part(inst) => written.for_each(found),
+        First::SaluWritesScalar | First::TransWrites => written.for_each(found),
+        First::SaluWritesM0 => written.filter(|&regs| regs == m0).for_each(found),
+        First::SetsMode if inst.opcode() == Some(SSetregImm32B32) => found(ANY),
+        First::TransReads => inst.inputs().filter(|regs| !regs.is_scalar()).for_each(found),
+        First::WideStoreReads => {
+            inst.inputs().filter(|regs| !regs.is_scalar() && regs.count > 2).for_each(found)
+        }
+        First::ProductWrites(kinds) if kinds.contains(precision) => written.for_each(found),
+        First::ProductReads(kinds) if kinds.contains(precision) => inst.inputs().for_each(found),
+        First::ProductAdds(kinds) if kinds.contains(precision) => {
+            // Where it is the result too, the result's rows last longer.
+            inst.srcs[2].regs().filter(|&addend| addend != inst.dsts[0]).into_iter().for_each(found)
+        }
+        First::ProductRuns(kinds) if kinds.contains(precision) => found(ANY),
+        _ => {}
+    }
+}
+
+fn writes_part(inst: &Inst) -> bool {
+    let writes_byte =
+        || inst.opcode().is_some_and(|opcode| opcode.info().encoding == Encoding::ValuByteResult);
+    inst.modifiers.op_sel & Modifiers::RESULT_HIGH != 0 || (inst.modifiers.byte_sel != 0 && writes_byte())
+}
+
+fn is_plain_valu(unit: Unit) -> bool {
+    matches!(unit, Unit::Valu | Unit::Trans)
+}
+
+fn trips(second: Second, inst: &Inst, unit: Unit, reads: &[Regs], regs: Regs) -> bool {
+    let (opcode, is_access) = (inst.opcode(), unit.is_vmem() || unit == Unit::Ds);
     let is_read = || reads.iter().any(|read| read.overlaps(regs));
     let is_written = || inst.dsts.iter().any(|dst| dst.overlaps(regs));
     match second {
@@ -107,11 +145,31 @@ fn trips(second: Second, inst: &Inst, reads: &[Regs], regs: Regs) -> bool {
         Second::LaneReads => matches!(opcode, Some(VReadlaneB32 | VReadfirstlaneB32)) && is_read(),
         Second::DivFmasReads => matches!(opcode, Some(VDivFmasF32 | VDivFmasF64)) && is_read(),
         Second::DppUses => inst.dpp.is_some() && (is_read() || is_written()),
+        Second::ValuUses => unit.is_valu() && (is_read() || is_written()),
+        Second::SwapsLanes => matches!(opcode, Some(VPermlane16SwapB32 | VPermlane32SwapB32)) && is_read(),
+        Second::TransferReads => inst.is_transfer() && is_read(),
+        Second::ProductMultiplies => {
+            let is_factor = |(index, read): (usize, &Operand)| {
+                index != 2 && read.regs().is_some_and(|read| read.overlaps(regs))
+            };
+            unit == Unit::Matrix && inst.srcs.iter().enumerate().any(is_factor)
+        }
+        Second::ProductAddsPart => {
+            inst.accumulated().is_some_and(|(_, addend)| addend != regs && addend.overlaps(regs))
+        }
+        Second::PlainValuReads => is_plain_valu(unit) && is_read(),
+        Second::PlainValuWrites => is_plain_valu(unit) && is_written(),
+        Second::ProductTakes => unit == Unit::Matrix && is_read(),
+        Second::AccessReads => is_access && is_read(),
+        Second::OtherWrites => unit != Unit::Matrix && is_written(),
+        Second::Accesses => is_access,
+        Second::DoubleFma => matches!(opcode, Some(VFmaF64 | VFmacF64)),
+        Second::SwitchesBanks => opcode == Some(SSetVgprMsb),
     }
 }
 
 fn takes_no_slot(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Priority(_) | Op::Undefined | Op::Drain(_))
+    matches!(inst.op, Op::Priority(_) | Op::Undefined | Op::Drain(_) | Op::Await(_) | Op::Boundary(_))
 }
 
 impl Hazards {
@@ -154,16 +212,23 @@ impl Hazards {
         if self.open.is_empty() {
             return padding;
         }
-        let reads = inst.reads(self.target);
-        for open in self.open.iter().filter(|open| trips(self.row(open).second, inst, &reads, open.regs)) {
+        let (reads, unit) = (inst.reads(self.target), inst.unit());
+        for open in
+            self.open.iter().filter(|open| trips(self.row(open).second, inst, unit, &reads, open.regs))
+        {
             match self.row(open).remedy {
-                Remedy::WaitStates(_) => padding.wait_states = padding.wait_states.max(open.remaining),
+                Remedy::WaitStates(_) | Remedy::Passes(_) => {
+                    padding.wait_states = padding.wait_states.max(open.remaining)
+                }
                 Remedy::Valus(_) => padding.valus = padding.valus.max(open.remaining),
                 Remedy::WaitOrValus(dependency, _) | Remedy::WaitIfMarked(dependency) => {
                     padding.dependencies.push(dependency)
                 }
             }
-            padding.reasons.push((self.row(open).name, Some(open.regs)));
+            let reason = (self.row(open).name, Some(open.regs).filter(|&regs| regs != ANY));
+            if !padding.reasons.contains(&reason) {
+                padding.reasons.push(reason);
+            }
         }
         padding
     }
@@ -187,7 +252,7 @@ impl Hazards {
                 }
                 Remedy::WaitIfMarked(_) => u8::from(matches!(unit, Unit::Smem | Unit::Buffer)),
                 Remedy::WaitOrValus(..) | Remedy::Valus(_) => valus,
-                Remedy::WaitStates(_) => padding.wait_states.max(padding.valus) + 1,
+                Remedy::WaitStates(_) | Remedy::Passes(_) => padding.wait_states.max(padding.valus) + 1,
             };
             open.remaining = open.remaining.saturating_sub(passed);
             open.remaining > 0
@@ -195,17 +260,19 @@ impl Hazards {
         if unit.is_valu() {
             self.marked |= inst.reads(self.target).into_iter().fold(0, |bits, regs| bits | pairs(regs));
         }
-        for (row, hazard) in rows.iter().enumerate() {
-            for regs in at_risk(hazard.first, inst, unit) {
+        let (precision, clocks) = inst.product(self.target).unwrap_or((Precision::empty(), 0));
+        for (row, hazard) in rows.iter().enumerate().filter(|(_, hazard)| opens(hazard.first, unit)) {
+            at_risk(hazard.first, inst, precision, |regs| {
                 let remaining = match hazard.remedy {
                     Remedy::WaitStates(distance)
                     | Remedy::Valus(distance)
                     | Remedy::WaitOrValus(_, distance) => distance,
                     Remedy::WaitIfMarked(_) if self.marked & pairs(regs) != 0 => 1,
-                    Remedy::WaitIfMarked(_) => continue,
+                    Remedy::WaitIfMarked(_) => return,
+                    Remedy::Passes(more) => ((clocks / PASS) as u8).saturating_add_signed(more),
                 };
                 self.record(Open { row: row as u8, regs, remaining });
-            }
+            });
         }
         let own = Self::run_of(self.target, inst);
         for (index, run) in self.runs.iter_mut().enumerate() {

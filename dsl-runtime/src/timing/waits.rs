@@ -3,14 +3,16 @@
 //! The state is the list of operations that may be unfinished, each with the number of operations issued after it on
 //! its counter. Where a counter falls in order, that number is exactly the count to wait for. A join keeps the
 //! smaller number, so a load stays in flight round a loop for as long as every path allows.
+//!
+//! A copy to LDS holds up only the accesses to its own array, and is itself held up only by those.
 
 use super::Tracker;
-use crate::graph::{Effect, Location, Source};
+use crate::graph::{Effect, Lds, Location, Memory, Source};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Action, Register, Unit, Waitcnt};
 use crate::machine::{Drain, Function, Inst, Op, Operand, Regs};
 use crate::target::Target;
-use crate::target::counters::{Counter, Counters};
+use crate::target::counters::{Counter, Counters, TENSOR_QUEUE};
 
 /// For each counter, the most operations that may remain on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,6 +42,12 @@ enum Held {
     Source(Regs),
     /// It is the latest operation of its kind.
     Completion(Drain),
+    /// It is the latest copy into the array.
+    Transfer(Lds),
+    /// It is the latest other access to the array, which a copy could overtake.
+    Access(Lds),
+    /// It is a tensor operation that no wait has followed.
+    Queue,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +69,10 @@ pub struct Waits<'a> {
 
 pub fn insert_waits(function: &mut Function, source: &Source) {
     super::insert(function, Waits::new(function.target, source));
-    function.blocks.values_mut().for_each(|data| data.insts.retain(|inst| !matches!(inst.op, Op::Drain(_))));
+    function
+        .blocks
+        .values_mut()
+        .for_each(|data| data.insts.retain(|inst| !matches!(inst.op, Op::Drain(_) | Op::Await(_))));
 }
 
 /// The counter that an instruction counts on, and its kind.
@@ -72,15 +83,27 @@ fn event(inst: &Inst, counters: &Counters) -> Option<(Counter, Drain)> {
         Unit::Smem => (counters.scalar_loads, Drain::OTHER_LOADS),
         Unit::Ds if inst.effect == Effect::None => (Counter::Lds, Drain::OTHER_LOADS),
         Unit::Ds => (Counter::Lds, Drain::LDS),
+        Unit::Tensor => (Counter::Tensor, Drain::OTHER_LOADS),
         unit if !unit.is_vmem() => return None,
+        _ if inst.is_transfer() => (counters.transfers, Drain::OTHER_LOADS),
         _ if opcode == GlobalInv => (Counter::Load, Drain::MUTABLE_LOADS),
         // Not counting an operation only makes waits stricter.
         _ if info.action == Action::CacheControl && !matches!(opcode, GlobalWb | BufferWbl2) => return None,
-        _ if inst.effect == Effect::Entry => (counters.stores, Drain::empty()),
+        _ if inst.effect == Effect::Entry => return None,
         _ if inst.dsts.is_empty() => (counters.stores, Drain::STORES),
         _ if inst.effect == Effect::None => (Counter::Load, Drain::OTHER_LOADS),
         _ => (Counter::Load, Drain::MUTABLE_LOADS),
     })
+}
+
+/// The LDS array that an instruction touches or awaits.
+fn array(inst: &Inst) -> Option<Lds> {
+    match inst.effect {
+        Effect::Read(Memory::Lds(lds))
+        | Effect::Write(Memory::Lds(lds))
+        | Effect::Signal(Memory::Lds(lds)) => Some(lds),
+        _ => None,
+    }
 }
 
 impl<'a> Waits<'a> {
@@ -104,6 +127,9 @@ impl<'a> Waits<'a> {
         let is_atomic = inst.unit().is_vmem()
             && matches!(inst.effect, Effect::Signal(_) | Effect::Fence)
             && !inst.srcs.is_empty();
+        let (array, is_transfer) = (array(inst), inst.is_transfer());
+        // An atomic with an ordering does not say which array it touches.
+        let touches_any = inst.unit() == Unit::Ds && inst.effect == Effect::Fence;
         let follows_in_order = is_vector_load && self.counters().loads_land_in_order;
         self.pending.iter().filter(move |pending| {
             let is_overwritten = |regs: Regs| writes.iter().any(|written| written.overlaps(regs));
@@ -117,6 +143,9 @@ impl<'a> Waits<'a> {
                     is_atomic || (is_overwritten(regs) && (pending.unordered || !is_vector_load))
                 }
                 Held::Completion(kind) => matches!(inst.op, Op::Drain(drain) if drain.intersects(kind)),
+                Held::Transfer(lds) => touches_any || (array == Some(lds) && !is_transfer),
+                Held::Access(lds) => is_transfer && array == Some(lds),
+                Held::Queue => inst.unit() == Unit::Tensor,
             }
         })
     }
@@ -147,7 +176,8 @@ impl<'a> Waits<'a> {
         if self.is_unordered(Counter::Translation) {
             return wait.on(Counter::Scalar).map(|_| (true, 0));
         }
-        let only_loads = self.pending.iter().all(|pending| pending.counter != Counter::Store);
+        let only_loads =
+            self.pending.iter().all(|pending| !matches!(pending.counter, Counter::Store | Counter::Async));
         wait.on(Counter::Load).filter(|_| only_loads).map(|count| (false, count))
     }
 
@@ -163,12 +193,20 @@ impl<'a> Waits<'a> {
                 count.is_none_or(|count| pending.later < count)
             });
         }
+        if matches!(inst.opcode(), Some(SBarrierSignal | SSetVgprMsb)) {
+            // Source: LLVM's pull requests 198823 and 188527.
+            self.pending.retain(|pending| pending.counter != Counter::Translation);
+        }
         let Some((counter, kind)) = event(inst, self.counters()) else { return };
         let (unordered, location) = (inst.unit() == Unit::Smem, inst.origin.location);
         let results = inst.dsts.iter().map(|&regs| Held::Result(regs));
-        self.issue(counter, unordered, location, results.chain([Held::Completion(kind)]));
+        let array = array(inst).map(if inst.is_transfer() { Held::Transfer } else { Held::Access });
+        self.issue(counter, unordered, location, results.chain([Held::Completion(kind)]).chain(array));
+        if counter == Counter::Tensor {
+            self.record(Pending { counter, held: Held::Queue, unordered, later: TENSOR_QUEUE, location });
+        }
         if self.counters().maximum[Counter::Translation as usize] > 0
-            && inst.unit() != Unit::Ds
+            && !matches!(inst.unit(), Unit::Ds | Unit::Tensor)
             && !inst.srcs.is_empty()
         {
             // A switch between scalar and vector accesses drains the counter.
@@ -220,6 +258,9 @@ impl<'a> Waits<'a> {
             let reason = match (pending.held, &inst.comment) {
                 (Held::Result(regs), _) => format!("for {regs}, loaded on line {line}"),
                 (Held::Source(_), _) => format!("the access on line {line} may be replayed"),
+                (Held::Transfer(_), _) => format!("for the copy on line {line}"),
+                (Held::Access(_), _) => format!("the copy overwrites what line {line} uses"),
+                (Held::Queue, _) => "room in the tensor queue".into(),
                 (Held::Completion(_), purpose) => format!("for {}", purpose.as_deref().unwrap_or("a fence")),
             };
             if !reasons.contains(&reason) {
@@ -250,7 +291,9 @@ impl<'a> Waits<'a> {
             emit(opcode, &[memory, Lds], &|wait| Waitcnt::pack_pair(wait.on(memory), wait.on(Lds)));
         }
         let single =
-            [SWaitLoadcnt, SWaitStorecnt, SWaitDscnt, SWaitKmcnt, SWaitXcnt].into_iter().zip(Counter::ALL);
+            [SWaitLoadcnt, SWaitStorecnt, SWaitDscnt, SWaitKmcnt, SWaitXcnt, SWaitAsynccnt, SWaitTensorcnt]
+                .into_iter()
+                .zip(Counter::ALL);
         for (opcode, counter) in single.chain([(SWaitcntVscnt, Store)]) {
             emit(opcode, &[counter], &|wait| wait.on(counter).map(u16::from));
         }

@@ -5,10 +5,10 @@
 //! mask that it has gathered. Whenever EXEC may have become empty, the wave skips to where lanes next come back, so
 //! nothing that matters ever runs without lanes.
 
-use super::Selector;
 use super::conditions::Mask;
 use super::table::*;
-use super::variables::{Kind, Variable, Variables};
+use super::variables::{Kind, Tuples, Variable, Variables};
+use super::{Preheader, Selector};
 use crate::graph::{ExitKind, Node, Region, Value};
 use crate::machine::{Block, Condition, Regs, Terminator};
 
@@ -140,8 +140,12 @@ impl Selector<'_> {
     }
 
     fn result_variables(&mut self, node: Node) -> Variables {
-        let splits = self.uniformity.splits(node);
-        self.graph.nodes[node].results.iter().map(|&result| self.result_variable(result, splits)).collect()
+        let (splits, mut tuples) = (self.uniformity.splits(node), Tuples::default());
+        self.graph.nodes[node]
+            .results
+            .iter()
+            .map(|&result| self.result_variable(result, splits, &mut tuples))
+            .collect()
     }
 
     pub(super) fn block(&mut self, node: Node) {
@@ -157,8 +161,9 @@ impl Selector<'_> {
         self.mark_priority();
         let (data, splits) = (&self.graph.nodes[node], self.uniformity.splits(node));
         let parameters = &self.graph.regions[data.regions[0]].parameters;
+        let (invariant, mut tuples) = (self.virtuals.end(), Tuples::default());
         let mut carried: Variables =
-            parameters.iter().map(|&parameter| Some(self.variable(parameter, splits))).collect();
+            parameters.iter().map(|&parameter| Some(self.variable(parameter, splits, &mut tuples))).collect();
         self.initialise(&carried, &data.operands);
 
         // A result shares its parameter's registers, unless those hold one value for the wave and it needs one a lane.
@@ -175,9 +180,9 @@ impl Selector<'_> {
                     self.define(result, variable.place());
                     own.filter(|_| self.survey.uses[result] > 0)
                 }
-                None => {
-                    self.result_variable(result, splits).inspect(|&variable| separate.push((index, variable)))
-                }
+                None => self
+                    .result_variable(result, splits, &mut tuples)
+                    .inspect(|&variable| separate.push((index, variable))),
             });
         }
         carried.extend(separate.iter().map(|&(_, variable)| Some(variable)));
@@ -185,7 +190,7 @@ impl Selector<'_> {
         self.open(node, results);
         let (top, before) = (self.label(), self.order[self.order.len() - 1]);
         self.arrive(top, true);
-        let outer = self.preheader.replace((before, data.origin));
+        let outer = self.preheader.replace(Preheader { block: before, origin: data.origin, invariant });
         let falls = self.region(data.regions[0], |this, values| {
             let next: Vec<Value> = values[1..]
                 .iter()
@@ -262,10 +267,13 @@ impl Selector<'_> {
             comeback: Comeback::Nothing,
         };
         self.frames.push(frame);
-        let outer = self.stand_ins.len();
-        self.stand_ins.extend(&arms.stand_ins);
+        for &(value, variable) in &arms.stand_ins {
+            self.stand_ins.entry(value).or_default().push(variable);
+        }
         let falls = self.region(region, |this, values| this.update(&arms.results, values));
-        self.stand_ins.truncate(outer);
+        for (value, _) in &arms.stand_ins {
+            self.stand_ins.entry(*value).or_default().pop();
+        }
         self.frames.pop();
         falls
     }

@@ -1,11 +1,12 @@
 //! The kernel's prologue: the ids and arguments that it uses, and a buffer descriptor for each slice that it accesses.
+//! The descriptors of windows on matrices are made here too.
 
 use super::operands::one;
 use super::{Place, Selector, table};
-use crate::graph::{Argument, Definition, Effect, Input, Value, max_slice_length};
+use crate::graph::{Argument, Definition, Effect, Input, NodeData, Value, WINDOW_BYTES, max_slice_length};
 use crate::isa::Opcode::*;
 use crate::isa::{File, HardwareRegister, Register};
-use crate::machine::abi::LENGTH_OFFSET;
+use crate::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, STRIDE_OFFSET};
 use crate::machine::{Inst, Operand, Regs};
 use crate::object::{EntryNeeds, GroupId, entry_registers};
 use crate::target::BufferDescriptor;
@@ -15,6 +16,8 @@ use std::collections::BTreeMap;
 const ID_BITS: u32 = 10;
 /// The bits of a packed descriptor's size that share a word with its address.
 const PACKED_LOW_BITS: u32 = 7;
+/// The bits of an unpacked descriptor's second word that are its address.
+const HIGH_ADDRESS: u32 = 0xffff;
 
 /// The words of the argument segment that are needed, by their index.
 type Words = BTreeMap<u32, Operand>;
@@ -90,7 +93,9 @@ impl Selector<'_> {
 
     fn argument_words(&self, value: Value, input: Input) -> std::ops::Range<u32> {
         let offset = match input {
-            Input::Argument(argument) => self.layout.offsets[argument],
+            Input::Argument(argument) | Input::Address(argument) => self.layout.offsets[argument],
+            Input::Extent(matrix, dim) => self.layout.offsets[matrix] + EXTENT_OFFSETS[dim as usize],
+            Input::Stride(matrix) => self.layout.offsets[matrix] + STRIDE_OFFSET,
             Input::Length(slice) => self.layout.offsets[slice] + LENGTH_OFFSET,
             Input::GroupCount(axis) => self.layout.arguments.group_counts_offset() + 4 * axis as u32,
             _ => return 0..0,
@@ -160,6 +165,18 @@ impl Selector<'_> {
                 *word = loaded.word((index - start) as usize).into();
             }
         }
+    }
+
+    /// A window may lie anywhere once all its lanes are out of range, so its address is kept out of the other fields.
+    pub(super) fn window(&mut self, data: &NodeData) {
+        let [low, high] = self.place(data.operands[0]);
+        let (mask, size, flags) = match self.caps.descriptor {
+            BufferDescriptor::Words(flags) => (HIGH_ADDRESS, WINDOW_BYTES, flags),
+            BufferDescriptor::Packed => (u32::MAX >> PACKED_LOW_BITS, WINDOW_BYTES >> PACKED_LOW_BITS, 0),
+        };
+        let high = self.scalar(SAndB32, &[high, mask.into()]);
+        let window = self.gather(&[low, high.into(), size.into(), flags.into()], File::Scalar);
+        data.results.iter().zip(window.words()).for_each(|(&result, word)| self.define(result, one(word)));
     }
 
     fn descriptor(&mut self, slice: Argument, [low, high]: Place, length: Operand) -> Regs {

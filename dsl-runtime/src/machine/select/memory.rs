@@ -1,4 +1,4 @@
-//! Selects loads, stores and atomics: buffer instructions for slices, global ones for pointers, and DS for LDS.
+//! Selects loads, stores and atomics: buffer instructions for slices and matrices, global ones for pointers, and DS for LDS.
 
 use super::operands::{one, spread, words};
 use super::{Place, Selector, Thrift, table};
@@ -11,13 +11,22 @@ use smallvec::SmallVec;
 /// The most operations of one address that are worth doing twice.
 const MAX_REPEATED: usize = 8;
 const MAX_LDS_OFFSET: u32 = 0xffff;
+/// Each lane's offset, the descriptor's four words, and the wave's offset.
+const WINDOW_OPERANDS: usize = 6;
 const MAX_SCALAR_OFFSET: u64 = (1 << 20) - 1;
 
-fn unit(access: &Access) -> (Scalar, u8) {
-    let Addressing::Bytes { unit, align } = access.addressing else {
-        unreachable!("the graph has been scalarised")
-    };
-    (unit, align)
+/// What one word of an access holds.
+fn unit(access: &Access) -> Scalar {
+    match access.addressing {
+        Addressing::Bytes { unit, .. } | Addressing::Window { unit } => unit,
+        Addressing::Transposed { .. } => Scalar::U32,
+        Addressing::Checked | Addressing::Unchecked => unreachable!("the graph has been scalarised"),
+    }
+}
+
+/// The operands of an access that come after its address.
+fn stored<'a>(data: &'a NodeData, access: &Access) -> &'a [Value] {
+    &data.operands[if matches!(access.addressing, Addressing::Window { .. }) { WINDOW_OPERANDS } else { 1 }..]
 }
 
 fn for_space(opcodes: table::Spaces, memory: Memory) -> Opcode {
@@ -33,9 +42,12 @@ impl Selector<'_> {
         let count = data.results.len();
         let loaded = self.scalar_load(data, access).unwrap_or_else(|| {
             let loaded = self.fresh(File::Vector, count as u8);
-            let opcode = for_space(table::load(unit(access).0, count), access.memory);
+            let opcode = match access.addressing {
+                Addressing::Transposed { bits } => table::transposed_load(bits, self.target),
+                _ => for_space(table::load(unit(access), count), access.memory),
+            };
             let inst = self.access(data, access, opcode, &[loaded], &[]);
-            self.push_with_policy(inst, access, false);
+            self.push_with_policy(inst, &access.cache, false);
             loaded
         });
         data.results.iter().zip(loaded.words()).for_each(|(&result, word)| self.define(result, one(word)));
@@ -43,7 +55,11 @@ impl Selector<'_> {
 
     /// The scalar cache is not coherent with stores, and has no policies.
     fn scalar_load(&mut self, data: &NodeData, access: &Access) -> Option<Regs> {
-        let (Memory::Slice(slice), (Scalar::U32, 4..)) = (access.memory, unit(access)) else { return None };
+        let (Memory::Slice(slice), Addressing::Bytes { unit: Scalar::U32, align: 4.. }) =
+            (access.memory, access.addressing)
+        else {
+            return None;
+        };
         let opcode = table::SCALAR_BUFFER_LOADS[data.results.len() - 1];
         let is_allowed = self.uniformity.is_uniform(data.operands[0])
             && self.graph.declarations.is_read_only(access.memory)
@@ -64,19 +80,19 @@ impl Selector<'_> {
 
     pub(super) fn store(&mut self, data: &NodeData, access: &Access) {
         let words: SmallVec<[Operand; 4]> =
-            data.operands[1..].iter().map(|&value| self.place(value)[0]).collect();
+            stored(data, access).iter().map(|&value| self.place(value)[0]).collect();
         let stored = match words[..] {
             [word] => self.in_file(one(word), File::Vector),
             _ => self.tuple(&words, File::Vector),
         };
-        let opcode = for_space(table::store(unit(access).0, words.len()), access.memory);
+        let opcode = for_space(table::store(unit(access), words.len()), access.memory);
         let inst = self.access(data, access, opcode, &[], &[stored]);
-        self.push_with_policy(inst, access, true);
+        self.push_with_policy(inst, &access.cache, true);
     }
 
-    fn push_with_policy(&mut self, mut inst: Inst, access: &Access, is_store: bool) {
-        if !access.cache.is_default() {
-            let (bits, remarks) = cache::encode(self.target, &access.cache, is_store);
+    pub(super) fn push_with_policy(&mut self, mut inst: Inst, policy: &CachePolicy, is_store: bool) {
+        if !policy.is_default() {
+            let (bits, remarks) = cache::encode(self.target, policy, is_store);
             inst.modifiers.cache = bits;
             if is_store && bits.scope == isa::Scope::System && self.caps.cache.drains_before_system_store {
                 self.drain(Drain::all(), "a store at system scope");
@@ -99,7 +115,7 @@ impl Selector<'_> {
         access: &Access,
         Atomic { op, ordering, scope }: Atomic,
     ) {
-        let (ty, model) = (unit(access).0, self.caps.cache);
+        let (ty, model) = (unit(access), self.caps.cache);
         let (width, in_lds) = (ty.bytes() as usize / 4, matches!(access.memory, Memory::Lds(_)));
         let returns = data.results.first().is_some_and(|&result| self.survey.uses[result] > 0);
         // The hardware wants the new value before the expected one.
@@ -167,7 +183,7 @@ impl Selector<'_> {
             self.select_again(address, &mut kept);
         }
         match access.memory {
-            Memory::Slice(slice) | Memory::Matrix(slice) => {
+            Memory::Slice(slice) => {
                 // The scalar offset is not range-checked, so all of the offset goes elsewhere.
                 let (base, offset) = self.split_offset(address, self.caps.max_buffer_offset);
                 let base = base.map(|base| self.in_file(self.place(base), File::Vector));
@@ -180,17 +196,16 @@ impl Selector<'_> {
                 (inst.modifiers.offen, inst.modifiers.offset) = (base.is_some(), offset as i32);
             }
             Memory::Lds(lds) => {
-                let start = self.layout.lds_offsets[lds];
-                let (base, offset) = self.split_offset(address, MAX_LDS_OFFSET);
-                let mut base = base.map_or(one(0), |base| self.place(base));
-                let mut offset = start + offset;
-                if offset > MAX_LDS_OFFSET {
-                    base = one(self.vector(Opcode::VAddNcU32, &[base[0], start.into()]));
-                    offset -= start;
-                }
-                inst.srcs.push(self.in_file(base, File::Vector).into());
+                let (base, offset) = self.split_offset(address, self.caps.lds_bytes);
+                let (base, offset) =
+                    (base.map(|base| self.place(base)[0]), self.layout.lds_offsets[lds] + offset);
+                inst.srcs.push(self.displaced(base, offset & !MAX_LDS_OFFSET).into());
                 inst.srcs.extend(values);
-                inst.modifiers.offset = offset as i32;
+                inst.modifiers.offset = (offset & MAX_LDS_OFFSET) as i32;
+            }
+            Memory::Matrix(_) => {
+                inst.srcs.extend(values);
+                self.window_address(&mut inst, &data.operands, self.caps.max_buffer_offset);
             }
             Memory::Pointer => {
                 let (lanes, base, offset) = self.global_address(address);
@@ -201,11 +216,38 @@ impl Selector<'_> {
         }
         kept.into_iter().rev().for_each(|(value, place)| self.places[value] = place);
         let (base, offset) = self.graph.split_constant(address);
-        let words = data.results.len().max(data.operands.len() - 1) as u32;
-        inst.footprint =
-            Some(Footprint { base, offset: offset as u32, bytes: unit(access).0.bytes() * words });
+        let bytes = unit(access).bytes() * data.results.len().max(stored(data, access).len()) as u32;
+        // Through a window or transposed, a lane's bytes depend on more than its own offset.
+        inst.footprint = matches!(access.addressing, Addressing::Bytes { .. }).then_some(Footprint {
+            base,
+            offset: offset as u32,
+            bytes,
+        });
         inst.effect = self.graph.declarations.effect(&data.operation);
         inst
+    }
+
+    /// Gives a buffer instruction the address that [`Addressing::Window`]'s operands say, with an immediate of at most
+    /// `limit`. Neither offset wraps.
+    pub(super) fn window_address(&mut self, inst: &mut Inst, operands: &[Value], limit: u32) {
+        let mut immediate = 0;
+        let [lanes, wave] = [operands[0], operands[WINDOW_OPERANDS - 1]].map(|offset| {
+            match self.graph.split_constant(offset) {
+                (base, constant) if immediate + constant <= limit.into() => {
+                    immediate += constant;
+                    base
+                }
+                _ => Some(offset),
+            }
+        });
+        let window: SmallVec<[Operand; 4]> =
+            operands[1..WINDOW_OPERANDS - 1].iter().map(|&word| self.place(word)[0]).collect();
+        let window = self.tuple(&window, File::Scalar).into();
+        let mut register = |offset: Option<Value>, file| {
+            offset.map_or(Operand::Off, |offset| self.in_file(self.place(offset), file).into())
+        };
+        inst.srcs.extend([register(lanes, File::Vector), window, register(wave, File::Scalar)]);
+        (inst.modifiers.offen, inst.modifiers.offset) = (lanes.is_some(), immediate as i32);
     }
 
     /// Repeats the arithmetic that serves this address alone, so that its result need not live from one access to the next.

@@ -8,15 +8,17 @@ mod arithmetic;
 mod conditions;
 mod control;
 mod inputs;
+mod matrices;
 mod memory;
 mod operands;
 mod synchronise;
 mod table;
+mod transfers;
 mod variables;
 mod waves;
 
 use super::abi::Layout;
-use super::{Block, BlockData, Function, Inst, Op, Operand, Regs, Terminator, Virtuals};
+use super::{Block, BlockData, Function, Inst, Op, Operand, Pattern, Regs, Terminator, Virtuals};
 use crate::check::uniformity::Uniformity;
 use crate::graph::*;
 use crate::isa::File;
@@ -24,6 +26,7 @@ use crate::object::EntryNeeds;
 use crate::passes::Ranges;
 use crate::target::{Capabilities, Target};
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use operands::Scoped;
 use rustc_hash::FxHashMap;
 
 /// What to spend instructions on saving.
@@ -67,16 +70,38 @@ struct Selector<'a> {
 
     places: SecondaryMap<Value, Place>,
     descriptors: SecondaryMap<Argument, Operand>,
-    /// Copies that the current region or one around it has made, with the order in which to forget them.
-    copies: FxHashMap<(Place, File), Regs>,
-    copy_log: Vec<(Place, File)>,
+    /// Copies that the current region or one around it has made.
+    copies: Scoped<(Place, File)>,
+    /// Likewise the factors that have been gathered, and the sums of a register and a constant.
+    fragments: Scoped<&'a [Value]>,
+    sums: Scoped<(Operand, u32)>,
+    /// What `ds_bpermute_b32` takes to mean each lane itself.
+    lane_address: Scoped<()>,
     frames: Vec<control::Frame>,
-    /// The block before the innermost loop, and that loop's origin.
-    preheader: Option<(Block, Origin)>,
+    /// Of the innermost loop.
+    preheader: Option<Preheader>,
     /// Variables that hold a value for the length of the current arm.
-    stand_ins: Vec<(Value, variables::Variable)>,
+    stand_ins: FxHashMap<Value, Vec<variables::Variable>>,
     traps: Vec<Block>,
+    patterns: Vec<Pattern>,
     remarks: Vec<Diagnostic>,
+}
+
+/// The block before a loop.
+#[derive(Clone, Copy)]
+struct Preheader {
+    block: Block,
+    origin: Origin,
+    /// Virtual registers below this number keep their values while the loop runs.
+    invariant: u32,
+}
+
+/// A word of what one instruction writes to consecutive registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Seat {
+    node: Node,
+    word: u8,
+    words: u8,
 }
 
 /// What selection must know before it gets there.
@@ -87,6 +112,8 @@ struct Survey {
     homes: SecondaryMap<Value, Option<Region>>,
     /// The nodes that some exit crosses on its way further out.
     crossed: EntitySet<Node>,
+    /// Where each value is made, if that is in a tuple; for a variable, where what it takes is made.
+    seats: SecondaryMap<Value, Option<Seat>>,
     slices: EntitySet<Argument>,
     writes_global: bool,
     reads_mutable_global: bool,
@@ -119,6 +146,34 @@ impl Survey {
             }
         }
         enclosing.pop();
+        self.seat(graph, node);
+    }
+
+    fn seat(&mut self, graph: &Graph, node: Node) {
+        let data = &graph.nodes[node];
+        match data.operation {
+            Operation::Load(_) | Operation::Product(_) if data.results.len() > 1 => {
+                let width = graph.scalar(data.results[0]).bytes().div_ceil(4) as u8;
+                let words = width * data.results.len() as u8;
+                for (index, &result) in (0..).zip(&data.results) {
+                    self.seats[result] = Some(Seat { node, word: width * index, words });
+                }
+            }
+            Operation::Assign(Operator::Bitcast) => {
+                self.seats[data.results[0]] = self.seats[data.operands[0]]
+            }
+            _ => {
+                let regions = data.regions.iter().map(|&region| &graph.regions[region]);
+                for region in regions.filter(|region| region.exit.kind == ExitKind::Yield) {
+                    let yielded = &region.exit.values[usize::from(data.operation.is_loop())..];
+                    let takers =
+                        data.results.iter().zip(yielded).chain(region.parameters.iter().zip(yielded));
+                    takers.for_each(|(&taker, &value)| {
+                        self.seats[taker] = self.seats[taker].or(self.seats[value])
+                    });
+                }
+            }
+        }
     }
 }
 
@@ -149,12 +204,15 @@ pub fn select(
         whole_wave: false,
         places: SecondaryMap::with_capacity(graph.values.len()),
         descriptors: SecondaryMap::new(),
-        copies: FxHashMap::default(),
-        copy_log: Vec::new(),
+        copies: Scoped::default(),
+        fragments: Scoped::default(),
+        sums: Scoped::default(),
+        lane_address: Scoped::default(),
         frames: Vec::new(),
         preheader: None,
-        stand_ins: Vec::new(),
+        stand_ins: FxHashMap::default(),
         traps: Vec::new(),
+        patterns: Vec::new(),
         remarks: Vec::new(),
     };
     let entry = selector.label();
@@ -164,9 +222,9 @@ pub fn select(
     selector.finish(needs)
 }
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
     fn node(&mut self, node: Node) {
-        let data = &self.graph.nodes[node];
+        let data: &'a NodeData = &self.graph.nodes[node];
         self.origin = data.origin;
         match &data.operation {
             Operation::Assign(operator) => {
@@ -180,6 +238,13 @@ impl Selector<'_> {
             Operation::Load(access) => self.load(data, access),
             Operation::Store(access) => self.store(data, access),
             Operation::Atomic(access, atomic) => self.atomic(data, access, *atomic),
+            Operation::Window => self.window(data),
+            Operation::Product(product) => self.product(data, product),
+            Operation::Transfer(transfer) => self.transfer(data, transfer),
+            Operation::AwaitCopies(lds) => self.await_copies(data, *lds),
+            Operation::SwapLanes(bit) => self.swap_lanes(data, *bit),
+            Operation::ScheduleBarrier(pattern) => self.schedule_barrier(pattern),
+            Operation::LdsBarrier => self.lds_barrier(),
             Operation::Barrier => self.barrier(),
             Operation::Fence(ordering, scope) => self.fence(*ordering, *scope),
             Operation::WaitZero => self.wait_zero(),
@@ -258,7 +323,8 @@ impl Selector<'_> {
             data.end.redirect(|block| renamed[block]);
             data.logical.iter_mut().for_each(|block| *block = renamed[*block]);
         }
-        let function = Function { target: self.target, blocks, virtuals: self.virtuals };
+        let function =
+            Function { target: self.target, blocks, virtuals: self.virtuals, patterns: self.patterns };
         Selected { function, needs, remarks: self.remarks }
     }
 }

@@ -1,11 +1,41 @@
 //! Gets values into the registers that an instruction can read, and emits ALU instructions within the limits on
 //! their operands.
 
-use super::{Place, Selector, Thrift, table};
+use super::{Place, Preheader, Selector, Thrift, table};
 use crate::graph::Value;
 use crate::isa::{self, File, Flags, Form, Modifiers, Opcode, Register, Type, is_inline};
 use crate::machine::{Inst, Op, Operand, Regs};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use std::hash::Hash;
+
+/// Registers that already hold something, with the order in which to forget them.
+pub struct Scoped<K> {
+    known: FxHashMap<K, Regs>,
+    log: Vec<K>,
+}
+
+impl<K> Default for Scoped<K> {
+    fn default() -> Self {
+        Scoped { known: FxHashMap::default(), log: Vec::new() }
+    }
+}
+
+impl<K: Copy + Eq + Hash> Scoped<K> {
+    pub fn get(&self, key: &K) -> Option<&Regs> {
+        self.known.get(key)
+    }
+
+    pub fn insert(&mut self, key: K, regs: Regs) {
+        self.known.insert(key, regs);
+        self.log.push(key);
+    }
+
+    fn forget_since(&mut self, mark: usize) {
+        self.log.drain(mark..).for_each(|key| _ = self.known.remove(&key));
+    }
+}
 
 pub fn one(operand: impl Into<Operand>) -> Place {
     [operand.into(), Operand::Off]
@@ -54,6 +84,33 @@ impl Selector<'_> {
         }
     }
 
+    /// Copies word by word, but with one instruction for each run from one vector tuple to another.
+    pub(super) fn copy_in_runs(&mut self, moves: impl Iterator<Item = (Regs, Operand)>) {
+        let moves: Vec<(Regs, Operand)> = moves.collect();
+        let virtuals = &self.virtuals;
+        let follows = |last: Regs, next: Regs| {
+            !next.is_scalar()
+                && next.first == last.first + 1
+                && virtuals.tuple(next.first) == virtuals.tuple(last.first)
+        };
+        let runs: Vec<_> = moves
+            .chunk_by(|last, next| {
+                follows(last.0, next.0)
+                    && last.1.regs().zip(next.1.regs()).is_some_and(|(last, next)| follows(last, next))
+            })
+            .collect();
+        for run in runs {
+            match run[0] {
+                (dst, Operand::Regs(src)) if run.len() > 1 => self.push(Inst::new(
+                    Op::Copy,
+                    &[dst.part(0, run.len())],
+                    &[src.part(0, run.len()).into()],
+                )),
+                (dst, src) => self.copy(dst, src),
+            }
+        }
+    }
+
     /// The words in new, consecutive registers.
     pub(super) fn gather(&mut self, words: &[Operand], file: File) -> Regs {
         let tuple = self.fresh(file, words.len() as u8);
@@ -66,7 +123,7 @@ impl Selector<'_> {
         self.as_tuple(words, file).unwrap_or_else(|| self.gather(words, file))
     }
 
-    fn as_tuple(&self, words: &[Operand], file: File) -> Option<Regs> {
+    pub(super) fn as_tuple(&self, words: &[Operand], file: File) -> Option<Regs> {
         let regs = Regs { count: words.len() as u8, ..words[0].regs().filter(|regs| regs.file == file)? };
         if let [_] = words {
             return Some(regs);
@@ -87,32 +144,66 @@ impl Selector<'_> {
             return self.gather(words(&place), file);
         }
         self.copies.get(&(place, file)).copied().unwrap_or_else(|| {
-            let regs =
-                self.constant_before_loop(place, file).unwrap_or_else(|| self.gather(words(&place), file));
+            let gather = |this: &mut Self| this.gather(words(&place), file);
+            let is_constant = place.iter().all(|word| word.regs().is_none());
+            let regs = if is_constant { self.outside_loop(&[], gather) } else { gather(self) };
             self.copies.insert((place, file), regs);
-            self.copy_log.push((place, file));
             regs
         })
     }
 
-    /// Makes a constant once, outside the loop that uses it, unless that would take it out of its priority block.
-    fn constant_before_loop(&mut self, place: Place, file: File) -> Option<Regs> {
-        let (block, origin) = self.preheader.filter(|(_, origin)| origin.priority == self.origin.priority)?;
-        place.iter().all(|word| word.regs().is_none()).then(|| {
-            let regs = self.fresh(file, words(&place).len() as u8);
-            let copy = |(dst, &bits)| Inst { origin, ..Inst::new(Op::Copy, &[dst], &[bits]) };
-            self.blocks[block].insts.extend(regs.words().zip(words(&place)).map(copy));
-            regs
+    /// A vector register that holds `base + constant`, worked out at most once in a region.
+    pub(super) fn displaced(&mut self, base: Option<Operand>, constant: u32) -> Regs {
+        let base = match base {
+            None => return self.in_file(one(constant), File::Vector),
+            Some(base) if constant == 0 => return self.in_file(one(base), File::Vector),
+            Some(base) => base,
+        };
+        self.sums.get(&(base, constant)).copied().unwrap_or_else(|| {
+            let sum = self.outside_loop(&[base], |this| {
+                let base = this.tuple(&[base], File::Vector);
+                this.vector(Opcode::VAddNcU32, &[constant.into(), base.into()])
+            });
+            if self.thrift == Thrift::None {
+                self.sums.insert((base, constant), sum);
+            }
+            sum
         })
+    }
+
+    /// Runs `emit`, and moves its instructions to before the innermost loop if that changes none of the `inputs`. Only
+    /// copies and address arithmetic come this way, which belong to no priority block.
+    pub(super) fn outside_loop<T>(&mut self, inputs: &[Operand], emit: impl FnOnce(&mut Self) -> T) -> T {
+        let is_invariant = |preheader: &Preheader| {
+            inputs.iter().filter_map(|input| input.regs()).all(|regs| regs.first < preheader.invariant)
+        };
+        let Some(Preheader { block, origin, .. }) =
+            self.preheader.filter(is_invariant).filter(|_| self.thrift == Thrift::None)
+        else {
+            return emit(self);
+        };
+        let (inner, marked) =
+            (std::mem::replace(&mut self.origin, origin), self.priority.replace(origin.priority));
+        self.order.push(block);
+        let result = emit(self);
+        self.order.pop();
+        (self.origin, self.priority) = (inner, marked);
+        result
     }
 
     /// Runs `inside`, whose copies will not have been made on every path to what follows.
     pub(super) fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.copy_log.len();
+        let marks = (
+            self.copies.log.len(),
+            self.fragments.log.len(),
+            self.sums.log.len(),
+            self.lane_address.log.len(),
+        );
         let result = inside(self);
-        for key in self.copy_log.drain(mark..) {
-            self.copies.remove(&key);
-        }
+        self.copies.forget_since(marks.0);
+        self.fragments.forget_since(marks.1);
+        self.sums.forget_since(marks.2);
+        self.lane_address.forget_since(marks.3);
         result
     }
 

@@ -1,7 +1,7 @@
 //! Selects barriers, fences, waits and asserts.
 
 use super::Selector;
-use crate::graph::{Effect, Ordering, Scope, Text, Value};
+use crate::graph::{Effect, Issue, Ordering, Scope, Setting, Text, Value};
 use crate::isa::Opcode::*;
 use crate::machine::{BlockData, Condition, Drain, Inst, Op, Terminator};
 use crate::target::coherence::{SHARED, Sequence};
@@ -59,14 +59,31 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn barrier(&mut self) {
-        self.drain(self.visible_at(Scope::Workgroup), "the barrier");
-        if SBarrier.exists_on(self.target) {
-            self.push_fence(Inst::new(SBarrier, &[], &[]));
+    /// Completes these operations, then waits for the rest of the workgroup.
+    fn meet(&mut self, drain: Drain, effect: Effect) {
+        let target = self.target;
+        let mut push = |inst: Inst| self.push(Inst { effect, ..inst });
+        push(Inst::new(Op::Drain(drain), &[], &[]).with_comment("the barrier"));
+        if SBarrier.exists_on(target) {
+            push(Inst::new(SBarrier, &[], &[]));
         } else {
-            self.push_fence(Inst::new(SBarrierSignal, &[], &[(WORKGROUP_BARRIER as u32).into()]));
-            self.push_fence(Inst::new(SBarrierWait, &[], &[u32::from(WORKGROUP_BARRIER as u16).into()]));
+            push(Inst::new(SBarrierSignal, &[], &[(WORKGROUP_BARRIER as u32).into()]));
+            push(Inst::new(SBarrierWait, &[], &[u32::from(WORKGROUP_BARRIER as u16).into()]));
         }
+    }
+
+    pub(super) fn lds_barrier(&mut self) {
+        self.meet(Drain::LDS, Effect::LdsFence);
+    }
+
+    pub(super) fn schedule_barrier(&mut self, pattern: &[(Issue, Setting)]) {
+        let turns = pattern.iter().map(|(class, count)| (*class, count.value.known()));
+        self.push(Inst::new(Op::Boundary(self.patterns.len() as u32), &[], &[]));
+        self.patterns.push(turns.filter(|&(_, count)| count > 0).collect());
+    }
+
+    pub(super) fn barrier(&mut self) {
+        self.meet(self.visible_at(Scope::Workgroup), Effect::Fence);
         if self.survey.writes_global && self.survey.reads_mutable_global {
             self.maintain_caches(
                 self.caps.cache.invalidate[Scope::Workgroup as usize],

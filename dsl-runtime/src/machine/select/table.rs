@@ -4,6 +4,7 @@ use crate::graph::Operator::*;
 use crate::graph::Scalar::*;
 use crate::graph::{AtomicOp, Comparison, Operator, Scalar};
 use crate::isa::Opcode::{self, *};
+use crate::target::Target;
 
 /// The vector and scalar instructions for an operator whose first operand has type `ty`. A target may lack the
 /// scalar one. Vector shifts take their count first.
@@ -203,6 +204,42 @@ pub fn store(unit: Scalar, words: usize) -> Spaces {
         (_, 3) => [BufferStoreB96, GlobalStoreB96, DsStoreB96],
         _ => [BufferStoreB128, GlobalStoreB128, DsStoreB128],
     }
+}
+
+/// The LDS load that transposes elements of so many bits, which the target must have.
+pub fn transposed_load(bits: u8, target: Target) -> Opcode {
+    let [mfma, wmma] = match bits {
+        4 => [DsLoadB64TrB4, DsLoadTr4B64],
+        6 => [DsLoadB96TrB6, DsLoadTr6B96],
+        8 => [DsLoadB64TrB8, DsLoadTr8B64],
+        _ => [DsLoadB64TrB16, DsLoadTr16B128],
+    };
+    if mfma.exists_on(target) { mfma } else { wmma }
+}
+
+/// Copies to LDS of so many bytes a lane.
+pub fn buffer_transfer(bytes: u8) -> Opcode {
+    match bytes {
+        1 => BufferLoadLdsU8,
+        2 => BufferLoadLdsU16,
+        4 => BufferLoadLdsB32,
+        12 => BufferLoadLdsB96,
+        _ => BufferLoadLdsB128,
+    }
+}
+
+pub fn global_transfer(bytes: u8) -> Opcode {
+    match bytes {
+        1 => GlobalLoadAsyncToLdsB8,
+        4 => GlobalLoadAsyncToLdsB32,
+        8 => GlobalLoadAsyncToLdsB64,
+        _ => GlobalLoadAsyncToLdsB128,
+    }
+}
+
+/// The instruction that trades two registers between the lanes that differ in this bit of their number, 4 or 5.
+pub fn lane_swap(bit: u8) -> Opcode {
+    if bit == 4 { VPermlane16SwapB32 } else { VPermlane32SwapB32 }
 }
 
 /// By the number of words, from 1.

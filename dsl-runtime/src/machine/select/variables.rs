@@ -2,17 +2,23 @@
 
 use super::operands::{one, spread, words};
 use super::table::{MASK_AND_NOT, MASK_OR};
-use super::{Place, Selector, Thrift};
-use crate::graph::{Scalar, Value};
+use super::{Place, Seat, Selector, Thrift};
+use crate::graph::{Node, Scalar, Value};
 use crate::isa::File;
 use crate::machine::{Operand, Regs};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
 pub struct Variable {
     pub regs: Regs,
     pub kind: Kind,
+    /// `None` if it has a tuple to itself.
+    seat: Option<Seat>,
 }
+
+/// For each instruction whose results variables take, their tuple, and a bit for each of its words that is taken.
+pub type Tuples = FxHashMap<Node, (Regs, u64)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -32,25 +38,41 @@ impl Variable {
 }
 
 impl Selector<'_> {
-    /// Makes the home of a parameter or result of a node, which may split the wave.
-    pub(super) fn variable(&mut self, value: Value, splits: bool) -> Variable {
+    /// Makes the home of a parameter or result of a node, which may split the wave. The variables that take the
+    /// results of one instruction share one of the node's `tuples`.
+    pub(super) fn variable(&mut self, value: Value, splits: bool, tuples: &mut Tuples) -> Variable {
         let (ty, is_uniform) = (self.graph.scalar(value), self.uniformity.is_uniform(value));
         let variable = if ty == Scalar::Bool {
-            Variable {
-                regs: self.fresh_mask(),
-                kind: if splits && !is_uniform { Kind::SharedMask } else { Kind::Mask },
-            }
+            let kind = if splits && !is_uniform { Kind::SharedMask } else { Kind::Mask };
+            Variable { regs: self.fresh_mask(), kind, seat: None }
         } else {
             let is_scalar = is_uniform && ty.is_integer() && self.thrift != Thrift::ScalarRegisters;
-            let file = if is_scalar { File::Scalar } else { File::Vector };
-            Variable { regs: self.fresh(file, ty.bytes().div_ceil(4) as u8), kind: Kind::Number }
+            let (file, width) = (if is_scalar { File::Scalar } else { File::Vector }, ty.bytes().div_ceil(4));
+            let mut seat = self.survey.seats[value].filter(|_| !is_scalar);
+            let seated = seat.and_then(|Seat { node, word, words }| {
+                let (tuple, taken) = tuples.entry(node).or_insert_with(|| (self.fresh(file, words), 0));
+                let is_free = *taken >> word & 1 == 0;
+                *taken |= 1 << word;
+                is_free.then(|| tuple.part(word.into(), width as usize))
+            });
+            seat = seat.filter(|_| seated.is_some());
+            Variable {
+                regs: seated.unwrap_or_else(|| self.fresh(file, width as u8)),
+                kind: Kind::Number,
+                seat,
+            }
         };
         self.define(value, variable.place());
         variable
     }
 
-    pub(super) fn result_variable(&mut self, result: Value, splits: bool) -> Option<Variable> {
-        let variable = (self.survey.uses[result] > 0).then(|| self.variable(result, splits))?;
+    pub(super) fn result_variable(
+        &mut self,
+        result: Value,
+        splits: bool,
+        tuples: &mut Tuples,
+    ) -> Option<Variable> {
+        let variable = (self.survey.uses[result] > 0).then(|| self.variable(result, splits, tuples))?;
         if variable.kind == Kind::SharedMask {
             self.copy(variable.regs, 0.into());
         }
@@ -59,31 +81,35 @@ impl Selector<'_> {
 
     /// Where to copy a value from, into a variable.
     fn source(&self, value: Value, into: Variable) -> Place {
-        let is_alike = |other: Variable| other.kind == Kind::Number && other.regs.file == into.regs.file;
-        if let Some((_, stand_in)) =
-            self.stand_ins.iter().rfind(|&&(held, other)| held == value && is_alike(other))
+        let is_alike = |other: &&Variable| other.kind == Kind::Number && other.regs.file == into.regs.file;
+        let mut holders = self.stand_ins.get(&value).into_iter().flatten().rev().filter(is_alike);
+        // Many accumulators start as the one zero, and each should take its own.
+        if let Some(stand_in) =
+            holders.clone().find(|other| other.seat == into.seat).or_else(|| holders.next())
         {
             return stand_in.place();
         }
         if self.graph.scalar(value) == Scalar::Bool { one(self.plain_mask(value)) } else { self.place(value) }
     }
 
-    fn overwrite(&mut self, variable: Variable, source: Place) {
-        match variable.kind {
-            Kind::Number => {
-                variable.regs.words().zip(words(&source)).for_each(|(dst, &src)| self.copy(dst, src))
+    /// No variable may be the source of another.
+    fn overwrite(&mut self, moves: Vec<(Variable, Place)>) {
+        let mut seated = Vec::new();
+        for (variable, source) in moves {
+            let pairs = variable.regs.words().zip(words(&source).iter().copied());
+            match variable.kind {
+                Kind::Number if variable.seat.is_some() => seated.extend(pairs),
+                Kind::Number => pairs.for_each(|(dst, src)| self.copy(dst, src)),
+                Kind::Mask | Kind::SharedMask => self.copy(variable.regs, source[0]),
             }
-            Kind::Mask | Kind::SharedMask => self.copy(variable.regs, source[0]),
         }
+        seated.sort_by_key(|(dst, _)| dst.first);
+        self.copy_in_runs(seated.into_iter());
     }
 
     /// The first write to each variable, when no lane has an earlier value to keep.
     pub(super) fn initialise(&mut self, variables: &[Option<Variable>], values: &[Value]) {
-        for (variable, &value) in variables.iter().zip(values) {
-            if let Some(variable) = *variable {
-                self.overwrite(variable, self.source(value, variable));
-            }
-        }
+        self.overwrite(self.moves(variables, values));
     }
 
     /// The variables that do not hold their values yet, each with where its value is.
@@ -113,12 +139,12 @@ impl Selector<'_> {
                 *word = saved.into();
             }
         }
-        for (variable, source) in moves {
-            match variable.kind {
-                Kind::SharedMask => self.merge_mask(variable.regs, source[0]),
-                _ => self.overwrite(variable, source),
-            }
+        for (variable, source) in
+            moves.extract_if(.., |(variable, _)| variable.kind == Kind::SharedMask).collect::<Vec<_>>()
+        {
+            self.merge_mask(variable.regs, source[0]);
         }
+        self.overwrite(moves);
     }
 
     fn merge_mask(&mut self, shared: Regs, bits: Operand) {

@@ -6,12 +6,17 @@
 use super::operands::{is_vector, one, spread, words};
 use super::table::{self, *};
 use super::{Place, Selector};
-use crate::graph::{Node, Operator, Reduction, Scalar, Value, WaveOp};
-use crate::isa::Opcode::*;
+use crate::graph::{Node, NodeData, Operator, Reduction, Scalar, Value, WaveOp};
+use crate::isa::Opcode::{self, *};
 use crate::isa::{Dpp, DppControl, File};
 use crate::machine::{Inst, Op, Operand, Regs};
 
 const ROW: u32 = 16;
+/// The selectors with which `v_permlanex16_b32` reads the same lane of the other row.
+const SAME_LANES: [u32; 2] = [0x7654_3210, 0xfedc_ba98];
+/// `ds_swizzle_b32`'s offset keeps the bits of a lane's number that are set here, and flips those from this bit up.
+const SWIZZLE_KEEP: i32 = 0x1f;
+const SWIZZLE_FLIP: u8 = 10;
 
 /// The operator of a reduction, and the bits that it ignores.
 fn combiner(reduction: Reduction, ty: Scalar) -> (Operator, u64) {
@@ -45,7 +50,7 @@ impl Selector<'_> {
         match op {
             // Never an earlier copy: the first lane may be another by now.
             WaveOp::First => each_word(self.place(operand(0)), |word| self.tuple(&[word], File::Scalar)),
-            WaveOp::Butterfly(_) => unreachable!("no pass makes it"),
+            WaveOp::Butterfly(bit) => one(self.butterfly(self.place(operand(0))[0], bit)),
             WaveOp::Ballot => {
                 let lanes = spread(self.active(self.mask(operand(0))));
                 [lanes[0], words(&lanes).get(1).copied().unwrap_or(0.into())]
@@ -85,6 +90,89 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn swap_lanes(&mut self, data: &NodeData, bit: u8) {
+        let swapped = self.swapped([0, 1].map(|index| self.place(data.operands[index])[0]), bit);
+        data.results.iter().zip(swapped).for_each(|(&result, regs)| self.define(result, one(regs)));
+    }
+
+    fn swapped(&mut self, words: [Operand; 2], bit: u8) -> [Regs; 2] {
+        let both = words.map(|word| self.gather(&[word], File::Vector));
+        self.push(Inst::new(lane_swap(bit), &both, &[]));
+        both
+    }
+
+    /// The word of the lane whose number differs in that bit. The vector unit is preferred to a trip through LDS.
+    fn butterfly(&mut self, word: Operand, bit: u8) -> Operand {
+        use DppControl::*;
+        if !word.is_vector() {
+            return word;
+        }
+        // The two came with one generation.
+        let has_xmask = VPermlanex16B32.exists_on(self.target);
+        let controls: &[DppControl] = match bit {
+            0 => &[QuadPerm([1, 0, 3, 2])],
+            1 => &[QuadPerm([2, 3, 0, 1])],
+            2 if has_xmask => &[RowXmask(4)],
+            2 => &[RowHalfMirror, QuadPerm([3, 2, 1, 0])],
+            3 => &[RowRor(8)],
+            _ => return self.across_rows(word, bit).into(),
+        };
+        controls.iter().fold(word, |word, &control| self.with_dpp(VMovB32, &[word], control).into())
+    }
+
+    fn across_rows(&mut self, word: Operand, bit: u8) -> Regs {
+        if VPermlanex16B32.exists_on(self.target) {
+            return self.other_row(word, SAME_LANES);
+        }
+        if lane_swap(bit).exists_on(self.target) {
+            let [lower, upper] = self.swapped([word; 2], bit);
+            let lanes_with_bit =
+                (0..self.caps.wave_size).map(|lane| u64::from(lane >> bit & 1) << lane).sum();
+            return self
+                .vector(VCndmaskB32, &[upper.into(), lower.into(), Operand::Constant(lanes_with_bit)]);
+        }
+        let moved = self.fresh(File::Vector, 1);
+        if 1 << bit == ROW {
+            let mut swizzle = Inst::new(DsSwizzleB32, &[moved], &[word]);
+            swizzle.modifiers.offset = SWIZZLE_KEEP | 1 << (SWIZZLE_FLIP + bit);
+            self.push(swizzle);
+        } else {
+            let four_lanes = self.four_lanes();
+            // The address wraps round the wave.
+            let mut permute = Inst::new(DsBpermuteB32, &[moved], &[four_lanes.into(), word]);
+            permute.modifiers.offset = 4 << bit;
+            self.push(permute);
+        }
+        moved
+    }
+
+    /// Four times each lane's number, in a wave of 64.
+    fn four_lanes(&mut self) -> Regs {
+        self.lane_address.get(&()).copied().unwrap_or_else(|| {
+            let address = self.outside_loop(&[], |this| {
+                let low = this.vector(VMbcntLoU32B32, &[u32::MAX.into(), 0.into()]);
+                let lane = this.vector(VMbcntHiU32B32, &[u32::MAX.into(), low.into()]);
+                this.vector(VLshlrevB32, &[2.into(), lane.into()])
+            });
+            self.lane_address.insert((), address);
+            address
+        })
+    }
+
+    fn other_row(&mut self, word: Operand, [low, high]: [u32; 2]) -> Regs {
+        let result = self.fresh(File::Vector, 1);
+        self.push(Inst::new(Op::Undefined, &[result], &[]));
+        self.vector_into(Inst::new(VPermlanex16B32, &[result], &[word, low.into(), high.into()]));
+        result
+    }
+
+    /// The first source is read from the lane that `control` names, or is zero if it names none.
+    fn with_dpp(&mut self, opcode: Opcode, srcs: &[Operand], control: DppControl) -> Regs {
+        let (result, dpp) = (self.fresh(File::Vector, 1), Dpp { bound_ctrl: true, ..Dpp::new(control) });
+        self.push(Inst { dpp: Some(dpp), ..Inst::new(opcode, &[result], srcs) });
+        result
+    }
+
     /// A reduction, or else a scan.
     fn across(&mut self, value: Value, reduction: Option<Reduction>, is_full: bool) -> Place {
         let ty = self.graph.scalar(value);
@@ -112,18 +200,12 @@ impl Selector<'_> {
 
     /// Combines each lane's value with that of the lane which `control` names, or with zero if it names none.
     fn combine(&mut self, operator: Operator, ty: Scalar, place: Place, control: DppControl) -> Place {
-        let mut with_dpp = |opcode, srcs: &[Operand]| {
-            let result = self.fresh(File::Vector, 1);
-            self.push(Inst {
-                dpp: Some(Dpp { bound_ctrl: true, ..Dpp::new(control) }),
-                ..Inst::new(opcode, &[result], srcs)
-            });
-            result
-        };
         match table::operator(operator, ty) {
-            Some((opcode, _)) if ty.bits() == 32 => one(with_dpp(opcode, &[place[0], place[0]])),
+            Some((opcode, _)) if ty.bits() == 32 => {
+                one(self.with_dpp(opcode, &[place[0], place[0]], control))
+            }
             _ => {
-                let moved = each_word(place, |word| with_dpp(VMovB32, &[word]));
+                let moved = each_word(place, |word| self.with_dpp(VMovB32, &[word], control));
                 self.on_vector_unit(operator, ty, &[moved, place])
             }
         }
@@ -135,12 +217,7 @@ impl Selector<'_> {
             place = self.combine(operator, ty, place, control);
         }
         if VPermlanex16B32.exists_on(self.target) {
-            let other_row = each_word(place, |word| {
-                let result = self.fresh(File::Vector, 1);
-                self.push(Inst::new(Op::Undefined, &[result], &[]));
-                self.push(Inst::new(VPermlanex16B32, &[result], &[word, 0.into(), 0.into()]));
-                result
-            });
+            let other_row = each_word(place, |word| self.other_row(word, [0, 0]));
             return self.on_vector_unit(operator, ty, &[other_row, place]);
         }
         for control in [RowBcast15, RowBcast31] {
