@@ -38,7 +38,8 @@ impl<'a> Node<'a> {
         graph.declarations.source.position(graph.nodes[self.node].origin.location).line
     }
 
-    /// The kernel's or a loop's name, a condition's text, an assert's message, or a priority block's comment.
+    /// The kernel's or a loop's name, a condition's text, an assert's message, a coordinate's name, or a priority
+    /// block's comment.
     pub fn name(self) -> Option<&'a str> {
         let declarations = &self.view.graph.declarations;
         match self.view.graph.nodes[self.node].operation {

@@ -76,13 +76,14 @@ impl Kernel {
 
     /// Changes the type of the elements that a node loads or stores; an error if it has no variable type.
     ///
-    /// The whole slice or LDS array takes the new type, and every access to it converts as `as` would, so the kernel
-    /// computes what it did before. A kernel whose argument has changed type no longer suits its own `launch`.
+    /// The whole slice, matrix or LDS array takes the new type, and so does any that is copied to it or from it. Every
+    /// load and store converts as `as` would, so the kernel computes what it did before; an exchange converts there
+    /// and back. A kernel whose argument has changed type no longer suits its own `launch`.
     pub fn set_variable_type(&mut self, node: NodeId, ty: Scalar) -> Result<(), Error> {
         let found = self.nodes().find(|other| other.id() == node);
         found.ok_or_else(|| Error::usage(format!("`{}` has no such node", self.name())))?.variable_type()?;
         let mut graph = self.0.graph.clone();
-        graph.retype_memory(node.0, ty).map_err(Error::usage)?;
+        graph.retype(node.0, ty).map_err(Error::usage)?;
         *self = from_graph(graph);
         Ok(())
     }

@@ -12,6 +12,7 @@ mod effects;
 mod lowered;
 mod operation;
 mod print;
+mod retype;
 mod source;
 mod statics;
 mod surface;

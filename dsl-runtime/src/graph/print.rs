@@ -14,6 +14,21 @@ impl fmt::Display for Graph {
     }
 }
 
+/// A policy's words after a space, or nothing.
+fn cache(policy: &CachePolicy) -> String {
+    let CachePolicy { nontemporal, scope, bits, hint, non_volatile, coherent } = policy;
+    let words = [
+        nontemporal.then(|| "nontemporal".into()),
+        scope.map(|scope| format!("scope = {scope:?}").to_lowercase()),
+        bits.as_ref().map(|bits| format!("bits = {}", bits.value)),
+        hint.map(|hint| format!("hint = {}", hint.word())),
+        non_volatile.then(|| "non_volatile".into()),
+        coherent.then(|| "coherent".into()),
+    ];
+    let words: Vec<String> = words.into_iter().flatten().collect();
+    if words.is_empty() { String::new() } else { format!(" cache({})", words.join(", ")) }
+}
+
 impl View<'_> {
     fn value(self, value: Value) -> String {
         let (data, declarations) = (&self.graph.values[value], &self.graph.declarations);
@@ -92,18 +107,95 @@ impl View<'_> {
         let unit = if matches!(access.addressing, Addressing::Bytes { .. }) { "byte " } else { "" };
         text.extend(address.iter().map(|&index| format!("[{unit}{}]", self.value(index))));
         text.extend((!values.is_empty()).then(|| format!(" <- {}", self.list(values))));
-        let CachePolicy { nontemporal, scope, bits, hint, non_volatile, coherent } = &access.cache;
-        let words = [
-            nontemporal.then(|| "nontemporal".into()),
-            scope.map(|scope| format!("scope = {scope:?}").to_lowercase()),
-            bits.as_ref().map(|bits| format!("bits = {}", bits.value)),
-            hint.map(|hint| format!("hint = {}", hint.word())),
-            non_volatile.then(|| "non_volatile".into()),
-            coherent.then(|| "coherent".into()),
-        ];
-        let words: Vec<String> = words.into_iter().flatten().collect();
-        text.extend((!words.is_empty()).then(|| format!(" cache({})", words.join(", "))));
-        text
+        text + &cache(&access.cache)
+    }
+
+    fn matrix(self, access: &MatrixAccess, place: &[Value]) -> String {
+        format!(
+            "{}[{}]{}",
+            self.graph.declarations.arguments[access.matrix].name,
+            self.list(place),
+            cache(&access.cache)
+        )
+    }
+
+    /// An LDS tile, or a slot of a ring.
+    fn slot(self, lds: Lds, slot: Value) -> String {
+        let LdsData { name, synchronised, .. } = &self.graph.declarations.lds[lds];
+        if *synchronised && self.graph.constant(slot) == Some(0) {
+            name.clone()
+        } else {
+            format!("{name}[{}]", self.value(slot))
+        }
+    }
+
+    fn lds_view(self, view: &LdsView, operands: &[Value]) -> String {
+        let LdsView { lds, shape: [rows, columns], spread } = view;
+        let is_whole = matches!(&self.graph.declarations.lds[*lds].ty, Type::Array(ring)
+            if ring.0.as_tile().is_some_and(|tile| (&tile.shape, tile.spread) == (&view.shape, *spread)))
+            && operands[1..3].iter().all(|&index| self.graph.constant(index) == Some(0));
+        let method = if *spread == Spread::Wave { "wave_subtile" } else { "subtile" };
+        let part =
+            (!is_whole).then(|| format!(".{method}<{rows}, {columns}>({})", self.list(&operands[1..3])));
+        self.slot(*lds, operands[0]) + &part.unwrap_or_default()
+    }
+
+    fn tile(self, operation: &TileOp, operands: &[Value]) -> String {
+        let shaped = |shape: &Option<MmaShape>| {
+            shape
+                .as_ref()
+                .map_or(String::new(), |[m, n, k]| format!(" shape({}, {}, {})", m.value, n.value, k.value))
+        };
+        match operation {
+            TileOp::Load(access) => self.matrix(access, operands),
+            TileOp::Store(access) => {
+                let (place, tile) = operands.split_at(operands.len() - 1);
+                format!("{} <- {}", self.matrix(access, place), self.list(tile))
+            }
+            TileOp::LoadLds(view) => self.lds_view(view, operands),
+            TileOp::StoreLds(view) => {
+                format!("{} <- {}", self.lds_view(view, operands), self.list(&operands[3..]))
+            }
+            TileOp::Copy(TileCopy { to, from, route, asynchronous }) => format!(
+                "{} <- {}{}{}",
+                self.lds_view(to, operands),
+                self.matrix(from, &operands[3..]),
+                if *route == Some(Route::Registers) { " via registers" } else { "" },
+                if *asynchronous { " async" } else { "" }
+            ),
+            TileOp::Wait(lds) => self.slot(*lds, operands[0]),
+            TileOp::Multiply(shape) => {
+                let factor = |index: usize| match operands.get(3 + index) {
+                    Some(&scale) => {
+                        format!("({} scaled by {})", self.value(operands[index]), self.value(scale))
+                    }
+                    None => self.value(operands[index]),
+                };
+                format!("{} + {} * {}{}", self.value(operands[2]), factor(0), factor(1), shaped(shape))
+            }
+            TileOp::Contract(Contraction { factors, summed, depth, stages, shape, route }) => {
+                let [a, b] = [0, 1].map(|index| {
+                    let (kept, access) = (self.value(operands[index]), &factors[index]);
+                    let place =
+                        if summed[index] == Dim::Row { format!(".., {kept}") } else { format!("{kept}, ..") };
+                    format!(
+                        "{}[{place}]{}",
+                        self.graph.declarations.arguments[access.matrix].name,
+                        cache(&access.cache)
+                    )
+                });
+                let stages =
+                    stages.as_ref().map_or(String::new(), |stages| format!(" stages {}", stages.value));
+                let route = route.map_or(String::new(), |route| format!(" via {route:?}").to_lowercase());
+                format!("{a} * {b} step {}{stages}{}{route}", depth.value, shaped(shape))
+            }
+            TileOp::Exchange => self.list(operands),
+            TileOp::Index(dim) => format!("{dim:?}Index"),
+            TileOp::Reduce(reduction, along) => {
+                format!("{:?}{reduction:?}({})", along.other(), self.list(operands))
+            }
+            _ => format!("{operation:?}({})", self.list(operands)),
+        }
     }
 
     /// One line about a node, without what is inside it.
@@ -165,9 +257,8 @@ impl View<'_> {
             Operation::ScheduleBarrier(pattern) => {
                 pattern.iter().map(|(class, count)| format!("{class:?} {} ", count.value)).collect()
             }
-            Operation::Tile(_) | Operation::Deallocate(None) | Operation::Transfer(_) | Operation::Window => {
-                self.list(operands)
-            }
+            Operation::Tile(operation) => self.tile(operation, operands),
+            Operation::Deallocate(None) | Operation::Transfer(_) | Operation::Window => self.list(operands),
             Operation::Product(Product { m, k, .. }) => format!("{m}x{m}x{k}({})", self.list(operands)),
             Operation::SwapLanes(bit) => format!("bit {bit} of {}", self.list(operands)),
             Operation::Block | Operation::Barrier | Operation::LdsBarrier | Operation::WaitZero => {
