@@ -126,8 +126,12 @@ impl<'a> Wave<'a> {
                 let all = vector.chain(by_vector).chain(waits.sa_sdst.map(|_| self.scalar));
                 self.hold(all.fold(0, Clock::max), Stall::Dependence);
             }
-            // A wave keeps its slot until its stores are done.
-            Effect::End => COUNTERS.into_iter().for_each(|counter| self.wait(counter, 0)),
+            // A wave keeps its slot until all that it began is done.
+            Effect::End => {
+                let results = self.vector.into_iter().chain(self.transcendental);
+                self.hold(results.fold(0, Clock::max), Stall::Dependence);
+                COUNTERS.into_iter().for_each(|counter| self.wait(counter, 0));
+            }
             _ => {}
         }
         self.earliest = hardware.issue_at(self.earliest);

@@ -49,8 +49,8 @@ impl fmt::Display for Profile {
         writeln!(f, "  memory      {} bytes; hit rate {hit_rate}, latency times {scale}", self.bytes)?;
         writeln!(
             f,
-            "  occupancy   {} waves a SIMD, in {} workgroups, limited by {} ({} VGPRs, {} bytes of LDS)",
-            occupancy.waves_per_simd, occupancy.groups, occupancy.limit, occupancy.vgprs, occupancy.lds_bytes
+            "  occupancy   {} waves a SIMD, limited by {} ({} VGPRs, {} bytes of LDS)",
+            occupancy.waves_per_simd, occupancy.limit, occupancy.vgprs, occupancy.lds_bytes
         )?;
         let uses =
             Resource::ALL.map(|used| format!("{} {:.1}%", used.name(), 100.0 * self.utilisation(used)));
