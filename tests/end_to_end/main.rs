@@ -16,6 +16,7 @@ mod llvm;
 mod maths;
 mod mutation;
 mod priority;
+mod profile;
 mod scheduling;
 mod sharing;
 

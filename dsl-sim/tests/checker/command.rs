@@ -131,3 +131,32 @@ fn run_refuses_bad_arguments() {
     refuses("1 --workgroup 3 x.npy 0", "cannot launch");
     refuses("1 --lds 4000000000 x.npy 0", "cannot launch");
 }
+
+#[test]
+fn profile_prints_and_writes_its_reports() {
+    let directory = files();
+    let profile = |rest: &str, status, text| {
+        expect(&directory, &format!("profile good.hsaco --groups {rest}"), status, text)
+    };
+    profile("608 x.npy 0", 0, "2 of 608 workgroups, on 1 of 304 compute units");
+    profile("608 x.npy 0 --compute-units 8 --sample 3", 0, "76 of 608 workgroups, on 1 of 8");
+    profile("1 zeros:128 0", 0, "%  test.rs:");
+    profile("1 zeros:u32:2x64 0 --listing", 0, "global_load_dword v2, v1, s[4:5]");
+    profile(
+        "1 x.npy 0 --json --latency-scale 2 --html p.html --perfetto p.json",
+        0,
+        "\"latency_scale\": 2.0",
+    );
+    let read = |name: &str| std::fs::read_to_string(directory.path().join(name)).unwrap();
+    assert!(
+        read("p.html").starts_with("<!doctype html>") && read("p.json").contains("\"global_load_dword\"")
+    );
+
+    profile("1 x.npy 0 --hit-rate 2", 2, "the hit rate is 2");
+    profile("0 x.npy 0", 2, "no workgroups");
+    profile("1 few.npy 0", 2, "outside every buffer");
+    profile("1 x.npy 0 --html absent/p.html", 2, "absent/p.html: ");
+    profile("1 zeros:f64:128 0", 2, "has another type");
+    profile("1 zeros:1x2x3 0", 2, "neither COUNT nor ROWSxCOLS");
+    profile("1 zeros:99999999999x99999999999 0", 2, "larger than the emulator's limit");
+}

@@ -6,3 +6,4 @@ mod coverage;
 mod dispatch;
 mod lanes;
 mod rig;
+mod timing;

@@ -1,0 +1,156 @@
+//! Profiles and searches, from Rust.
+
+use crate::Outcome;
+use serde_json::Value;
+use wavesmith::prelude::*;
+use wavesmith::{Error, ErrorKind, Profile, Profiler, Tuner, Variant};
+
+const TARGET: Target = Target::Gfx942;
+
+/// Transposes each group's 32 by 32 numbers, through rows of `PITCH` in LDS. With `SKIP` it is faster, and wrong.
+#[kernel(workgroup = (32, 32))]
+fn flip<const PITCH: u32 = 32, const SKIP: bool = false>(data: &mut [u32]) {
+    let mut tile = lds::<[[u32; PITCH]; 32]>();
+    let i = group_id().x * 1024 + local_id().y * 32 + local_id().x;
+    if !SKIP {
+        tile[local_id().y][local_id().x] = data[i]; // </script><b>
+        barrier();
+        #[priority(2)]
+        {
+            data[i] = tile[local_id().x][local_id().y];
+        }
+    }
+}
+
+fn launch(device: &Device, compiled: &Compiled) -> Outcome {
+    flip::launch_with(device, compiled, 4096, &mut device.zeros(1 << 22)?)
+}
+
+fn profile(profiler: &Profiler, target: Target, pitch: u32) -> Result<Profile, Error> {
+    let compiled = flip::kernel().compile_with(target, &Options::new().param("PITCH", pitch))?;
+    profiler.profile(|device| launch(device, &compiled))
+}
+
+fn line_of(text: &str) -> u32 {
+    include_str!("profile.rs").lines().position(|line| line.contains(text)).unwrap() as u32 + 1
+}
+
+#[test]
+fn padding_removes_conflicts_and_their_time() -> Outcome {
+    for &target in Target::ALL {
+        let profiler = Profiler::new(target).compute_units(512);
+        let (plain, padded) = (profile(&profiler, target, 32)?, profile(&profiler, target, 33)?);
+        assert!(plain.bank_conflict_cycles() > 0 && padded.bank_conflict_cycles() == 0, "{plain}{padded}");
+        assert!(padded.cycles() < plain.cycles() && padded.roofline() <= 1.0, "{plain}{padded}");
+    }
+    Ok(())
+}
+
+#[test]
+fn stalls_have_causes_and_lines() -> Outcome {
+    let slow = profile(&Profiler::new(TARGET).latency_scale(10.0), TARGET, 33)?;
+    assert!(slow.cycles() > 4 * profile(&Profiler::new(TARGET), TARGET, 33)?.cycles());
+    assert_eq!(slow.stalls_by_cause().next().unwrap().0, "memory wait");
+    let (file, _, cycles) = slow.stalls_by_line().find(|row| row.1 == line_of("= data[i];")).unwrap();
+    let all: u64 = slow.stalls_by_cause().map(|row| row.1).sum();
+    assert!(file == file!() && 3 * cycles > all, "{slow}");
+    assert_eq!((slow.occupancy(), slow.occupancy_limit(), slow.matrix_use()), (8, "wave slots", 0.0));
+    Ok(())
+}
+
+#[test]
+fn reports_agree_and_keep_text_as_text() -> Outcome {
+    let profile = profile(&Profiler::new(TARGET), TARGET, 32)?;
+    let json: Value = serde_json::from_str(&profile.to_json()).unwrap();
+    assert_eq!(json["modelled_cycles"], profile.cycles());
+
+    let trace: Value = serde_json::from_str(&profile.to_perfetto()).unwrap();
+    let slices = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X");
+    let mut ends = std::collections::HashMap::new();
+    for slice in slices.clone() {
+        let [thread, start, length] = ["tid", "ts", "dur"].map(|key| slice[key].as_u64().unwrap());
+        assert!(ends.insert(thread, start + length).unwrap_or(0) <= start, "{slice} overlaps another");
+    }
+    assert_eq!(ends.into_values().max(), Some(profile.cycles()));
+    assert_eq!(json["executed"], slices.clone().filter(|slice| slice["cat"] != "stall").count());
+    assert!(slices.clone().any(|slice| slice["args"]["priority"] == 2));
+
+    let page = profile.to_html(env!("CARGO_MANIFEST_DIR"));
+    assert!(page.contains(r"= data[i]; // \u003c/script>\u003cb>") && !page.contains("<b>"));
+    assert!(!page.contains("http:") && !page.contains("https:"));
+    assert!(!profile.to_html("no such directory").contains("data[i]"));
+    Ok(())
+}
+
+#[test]
+fn a_profile_is_of_one_launch_and_gives_no_results() -> Outcome {
+    let (compiled, profiler) = (flip::kernel().compile(TARGET)?, Profiler::new(TARGET));
+    let refuses = |profiler: &Profiler, work: &dyn Fn(&Device) -> Outcome, text| {
+        let error = profiler.profile(work).unwrap_err();
+        assert!(error.kind() == ErrorKind::Usage && error.to_string().contains(text), "{error}");
+    };
+    let once = |device: &Device| launch(device, &compiled);
+    refuses(&profiler, &|_| Ok(()), "nothing was launched");
+    refuses(&profiler, &|device| once(device).and(once(device)), "this is a second");
+    refuses(
+        &profiler,
+        &|device| once(device).and(device.zeros::<u32>(1)?.download().map(drop)),
+        "no results",
+    );
+    refuses(&profiler.clone().sample(0), &once, "the sample must be at least 1");
+    refuses(&profiler.clone().compute_units(0), &once, "the compute units must be at least 1");
+    refuses(&profiler.hit_rate(-0.1), &once, "the hit rate is -0.1");
+    Ok(())
+}
+
+fn is_right(device: &Device, variant: &Variant) -> Result<bool, Error> {
+    let mut data = device.upload(&Vec::from_iter(0..1024))?;
+    flip::launch_with(device, variant.compiled(), 1, &mut data)?;
+    Ok(data.download()?.into_iter().eq((0..1024).map(|i| i % 32 * 32 + i / 32)))
+}
+
+fn tune(choose: impl FnOnce(Tuner) -> Tuner) -> Result<wavesmith::Tuned, Error> {
+    let tuner = choose(Tuner::new(flip::kernel(), Profiler::new(TARGET).sample(1)));
+    tuner.tune(|device, variant| launch(device, variant.compiled()), is_right)
+}
+
+#[test]
+fn the_winner_is_the_fastest_variant_that_is_right() -> Outcome {
+    let tuned = tune(|tuner| tuner.param("PITCH", [32, 40, 33, 1000]).param("SKIP", [false, true]))?;
+    let ranked: Vec<_> = tuned.ranking().map(|row| row.0).collect();
+    assert_eq!(ranked, ["PITCH = 33, SKIP = 0", "PITCH = 40, SKIP = 0", "PITCH = 32, SKIP = 0"], "{tuned}");
+    assert_eq!((tuned.best().param::<u32>("PITCH")?, tuned.profile().bank_conflict_cycles()), (33, 0));
+    assert_eq!(tuned.ranking().next().unwrap().1, tuned.profile().cycles());
+    let again = flip::kernel().compile_with(TARGET, tuned.best().options())?;
+    assert_eq!(again.code_object(), tuned.best().compiled().code_object());
+
+    let failure = |choices| tuned.failures().find(|row| row.0 == choices).unwrap().1;
+    assert_eq!(failure("PITCH = 1000, SKIP = 0").kind(), ErrorKind::Compile);
+    assert_eq!(failure("PITCH = 32, SKIP = 1").to_string(), "its results are wrong");
+    assert!(tuned.best().param::<u32>("OTHER").is_err());
+    Ok(())
+}
+
+#[test]
+fn scheduling_options_are_searched_too() -> Outcome {
+    let tuned = tune(|tuner| {
+        let tuner =
+            tuner.policies([Policy::Sequential, Policy::Priority]).costs([Cost::Latency, Cost::WaitCntNop]);
+        tuner.priorities([PriorityMode::Aggressive, PriorityMode::Constant])
+    })?;
+    let cycles: Vec<_> = tuned.ranking().map(|row| row.1).collect();
+    assert!(cycles.len() == 8 && cycles.is_sorted() && cycles[0] < cycles[7], "{tuned}");
+    Ok(())
+}
+
+#[test]
+fn a_hopeless_search_says_why() {
+    let refuses = |choose: fn(Tuner) -> Tuner, text| {
+        let error = tune(choose).unwrap_err().to_string();
+        assert!(error.contains(text), "{error}");
+    };
+    refuses(|tuner| tuner.param("PITCH", 0..0), "nothing to try for PITCH");
+    refuses(|tuner| tuner.param("PITCH", 1u64..), "at most 100000 variants");
+    refuses(|tuner| tuner.param("PICTH", [33]), "no variant of `flip` works");
+    refuses(|tuner| tuner.param("SKIP", [true]), "with SKIP = 1: its results are wrong");
+}
