@@ -37,9 +37,11 @@ pub fn compile(graph: &Graph, target: Target, options: &Options) -> Result<Compi
 }
 
 fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outcome<Compiled> {
-    let layout = Layout::of(&graph.declarations, target)?;
     let graph = after("unroll", passes::unroll(graph, target.wave_size())?)?;
-    let graph = after("scalarise", passes::scalarise(graph)?)?;
+    let (graph, ranges) = passes::scalarise(graph)?;
+    let mut graph = passes::lower_tiles(after("scalarise", graph)?, &ranges, target, after)?;
+    let lds = passes::place_lds(&mut graph, target)?;
+    let layout = Layout::of(&graph.declarations, lds);
     let mut graph = after("legalise", passes::legalise(graph, &layout, target)?)?;
     passes::prune(&mut graph);
     let (mut graph, ranges) = passes::lower_loops(graph)?;

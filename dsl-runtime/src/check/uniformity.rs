@@ -23,8 +23,18 @@ pub struct Uniformity {
 
 impl Uniformity {
     pub fn of(graph: &Graph) -> Self {
+        Self::among(graph, Spread::Wave)
+    }
+
+    /// The same for a whole workgroup: a value is uniform if all of its waves share it, and nodes split the group.
+    pub fn across_waves(graph: &Graph) -> Self {
+        Self::among(graph, Spread::Group)
+    }
+
+    fn among(graph: &Graph, spread: Spread) -> Self {
         let mut solver = Solver {
             graph,
+            spread,
             result: Uniformity {
                 divergent: EntitySet::with_capacity(graph.values.len()),
                 splits: EntitySet::with_capacity(graph.nodes.len()),
@@ -34,8 +44,11 @@ impl Uniformity {
             changed: true,
         };
         for (value, data) in &graph.values {
-            if let Definition::Input(Input::GlobalId(_) | Input::LocalId(_) | Input::LaneId) = data.definition
-            {
+            if matches!(
+                (data.definition, spread),
+                (Definition::Input(Input::GlobalId(_) | Input::LocalId(_) | Input::LaneId), _)
+                    | (Definition::Input(Input::WaveId), Spread::Group)
+            ) {
                 solver.result.divergent.insert(value);
             }
         }
@@ -59,6 +72,11 @@ impl Uniformity {
     pub fn is_converged(&self, node: Node) -> bool {
         self.partial[node].is_none()
     }
+
+    /// If not: where some turn away.
+    pub fn parting(&self, node: Node) -> Option<Location> {
+        self.partial[node]
+    }
 }
 
 /// Reports each barrier that only some lanes of a wave may reach.
@@ -80,6 +98,8 @@ pub fn check_barriers(graph: &Graph) -> Vec<Diagnostic> {
 
 struct Solver<'a> {
     graph: &'a Graph,
+    /// Among whom values are compared.
+    spread: Spread,
     result: Uniformity,
     enclosing: Vec<Node>,
     /// Whether something that the walk had already passed has turned divergent.
@@ -126,6 +146,15 @@ impl Solver<'_> {
             | Operation::Load(_)
             | Operation::Window
             | Operation::Wave(WaveOp::Butterfly(_)) => self.any_divergent(&data.operands),
+            Operation::Atomic(..) if self.spread == Spread::Group => true,
+            Operation::Wave(op)
+                if self.spread == Spread::Group && !data.operands.is_empty() && *op != WaveOp::Scan =>
+            {
+                self.any_divergent(&data.operands)
+            }
+            Operation::Tile(operation) if **operation == TileOp::Item && self.spread == Spread::Group => {
+                graph.values[data.operands[0]].ty.as_tile().is_some_and(|tile| tile.spread == Spread::Wave)
+            }
             Operation::Atomic(_, atomic) => atomic.op != AtomicOp::Load || self.any_divergent(&data.operands),
             Operation::Wave(WaveOp::Scan | WaveOp::Elect) => true,
             Operation::Wave(WaveOp::Shuffle) => self.any_divergent(&data.operands[1..]),

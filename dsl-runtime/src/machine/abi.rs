@@ -1,8 +1,8 @@
 //! Where a specialised kernel's arguments and LDS arrays are.
 
-use crate::graph::{Argument, ArgumentData, ArgumentKind, Declarations, Diagnostic, Lds, Type};
+use crate::graph::{Argument, ArgumentData, ArgumentKind, Declarations, Lds, Type};
 use crate::object::{self, Access, Arguments};
-use crate::target::Target;
+use crate::passes::LdsMap;
 use cranelift_entity::PrimaryMap;
 
 /// A slice's length follows its address.
@@ -10,8 +10,6 @@ pub const LENGTH_OFFSET: u32 = 8;
 /// A matrix's rows, columns and stride follow its address.
 pub const EXTENT_OFFSETS: [u32; 2] = [8, 12];
 pub const STRIDE_OFFSET: u32 = 16;
-/// Enough for the widest LDS access.
-const LDS_ALIGN: u64 = 16;
 
 pub struct Layout {
     pub arguments: Arguments,
@@ -22,7 +20,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(declarations: &Declarations, target: Target) -> Result<Layout, Diagnostic> {
+    pub fn of(declarations: &Declarations, lds: LdsMap) -> Layout {
         let mut arguments = Arguments::default();
         let buffer =
             |mutable| object::ArgumentKind::Buffer(if mutable { Access::ReadWrite } else { Access::Read });
@@ -48,19 +46,6 @@ impl Layout {
         });
         let offsets = offsets.collect();
 
-        let (mut lds_offsets, mut end, limit) = (PrimaryMap::new(), 0u64, target.caps().lds_bytes);
-        for lds in declarations.lds.values() {
-            let start = end.next_multiple_of(LDS_ALIGN);
-            end = start.saturating_add(lds.ty.bytes());
-            if end > limit.into() {
-                let message = format!(
-                    "with `{}` the kernel needs {end} bytes of LDS, and {target} has {limit}",
-                    lds.name
-                );
-                return Err(Diagnostic::new(lds.location, message));
-            }
-            lds_offsets.push(start as u32);
-        }
-        Ok(Layout { arguments, offsets, lds_offsets, lds_bytes: end as u32 })
+        Layout { arguments, offsets, lds_offsets: lds.offsets, lds_bytes: lds.bytes }
     }
 }

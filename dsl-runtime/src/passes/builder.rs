@@ -22,6 +22,7 @@ pub struct Builder {
     pub ranges: Ranges,
     /// Given to everything that is built.
     pub origin: Origin,
+    pub(super) wave_id: Option<Value>,
     constants: FxHashMap<(Scalar, u64), Value>,
     inputs: FxHashMap<Input, Value>,
     available: FxHashMap<Computation, Values>,
@@ -60,6 +61,7 @@ impl Builder {
             origin: graph.nodes[graph.root].origin,
             graph,
             ranges: Ranges::new(),
+            wave_id: None,
             constants: FxHashMap::default(),
             inputs: FxHashMap::default(),
             available: FxHashMap::default(),
@@ -182,8 +184,13 @@ impl Builder {
             Operation::Assign(operator) if on_scalars => {
                 Values::from_elem(self.assign(operator, results[0].scalar(), &operands), 1)
             }
+            Operation::Window => self.shared(operation, &operands, Scalar::U32, results.len()),
             Operation::Assert(_) if first == Some(1) => Values::new(),
-            Operation::Wave(WaveOp::First | WaveOp::Any | WaveOp::All) if first.is_some() => operands,
+            Operation::Wave(WaveOp::First | WaveOp::Any | WaveOp::All | WaveOp::Butterfly(_))
+                if first.is_some() =>
+            {
+                operands
+            }
             Operation::Load(_)
                 if on_scalars && self.graph.declarations.effect(&operation) == Effect::None =>
             {
@@ -212,7 +219,9 @@ impl Builder {
         results: impl Iterator<Item = Type>,
     ) -> Values {
         let narrow_load = match operation.access().map(|access| access.addressing) {
-            Some(Addressing::Bytes { unit, .. }) if unit.is_unsigned() => Some(Range::up_to(unit.mask())),
+            Some(Addressing::Bytes { unit, .. } | Addressing::Window { unit }) if unit.is_unsigned() => {
+                Some(Range::up_to(unit.mask()))
+            }
             _ => None,
         };
         let known = match operation {
@@ -437,26 +446,5 @@ impl Builder {
         nodes.clone().count() <= SPECULATED_OPERATIONS
             && nodes.all(is_cheap)
             && results.iter().all(|&value| matches!(self.graph.values[value].ty, Type::Scalar(_)))
-    }
-
-    /// `if condition { then() } else { otherwise }`.
-    pub fn guarded(
-        &mut self,
-        condition: Value,
-        otherwise: &[Value],
-        then: impl FnOnce(&mut Self) -> Values,
-    ) -> Values {
-        match self.ranges[condition].single() {
-            Some(0) => return Values::from_slice(otherwise),
-            Some(_) => return then(self),
-            None => {}
-        }
-        let open = self.open(Operation::Conditional(None), &[condition]);
-        self.enter(&open);
-        let values = then(self);
-        self.leave(&values);
-        self.enter(&open);
-        self.leave(otherwise);
-        self.close(open)
     }
 }

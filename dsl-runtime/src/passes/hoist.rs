@@ -38,7 +38,7 @@ fn take_invariants(graph: &mut Graph, uniformity: &Uniformity, of: Node, invaria
         let data = &mut graph.nodes[node];
         let is_scalar =
             |&value: &Value| uniformity.is_uniform(value) && graph.values[value].ty.scalar().is_integer();
-        let moves = matches!(data.operation, Operation::Assign(_))
+        let moves = matches!(data.operation, Operation::Assign(_) | Operation::Window)
             && !data.operands.iter().any(|&operand| varying.contains(operand))
             && (data.origin.priority == priority || data.operands.iter().chain(&data.results).all(is_scalar));
         if moves {

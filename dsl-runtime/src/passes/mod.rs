@@ -5,6 +5,8 @@
 
 mod builder;
 mod hoist;
+mod idioms;
+mod lds;
 mod legalise;
 mod loops;
 mod merge;
@@ -14,9 +16,11 @@ mod rewrite;
 mod scalarise;
 mod simplify;
 mod specialise;
+mod tiles;
 mod unroll;
 
 pub use hoist::hoist;
+pub use lds::{LdsMap, place_lds};
 pub use legalise::legalise;
 pub use loops::lower_loops;
 pub use merge::merge_accesses;
@@ -25,6 +29,7 @@ pub use ranges::Ranges;
 pub use scalarise::scalarise;
 pub use simplify::float_value;
 pub use specialise::specialise;
+pub use tiles::lower_tiles;
 pub use unroll::unroll;
 
 /// The most operations that a kernel may have once it is unrolled.

@@ -153,6 +153,7 @@ pub fn of_operator(operator: Operator, ty: Scalar, from: Scalar, operands: &[Ran
         (Min | Max, &[a, b]) | (Select, &[_, a, b]) => a.union(b),
         (SaturatingSub, &[a, b]) if !ty.is_signed() => {
             Range::new(a.min.saturating_sub(b.max), a.max.saturating_sub(b.min))
+                .with_zeros(a.zeros.min(b.zeros))
         }
         (CountOnes | LeadingZeros | TrailingZeros, _) => Range::up_to(from.bits().into()),
         (Cast | Bitcast | Low, &[a]) if a.max <= ty.mask() && (natural || ty.bits() <= from.bits()) => a,
@@ -176,6 +177,19 @@ pub fn of_input(input: Input, ty: Scalar, declarations: &Declarations) -> Range 
         Input::GroupId(axis) => Range::up_to(ty.mask() / size(axis)),
         // A foreign launcher's longer slice is cut to the limit, which need not be a multiple of anything.
         Input::Length(slice) => Range::up_to(max_slice_length(declarations.element(slice).bytes()).into()),
+        Input::Extent(matrix, Dim::Column) => {
+            Range::up_to(ty.mask()).with_zeros(zeros(&declarations.arguments[matrix].multiple_of))
+        }
+        Input::Address(matrix) | Input::Stride(matrix) => {
+            let element = declarations.matrix_element(matrix);
+            let bytes = zeros(&declarations.arguments[matrix].aligned).max(element.bytes().ilog2());
+            let elements = bytes + 3 - element.bits().trailing_zeros();
+            Range::up_to(ty.mask()).with_zeros(if matches!(input, Input::Address(_)) {
+                bytes
+            } else {
+                elements
+            })
+        }
         Input::Argument(argument) => {
             let argument = &declarations.arguments[argument];
             let is_itself = matches!(&argument.kind, ArgumentKind::Value(own) if own.scalar() == ty);

@@ -18,13 +18,16 @@ pub trait Pass: Sized {
     /// Builds what stands for an old node, and binds its results.
     fn node(&mut self, rewriter: &mut Rewriter, node: Node) -> Outcome;
 
+    /// Builds what must be at the top of the kernel.
+    fn prologue(&mut self, _: &mut Builder) {}
+
     /// What stands for a constant or an input, all of which are built at the top of the kernel.
     fn leaf(&mut self, builder: &mut Builder, value: &ValueData) -> Value {
         copy_leaf(builder, value)
     }
 
-    /// How many new values stand for an old one of this type.
-    fn parts(&self, _: &Type) -> usize {
+    /// How many new values stand for an old one.
+    fn parts(&self, _: &Graph, _: Value) -> usize {
         1
     }
 }
@@ -61,6 +64,8 @@ pub fn rewrite(mut old: Graph, pass: &mut impl Pass) -> Outcome<(Graph, Ranges)>
             rewriter.bind(value, &[new]);
         }
     }
+    rewriter.builder.origin = old.nodes[old.root].origin;
+    pass.prologue(&mut rewriter.builder);
     rewriter.inline(pass, old.body())?;
     Ok(rewriter.builder.finish())
 }
@@ -100,7 +105,7 @@ impl Rewriter<'_> {
     pub fn bind_all(&mut self, pass: &impl Pass, old: &[Value], mut new: &[Value]) {
         if self.builder.reachable() {
             for &value in old {
-                let (own, rest) = new.split_at(pass.parts(&self.old.values[value].ty));
+                let (own, rest) = new.split_at(pass.parts(self.old, value));
                 self.bind(value, own);
                 new = rest;
             }

@@ -1,31 +1,31 @@
 //! Scalarise: arrays become their elements, pointers become addresses, and indexes become byte offsets.
 //!
-//! Takes an unrolled graph. Afterwards every value is a scalar and every access has [`Addressing::Bytes`]. This is
+//! Takes an unrolled graph. Afterwards every value is a scalar or a tile, and every access has [`Addressing::Bytes`]. This is
 //! where "out of range loads zero or drops the store" is made true: by selects for registers, by a clamp and the
 //! buffer's own range check for slices, and by a conditional for the rest. Ranges remove what is not needed.
 
-use super::MAX_ARRAY;
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
+use super::{MAX_ARRAY, Ranges};
 use crate::graph::Operator::*;
 use crate::graph::*;
 use smallvec::smallvec;
 
-pub fn scalarise(graph: Graph) -> Outcome<Graph> {
+pub fn scalarise(graph: Graph) -> Outcome<(Graph, Ranges)> {
     let is_computed = |value: &&ValueData| matches!(value.definition, Definition::Result(_));
     if let Some(value) = graph.values.values().filter(is_computed).find(|value| value.ty.count() > MAX_ARRAY)
     {
         let message = format!("`{}` is too large for registers: the limit is {MAX_ARRAY} elements", value.ty);
         return Err(Diagnostic::new(value.location, message));
     }
-    Ok(rewrite(graph, &mut Scalariser)?.0)
+    rewrite(graph, &mut Scalariser)
 }
 
 struct Scalariser;
 
 impl Pass for Scalariser {
-    fn parts(&self, ty: &Type) -> usize {
-        ty.count() as usize
+    fn parts(&self, graph: &Graph, value: Value) -> usize {
+        graph.values[value].ty.count() as usize
     }
 
     fn leaf(&mut self, builder: &mut Builder, value: &ValueData) -> Value {
@@ -38,11 +38,13 @@ impl Pass for Scalariser {
         let results = match (&data.operation, &data.operands[..]) {
             (Operation::Assign(Array), elements) => r.flatten(elements),
             (Operation::Assign(Repeat), &[element]) => {
-                r.parts(element).iter().copied().cycle().take(self.parts(type_of(data.results[0]))).collect()
+                r.parts(element).iter().copied().cycle().take(self.parts(r.old, data.results[0])).collect()
             }
-            (Operation::Assign(Select), &[condition, yes, no]) => {
+            (Operation::Assign(Select), &[condition, yes, no])
+                if type_of(data.results[0]).as_tile().is_none() =>
+            {
                 let (condition, yes, no) = (r.value(condition), r.flatten(&[yes]), r.flatten(&[no]));
-                yes.iter().zip(&no).map(|(&yes, &no)| r.builder.select(condition, yes, no)).collect()
+                yes.iter().zip(&no).map(|(&yes, &no)| r.builder.choose(condition, yes, no)).collect()
             }
             (Operation::Assign(Extract), &[array, index]) => {
                 let (elements, index) = (r.flatten(&[array]), r.value(index));
@@ -84,7 +86,7 @@ fn candidates(b: &Builder, index: Value, length: usize) -> std::ops::Range<usize
 
 fn extract(b: &mut Builder, elements: &[Value], index: Value, element: &Type) -> Values {
     let width = element.count() as usize;
-    let mut picked = Values::from_elem(b.constant(element.scalar(), 0), width);
+    let mut picked = Values::from_elem(b.zero(element), width);
     let length = elements.len().checked_div(width).unwrap_or(0);
     let mut positions = candidates(b, index, length);
     if b.ranges[index].max < length as u64
@@ -95,7 +97,7 @@ fn extract(b: &mut Builder, elements: &[Value], index: Value, element: &Type) ->
     for position in positions {
         let hit = b.compare_constant(Comparison::Eq, index, position as u64);
         for (picked, &part) in picked.iter_mut().zip(&elements[position * width..]) {
-            *picked = b.select(hit, part, *picked);
+            *picked = b.choose(hit, part, *picked);
         }
     }
     picked
@@ -110,7 +112,7 @@ fn insert(
     when: Value,
 ) {
     let (Some((element, length)), [index, inner @ ..]) = (ty.as_array(), indexes) else {
-        elements.iter_mut().zip(value).for_each(|(old, &new)| *old = b.select(when, new, *old));
+        elements.iter_mut().zip(value).for_each(|(old, &new)| *old = b.choose(when, new, *old));
         return;
     };
     let width = element.count() as usize;

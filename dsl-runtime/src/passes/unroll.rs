@@ -1,6 +1,6 @@
 //! Unroll: carries out each `#[unroll]`, and spells the derived positions out in the ones that hardware gives.
 //!
-//! Takes a specialised graph. Afterwards there is no `Unroll` or `Priority` node, no `GlobalId`, `LaneId` or
+//! Takes a specialised graph. Afterwards there is no `Unroll`, `SetCoordinate` or `Priority` node, no `GlobalId`, `LaneId` or
 //! `WaveId`, and a `for` loop is only reached with a step other than zero.
 
 use super::MAX_OPERATIONS;
@@ -24,30 +24,16 @@ struct Unroller {
 
 impl Pass for Unroller {
     fn leaf(&mut self, b: &mut Builder, value: &ValueData) -> Value {
-        let size = b.graph.declarations.workgroup_size();
-        let scaled_add = |b: &mut Builder, major: Value, axis: Axis| {
-            let major = b.op_constant(Mul, major, size[axis as usize].into());
-            let minor = b.input(Input::LocalId(axis), Scalar::U32.into());
-            b.op(Add, &[major, minor])
-        };
-        let number_in_group = |b: &mut Builder| {
-            let zero = b.u32(0);
-            Axis::ALL.into_iter().rev().fold(zero, |major, axis| scaled_add(b, major, axis))
-        };
         match value.definition {
             Definition::Input(Input::GlobalId(axis)) => {
                 let group = b.input(Input::GroupId(axis), Scalar::U32.into());
-                scaled_add(b, group, axis)
+                b.scaled_by_group(group, axis)
             }
             Definition::Input(Input::LaneId) => {
-                let number = number_in_group(b);
+                let number = b.number_in_group();
                 b.op_constant(Rem, number, self.wave_size.into())
             }
-            Definition::Input(Input::WaveId) => {
-                let number = number_in_group(b);
-                let first = b.operation(Operation::Wave(WaveOp::First), &[number], &[Scalar::U32.into()]);
-                b.op_constant(Div, first[0], self.wave_size.into())
-            }
+            Definition::Input(Input::WaveId) => b.wave_id(self.wave_size),
             _ => copy_leaf(b, value),
         }
     }
@@ -65,6 +51,21 @@ impl Pass for Unroller {
                 r.bind(data.results[0], &[length]);
                 Ok(())
             }
+            Operation::SetCoordinate(name) => {
+                let coordinate = r.value(data.operands[0]);
+                if r.builder.graph.constant(coordinate).is_none() {
+                    let name = &r.builder.graph.declarations.texts[*name];
+                    let message = format!(
+                        "the coordinate `{name}` is not a constant here; the loops that it depends on need `#[unroll]`"
+                    );
+                    return Err(Diagnostic::new(data.origin.location, message));
+                }
+                let results = r.inline(self, data.regions[0])?;
+                r.bind_all(self, &data.results, &results);
+                Ok(())
+            }
+            // A value's registers are free after its last use anyway.
+            Operation::Deallocate(None) => Ok(()),
             operation if operation.is_loop() => self.any_loop(r, node),
             _ => r.copy(self, node),
         }

@@ -6,6 +6,7 @@ use super::counters::{self, Counters};
 use super::hazards::{self, Hazard};
 use super::latencies::{self, Latencies, ProductClocks};
 use super::matrix::{self, MatrixCores};
+use super::sharing::{self, Sharing};
 
 /// A family of instruction encodings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,6 +56,7 @@ pub struct Capabilities {
     pub latencies: &'static Latencies,
     pub products: &'static ProductClocks,
     pub matrix: &'static MatrixCores,
+    pub sharing: &'static Sharing,
     /// Which runs of memory instructions may be issued again after a page fault.
     pub replays_scalar_runs: bool,
     pub replays_vector_runs: bool,
@@ -102,6 +104,7 @@ const GFX90A: Capabilities = Capabilities {
     latencies: &latencies::CDNA,
     products: &latencies::GFX90A_PRODUCTS,
     matrix: &matrix::MFMA_FNUZ,
+    sharing: &sharing::GFX90A,
     replays_scalar_runs: true,
     replays_vector_runs: true,
     needs_entry_sequence: false,
@@ -113,6 +116,7 @@ const GFX942: Capabilities = Capabilities {
     elf_flags: 0x54c,
     cache: &coherence::GFX942,
     hazards: hazards::GFX942,
+    sharing: &sharing::GFX942,
     products: &latencies::GFX942_PRODUCTS,
     wide_shift_erratum: false,
     ..GFX90A
@@ -127,6 +131,7 @@ const GFX950: Capabilities = Capabilities {
     hazards: hazards::GFX950,
     products: &latencies::GFX950_PRODUCTS,
     matrix: &matrix::MFMA,
+    sharing: &sharing::GFX950,
     ..GFX942
 };
 
@@ -157,6 +162,7 @@ const GFX1100: Capabilities = Capabilities {
     latencies: &latencies::RDNA,
     products: &latencies::GFX1100_PRODUCTS,
     matrix: &matrix::WMMA_GFX11,
+    sharing: &sharing::RDNA,
     replays_scalar_runs: false,
     replays_vector_runs: false,
     needs_entry_sequence: false,
@@ -192,6 +198,7 @@ const GFX1250: Capabilities = Capabilities {
     cache: &coherence::GFX1250,
     counters: &counters::GFX1250,
     hazards: hazards::GFX1250,
+    sharing: &sharing::GFX1250,
     products: &latencies::GFX1250_PRODUCTS,
     replays_scalar_runs: true,
     needs_entry_sequence: true,

@@ -9,6 +9,7 @@ pub mod counters;
 pub mod hazards;
 pub mod latencies;
 pub mod matrix;
+pub mod sharing;
 
 pub use capabilities::{BufferDescriptor, Capabilities, Generation};
 

@@ -1,0 +1,392 @@
+//! Assigns a layout to every tile, and puts an exchange wherever a use needs another.
+//!
+//! Products choose first, the most deeply nested first. Each choice spreads along the operations that cost nothing
+//! when layouts agree: element-wise ones, transposes, pieces, broadcasts, and what regions carry. Loads and stores
+//! take whatever reaches them. What is left is coalesced, the largest first.
+//!
+//! Afterwards each operand has the very layout that [`Layouts::wanted`] gives for it.
+
+use super::Context;
+use super::layout::{Layout, MAX_VECTOR, Point};
+use super::plan::{self, OUTER, Plan, Request};
+use crate::graph::*;
+use crate::passes::rewrite::Outcome;
+use crate::target::matrix::Formats;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::cmp::Reverse;
+
+#[derive(Default)]
+pub struct Layouts {
+    tiles: SecondaryMap<Value, Option<Layout>>,
+    pub plans: FxHashMap<Node, Plan>,
+}
+
+impl std::ops::Index<Value> for Layouts {
+    type Output = Layout;
+
+    fn index(&self, tile: Value) -> &Layout {
+        self.tiles[tile].as_ref().expect("every tile has a layout")
+    }
+}
+
+/// How one tile's layout follows from another's.
+#[derive(Clone, Copy)]
+enum Link {
+    /// The nearest for its size.
+    Resized,
+    /// The same, if every lane and wave keeps its digit.
+    Piece,
+    Transposed,
+}
+
+pub fn assign_layouts(graph: &mut Graph, context: Context) -> Outcome<Layouts> {
+    let mut chooser = Chooser {
+        graph,
+        context,
+        layouts: Layouts::default(),
+        links: SecondaryMap::new(),
+        twins: SecondaryMap::new(),
+        nodes: Vec::new(),
+    };
+    chooser.link_region(graph.root, graph.body(), 0);
+    chooser.choose()?;
+    let mut inserter = Inserter { layouts: chooser.layouts, graph, context, made: FxHashMap::default() };
+    inserter.region(inserter.graph.root, inserter.graph.body());
+    Ok(inserter.layouts)
+}
+
+fn tile_of(graph: &Graph, value: Value) -> Option<&TileType> {
+    graph.values[value].ty.as_tile()
+}
+
+fn size_of(graph: &Graph, tile: Value) -> Point {
+    Point(tile_of(graph, tile).expect("it is a tile").size())
+}
+
+fn coalesced(graph: &Graph, context: Context, tile: Value) -> Layout {
+    let ty = tile_of(graph, tile).expect("it is a tile");
+    Layout::coalesced(Point(ty.size()), graph.scalar(tile), context.team(ty.spread))
+}
+
+/// Whether a tile is as cheap to make again in another layout as to keep.
+fn is_free(graph: &Graph, tile: Value) -> bool {
+    graph.producer(tile).is_some_and(|data| match data.operation.tile() {
+        Some(TileOp::Broadcast) => tile_of(graph, data.operands[0]).is_none(),
+        operation => matches!(operation, Some(TileOp::Index(_))),
+    })
+}
+
+/// The node whose results an exit's last values become.
+fn destination(owner: Node, exit: &Exit) -> Node {
+    if let ExitKind::Break(target) = exit.kind { target } else { owner }
+}
+
+struct Chooser<'a> {
+    graph: &'a Graph,
+    context: Context,
+    layouts: Layouts,
+    links: SecondaryMap<Value, SmallVec<[(Value, Link); 4]>>,
+    /// A loop's parameter and its result are one variable.
+    twins: SecondaryMap<Value, Option<Value>>,
+    /// In program order, with how many loops each is in.
+    nodes: Vec<(Node, usize)>,
+}
+
+impl Chooser<'_> {
+    fn link(&mut self, from: Value, to: Value, link: Link) {
+        if [from, to].iter().all(|&tile| tile_of(self.graph, tile).is_some() && !is_free(self.graph, tile)) {
+            self.links[from].push((to, link));
+        }
+    }
+
+    fn link_both_ways(&mut self, a: Value, b: Value, link: Link) {
+        self.link(a, b, link);
+        self.link(b, a, link);
+    }
+
+    fn link_flow(&mut self, values: &[Value], results: &[Value]) {
+        for (&value, &result) in values.iter().rev().zip(results.iter().rev()) {
+            self.link_both_ways(value, result, Link::Resized);
+        }
+    }
+
+    fn link_region(&mut self, owner: Node, region: Region, depth: usize) {
+        let (graph, region) = (self.graph, &self.graph.regions[region]);
+        for &node in &region.nodes {
+            let data = &graph.nodes[node];
+            self.nodes.push((node, depth));
+            if data.operation.is_loop() {
+                self.link_flow(&data.operands, &data.results);
+                for (&parameter, &result) in
+                    graph.regions[data.regions[0]].parameters.iter().rev().zip(data.results.iter().rev())
+                {
+                    (self.twins[parameter], self.twins[result]) = (Some(result), Some(parameter));
+                }
+            }
+            for &inner in &data.regions {
+                self.link_region(node, inner, depth + usize::from(data.operation.is_loop()));
+            }
+            let (Some(&operand), Some(&result)) = (data.operands.first(), data.results.first()) else {
+                continue;
+            };
+            match data.operation.tile() {
+                None if matches!(data.operation, Operation::Assign(_)) => data
+                    .operands
+                    .iter()
+                    .for_each(|&operand| self.link_both_ways(operand, result, Link::Resized)),
+                Some(TileOp::Transpose) => self.link_both_ways(operand, result, Link::Transposed),
+                Some(TileOp::Broadcast) => self.link(result, operand, Link::Resized),
+                Some(TileOp::Reduce(..)) => self.link(operand, result, Link::Resized),
+                Some(TileOp::Subtile) => self.link_both_ways(operand, result, Link::Piece),
+                Some(TileOp::WithSubtile) => {
+                    self.link_both_ways(operand, result, Link::Resized);
+                    self.link_both_ways(data.operands[3], result, Link::Piece);
+                }
+                _ => {}
+            }
+        }
+        self.link_flow(&region.exit.values, &graph.nodes[destination(owner, &region.exit)].results);
+    }
+
+    /// Gives a tile that layout unless it has one, and then its neighbours theirs.
+    fn spread(&mut self, tile: Value, layout: Layout) {
+        let graph = self.graph;
+        let mut pending = vec![(tile, layout)];
+        while let Some((tile, layout)) = pending.pop() {
+            let operation = graph.producer(tile).and_then(|data| data.operation.tile());
+            let refuses = match operation {
+                Some(TileOp::Load(_) | TileOp::LoadLds(_)) => !layout.has_whole_bytes(graph.scalar(tile)),
+                _ => false,
+            };
+            if self.layouts.tiles[tile].is_some() || refuses {
+                continue;
+            }
+            for own in std::iter::once(tile).chain(self.twins[tile]) {
+                for &(other, link) in
+                    self.links[own].iter().filter(|link| self.layouts.tiles[link.0].is_none())
+                {
+                    let next = if let Link::Transposed = link {
+                        layout.transposed()
+                    } else {
+                        layout.resized(size_of(graph, other))
+                    };
+                    if !matches!(link, Link::Piece) || next.has_same_owners(&layout) {
+                        pending.push((other, next));
+                    }
+                }
+                self.layouts.tiles[own] = Some(layout.clone());
+            }
+        }
+    }
+
+    /// For each tile, a dimension along which it is soon reduced or multiplied.
+    fn undivided(&self) -> SecondaryMap<Value, Option<Dim>> {
+        let mut undivided = SecondaryMap::<Value, Option<Dim>>::new();
+        for &(node, _) in self.nodes.iter().rev() {
+            let data = &self.graph.nodes[node];
+            let own = data.results.first().and_then(|&result| undivided[result]);
+            for (i, &operand) in data.operands.iter().enumerate() {
+                let wish = match data.operation.tile() {
+                    Some(TileOp::Reduce(_, dim)) => Some(*dim),
+                    Some(TileOp::Multiply(_)) if i < 2 => Some(OUTER[i].other()),
+                    Some(TileOp::Transpose) => own.map(Dim::other),
+                    Some(TileOp::Multiply(_)) => own,
+                    _ => own.filter(|_| matches!(data.operation, Operation::Assign(_))),
+                };
+                undivided[operand] = undivided[operand].or(wish);
+            }
+        }
+        undivided
+    }
+
+    fn choose(&mut self) -> Outcome {
+        let (graph, undivided) = (self.graph, self.undivided());
+        let mut nodes = std::mem::take(&mut self.nodes);
+        nodes.sort_by_key(|&(_, depth)| Reverse(depth));
+        for &(node, _) in &nodes {
+            let data = &graph.nodes[node];
+            let Some(TileOp::Multiply(shape)) = data.operation.tile() else { continue };
+            let (operands, result, known) = (&data.operands, data.results[0], &self.layouts.tiles);
+            let request = Request {
+                formats: Formats {
+                    factors: [0, 1].map(|i| graph.scalar(operands[i])),
+                    accumulator: graph.scalar(result),
+                    scaled: operands.len() > 3,
+                },
+                size: size_of(graph, result),
+                depth: size_of(graph, operands[0])[Dim::Column],
+                team: self.context.team(tile_of(graph, result).expect("it is a tile").spread),
+                shape: shape.as_ref().map(|shape| shape.each_ref().map(|side| side.value.known())),
+                factors: [0, 1].map(|i| known[operands[i]].as_ref().filter(|_| !is_free(graph, operands[i]))),
+                result: known[result]
+                    .as_ref()
+                    .or(known[operands[2]].as_ref().filter(|_| !is_free(graph, operands[2]))),
+                undivided: undivided[result],
+            };
+            let plan = plan::plan(self.context.target, &request)
+                .map_err(|message| Diagnostic::new(data.origin.location, message))?;
+            self.spread(result, plan.result.clone());
+            for (i, &operand) in
+                operands.iter().enumerate().filter(|(_, operand)| tile_of(graph, **operand).is_some())
+            {
+                self.spread(operand, operand_layout(&plan, i).clone());
+            }
+            self.layouts.plans.insert(node, plan);
+        }
+        // Memory goes first among tiles of a size, and narrow elements, which need the longest vectors, before wide.
+        let mut tiles: Vec<(Value, bool)> = Vec::new();
+        for data in nodes.iter().map(|&(node, _)| &graph.nodes[node]) {
+            let in_memory = data.operation.tile().is_some_and(|operation| !operation.matrices().is_empty());
+            let values = data.operands.iter().chain(&data.results);
+            tiles.extend(
+                values.filter(|&&value| tile_of(graph, value).is_some()).map(|&tile| (tile, in_memory)),
+            );
+        }
+        tiles.sort_by_key(|&(tile, in_memory)| {
+            let Point([rows, columns]) = size_of(graph, tile);
+            (Reverse(rows * columns), !in_memory, graph.scalar(tile).bits())
+        });
+        for (tile, _) in tiles {
+            if self.layouts.tiles[tile].is_none() {
+                self.spread(tile, coalesced(graph, self.context, tile));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn operand_layout(plan: &Plan, operand: usize) -> &Layout {
+    [&plan.factors[0], &plan.factors[1], &plan.result, &plan.scales[0], &plan.scales[1]][operand]
+}
+
+impl Layouts {
+    /// The layout that a node needs of an operand that is a tile.
+    fn wanted(&self, graph: &Graph, context: Context, node: Node, index: usize) -> Layout {
+        let data = &graph.nodes[node];
+        let operand = data.operands[index];
+        let (own, element) = (&self[operand], graph.scalar(operand));
+        let Some(operation) = data.operation.tile() else {
+            let from_end = if data.operation.is_loop() { data.operands.len() - index } else { 1 };
+            return self[data.results[data.results.len() - from_end]].clone();
+        };
+        match operation {
+            TileOp::Multiply(_) => operand_layout(&self.plans[&node], index).clone(),
+            TileOp::Transpose => self[data.results[0]].transposed(),
+            TileOp::Broadcast | TileOp::Subtile | TileOp::WithSubtile => {
+                let wanted = self.produced(graph, node).resized(own.size);
+                if wanted.has_same_owners(own) { own.clone() } else { wanted }
+            }
+            TileOp::Store(_) | TileOp::StoreLds(_) => {
+                let best = coalesced(graph, context, operand);
+                let is_scattered = matches!(operation, TileOp::Store(_))
+                    && own.segment_bytes(element) < best.segment_bytes(element).min(MAX_VECTOR);
+                if is_scattered || !own.has_whole_bytes(element) { best } else { own.clone() }
+            }
+            _ => own.clone(),
+        }
+    }
+
+    /// The layout in which a tile operation gives its result, which may not be the one that the result was assigned.
+    fn produced(&self, graph: &Graph, node: Node) -> Layout {
+        let data = &graph.nodes[node];
+        let assigned = &self[data.results[0]];
+        match data.operation.tile() {
+            Some(TileOp::Multiply(_)) => self.plans[&node].result.clone(),
+            Some(TileOp::Reduce(..)) => self[data.operands[0]].resized(assigned.size),
+            Some(TileOp::WithSubtile) => assigned.resized(self[data.operands[3]].size).resized(assigned.size),
+            _ => assigned.clone(),
+        }
+    }
+}
+
+struct Inserter<'a> {
+    graph: &'a mut Graph,
+    context: Context,
+    layouts: Layouts,
+    /// The tiles in scope that are others in a new layout.
+    made: FxHashMap<(Value, Layout), Value>,
+}
+
+impl Inserter<'_> {
+    fn region(&mut self, owner: Node, region: Region) {
+        let (mut nodes, mut made_here) = (Vec::new(), Vec::new());
+        for node in std::mem::take(&mut self.graph.regions[region].nodes) {
+            let origin = self.graph.nodes[node].origin;
+            for (i, operand) in self.graph.nodes[node].operands.clone().into_iter().enumerate() {
+                if tile_of(self.graph, operand).is_some() {
+                    let wanted = self.layouts.wanted(self.graph, self.context, node, i);
+                    self.graph.nodes[node].operands[i] =
+                        self.convert(operand, wanted, origin, &mut nodes, &mut made_here);
+                }
+            }
+            for inner in self.graph.nodes[node].regions.clone() {
+                self.region(node, inner);
+            }
+            nodes.push(node);
+            nodes.extend(self.convert_result(node));
+        }
+        let exit = self.graph.regions[region].exit.clone();
+        let results = self.graph.nodes[destination(owner, &exit)].results.clone();
+        for ((i, &value), &result) in exit.values.iter().enumerate().rev().zip(results.iter().rev()) {
+            if tile_of(self.graph, value).is_some() {
+                let wanted = self.layouts[result].clone();
+                self.graph.regions[region].exit.values[i] =
+                    self.convert(value, wanted, exit.origin, &mut nodes, &mut made_here);
+            }
+        }
+        for key in &made_here {
+            self.made.remove(key);
+        }
+        self.graph.regions[region].nodes = nodes;
+    }
+
+    fn convert(
+        &mut self,
+        tile: Value,
+        wanted: Layout,
+        origin: Origin,
+        nodes: &mut Vec<Node>,
+        made_here: &mut Vec<(Value, Layout)>,
+    ) -> Value {
+        if self.layouts[tile] == wanted {
+            return tile;
+        }
+        let key = (tile, wanted);
+        if let Some(&converted) = self.made.get(&key) {
+            return converted;
+        }
+        let node = match self.graph.producer(tile).filter(|_| is_free(self.graph, tile)).cloned() {
+            Some(data) => self.graph.add_node(data.operation, &data.operands, origin),
+            None => self.graph.add_node(Operation::Tile(TileOp::Exchange.into()), &[tile], origin),
+        };
+        let converted = self.graph.add_result(node, self.graph.values[tile].ty.clone());
+        self.graph.values[converted].name = self.graph.values[tile].name;
+        self.layouts.tiles[converted] = Some(key.1.clone());
+        nodes.push(node);
+        made_here.push(key.clone());
+        self.made.insert(key, converted);
+        converted
+    }
+
+    /// The exchange that must follow a node, if it does not give its result in the assigned layout.
+    fn convert_result(&mut self, node: Node) -> Option<Node> {
+        let data = &self.graph.nodes[node];
+        let &result = data
+            .results
+            .first()
+            .filter(|&&result| data.regions.is_empty() && tile_of(self.graph, result).is_some())?;
+        let (produced, origin) = (self.layouts.produced(self.graph, node), data.origin);
+        if produced == self.layouts[result] {
+            return None;
+        }
+        self.graph.nodes[node].results.clear();
+        let own = self.graph.add_result(node, self.graph.values[result].ty.clone());
+        self.layouts.tiles[own] = Some(produced);
+        let exchange = self.graph.add_node(Operation::Tile(TileOp::Exchange.into()), &[own], origin);
+        self.graph.nodes[exchange].results.push(result);
+        self.graph.values[result].definition = Definition::Result(exchange);
+        Some(exchange)
+    }
+}

@@ -1,0 +1,278 @@
+//! Expands contractions into loops, and decides how each copy gets to LDS.
+//!
+//! Afterwards there is no `Contract`. A copy through registers is a `Load` and a `StoreLds`, and any other is an
+//! asynchronous `Copy` whose route is known. The store, or the `Wait`, comes as late as the copy's meaning allows, so that
+//! the loads of neighbouring copies are in flight together.
+
+use super::Context;
+use super::layout::Point;
+use super::source::Source;
+use crate::graph::*;
+
+use crate::passes::builder::Builder;
+use crate::passes::rewrite::{Outcome, Pass, Rewriter, rewrite};
+use crate::target::{Target, list};
+
+/// Stores are put off only while their data take no more than this of each lane's registers.
+const MAX_STAGED_BITS: u64 = 32 * 32;
+const DEFAULT_STAGES: u32 = 2;
+
+pub fn expand_copies(graph: Graph, context: Context) -> Outcome<Graph> {
+    let mut last = cranelift_entity::EntitySet::new();
+    last.extend(graph.regions.values().filter_map(|region| region.nodes.last().copied()));
+    Ok(rewrite(graph, &mut Expander { context, last, deferred: Vec::new() })?.0)
+}
+
+/// The instruction by which a copy that does not go through registers is made, if there is one.
+pub fn transfer_kind(
+    declarations: &Declarations,
+    target: Target,
+    view: &LdsView,
+    route: Route,
+) -> Option<TransferKind> {
+    let ([rows, columns], (tile, _)) = (view.size(), super::lds_tile(declarations, view.lds));
+    let bits = tile.element.scalar().bits();
+    let fills = |bytes: u32| (columns * bits).is_multiple_of(8 * bytes);
+    let suits = |&&kind: &&TransferKind| match kind {
+        TransferKind::Tensor => route == Route::Tensor && fills(4),
+        TransferKind::Buffer(bytes) | TransferKind::Global(bytes) => {
+            let (bytes, lanes) = (u32::from(bytes), target.wave_size());
+            route == Route::Direct
+                && bits.is_power_of_two()
+                && 8 * bytes >= bits
+                && fills(bytes)
+                && (u64::from(rows) * u64::from(columns * bits / 8 / bytes)).is_multiple_of(lanes.into())
+        }
+    };
+    target.caps().sharing.transfers.iter().find(suits).copied().filter(|_| columns == tile.size()[1])
+}
+
+fn route_of(kind: TransferKind) -> Route {
+    if kind == TransferKind::Tensor { Route::Tensor } else { Route::Direct }
+}
+
+/// The end of a copy, still to be built.
+struct Deferred {
+    operation: TileOp,
+    operands: Values,
+    origin: Origin,
+    /// Only a wait for its slot, or an access to that, needs it.
+    asynchronous: bool,
+    staged_bits: u64,
+}
+
+struct Expander {
+    context: Context,
+    /// The last node of each region.
+    last: cranelift_entity::EntitySet<Node>,
+    deferred: Vec<Deferred>,
+}
+
+impl Pass for Expander {
+    fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
+        let data = &r.old.nodes[node];
+        let (operation, operands) = (data.operation.tile(), r.flatten(&data.operands));
+        let b = &mut r.builder;
+        match operation {
+            Some(TileOp::Copy(copy)) => self.copy(b, copy.clone(), &operands)?,
+            Some(TileOp::Contract(contraction)) => {
+                self.finish(b, |_, _| true);
+                let product = self.contract(
+                    b,
+                    contraction,
+                    Point([operands[0], operands[1]]),
+                    &r.old.values[data.results[0]].ty,
+                )?;
+                r.bind(data.results[0], &[product]);
+            }
+            _ => {
+                let effect = b.graph.declarations.effect(&data.operation);
+                if let Some(lds) = operation.and_then(TileOp::lds) {
+                    self.finish(b, |b, copy| !copy.asynchronous || copy.touches(b, lds, operands[0]));
+                } else if !data.regions.is_empty()
+                    || matches!(
+                        data.operation,
+                        Operation::Pipeline(_) | Operation::Deallocate(_) | Operation::WaitZero
+                    )
+                {
+                    self.finish(b, |_, _| true);
+                } else if effect == Effect::Fence {
+                    self.finish(b, |_, copy| !copy.asynchronous);
+                }
+                r.copy(self, node)?;
+            }
+        }
+        if self.last.contains(node) {
+            self.finish(&mut r.builder, |_, _| true);
+        }
+        Ok(())
+    }
+}
+
+impl Deferred {
+    fn touches(&self, b: &Builder, lds: Lds, slot: Value) -> bool {
+        let slots = [self.operands[0], slot].map(|slot| b.graph.constant(slot));
+        self.operation.lds() == Some(lds) && !matches!(slots, [Some(own), Some(other)] if own != other)
+    }
+}
+
+impl Expander {
+    fn finish(&mut self, b: &mut Builder, is_due: impl Fn(&Builder, &Deferred) -> bool) {
+        let origin = b.origin;
+        for copy in self.deferred.extract_if(.., |copy| is_due(b, copy)).collect::<Vec<_>>() {
+            b.origin = copy.origin;
+            b.tile(copy.operation, &copy.operands, None);
+        }
+        b.origin = origin;
+    }
+
+    fn copy(&mut self, b: &mut Builder, copy: TileCopy, operands: &[Value]) -> Outcome {
+        let (lds, asynchronous) = (copy.to.lds, copy.asynchronous);
+        let route = self
+            .route(b, &copy, operands[4])
+            .map_err(|message| Diagnostic::new(b.origin.location, message))?;
+        let is_other_piece = |b: &Builder, earlier: &Deferred| {
+            let differ = |i: usize| matches!([earlier.operands[i], operands[i]].map(|index| b.graph.constant(index)), [Some(x), Some(y)] if x != y);
+            matches!(&earlier.operation, TileOp::StoreLds(view) if *view == copy.to)
+                && (differ(1) || differ(2))
+        };
+        let is_full = self.deferred.iter().map(|copy| copy.staged_bits).sum::<u64>() >= MAX_STAGED_BITS;
+        self.finish(b, |b, earlier| {
+            is_full && !earlier.asynchronous
+                || earlier.touches(b, lds, operands[0]) && !is_other_piece(b, earlier)
+        });
+        if route == Route::Registers {
+            let ([rows, columns], team) = (copy.to.size(), self.context.team(copy.to.spread));
+            let element = b.graph.declarations.matrix_element(copy.from.matrix);
+            let ty = Type::tile(element, copy.to.shape.clone(), copy.to.spread);
+            let tile = b.tile(TileOp::Load(copy.from), &operands[3..], Some(ty));
+            let staged_bits =
+                u64::from(rows * columns) * u64::from(element.bits()) / u64::from(team.lanes * team.waves);
+            let operands = operands[..3].iter().copied().chain(tile).collect();
+            self.deferred.push(Deferred {
+                operation: TileOp::StoreLds(copy.to),
+                operands,
+                origin: b.origin,
+                asynchronous,
+                staged_bits,
+            });
+        } else {
+            b.tile(TileOp::Copy(TileCopy { route: Some(route), asynchronous: true, ..copy }), operands, None);
+            let wait = Deferred {
+                operation: TileOp::Wait(lds),
+                operands: operands[..1].into(),
+                origin: b.origin,
+                asynchronous,
+                staged_bits: 0,
+            };
+            self.deferred.extend((!asynchronous).then_some(wait));
+        }
+        Ok(())
+    }
+
+    /// Unless it is forced, a copy bypasses the registers only by the target's best instruction, and only where the
+    /// alignment that this needs is promised.
+    fn route(&self, b: &mut Builder, copy: &TileCopy, column: Value) -> Result<Route, String> {
+        let (target, declarations) = (self.context.target, &b.graph.declarations);
+        let sharing = target.caps().sharing;
+        let is_read_only = declarations.is_read_only(Memory::Matrix(copy.from.matrix));
+        let route = match copy.route {
+            Some(Route::Registers) => return Ok(Route::Registers),
+            Some(route) => route,
+            None if !sharing.prefers_transfers || !is_read_only => return Ok(Route::Registers),
+            None => {
+                let best = sharing.transfers[0];
+                let suits = transfer_kind(declarations, target, &copy.to, route_of(best)) == Some(best)
+                    && match best {
+                        TransferKind::Tensor => true,
+                        TransferKind::Buffer(bytes) | TransferKind::Global(bytes) => {
+                            let is_aligned =
+                                Source::of(b, copy.from.matrix).is_aligned(b, column, bytes.into());
+                            b.graph.constant(is_aligned) == Some(1)
+                        }
+                    };
+                return Ok(if suits { route_of(best) } else { Route::Registers });
+            }
+        };
+        let has_route =
+            |target: &Target| target.caps().sharing.transfers.iter().any(|&kind| route_of(kind) == route);
+        let (what, needs) = match route {
+            Route::Tensor => {
+                ("tensor data mover", "whole rows of the LDS tile, each a multiple of 4 bytes".into())
+            }
+            _ => (
+                "load straight to LDS",
+                format!(
+                    "whole rows of the LDS tile, each a multiple of 4 bytes and {} bytes in all, and elements of 4, 8, 16 or 32 bits",
+                    4 * target.wave_size()
+                ),
+            ),
+        };
+        if !has_route(&target) {
+            Err(format!(
+                "{target} has no {what}; these targets have one: {}",
+                list(Target::ALL.iter().copied().filter(has_route))
+            ))
+        } else if !is_read_only {
+            Err("only a `&Matrix` can be copied without going through registers, not a `&mut Matrix`".into())
+        } else if transfer_kind(declarations, target, &copy.to, route).is_none() {
+            Err(format!("the {what} needs {needs}"))
+        } else {
+            Ok(route)
+        }
+    }
+
+    /// A pipelined loop that copies a tile of each factor to LDS, and multiplies them.
+    fn contract(
+        &mut self,
+        b: &mut Builder,
+        contraction: &Contraction,
+        origin: Point<Value>,
+        ty: &Type,
+    ) -> Outcome<Value> {
+        let Contraction { factors, summed, depth, stages, shape, route } = contraction;
+        let (result, location) = (ty.as_tile().expect("it gives a tile"), b.origin.location);
+        let extents =
+            [0, 1].map(|i| b.input(Input::Extent(factors[i].matrix, summed[i]), Scalar::U32.into()));
+        let (zero, end, step) = (b.u32(0), b.op(Operator::Min, &extents), b.u32(depth.value.known()));
+        let initial = b.zero(ty);
+        let stages = stages.clone().unwrap_or(Setting { value: Static::Number(DEFAULT_STAGES), location });
+        b.operation(Operation::Pipeline(stages), &[], &[]);
+        let open = b.open(Operation::ForLoop { name: None, inclusive: false }, &[zero, end, step, initial]);
+        let &[k, sum] = &b.enter(&open)[..] else { unreachable!("the loop carries one value") };
+        let mut views = Vec::new();
+        for (i, from) in factors.iter().enumerate() {
+            let declarations = &mut b.graph.declarations;
+            let shape = Point([0, 1].map(|_| result.shape[i].clone())).with(summed[i], depth.value.clone()).0;
+            let ty = Type::tile(declarations.matrix_element(from.matrix), shape.clone(), Spread::Group);
+            let name = format!("contract's tile of {}", declarations.arguments[from.matrix].name);
+            let lds = declarations.lds.push(LdsData {
+                name,
+                ty: Type::array(ty.clone(), Static::Number(1)),
+                synchronised: true,
+                location,
+            });
+            let (to, Point([row, column])) =
+                (LdsView { lds, shape, spread: Spread::Group }, Point([origin.0[i]; 2]).with(summed[i], k));
+            let copy = TileCopy { to: to.clone(), from: from.clone(), route: *route, asynchronous: false };
+            self.copy(b, copy, &[zero, zero, zero, row, column])?;
+            views.push((to, ty));
+        }
+        self.finish(b, |_, _| true);
+        let mut operands = Values::new();
+        for (i, (view, stored)) in views.into_iter().enumerate() {
+            let flipped =
+                Type::tile(stored.scalar(), Point(view.shape.clone()).transposed().0, Spread::Group);
+            let tile = b.tile(TileOp::LoadLds(view), &[zero; 3], Some(stored));
+            operands.extend(if summed[i] == super::plan::OUTER[i] {
+                b.tile(TileOp::Transpose, &tile, Some(flipped))
+            } else {
+                tile
+            });
+        }
+        operands.push(sum);
+        let next = b.tile(TileOp::Multiply(shape.clone()), &operands, Some(ty.clone()));
+        b.leave(&next);
+        Ok(b.close(open)[0])
+    }
+}

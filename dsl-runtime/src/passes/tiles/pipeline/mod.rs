@@ -1,0 +1,426 @@
+//! Carries out each `#[pipeline(stages = S)]`.
+//!
+//! What a loop reads from read-only memory, at places that depend on its counter alone, is fetched in earlier iterations:
+//!
+//! | What | How far ahead |
+//! |---|---|
+//! | An LDS tile that the body fills once, before it reads it. The tile gets S slots | S - 1 iterations |
+//! | The loads that fill such a tile through registers | S |
+//! | Any other load | 1 |
+//!
+//! The loop becomes two. The first takes S iterations at a time, so that slots are constants, and has no test of any
+//! edge: it runs only for as long as every tile is regular, and inside along the dimension in which it moves. What its
+//! last pass fetches is that pass's own data again, so there is no epilogue. The second is the loop as it was written,
+//! and takes whatever is left: an odd iteration, a ragged edge, or all of them.
+
+use super::copies::transfer_kind;
+use super::layout::Point;
+use super::source::{MAX_SPAN, Source, all, byte_group};
+use super::{Context, lds_tile};
+use crate::check::uniformity::Uniformity;
+use crate::graph::Operator::*;
+use crate::graph::*;
+use crate::passes::Ranges;
+use crate::passes::builder::Builder;
+use crate::passes::rewrite::{Outcome, Pass, Rewriter, rewrite};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+mod survey;
+
+use survey::{Fill, Survey};
+
+pub fn pipeline(graph: Graph, context: Context) -> Outcome<(Graph, Ranges)> {
+    let uniformity = Uniformity::of(&graph);
+    let mut pass = Pipeliner {
+        context,
+        uniformity,
+        request: None,
+        slots: SecondaryMap::new(),
+        replaced: FxHashMap::default(),
+    };
+    rewrite(graph, &mut pass)
+}
+
+struct Pipeliner {
+    context: Context,
+    uniformity: Uniformity,
+    /// What the `Pipeline` node just passed asks of the next loop, and where.
+    request: Option<(u32, Location)>,
+    /// The slot that stands for each multi-buffered tile in the copy of a body being built.
+    slots: SecondaryMap<Lds, Option<u32>>,
+    /// The nodes that this copy leaves out, with their results.
+    replaced: FxHashMap<Node, Values>,
+}
+
+impl Pass for Pipeliner {
+    fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
+        let data = &r.old.nodes[node];
+        if let Some(results) = self.replaced.get(&node) {
+            r.bind_all(self, &data.results, results);
+        } else if let Operation::Pipeline(stages) = &data.operation {
+            self.request = Some((stages.value.known(), data.origin.location));
+        } else if let Some((stages, location)) = self.request.take_if(|_| data.operation.is_loop()) {
+            let survey = Survey::of(r, &self.uniformity, node, stages)
+                .map_err(|message| Diagnostic::new(location, message))?;
+            self.pipeline(r, node, &survey)?;
+        } else if let Some(slot) = data.operation.tile().and_then(TileOp::lds).and_then(|lds| self.slots[lds])
+        {
+            let mut operands = r.flatten(&data.operands);
+            operands[0] = r.builder.u32(slot);
+            rebuild(r, data, data.operation.clone(), &operands);
+        } else {
+            r.copy(self, node)?;
+        }
+        Ok(())
+    }
+}
+
+fn rebuild(r: &mut Rewriter, data: &NodeData, operation: Operation, operands: &[Value]) -> Values {
+    let types: Vec<Type> = data.results.iter().map(|&result| r.old.values[result].ty.clone()).collect();
+    let results = r.builder.operation(operation, operands, &types);
+    data.results.iter().zip(&results).for_each(|(&old, &new)| r.bind(old, &[new]));
+    results
+}
+
+/// An iteration: the first of a pass, as a multiple of [`Schedule::unit`], and how many after that.
+#[derive(Clone, Copy)]
+struct Iteration(Value, u32);
+
+/// What is fixed before the first loop.
+struct Schedule<'a> {
+    survey: &'a Survey,
+    start: Value,
+    step: Value,
+    /// What that loop's own counter adds for each iteration. It divides the bytes by which any tile moves along its
+    /// rows, so that the counter is often the very offset to add.
+    unit: u32,
+    /// For each access whose edges have been tested: where it starts, and how far it moves in each iteration.
+    tested: FxHashMap<Node, (Point<Value>, Point)>,
+}
+
+impl Pipeliner {
+    fn pipeline(&mut self, r: &mut Rewriter, node: Node, survey: &Survey) -> Outcome {
+        let data = &r.old.nodes[node];
+        let Operation::ForLoop { inclusive, .. } = data.operation else {
+            unreachable!("the survey has checked")
+        };
+        for fill in &survey.fills {
+            let declarations = &mut r.builder.graph.declarations;
+            let (tile, slots) = lds_tile(declarations, fill.lds);
+            declarations.lds[fill.lds].ty =
+                Type::array(Type::Tile(tile.clone().into()), Static::Number(slots.max(survey.stages)));
+        }
+        let mut operands = r.flatten(&data.operands);
+        let block = r.builder.open(Operation::Block, &[]);
+        r.builder.enter(&block);
+        r.retarget(node, block.node);
+
+        // The second loop leaves the last tile where later code looks for it, and its start cannot wrap.
+        let trips = trips(&mut r.builder, &operands, inclusive, inclusive || survey.is_read_later);
+        let mut schedule =
+            Schedule { survey, start: operands[0], step: operands[2], unit: 1, tested: FxHashMap::default() };
+        let trips = self.test_edges(r, &mut schedule, trips)?;
+        r.set_origin(data.origin);
+        let b = &mut r.builder;
+        let passes = b.op_constant(Div, trips, survey.stages.into());
+        let trips = b.op_constant(Mul, passes, survey.stages.into());
+        let runs = b.compare_constant(Comparison::Ne, trips, 0);
+        if b.graph.constant(runs) != Some(0) {
+            let guard = b.open(Operation::Conditional(None), &[runs]);
+            b.enter(&guard);
+            let mut results = self.first_loop(r, node, &schedule, trips, &operands[3..])?;
+            let b = &mut r.builder;
+            if b.reachable() {
+                let last = b.op_constant(Sub, trips, 1);
+                let travelled = b.op(Mul, &[last, schedule.step]);
+                let counter = b.op(Add, &[schedule.start, travelled]);
+                let next = b.op(Add, &[counter, schedule.step]);
+                let (wraps, zero) = (b.compare(Comparison::Lt, next, counter), b.u32(0));
+                results.insert_many(0, [next, b.select(wraps, zero, operands[1]), schedule.step]);
+            }
+            b.leave(&results);
+            b.enter(&guard);
+            b.leave(&operands);
+            operands = b.close(guard);
+        }
+
+        let second = r.builder.open(data.operation.clone(), &operands);
+        let parameters = r.builder.enter(&second);
+
+        r.bind_parameters(self, node, &parameters);
+        let yielded = r.inline(self, data.regions[0])?;
+        r.builder.leave(&yielded);
+        let results = r.builder.close(second);
+        r.builder.leave(&results);
+        let results = r.builder.close(block);
+        r.bind_all(self, &data.results, &results);
+        Ok(())
+    }
+
+    /// Tests the edges of the tiles that move steadily. Returns how many of the iterations pass.
+    fn test_edges(&mut self, r: &mut Rewriter, schedule: &mut Schedule, mut trips: Value) -> Outcome<Value> {
+        let (survey, mut unit, mut furthest) = (schedule.survey, 0, 1);
+        for &(node, motion) in &survey.steady {
+            self.compute_operands(r, survey, node, schedule.start)?;
+            let data = &r.old.nodes[node];
+            let origin = r.flatten(&data.operands[data.operands.len() - 2..]);
+            let (b, origin) = (&mut r.builder, Point([origin[0], origin[1]]));
+            let (access, size, transfer) = match data.operation.tile() {
+                Some(TileOp::Copy(TileCopy { from, to, route: Some(route), .. })) => {
+                    (from, to.size(), transfer_kind(&b.graph.declarations, self.context.target, to, *route))
+                }
+                Some(TileOp::Load(access)) => {
+                    (access, r.old.values[data.results[0]].ty.as_tile().expect("it is a tile").size(), None)
+                }
+                _ => unreachable!("only loads and copies move"),
+            };
+            let (source, size) = (Source::of(b, access.matrix), Point(size));
+            let bits = u64::from(motion[Dim::Column]) * u64::from(source.element.bits());
+            let alignment = match transfer {
+                Some(TransferKind::Buffer(bytes) | TransferKind::Global(bytes)) => bytes.into(),
+                _ => 1,
+            };
+            if !motion[Dim::Column].is_multiple_of(byte_group(source.element))
+                || !(bits / 8).is_multiple_of(alignment)
+                || bits / 8 > (MAX_SPAN >> 8).into()
+            {
+                continue;
+            }
+            let mut tests = vec![source.is_regular(b, origin, size, motion.0.map(|by| by > 0), transfer)];
+            for dim in Dim::BOTH.into_iter().filter(|&dim| motion[dim] > 0) {
+                let left = b.op(SaturatingSub, &[source.extent[dim], origin[dim]]);
+                tests.push(b.compare_constant(Comparison::Ge, left, size[dim].into()));
+                let spare = b.op_constant(SaturatingSub, left, size[dim].into());
+                let moves = b.op_constant(Div, spare, motion[dim].into());
+                let inside = b.op_constant(Add, moves, 1);
+                trips = b.op(Min, &[trips, inside]);
+            }
+            let (passes, none) = (all(b, tests), b.u32(0));
+            trips = b.select(passes, trips, none);
+            (unit, furthest) = (gcd(unit, (bits / 8) as u32), furthest.max((bits / 8) as u32));
+            schedule.tested.insert(node, (origin, motion));
+        }
+        schedule.unit = unit.max(1);
+        Ok(r.builder.op_constant(Min, trips, (2 * MAX_SPAN / furthest).into()))
+    }
+
+    /// The prologue and the loop over whole passes. Returns the values that the loop as written carries.
+    fn first_loop(
+        &mut self,
+        r: &mut Rewriter,
+        node: Node,
+        schedule: &Schedule,
+        trips: Value,
+        initial: &[Value],
+    ) -> Outcome<Values> {
+        let (data, survey) = (&r.old.nodes[node], schedule.survey);
+        let (stages, zero) = (survey.stages, r.builder.u32(0));
+        for ahead in 0..stages - 1 {
+            let staged = self.fetch(r, schedule, &survey.staged, Iteration(zero, ahead))?;
+            self.fill(r, schedule, Iteration(zero, ahead), ahead, &staged)?;
+        }
+        let staged = self.fetch(r, schedule, &survey.staged, Iteration(zero, stages - 1))?;
+        let loaded = self.fetch(r, schedule, &survey.loads, Iteration(zero, 0))?;
+        r.set_origin(data.origin);
+
+        let (b, stride) = (&mut r.builder, u64::from(stages * schedule.unit));
+        let (end, step) = (b.op_constant(Mul, trips, schedule.unit.into()), b.u32(stride as u32));
+        let operands: Values =
+            [zero, end, step].iter().chain(initial).chain(&staged).chain(&loaded).copied().collect();
+        let Operation::ForLoop { name, .. } = data.operation else { unreachable!("the survey has checked") };
+        let open = b.open(Operation::ForLoop { name, inclusive: false }, &operands);
+        let mut carried = b.enter(&open);
+        let first = carried.remove(0);
+        let mut loaded: Values = carried.drain(initial.len() + staged.len()..).collect();
+        let mut staged: Values = carried.drain(initial.len()..).collect();
+        let (following, last) =
+            (b.op_constant(Add, first, stride), b.op_constant(SaturatingSub, end, stride));
+        let next = b.op(Min, &[following, last]);
+        let at = |after: u32| {
+            if after < stages { Iteration(first, after) } else { Iteration(next, after - stages) }
+        };
+
+        for step in 0..stages {
+            if !r.builder.reachable() {
+                break;
+            }
+            let wait = |r: &mut Rewriter| {
+                for Fill { lds, node, .. } in survey.fills.iter().filter(|fill| fill.is_direct) {
+                    r.set_origin(r.old.nodes[*node].origin);
+                    let slot = r.builder.u32(step);
+                    r.builder.tile(TileOp::Wait(*lds), &[slot], None);
+                }
+            };
+            // One barrier then serves both to publish this slot and to free the one that is filled.
+            if stages > 1 {
+                wait(r);
+            }
+            self.fill(r, schedule, at(step + stages - 1), (step + stages - 1) % stages, &staged)?;
+            staged = self.fetch(r, schedule, &survey.staged, at(step + stages))?;
+            let upcoming = self.fetch(r, schedule, &survey.loads, at(step + 1))?;
+            if stages == 1 {
+                wait(r);
+            }
+            let counter = schedule.counter(&mut r.builder, at(step));
+            carried = self.body(
+                r,
+                node,
+                survey,
+                step,
+                counter,
+                &carried,
+                &std::mem::replace(&mut loaded, upcoming),
+            )?;
+        }
+        r.set_origin(data.origin);
+        carried.extend(staged.into_iter().chain(loaded));
+        r.builder.leave(&carried);
+        let mut results = r.builder.close(open);
+        results.truncate(initial.len());
+        Ok(results)
+    }
+
+    /// One copy of the body, without what has been fetched for it.
+    #[expect(clippy::too_many_arguments, reason = "they are the state of one iteration")]
+    fn body(
+        &mut self,
+        r: &mut Rewriter,
+        node: Node,
+        survey: &Survey,
+        slot: u32,
+        counter: Value,
+        carried: &[Value],
+        loaded: &[Value],
+    ) -> Outcome<Values> {
+        self.replace(r.old, &survey.loads, loaded);
+        self.replaced.extend(survey.omitted.iter().map(|&node| (node, Values::new())));
+        survey.fills.iter().for_each(|fill| self.slots[fill.lds] = Some(slot));
+        r.bind_parameters(
+            self,
+            node,
+            &std::iter::once(counter).chain(carried.iter().copied()).collect::<Values>(),
+        );
+        let next = r.inline(self, r.old.nodes[node].regions[0])?;
+        survey.fills.iter().for_each(|fill| self.slots[fill.lds] = None);
+        self.restore(survey.loads.iter().chain(&survey.omitted));
+        Ok(next)
+    }
+
+    fn replace(&mut self, graph: &Graph, loads: &[Node], mut results: &[Value]) {
+        for &load in loads {
+            let own =
+                results.split_off(..graph.nodes[load].results.len()).expect("each load has its results");
+            self.replaced.insert(load, own.into());
+        }
+    }
+
+    fn restore<'a>(&mut self, nodes: impl IntoIterator<Item = &'a Node>) {
+        for node in nodes {
+            self.replaced.remove(node);
+        }
+    }
+
+    /// Builds what a node's operands need from the body, for that value of the counter.
+    fn compute_operands(&mut self, r: &mut Rewriter, survey: &Survey, node: Node, counter: Value) -> Outcome {
+        r.bind(survey.counter, &[counter]);
+        for &needed in &survey.needs[&node] {
+            r.set_origin(r.old.nodes[needed].origin);
+            self.node(r, needed)?;
+        }
+        r.set_origin(r.old.nodes[node].origin);
+        Ok(())
+    }
+
+    /// Builds a load, a copy or a store to LDS for one iteration.
+    fn issue(
+        &mut self,
+        r: &mut Rewriter,
+        schedule: &Schedule,
+        node: Node,
+        at: Iteration,
+        slot: Option<u32>,
+    ) -> Outcome<Values> {
+        let counter = schedule.counter(&mut r.builder, at);
+        self.compute_operands(r, schedule.survey, node, counter)?;
+        let data = &r.old.nodes[node];
+        let (mut operation, mut operands, b) =
+            (data.operation.clone(), r.flatten(&data.operands), &mut r.builder);
+        if let Some(slot) = slot {
+            operands[0] = b.u32(slot);
+        }
+        if let (Operation::Tile(operation), Some(&(origin, motion))) =
+            (&mut operation, schedule.tested.get(&node))
+        {
+            let access = &mut operation.matrices_mut()[0];
+            access.tested = Some(motion.0.map(|by| by > 0));
+            let bytes = motion[Dim::Column] * b.graph.declarations.matrix_element(access.matrix).bits() / 8;
+            let passed = b.op_constant(Mul, at.0, (bytes / schedule.unit).into());
+            let count = operands.len();
+            if motion[Dim::Row] == 0 {
+                operands[count - 2] = origin[Dim::Row];
+            }
+            operands[count - 1] = origin[Dim::Column];
+            operands.push(b.op_constant(Add, passed, (at.1 * bytes).into()));
+        }
+        Ok(rebuild(r, data, operation, &operands))
+    }
+
+    fn fetch(
+        &mut self,
+        r: &mut Rewriter,
+        schedule: &Schedule,
+        loads: &[Node],
+        at: Iteration,
+    ) -> Outcome<Values> {
+        let mut results = Values::new();
+        for &load in loads {
+            results.extend(self.issue(r, schedule, load, at, None)?);
+        }
+        Ok(results)
+    }
+
+    /// Fills a slot of each tile. `staged` is what has been fetched for that iteration.
+    fn fill(
+        &mut self,
+        r: &mut Rewriter,
+        schedule: &Schedule,
+        at: Iteration,
+        slot: u32,
+        staged: &[Value],
+    ) -> Outcome {
+        let survey = schedule.survey;
+        self.replace(r.old, &survey.staged, staged);
+        for fill in &survey.fills {
+            self.issue(r, schedule, fill.node, at, Some(slot))?;
+        }
+        self.restore(&survey.staged);
+        Ok(())
+    }
+}
+
+impl Schedule<'_> {
+    /// The value of the counter that the user wrote.
+    fn counter(&self, b: &mut Builder, Iteration(pass, after): Iteration) -> Value {
+        let first = b.op_constant(Div, pass, self.unit.into());
+        let (travelled, further) =
+            (b.op(Mul, &[first, self.step]), b.op_constant(Mul, self.step, after.into()));
+        let counter = b.op(Add, &[self.start, travelled]);
+        b.op(Add, &[counter, further])
+    }
+}
+
+/// How many times a `for` runs, perhaps less its last.
+fn trips(b: &mut Builder, operands: &[Value], inclusive: bool, without_last: bool) -> Value {
+    let &[start, end, step, ..] = operands else { unreachable!("a `for` has bounds") };
+    let span = b.op(SaturatingSub, &[end, start]);
+    if inclusive {
+        return b.op(Div, &[span, step]);
+    }
+    let trips = b.op(DivCeil, &[span, step]);
+    b.op_constant(SaturatingSub, trips, without_last.into())
+}
+
+fn gcd(a: u32, b: u32) -> u32 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

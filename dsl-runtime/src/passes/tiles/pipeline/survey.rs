@@ -1,0 +1,237 @@
+//! Finds what a loop can fetch ahead of time.
+
+use crate::check::uniformity::Uniformity;
+use crate::graph::Operator::*;
+use crate::graph::*;
+use crate::passes::rewrite::Rewriter;
+use crate::passes::tiles::layout::Point;
+use crate::passes::tiles::lds_tile;
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+
+/// All the nodes here are in the loop's body itself, in program order.
+pub struct Survey {
+    pub stages: u32,
+    pub counter: Value,
+
+    pub fills: Vec<Fill>,
+    /// The loads from which fills are made.
+    pub staged: Vec<Node>,
+    /// The loads whose results the body itself may use.
+    pub loads: Vec<Node>,
+    /// The fills, and the waits for them.
+    pub omitted: Vec<Node>,
+    /// For each fill and load, the nodes that compute its operands.
+    pub needs: FxHashMap<Node, Vec<Node>>,
+    /// The loads and copies of tiles whose origin moves by a constant in each iteration.
+    pub steady: Vec<(Node, Point)>,
+    /// Code outside the loop reads a tile that is filled.
+    pub is_read_later: bool,
+}
+
+/// The one store or copy that gives an LDS tile all of its contents for an iteration.
+pub struct Fill {
+    pub node: Node,
+    pub lds: Lds,
+    pub is_direct: bool,
+}
+
+struct Surveyor<'a> {
+    r: &'a Rewriter<'a>,
+    graph: &'a Graph,
+    declarations: &'a Declarations,
+    body: &'a RegionData,
+    /// The values that the body defines, and those of them that need more than the counter and read-only memory.
+    inner: EntitySet<Value>,
+    late: EntitySet<Value>,
+    /// What each value that moves steadily adds in an iteration, wrapping.
+    motions: FxHashMap<Value, u32>,
+}
+
+impl Survey {
+    pub fn of(r: &Rewriter, uniformity: &Uniformity, node: Node, stages: u32) -> Result<Survey, String> {
+        let (graph, data) = (r.old, &r.old.nodes[node]);
+        if !matches!(data.operation, Operation::ForLoop { .. })
+            || graph.scalar(data.operands[0]) != Scalar::U32
+        {
+            return Err("`#[pipeline]` needs a `for` loop whose counter is a `u32`".into());
+        }
+        if !data.operands[..3].iter().all(|&bound| uniformity.is_uniform(bound)) {
+            return Err("`#[pipeline]` needs a loop whose bounds are the same in all lanes of a wave".into());
+        }
+        let body = &graph.regions[data.regions[0]];
+        let (inner, late, motions) = Default::default();
+        let mut surveyor =
+            Surveyor { r, graph, declarations: &r.builder.graph.declarations, body, inner, late, motions };
+        surveyor.classify(data);
+        let (fills, is_read_later) = surveyor.fills(data.regions[0]);
+        let is_load = |node: &Node| {
+            let data = &graph.nodes[*node];
+            (matches!(data.operation, Operation::Load(_))
+                || matches!(data.operation.tile(), Some(TileOp::Load(_))))
+                && !surveyor.late.contains(data.results[0])
+        };
+        let loads: Vec<Node> = body.nodes.iter().copied().filter(is_load).collect();
+        if fills.is_empty() && loads.is_empty() {
+            return Err("`#[pipeline]` finds nothing to fetch ahead: the loop must load from a `&Matrix` or a `&[T]`, outside \
+                        any `if`, at places that depend on its counter but on nothing that it changes".into());
+        }
+        let fetched = || loads.iter().copied().chain(fills.iter().map(|fill| fill.node));
+        let needs: FxHashMap<Node, Vec<Node>> = fetched().map(|node| (node, surveyor.needs(node))).collect();
+        let is_staged =
+            |load: &Node| fills.iter().any(|fill| !fill.is_direct && needs[&fill.node].contains(load));
+        let is_omitted = |node: &Node| {
+            let waits_for = |lds| graph.nodes[*node].operation.tile() == Some(&TileOp::Wait(lds));
+            fills.iter().any(|fill| fill.node == *node || waits_for(fill.lds))
+        };
+
+        Ok(Survey {
+            stages,
+            counter: body.parameters[0],
+
+            staged: loads.iter().copied().filter(is_staged).collect(),
+            omitted: body.nodes.iter().copied().filter(is_omitted).collect(),
+            steady: fetched().filter_map(|node| Some((node, surveyor.motion(node)?))).collect(),
+            fills,
+            loads,
+            needs,
+            is_read_later,
+        })
+    }
+}
+
+impl Surveyor<'_> {
+    fn constant(&self, value: Value) -> Option<u32> {
+        let known = self.graph.constant(value).or_else(|| {
+            self.r
+                .builder
+                .graph
+                .constant(*self.r.parts(value).first().filter(|_| !self.inner.contains(value))?)
+        });
+        known.map(|bits| bits as u32)
+    }
+
+    fn motion_of(&self, value: Value) -> Option<u32> {
+        if self.inner.contains(value) { self.motions.get(&value).copied() } else { Some(0) }
+    }
+
+    fn classify(&mut self, data: &NodeData) {
+        let (graph, counter) = (self.graph, self.body.parameters[0]);
+        self.inner.extend(self.body.parameters.iter().copied());
+        self.late.extend(self.body.parameters[1..].iter().copied());
+        self.motions.extend(self.constant(data.operands[2]).map(|step| (counter, step)));
+        for data in self.body.nodes.iter().map(|&node| &graph.nodes[node]) {
+            let is_early =
+                self.is_pure(data) && !data.operands.iter().any(|&operand| self.late.contains(operand));
+            let motion = self.motion_of_result(data, counter).filter(|_| is_early);
+            for &result in &data.results {
+                self.inner.insert(result);
+                self.late.extend((!is_early).then_some(result));
+                self.motions.extend(motion.map(|motion| (result, motion)));
+            }
+        }
+    }
+
+    /// Whether a node may run at any time, or twice.
+    fn is_pure(&self, data: &NodeData) -> bool {
+        let mut is_pure = data.regions.is_empty();
+        is_pure &= self.declarations.effect(&data.operation) == Effect::None;
+        is_pure && !matches!(data.operation, Operation::Wave(_))
+    }
+
+    fn motion_of_result(&self, data: &NodeData, counter: Value) -> Option<u32> {
+        let motions: Option<Vec<u32>> =
+            data.operands.iter().map(|&operand| self.motion_of(operand)).collect();
+        let motions = motions?;
+        if motions.iter().all(|&motion| motion == 0) {
+            return Some(0);
+        }
+        let (Operation::Assign(operator), &[x, y], &[by_x, by_y]) =
+            (&data.operation, &data.operands[..], &motions[..])
+        else {
+            return None;
+        };
+        // The counter never wraps, so its quotient moves steadily too.
+        let divided = |by: u32| (x == counter && by > 0 && by_x.is_multiple_of(by)).then(|| by_x / by);
+        match operator {
+            _ if self.graph.values[data.results[0]].ty != Scalar::U32.into() => None,
+            Add => Some(by_x.wrapping_add(by_y)),
+            Sub => Some(by_x.wrapping_sub(by_y)),
+            Mul => Some(by_x.wrapping_mul(self.constant(y)?)),
+            Shl => Some(by_x.wrapping_shl(self.constant(y)?)),
+            Div => divided(self.constant(y)?),
+            Shr => divided(1u32.wrapping_shl(self.constant(y)?)),
+            _ => None,
+        }
+    }
+
+    /// How far a load's or a copy's tile moves, if that is steady and forwards.
+    fn motion(&self, node: Node) -> Option<Point> {
+        let data = &self.graph.nodes[node];
+        data.operation.tile().filter(|operation| !operation.matrices().is_empty())?;
+        let &[.., row, column] = &data.operands[..] else { unreachable!("a tile has an origin") };
+        Some(Point([self.motion_of(row)?, self.motion_of(column)?]))
+            .filter(|motion| motion.0.iter().all(|&by| by as i32 >= 0))
+    }
+
+    fn needs(&self, node: Node) -> Vec<Node> {
+        let (mut needed, mut pending) = (EntitySet::<Node>::new(), self.graph.nodes[node].operands.to_vec());
+        while let Some(value) = pending.pop() {
+            if let Definition::Result(producer) = self.graph.values[value].definition
+                && self.inner.contains(value)
+                && needed.insert(producer)
+            {
+                pending.extend(&self.graph.nodes[producer].operands);
+            }
+        }
+        // A rebuilt graph numbers its nodes in program order.
+        needed.iter().collect()
+    }
+
+    fn fills(&self, body: Region) -> (Vec<Fill>, bool) {
+        let graph = self.graph;
+        let is_read = |operation: &TileOp| matches!(operation, TileOp::LoadLds(_));
+        let mut accesses = FxHashMap::<Lds, Vec<(Node, &TileOp)>>::default();
+        let (mut nodes, mut leaves) = (EntitySet::<Node>::new(), self.body.exit.kind != ExitKind::Yield);
+        graph.walk(body, &mut |node, data| {
+            nodes.insert(node);
+            leaves |= data.regions.iter().any(|&region| matches!(graph.regions[region].exit.kind, ExitKind::Break(target) if !nodes.contains(target)));
+            if let Some((operation, lds)) = data.operation.tile().and_then(|operation| Some((operation, operation.lds()?))) {
+                accesses.entry(lds).or_default().push((node, operation));
+            }
+        });
+        let mut read_outside = EntitySet::<Lds>::new();
+        graph.walk(graph.body(), &mut |node, data| {
+            read_outside.extend(
+                data.operation
+                    .tile()
+                    .filter(|&operation| is_read(operation) && !nodes.contains(node))
+                    .and_then(TileOp::lds),
+            );
+        });
+        let fill = |&node: &Node| {
+            let data = &graph.nodes[node];
+            let operation = data.operation.tile()?;
+            let (TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. })) = operation else {
+                return None;
+            };
+            let (lds, [first, others @ ..]) = (view.lds, &accesses[&view.lds][..]) else { return None };
+            let is_whole = view.spread == Spread::Group
+                && view.shape == lds_tile(self.declarations, lds).0.shape
+                && data.operands[..3].iter().all(|&index| graph.constant(index) == Some(0));
+            let is_only = first.0 == node
+                && others.iter().all(|(_, other)| is_read(other) || matches!(other, TileOp::Wait(_)));
+            let is_early = !data.operands.iter().any(|&operand| self.late.contains(operand))
+                && operation.matrices().iter().all(|access| !access.cache.is_scoped());
+            let qualifies = self.declarations.lds[lds].synchronised
+                && is_whole
+                && is_only
+                && is_early
+                && !(leaves && read_outside.contains(lds));
+            qualifies.then_some(Fill { node, lds, is_direct: matches!(operation, TileOp::Copy(_)) })
+        };
+        let fills: Vec<Fill> = self.body.nodes.iter().filter_map(fill).collect();
+        let is_read_later = fills.iter().any(|fill| read_outside.contains(fill.lds));
+        (fills, is_read_later)
+    }
+}

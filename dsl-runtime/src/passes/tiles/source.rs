@@ -1,0 +1,136 @@
+//! A matrix as the kernel sees it, and the tests that say how simply a tile of it can be reached.
+//!
+//! An access is *regular* if 32-bit offsets reach all of the tile's rows, and the matrix's right edge does not cut a
+//! vector in two. A lane then moves whole vectors, and those outside get an offset that the buffer's range check drops.
+
+use super::layout::{MAX_VECTOR, Point, vector_bits};
+use crate::graph::Operator::*;
+use crate::graph::*;
+use crate::passes::builder::Builder;
+
+/// A regular tile's rows span no more than this, and pipelining adds less than twice this to their offsets.
+pub const MAX_SPAN: u32 = WINDOW_BYTES / 4;
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub element: Scalar,
+    pub address: Value,
+    pub extent: Point<Value>,
+    /// In elements.
+    pub stride: Value,
+}
+
+/// The bytes of so many elements, which must be whole and fit the count's type.
+pub fn bytes_of(b: &mut Builder, count: Value, element: Scalar) -> Value {
+    let common = element.bits().trailing_zeros().min(3);
+    let groups = b.op_constant(Shr, count, (3 - common).into());
+    b.op_constant(Mul, groups, (element.bits() >> common).into())
+}
+
+/// The fewest elements that fill whole bytes.
+pub fn byte_group(element: Scalar) -> u32 {
+    8 >> element.bits().trailing_zeros().min(3)
+}
+
+impl Source {
+    pub fn of(b: &mut Builder, matrix: Argument) -> Source {
+        let mut word = |input| b.input(input, Scalar::U32.into());
+        let (extent, stride) =
+            (Point::from_fn(|dim| word(Input::Extent(matrix, dim))), word(Input::Stride(matrix)));
+        let address = b.input(Input::Address(matrix), Scalar::U64.into());
+        Source { element: b.graph.declarations.matrix_element(matrix), address, extent, stride }
+    }
+
+    /// How much of a tile's side lies inside the matrix.
+    pub fn inside(&self, b: &mut Builder, dim: Dim, origin: Value, side: u32) -> Value {
+        let left = b.op(SaturatingSub, &[self.extent[dim], origin]);
+        b.op_constant(Min, left, side.into())
+    }
+
+    fn max_stride(&self, rows: u32) -> u64 {
+        (u64::from(MAX_SPAN / rows) * 8 / u64::from(self.element.bits())) & !0xff
+    }
+
+    /// Whether 32-bit offsets reach so many rows.
+    pub fn is_narrow(&self, b: &mut Builder, rows: u32) -> Value {
+        if rows == 1 {
+            b.bool(true)
+        } else {
+            b.compare_constant(Comparison::Le, self.stride, self.max_stride(rows))
+        }
+    }
+
+    /// The stride in bytes if it is narrow, and otherwise some number as small.
+    pub fn pitch(&self, b: &mut Builder, rows: u32) -> Value {
+        let stride = b.op_constant(Min, self.stride, self.max_stride(rows));
+        bytes_of(b, stride, self.element)
+    }
+
+    /// The address of an element. `pitch` is the stride in bytes, if a `u32` is known to hold that.
+    pub fn address_of(&self, b: &mut Builder, at: Point<Value>, pitch: Option<Value>) -> Value {
+        let [row, column, stride] =
+            [at[Dim::Row], at[Dim::Column], self.stride].map(|value| b.cast(value, Scalar::U64));
+        let pitch = match pitch {
+            Some(pitch) => b.cast(pitch, Scalar::U64),
+            None => bytes_of(b, stride, self.element),
+        };
+        let (across, down) = (bytes_of(b, column, self.element), b.op(Mul, &[row, pitch]));
+        let in_first_row = b.op(Add, &[self.address, across]);
+        b.op(Add, &[in_first_row, down])
+    }
+
+    /// Whether an access to a tile is regular: by loads and stores, or else by that kind of transfer. `known` marks the
+    /// dimensions along which it is inside anyway.
+    pub fn is_regular(
+        &self,
+        b: &mut Builder,
+        origin: Point<Value>,
+        size: Point,
+        known: [bool; 2],
+        transfer: Option<TransferKind>,
+    ) -> Value {
+        let inside = Point::from_fn(|dim| {
+            if known[dim as usize] { b.u32(size[dim]) } else { self.inside(b, dim, origin[dim], size[dim]) }
+        });
+        let mut tests = Values::new();
+        let vector = match transfer {
+            Some(TransferKind::Tensor) => byte_group(self.element),
+            Some(TransferKind::Buffer(bytes) | TransferKind::Global(bytes)) => {
+                tests.push(self.is_aligned(b, origin[Dim::Column], bytes.into()));
+                1 << vector_bits(self.element, bytes.into())
+            }
+            None => {
+                1 << vector_bits(self.element, MAX_VECTOR).min(size[Dim::Column].trailing_zeros() as usize)
+            }
+        };
+        tests.push(is_multiple(b, inside[Dim::Column], vector));
+        if transfer != Some(TransferKind::Tensor) {
+            tests.push(self.is_narrow(b, size[Dim::Row]));
+        }
+        // It has no range check.
+        if let Some(TransferKind::Global(_)) = transfer {
+            tests.extend(
+                Dim::BOTH.map(|dim| b.compare_constant(Comparison::Eq, inside[dim], size[dim].into())),
+            );
+        }
+        all(b, tests)
+    }
+
+    /// Whether that column of every row is at a multiple of so many bytes.
+    pub fn is_aligned(&self, b: &mut Builder, column: Value, bytes: u32) -> Value {
+        let elements = b.op(Or, &[column, self.stride]);
+        let (offsets, low) = (bytes_of(b, elements, self.element), b.cast(self.address, Scalar::U32));
+        let both = b.op(Or, &[offsets, low]);
+        is_multiple(b, both, bytes)
+    }
+}
+
+fn is_multiple(b: &mut Builder, value: Value, power_of_two: u32) -> Value {
+    let rest = b.op_constant(And, value, (power_of_two - 1).into());
+    b.compare_constant(Comparison::Eq, rest, 0)
+}
+
+pub fn all(b: &mut Builder, tests: impl IntoIterator<Item = Value>) -> Value {
+    let always = b.bool(true);
+    tests.into_iter().fold(always, |all, test| b.op(And, &[all, test]))
+}
