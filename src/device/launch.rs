@@ -172,10 +172,10 @@ pub fn launch(
             )));
         }
     }
-    let layout = Layout::of(declarations, target).map_err(|error| refuse(error.message))?;
-    let mut bytes = vec![0; layout.arguments.end() as usize];
+    let (listed, offsets) = Layout::arguments(declarations);
+    let mut bytes = vec![0; listed.end() as usize];
     for ((declared, &offset), argument) in
-        declarations.arguments.values().zip(layout.offsets.values()).zip(arguments)
+        declarations.arguments.values().zip(offsets.values()).zip(arguments)
     {
         argument
             .check(device, declared)

@@ -21,6 +21,12 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(declarations: &Declarations, lds: LdsMap) -> Layout {
+        let (arguments, offsets) = Layout::arguments(declarations);
+        Layout { arguments, offsets, lds_offsets: lds.offsets, lds_bytes: lds.bytes }
+    }
+
+    /// The arguments as the metadata lists them, and where each of the kernel's own starts.
+    pub fn arguments(declarations: &Declarations) -> (Arguments, PrimaryMap<Argument, u32>) {
         let mut arguments = Arguments::default();
         let buffer =
             |mutable| object::ArgumentKind::Buffer(if mutable { Access::ReadWrite } else { Access::Read });
@@ -45,7 +51,6 @@ impl Layout {
             }
         });
         let offsets = offsets.collect();
-
-        Layout { arguments, offsets, lds_offsets: lds.offsets, lds_bytes: lds.bytes }
+        (arguments, offsets)
     }
 }

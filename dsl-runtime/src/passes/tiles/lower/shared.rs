@@ -95,7 +95,8 @@ impl Piece<'_> {
         let (mut shared, mut shift) = (self.line_start(b, moving[across]), moving[along]);
         // Unless the swizzle reaches its bits, where the piece is along the line is one more term.
         if storage.swizzle.iter().all(|&mask| mask < binary_part(layout.size[along])) {
-            let bytes = bytes_of(b, shift, element); (shared, shift) = (b.op(Add, &[shared, bytes]), b.u32(0));
+            let bytes = bytes_of(b, shift, element);
+            (shared, shift) = (b.op(Add, &[shared, bytes]), b.u32(0));
         }
         let (shared, constant) = b.graph.split_constant(shared);
         let line = b.op_constant(Mul, line, storage.line_bytes().into());
