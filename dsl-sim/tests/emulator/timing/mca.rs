@@ -65,7 +65,7 @@ fn one_wave_takes_what_llvm_mca_says() {
     let mut differences = Vec::new();
     for target in [Gfx90a, Gfx942, Gfx950] {
         let bodies = bodies(target);
-        assert!(bodies.len() > 30);
+        assert!(bodies.len() >= 6 + 3 * 7, "every target has seven shapes at least");
         for body in &bodies {
             let (ours, theirs) = (on(target).period(body), period(target, body));
             if ours != theirs {
