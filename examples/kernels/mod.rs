@@ -5,6 +5,7 @@ pub mod copy_nt;
 pub mod reduce_sum;
 pub mod saxpy;
 pub mod softmax;
+pub mod stochastic_round;
 pub mod transpose;
 
 /// Every example.
@@ -16,5 +17,6 @@ pub fn all() -> Vec<wavesmith::Kernel> {
         softmax::softmax::kernel(),
         transpose::transpose::kernel(),
         collatz::collatz::kernel(),
+        stochastic_round::stochastic_round::kernel(),
     ]
 }

@@ -6,6 +6,8 @@ mod case;
 mod evaluate;
 mod execute;
 mod generate;
+#[path = "../support/numbers.rs"]
+mod numbers;
 mod print;
 mod random;
 mod regressions;

@@ -170,7 +170,13 @@ impl Printer<'_> {
                 format!("if {x} {{ {} }} else {{ {} }}", self.value(operands[1]), self.value(operands[2]))
             }
             Cast => format!("{x} as {ty}"),
-            Bitcast if ty.scalar().is_float() => {
+            RoundStochastic => format!("{ty}::from_f32_stochastic({x}, {rest})"),
+            Advance => format!("{{ let mut t = {x}; t.next(); t }}"),
+            // The language draws only from a generator that it has just advanced. Shrinking may leave others.
+            Draw if let Some((Advance, &[before])) = self.graph.expression(operands[0]) => {
+                format!("{{ let mut t = {}; t.next() }}", self.value(before))
+            }
+            Bitcast if !ty.scalar().is_integer() => {
                 format!("{ty}::from_bits({x} as {})", ty.scalar().unsigned())
             }
             Bitcast => format!("{x}.to_bits()"),
@@ -243,6 +249,8 @@ impl Printer<'_> {
             Operation::Assert(text) => {
                 format!("assert!({operands}, {:?})", self.graph.declarations.texts[*text])
             }
+            Operation::SeedPrng { per_item: true } => format!("Prng::seed_per_item({operands})"),
+            Operation::SeedPrng { per_item: false } => format!("Prng::seed({operands})"),
             Operation::Barrier => "barrier()".into(),
             Operation::WaitZero => "wait_all()".into(),
             Operation::Sleep(time) => format!("sleep({})", time.value),

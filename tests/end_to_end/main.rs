@@ -15,9 +15,13 @@ mod listing;
 mod llvm;
 mod maths;
 mod mutation;
+#[path = "../support/numbers.rs"]
+mod numbers;
 mod priority;
 mod profile;
+mod random;
 mod scheduling;
 mod sharing;
+mod small_floats;
 
 type Outcome = Result<(), wavesmith::Error>;

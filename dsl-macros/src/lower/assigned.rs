@@ -102,7 +102,9 @@ impl Visit<'_> for Preview {
             Expr::Binary(binary) if super::expression::compound(binary.op).is_some() => {
                 self.store(&binary.left)
             }
-            Expr::MethodCall(call) if call.method == "set_unchecked" || call.method == "set_subtile" => {
+            Expr::MethodCall(call)
+                if ["set_unchecked", "set_subtile", "next"].iter().any(|name| call.method == name) =>
+            {
                 self.store(&call.receiver)
             }
             Expr::Continue(jump) if jump.label.is_some() => self.continues |= jump.label == self.label,

@@ -2,7 +2,7 @@
 
 use super::tiles::{Generic, spread_named};
 use super::types::{scalar_named, significant, unknown_type};
-use super::{Lowered, Lowerer, Operand, UNKNOWN, method, unborrowed, ungroup};
+use super::{Lowered, Lowerer, Operand, UNKNOWN, method, random, unborrowed, ungroup};
 use crate::attrs::choose;
 use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
@@ -95,6 +95,9 @@ impl Lowerer<'_> {
                 .and_then(|ty| self.tile_function(ty, &function.ident, &arguments)),
             (None, [owner, function]) if let Some(scalar) = scalar_named(&name_of(&owner.ident)) => {
                 self.associated_function(scalar, &function.ident, &arguments)
+            }
+            (None, [owner, function]) if owner.ident == random::TYPE => {
+                self.seed(&function.ident, &arguments)
             }
             (None, [owner, _]) if owner.ident == "usize" => {
                 Err(self.error(&owner.ident, unknown_type("usize")))
@@ -212,6 +215,7 @@ impl Lowerer<'_> {
                 self.check_arity(name, arguments.len(), 0)?;
                 return Ok(Some(self.constant(owner, 0, location)));
             }
+            "from_f32_stochastic" => return self.round_stochastically(owner, name, arguments),
             "from" => (Operation::Surface(Surface::From), None),
             "from_bits" if is_float => (Operation::Assign(Operator::Bitcast), Some(owner.unsigned())),
             "from_f32" if is_half => (Operation::Assign(Operator::Cast), Some(Scalar::F32)),

@@ -21,6 +21,7 @@ enum Method {
     SetUnchecked,
     StoreUniform,
     Atomic(AtomicOp),
+    Next,
 }
 
 /// Each method, and how many arguments follow the receiver (an atomic's ordering and scope aside).
@@ -34,6 +35,7 @@ const METHODS: &[(&str, Method, usize)] = {
         ("clamp", Composed(Clamp), 2),
         ("signum", Composed(Signum), 0),
         ("into", Composed(From), 0),
+        ("next", Method::Next, 0),
         ("rotate_left", Op(RotateLeft), 1),
         ("rotate_right", Op(RotateRight), 1),
         ("saturating_add", Op(SaturatingAdd), 1),
@@ -211,6 +213,7 @@ impl Lowerer<'_> {
         let location = self.spans.locate(name);
         match method {
             Method::Length => return Ok(Some(self.length(&place, location).value)),
+            Method::Next => return Ok(Some(self.next_number(&place, location))),
             Method::IsEmpty => {
                 let zero = self.number(0, location);
                 let operands = [self.length(&place, location), zero];

@@ -15,6 +15,7 @@ mod expression;
 mod loops;
 mod method;
 mod place;
+mod random;
 mod shared;
 mod signature;
 mod statement;

@@ -47,6 +47,11 @@ pub fn is_place(expr: &Expr) -> bool {
 }
 
 impl Place {
+    /// It is a value that nothing else can see.
+    pub fn is_temporary(&self) -> bool {
+        matches!(self.base, Base::Temporary(_))
+    }
+
     fn new(base: Base, location: Location) -> Self {
         Place { base, local: None, address: Vec::new(), addressing: None, once_per_wave: false, location }
     }

@@ -124,6 +124,7 @@ impl Lowerer<'_> {
             }
             syn::Type::Infer(_) => "an argument needs its type written out",
             _ => match self.ty(ty) {
+                Type::Prng => "a `Prng` cannot be an argument; pass a `u32` seed",
                 Type::Tile(_) => "a tile cannot be an argument; pass a `&Matrix<T>`, and load from it",
                 ty => return ArgumentKind::Value(ty),
             },

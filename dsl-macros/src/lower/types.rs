@@ -1,7 +1,7 @@
 //! Lowers types, and the numbers that are fixed at compile time: array lengths and those in annotations.
 
 use super::tiles::spread_named;
-use super::{Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, ungroup};
+use super::{Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, random, ungroup};
 use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
 use crate::suggest;
@@ -84,6 +84,7 @@ impl Lowerer<'_> {
                     {
                         return self.tile_type((*segment).into(), spread).unwrap_or(MISTAKE);
                     }
+                    _ if name == random::TYPE && segments[0].arguments.is_none() => return Type::Prng,
                     _ if self.unknown_names.contains(&name) => return MISTAKE,
                     _ => unknown_type(&name),
                 }
@@ -107,6 +108,7 @@ impl Lowerer<'_> {
         }
         let problem = match innermost {
             Type::Pointer { .. } => "memory cannot hold pointers; keep offsets in it",
+            Type::Prng => "a `Prng` cannot be in memory; keep a `u32` seed there",
             Type::Tile(_) => "tiles in memory are parts of a `Matrix`, an `lds_tile` or an `lds_ring`",
             Type::Scalar(scalar) if scalar.is_small_float() && scalar.bits() < 8 => {
                 "floats of 4 and 6 bits are packed, so in memory they are only in a `Matrix` or an LDS tile"

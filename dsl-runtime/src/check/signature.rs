@@ -171,6 +171,7 @@ pub fn of_operator(operator: Operator) -> Option<Signature> {
         FastLog2 => of("fast_log2", NarrowFloat),
         FastSin => of("fast_sin", NarrowFloat),
         FastCos => of("fast_cos", NarrowFloat),
+        RoundStochastic => of("from_f32_stochastic", Float).with(U32).giving(Relation::Given),
         Cast => of("as", Scalar).giving(Relation::Given),
         Bitcast => of("from_bits", Scalar).giving(Relation::Given),
         _ => return None,

@@ -139,6 +139,7 @@ impl Solver<'_> {
         let data = &graph.nodes[node];
         let divergent = match &data.operation {
             Operation::Assign(Operator::Length) => false,
+            Operation::SeedPrng { per_item } => *per_item || self.any_divergent(&data.operands),
             Operation::Product(_) | Operation::SwapLanes(_) => true,
             Operation::Load(access) if matches!(access.addressing, Addressing::Transposed { .. }) => true,
             Operation::Assign(_)

@@ -30,6 +30,7 @@ pub enum Shape {
         mutable: bool,
     },
     Tile(Term, Frame),
+    Prng,
     /// How many rows or columns a tile has.
     Side(Static),
 }
@@ -94,6 +95,7 @@ impl Terms {
                 Shape::Tile(self.import(&tile.element), Frame { sides, spread: tile.spread })
             }
             Type::Unknown(class) => Shape::Unknown(*class),
+            Type::Prng => Shape::Prng,
             Type::Array(array) => Shape::Array(self.import(&array.0), array.1.clone()),
             Type::Pointer { element, mutable } => {
                 Shape::Pointer { element: self.import(element), mutable: *mutable }
@@ -106,6 +108,7 @@ impl Terms {
         match self.shape(term) {
             Shape::Unknown(class) => Type::Unknown(class),
             Shape::Scalar(scalar) => Type::Scalar(scalar),
+            Shape::Prng => Type::Prng,
             Shape::Array(element, length) => Type::array(self.export(element), length),
             Shape::Pointer { element, mutable } => {
                 Type::Pointer { element: Box::new(self.export(element)), mutable }
@@ -133,7 +136,7 @@ impl Terms {
             Shape::Tile(element, Frame { sides: [rows, columns], .. }) => {
                 [element, rows, columns].into_iter().find_map(|part| self.open_part(part))
             }
-            Shape::Scalar(_) | Shape::Side(_) => None,
+            Shape::Scalar(_) | Shape::Prng | Shape::Side(_) => None,
         }
     }
 
@@ -201,6 +204,7 @@ impl Terms {
             (other, Shape::Unknown(class)) if admits(class, &other) => self.link(b, a),
             (Shape::Unknown(Error), _) | (_, Shape::Unknown(Error)) => Agreement::Same,
             (Shape::Array(a, m), Shape::Array(b, n)) => self.unify(a, b).max(Agreement::of_lengths(&m, &n)),
+            (Shape::Prng, Shape::Prng) => Agreement::Same,
             (Shape::Side(m), Shape::Side(n)) => Agreement::of_lengths(&m, &n),
             (Shape::Tile(a, m), Shape::Tile(b, n)) if m.spread == n.spread => {
                 let [rows, columns] = [0, 1].map(|dim| self.unify(m.sides[dim], n.sides[dim]));

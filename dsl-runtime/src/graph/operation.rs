@@ -60,6 +60,10 @@ pub enum Operation {
     Atomic(Box<Access>, Atomic),
     /// A function of the operands in all of the wave's active lanes, with one result.
     Wave(WaveOp),
+    /// Operands: a `u32`. The result is a [`Type::Prng`](super::Type::Prng): with `per_item`, another in each work-item.
+    SeedPrng {
+        per_item: bool,
+    },
     Tile(Box<TileOp>),
     /// No pass sees one.
     Surface(Surface),
@@ -308,6 +312,10 @@ pub enum Operator {
     /// Operands: an `f32` and a `u32`. To the result's type, a narrower float: the `u32`, as a fraction of the last
     /// place that the type keeps, is added to the magnitude, which is then cut off.
     RoundStochastic,
+
+    /// A `Prng` one step on, and the `u32` that a `Prng` gives.
+    Advance,
+    Draw,
 
     /// An array of the operands.
     Array,

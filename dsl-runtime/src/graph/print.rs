@@ -242,6 +242,9 @@ impl View<'_> {
             Operation::Unroll(count) => {
                 count.as_ref().map_or("fully".into(), |count| count.value.to_string())
             }
+            Operation::SeedPrng { per_item } => {
+                format!("{}{}", self.list(operands), if *per_item { ", per item" } else { "" })
+            }
             Operation::Sleep(clocks) => clocks.value.to_string(),
             Operation::Fence(ordering, scope) => format!("{ordering:?} {scope:?}"),
             Operation::Load(access) => self.access(data, access, 0),

@@ -167,6 +167,8 @@ pub enum Type {
         mutable: bool,
     },
     Tile(Box<TileType>),
+    /// A generator of random numbers, held as its state.
+    Prng,
 }
 
 /// What the syntax alone says of a type.
@@ -202,6 +204,7 @@ impl Type {
             Type::Array(array) => array.0.scalar(),
             Type::Tile(tile) => tile.element.scalar(),
             Type::Pointer { .. } => Scalar::U64,
+            Type::Prng => Scalar::U32,
             Type::Unknown(_) => unreachable!("a checked graph has no unknown types"),
         }
     }
@@ -238,6 +241,7 @@ impl fmt::Display for Type {
             Type::Unknown(TypeClass::Integer) => f.write_str("{integer}"),
             Type::Unknown(TypeClass::Float) => f.write_str("{float}"),
             Type::Scalar(scalar) => scalar.fmt(f),
+            Type::Prng => f.write_str("Prng"),
             Type::Array(array) => write!(f, "[{}; {}]", array.0, array.1),
             Type::Tile(tile) => {
                 let (name, [rows, columns]) =

@@ -78,6 +78,8 @@ pub enum OperationKind {
     TensorContraction,
     /// `exchange()`.
     Exchange,
+    /// `Prng::seed` or `Prng::seed_per_item`.
+    SeedPrng,
 }
 
 impl OperationKind {
@@ -157,6 +159,7 @@ impl View<'_> {
         match &data.operation {
             Operation::Kernel => Kind::Kernel,
             Operation::Assign(_) | Operation::Wave(_) | Operation::Surface(_) => Kind::Assign,
+            Operation::SeedPrng { .. } => Kind::SeedPrng,
             Operation::Block => Kind::Block,
             Operation::Priority(_) => Kind::Priority,
             Operation::Conditional(_) => Kind::Conditional,

@@ -11,7 +11,10 @@ use crate::graph::Operator::*;
 use crate::graph::*;
 use smallvec::smallvec;
 
-pub fn scalarise(graph: Graph) -> Outcome<(Graph, Ranges)> {
+pub fn scalarise(mut graph: Graph) -> Outcome<(Graph, Ranges)> {
+    for generator in graph.values.values_mut().filter(|value| value.ty == Type::Prng) {
+        generator.ty = generator.ty.scalar().into();
+    }
     let is_computed = |value: &&ValueData| matches!(value.definition, Definition::Result(_));
     if let Some(value) = graph.values.values().filter(is_computed).find(|value| value.ty.count() > MAX_ARRAY)
     {

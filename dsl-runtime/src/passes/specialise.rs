@@ -86,7 +86,7 @@ impl Bindings {
             }
             Type::Pointer { element, .. } => self.ty(element, location),
             Type::Tile(tile) => self.shape(&mut tile.shape, location),
-            Type::Scalar(_) | Type::Unknown(_) => {}
+            Type::Scalar(_) | Type::Prng | Type::Unknown(_) => {}
         }
     }
 

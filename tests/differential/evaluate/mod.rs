@@ -11,6 +11,7 @@ mod wave;
 pub use scalar::{float_bits, float_value};
 
 use crate::case::{Case, element_of};
+use crate::numbers::Generator;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use memory::{Party, Storage, Touch};
 use scalar::Answer;
@@ -299,6 +300,14 @@ impl Machine<'_> {
             }
             Operation::Load(access) | Operation::Store(access) | Operation::Atomic(access, _) => {
                 items.iter().try_for_each(|&item| self.access(node, access, item))?;
+            }
+            &Operation::SeedPrng { per_item } => {
+                let first = self.group * self.size.iter().product::<u32>();
+                for &item in items {
+                    let seed = self.get(data.operands[0], item);
+                    let state = Generator::new(seed.bits as u32, if per_item { first + item } else { 0 });
+                    self.set(data.results[0], item, 0, seed.taint().unwrap_or(Cell::exact(state.0.into())));
+                }
             }
             Operation::Wave(op) => waves.for_each(|wave| self.wave(node, *op, wave)),
             Operation::Assert(_) if !self.partition(data.operands[0], items)?[1].is_empty() => {

@@ -1,5 +1,6 @@
 //! What each operator gives on scalars, in plain host arithmetic. It shares nothing with the compiler.
 
+use crate::numbers::{Generator, narrow, round_stochastically, widen};
 use half::{bf16, f16};
 use wavesmith_runtime::graph::{Comparison, Operator, Scalar};
 
@@ -16,6 +17,7 @@ pub fn float_value(scalar: Scalar, bits: u64) -> f64 {
         Scalar::F16 => f16::from_bits(bits as u16).to_f32().into(),
         Scalar::Bf16 => bf16::from_bits(bits as u16).to_f32().into(),
         Scalar::F32 => f32::from_bits(bits as u32).into(),
+        _ if scalar.is_small_float() => widen(scalar, bits as u8).into(),
         _ => f64::from_bits(bits),
     }
 }
@@ -31,6 +33,12 @@ pub fn float_bits(scalar: Scalar, number: f64) -> u64 {
         Scalar::F16 => f16::from_f32(round(10, -14)).to_bits().into(),
         Scalar::Bf16 => bf16::from_f32(round(7, -126)).to_bits().into(),
         Scalar::F32 => (number as f32).to_bits().into(),
+        _ if scalar.is_small_float() => {
+            // An `f32` whose last bit is set if anything was lost rounds as the number itself does.
+            let nearest = number as f32;
+            let inward = nearest.to_bits() - u32::from(f64::from(nearest).abs() > number.abs());
+            narrow(scalar, f32::from_bits(inward | u32::from(f64::from(nearest) != number))).into()
+        }
         _ => number.to_bits(),
     }
 }
@@ -48,7 +56,11 @@ fn compare<T: PartialOrd>(comparison: Comparison, a: T, b: T) -> bool {
 
 /// `from` is the first operand's type, and `to` the result's. Operands that the operator lacks are ignored.
 pub fn apply(operator: Operator, from: Scalar, to: Scalar, operands: [u64; 3]) -> Answer {
-    if from.is_float() { float(operator, from, to, operands) } else { integer(operator, from, to, operands) }
+    if from.is_float() || from.is_small_float() {
+        float(operator, from, to, operands)
+    } else {
+        integer(operator, from, to, operands)
+    }
 }
 
 fn integer(operator: Operator, from: Scalar, to: Scalar, [x, y, _]: [u64; 3]) -> Answer {
@@ -87,7 +99,9 @@ fn integer(operator: Operator, from: Scalar, to: Scalar, [x, y, _]: [u64; 3]) ->
         ReverseBits => (x.reverse_bits() >> (64 - width)).into(),
         SwapBytes => (x.swap_bytes() >> (64 - width)).into(),
         Cast if to == Scalar::F64 => (a as f64).to_bits().into(),
-        Cast if to.is_float() => {
+        Advance => Generator(x as u32).advanced().0.into(),
+        Draw => Generator(x as u32).number().into(),
+        Cast if to.is_float() || to.is_small_float() => {
             // The bits that an `f64` cannot hold matter only as to whether any is set.
             let size = a.unsigned_abs();
             let kept =
@@ -106,6 +120,12 @@ fn float(operator: Operator, from: Scalar, to: Scalar, bits: [u64; 3]) -> Answer
     let truth = |truth: bool| Answer::Exact(truth.into());
     // A sum, product, quotient or root computed in over twice the precision rounds again without harm.
     let number = match operator {
+        Bitcast | Cast if from.is_small_float() && (operator == Bitcast || from == to) => {
+            return Answer::Exact(bits[0]);
+        }
+        RoundStochastic => {
+            return Answer::Exact(float_bits(to, round_stochastically(to, a as f32, bits[1] as u32).into()));
+        }
         // The sign and payload of a NaN are not specified, nor is the order of the two zeros.
         Bitcast | IsSignNegative if a.is_nan() => return Answer::Unspecified,
         CopySign if b.is_nan() => return Answer::Unspecified,

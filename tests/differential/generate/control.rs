@@ -74,7 +74,10 @@ impl Generator {
 
     fn some_results(&mut self) -> Vec<(Type, Level)> {
         (0..self.random.pick(&[0, 1, 1, 2, 3, 5]))
-            .map(|_| (self.some_type(), self.some_level().max(Level::Wave)))
+            .map(|_| {
+                let ty = if self.random.percent(4) { Type::Prng } else { self.some_type() };
+                (ty, self.some_level().max(Level::Wave))
+            })
             .collect()
     }
 

@@ -422,7 +422,10 @@ impl Generator {
     }
 
     /// Makes a value part of the kernel's output.
-    pub(super) fn observe(&mut self, value: Value) {
+    pub(super) fn observe(&mut self, mut value: Value) {
+        if self.ty(value) == Type::Prng {
+            value = self.next(value)[1];
+        }
         let Some((element, length)) = self.graph.values[value].ty.as_array().map(|(ty, n)| (ty.clone(), n))
         else {
             let per_wave = self.levels[value] < Level::Lane && self.random.percent(10);
@@ -438,7 +441,8 @@ impl Generator {
     fn sink(&mut self, mut value: Value, per_wave: bool) {
         let scalar = self.graph.scalar(value);
         if !self.scalars.contains(&scalar) && scalar.bits() <= 32 {
-            value = self.convert(value, if scalar.is_float() { Scalar::F32 } else { Scalar::U32 });
+            let is_float = scalar.is_float() || scalar.is_small_float();
+            value = self.convert(value, if is_float { Scalar::F32 } else { Scalar::U32 });
         }
         let (role, element) = (Role::Sink { per_wave }, self.ty(value));
         let store = self.store_where(|store| store.role == role && store.element == element);

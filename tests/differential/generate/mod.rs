@@ -7,6 +7,7 @@
 mod control;
 mod echoes;
 mod memory;
+mod narrow;
 mod values;
 
 use crate::case::Case;
@@ -32,6 +33,8 @@ enum Statement {
     Idiom,
     Echo,
     Array,
+    SmallFloat,
+    RandomNumber,
     Wave,
     Load,
     Store,
@@ -121,6 +124,8 @@ impl Generator {
             (Idiom, 4),
             (Echo, 4),
             (Array, 3),
+            (SmallFloat, 2),
+            (RandomNumber, 1),
             (Wave, 2),
             (Load, 4),
             (Store, 3),
@@ -147,8 +152,8 @@ impl Generator {
             }));
         }
         for _ in 0..2 {
-            let (scalar, length) =
-                (self.random.pick(&self.scalars), self.random.pick(&[1, 2, 2, 3, 4, 4, 5, 8]));
+            let scalar = if self.random.percent(8) { self.some_byte_float() } else { self.some_scalar() };
+            let length = self.random.pick(&[1, 2, 2, 3, 4, 4, 5, 8]);
             let mut ty = Type::array(scalar.into(), Static::Number(length));
             if length <= 3 && self.random.percent(30) {
                 ty = Type::array(ty, Static::Number(self.random.between(2, 3)));
@@ -277,6 +282,8 @@ impl Generator {
             Statement::Echo => self.echo(),
             Statement::Idiom => self.idiom(level),
             Statement::Array => self.array_operation(level),
+            Statement::SmallFloat => self.small_float(level),
+            Statement::RandomNumber => self.random_number(level),
             Statement::Wave => self.wave_operation(),
             Statement::Load => self.load(level),
             Statement::Store => self.store(),

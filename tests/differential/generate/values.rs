@@ -23,6 +23,7 @@ impl Generator {
         match self.random.below(10) {
             0 => Scalar::Bool.into(),
             1 => self.random.pick(&self.arrays),
+            2 if self.random.percent(40) => self.some_byte_float().into(),
             _ => self.some_scalar().into(),
         }
     }
@@ -49,6 +50,9 @@ impl Generator {
                 (0..if repeats { 1 } else { length }).map(|_| self.operand(element.clone(), level)).collect();
             return self.typed(ty.clone(), if repeats { Repeat } else { Array }, &elements);
         }
+        if ty == Type::Prng {
+            return self.seeded(level);
+        }
         let scalar = ty.scalar();
         let value = match self.random.below(10) {
             0..7 if scalar == Scalar::Bool => self.comparison(level),
@@ -60,6 +64,10 @@ impl Generator {
             2 => {
                 let position = self.position(level);
                 self.convert(position, scalar)
+            }
+            3..6 if scalar.is_small_float() => {
+                let single = self.operand(Scalar::F32, level);
+                self.convert(single, scalar)
             }
             3..6 => self.fresh(scalar, level),
             _ => {
@@ -84,8 +92,12 @@ impl Generator {
     pub(super) fn convert(&mut self, value: Value, to: Scalar) -> Value {
         match self.graph.scalar(value) {
             from if from == to => value,
+            from if from.is_small_float() && to == Scalar::Bool => {
+                let single = self.typed(Scalar::F32, Cast, &[value]);
+                self.convert(single, to)
+            }
             _ if to == Scalar::Bool => self.with(Compare(Comparison::Gt), value, 0),
-            Scalar::Bool if to.is_float() => {
+            Scalar::Bool if !to.is_integer() => {
                 let byte = self.typed(Scalar::U8, Cast, &[value]);
                 self.typed(to, Cast, &[byte])
             }

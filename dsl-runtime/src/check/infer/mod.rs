@@ -303,6 +303,11 @@ impl Solver<'_> {
         let location = self.graph.nodes[node].origin.location;
         if let Shape::Pointer { .. } = self.terms.shape(element) {
             self.error(location, "an array cannot hold pointers; keep offsets in it".into())
+        } else if let Shape::Prng = self.terms.shape(element) {
+            self.error(
+                location,
+                "an array cannot hold a `Prng`; one generator gives any number of values".into(),
+            )
         } else if self.terms.innermost(element).1 >= MAX_DIMENSIONS {
             self.error(location, format!("arrays nest at most {MAX_DIMENSIONS} deep"))
         } else {
@@ -350,6 +355,13 @@ impl Solver<'_> {
                     first.location,
                     format!("only arrays and slices have a length, but this is `{ty}`"),
                 )
+            }
+            (Operator::Advance | Operator::Draw, Shape::Unknown(TypeClass::Error)) => Term::ERROR,
+            (Operator::Advance, Shape::Prng) => first.term,
+            (Operator::Draw, Shape::Prng) => Scalar::U32.into(),
+            (Operator::Advance | Operator::Draw, _) => {
+                let ty = self.terms.export(first.term);
+                self.error(first.location, format!("`next` needs a `Prng`, but this is `{ty}`"))
             }
             (Operator::Offset, _) => {
                 self.require(self.operand(node, 1), Domain::Integer, "add");
@@ -413,6 +425,10 @@ impl Solver<'_> {
                     Use { term, location },
                     &self.operands(node, address),
                 )
+            }
+            Operation::SeedPrng { .. } => {
+                self.expect(self.operand(node, 0), Scalar::U32);
+                return;
             }
             Operation::Assert(_) => self.expect_all(node, 0, Scalar::Bool.into()),
             _ if data.regions.is_empty() => return,

@@ -34,6 +34,7 @@ pub fn operator(operator: Operator, ty: Scalar) -> Option<(Opcode, Option<Opcode
         (ReverseBits, U32) => both(VBfrevB32, SBrevB32),
         (FindHighBit, U32) => both(VClzI32U32, SClzI32U32),
         (FindLowBit, U32) => both(VCtzI32B32, SCtzI32B32),
+        (Advance, U32) => vector(VPrngB32),
         (BitSelect, U32) => vector(VBfiB32),
         (FunnelShift, U32) => vector(VAlignbitB32),
         (SaturatingAdd, U32) => vector(VAddNcU32),

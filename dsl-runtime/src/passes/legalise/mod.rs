@@ -7,7 +7,7 @@
 //! | Type | Operators |
 //! |---|---|
 //! | `bool` | `Not And Or Xor` |
-//! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift` |
+//! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift`, and `Advance` where it is an instruction |
 //! | 64-bit integers | `Add Sub Shl Shr` |
 //! | `f16` | `Add Sub Mul MulAdd Neg Abs FastMin FastMax AsHalf HalfBits` |
 //! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns Encode Decode` |
@@ -18,6 +18,7 @@ mod division;
 mod floats;
 mod integers;
 mod maths;
+mod random;
 mod small_floats;
 
 use super::builder::Builder;
@@ -71,6 +72,9 @@ impl Pass for Legaliser<'_> {
             Operation::Assign(Cast) if from != ty && (from.is_small_float() || ty.is_small_float()) => {
                 casts::through_single(&mut r.builder, self.target, operands[0], from, ty)
             }
+            Operation::SeedPrng { per_item } => random::seed(&mut r.builder, operands[0], per_item),
+            Operation::Assign(Advance) => random::advance(&mut r.builder, self.target, operands[0]),
+            Operation::Assign(Draw) => random::draw(&mut r.builder, operands[0]),
             Operation::Assign(operator) => assign(&mut r.builder, operator, ty, from, &operands),
             Operation::Wave(op) if ty != Scalar::Bool && op != WaveOp::Ballot => {
                 wave(&mut r.builder, op, ty, operands)
