@@ -247,11 +247,14 @@ pub struct Origin {
     pub location: Location,
     /// The innermost priority block. `None` until a pass dissolves the [`Operation::Priority`] nodes.
     pub priority: Option<Priority>,
+    /// It may run at any priority: it is a load that `#[pipeline]` has moved, or else the compiler's own barrier or
+    /// address arithmetic for a tile.
+    pub floats: bool,
 }
 
 impl From<Location> for Origin {
     fn from(location: Location) -> Self {
-        Origin { location, priority: None }
+        Origin { location, priority: None, floats: false }
     }
 }
 

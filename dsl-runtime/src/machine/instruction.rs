@@ -209,7 +209,9 @@ impl Inst {
 
     /// Whether it must run at the priority of the block that it was written in.
     pub fn heeds_priority(&self) -> bool {
-        self.unit() != Unit::Salu && !matches!(self.op, Op::Priority(_) | Op::Boundary(_) | Op::Trap(_))
+        !self.origin.floats
+            && self.unit() != Unit::Salu
+            && !matches!(self.op, Op::Priority(_) | Op::Boundary(_) | Op::Trap(_))
     }
 
     /// Whether it matters even if nothing reads what it writes.

@@ -40,7 +40,9 @@ fn take_invariants(graph: &mut Graph, uniformity: &Uniformity, of: Node, invaria
             |&value: &Value| uniformity.is_uniform(value) && graph.values[value].ty.scalar().is_integer();
         let moves = matches!(data.operation, Operation::Assign(_) | Operation::Window)
             && !data.operands.iter().any(|&operand| varying.contains(operand))
-            && (data.origin.priority == priority || data.operands.iter().chain(&data.results).all(is_scalar));
+            && (data.origin.priority == priority
+                || data.origin.floats
+                || data.operands.iter().chain(&data.results).all(is_scalar));
         if moves {
             data.origin.priority = priority;
             invariants.push(node);

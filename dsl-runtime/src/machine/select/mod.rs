@@ -273,11 +273,11 @@ impl<'a> Selector<'a> {
     }
 
     fn push(&mut self, inst: Inst) {
+        let inst = Inst { origin: self.origin, ..inst };
         if inst.heeds_priority() {
             self.mark_priority();
         }
-        let origin = self.origin;
-        self.current().insts.push(Inst { origin, ..inst });
+        self.current().insts.push(inst);
     }
 
     /// Asks for the current operation's priority. `timing::priorities` keeps the markers that change something.

@@ -136,7 +136,7 @@ impl Placer<'_> {
                 .iter()
                 .filter(|touch| so_far.pending.iter().any(|earlier| touch.clashes(earlier)));
             if let Some(is_global) = clashes.map(Touch::is_global).max() {
-                let origin = self.graph.nodes[node].origin;
+                let origin = Origin { floats: true, ..self.graph.nodes[node].origin };
                 if let Some(cause) = self.waves.parting(node) {
                     let line = self.graph.declarations.source.position(cause).line;
                     let message = format!(

@@ -79,6 +79,7 @@ impl Pass for Lowerer<'_> {
         let data = &r.old.nodes[node];
         let result =
             data.results.first().copied().filter(|&result| r.old.values[result].ty.as_tile().is_some());
+        let first_new = r.builder.graph.nodes.len();
         let tile = match (&data.operation, result) {
             (Operation::Assign(operator), Some(result)) => {
                 Some(self.each_element(r, *operator, &data.operands, result))
@@ -98,6 +99,11 @@ impl Pass for Lowerer<'_> {
                 None
             }
         };
+        if data.operation.tile().is_some_and(|operation| !matches!(operation, TileOp::Reduce(..))) {
+            for added in r.builder.graph.nodes.values_mut().skip(first_new) {
+                added.origin.floats |= matches!(added.operation, Operation::Assign(_) | Operation::Window);
+            }
+        }
         if let (Some(result), Some(tile)) = (result, tile) {
             let parts = if self.carried.contains(result) { tile.carried(&mut r.builder) } else { tile.parts };
             r.bind(result, &parts);

@@ -9,8 +9,8 @@
 //! | Any other load | 1 |
 //!
 //! The loop becomes two. The first takes S iterations at a time, so that slots are constants, and has no test of any
-//! edge: it runs only for as long as every tile is regular, and inside along the dimension in which it moves. What its
-//! last pass fetches is that pass's own data again, so there is no epilogue. The second is the loop as it was written,
+//! edge: it runs only for as long as every tile is regular, and inside along the dimension in which it moves. Its
+//! last pass stands after it, and fetches nothing beyond its own end. The second is the loop as it was written,
 //! and takes whatever is left: an odd iteration, a ragged edge, or all of them.
 
 use super::copies::transfer_kind;
@@ -87,6 +87,39 @@ fn rebuild(r: &mut Rewriter, data: &NodeData, operation: Operation, operands: &[
 #[derive(Clone, Copy)]
 struct Iteration(Value, u32);
 
+/// What one iteration hands to the next.
+#[derive(Clone)]
+struct State {
+    /// By the loop as it was written.
+    carried: Values,
+    /// The results of the survey's lists of the same names.
+    staged: Values,
+    loaded: Values,
+}
+
+impl State {
+    fn values(&self) -> impl Iterator<Item = Value> {
+        self.carried.iter().chain(&self.staged).chain(&self.loaded).copied()
+    }
+
+    fn set(&mut self, values: &[Value]) {
+        let own = self.carried.iter_mut().chain(&mut self.staged).chain(&mut self.loaded);
+        own.zip(values).for_each(|(own, &value)| *own = value);
+    }
+}
+
+fn wait(r: &mut Rewriter, survey: &Survey, slot: u32) {
+    for Fill { lds, node, .. } in survey.fills.iter().filter(|fill| fill.is_direct) {
+        r.set_origin(moved(&r.old.nodes[*node]));
+        let slot = r.builder.u32(slot);
+        r.builder.tile(TileOp::Wait(*lds), &[slot], None);
+    }
+}
+
+fn moved(data: &NodeData) -> Origin {
+    Origin { floats: true, ..data.origin }
+}
+
 /// What is fixed before the first loop.
 struct Schedule<'a> {
     survey: &'a Survey,
@@ -129,7 +162,7 @@ impl Pipeliner {
         if b.graph.constant(runs) != Some(0) {
             let guard = b.open(Operation::Conditional(None), &[runs]);
             b.enter(&guard);
-            let mut results = self.first_loop(r, node, &schedule, trips, &operands[3..])?;
+            let mut results = self.passes(r, node, &schedule, passes, &operands[3..])?;
             let b = &mut r.builder;
             if b.reachable() {
                 let last = b.op_constant(Sub, trips, 1);
@@ -205,106 +238,86 @@ impl Pipeliner {
         Ok(r.builder.op_constant(Min, trips, (2 * MAX_SPAN / furthest).into()))
     }
 
-    /// The prologue and the loop over whole passes. Returns the values that the loop as written carries.
-    fn first_loop(
+    /// The prologue, the loop over whole passes, and the last pass. Returns the values that the loop as written carries.
+    fn passes(
         &mut self,
         r: &mut Rewriter,
         node: Node,
         schedule: &Schedule,
-        trips: Value,
+        passes: Value,
         initial: &[Value],
     ) -> Outcome<Values> {
         let (data, survey) = (&r.old.nodes[node], schedule.survey);
         let (stages, zero) = (survey.stages, r.builder.u32(0));
         for ahead in 0..stages - 1 {
             let staged = self.fetch(r, schedule, &survey.staged, Iteration(zero, ahead))?;
-            self.fill(r, schedule, Iteration(zero, ahead), ahead, &staged)?;
+            self.fill(r, schedule, Iteration(zero, ahead), &staged)?;
         }
         let staged = self.fetch(r, schedule, &survey.staged, Iteration(zero, stages - 1))?;
         let loaded = self.fetch(r, schedule, &survey.loads, Iteration(zero, 0))?;
+        let mut state = State { carried: initial.into(), staged, loaded };
         r.set_origin(data.origin);
 
-        let (b, stride) = (&mut r.builder, u64::from(stages * schedule.unit));
-        let (end, step) = (b.op_constant(Mul, trips, schedule.unit.into()), b.u32(stride as u32));
-        let operands: Values =
-            [zero, end, step].iter().chain(initial).chain(&staged).chain(&loaded).copied().collect();
+        let (b, stride) = (&mut r.builder, stages * schedule.unit);
+        let before_last = b.op_constant(SaturatingSub, passes, 1);
+        let (last, step) = (b.op_constant(Mul, before_last, stride.into()), b.u32(stride));
+        let operands: Values = [zero, last, step].into_iter().chain(state.values()).collect();
         let Operation::ForLoop { name, .. } = data.operation else { unreachable!("the survey has checked") };
         let open = b.open(Operation::ForLoop { name, inclusive: false }, &operands);
-        let mut carried = b.enter(&open);
-        let first = carried.remove(0);
-        let mut loaded: Values = carried.drain(initial.len() + staged.len()..).collect();
-        let mut staged: Values = carried.drain(initial.len()..).collect();
-        let (following, last) =
-            (b.op_constant(Add, first, stride), b.op_constant(SaturatingSub, end, stride));
-        let next = b.op(Min, &[following, last]);
-        let at = |after: u32| {
-            if after < stages { Iteration(first, after) } else { Iteration(next, after - stages) }
-        };
-
-        for step in 0..stages {
-            if !r.builder.reachable() {
-                break;
-            }
-            let wait = |r: &mut Rewriter| {
-                for Fill { lds, node, .. } in survey.fills.iter().filter(|fill| fill.is_direct) {
-                    r.set_origin(r.old.nodes[*node].origin);
-                    let slot = r.builder.u32(step);
-                    r.builder.tile(TileOp::Wait(*lds), &[slot], None);
-                }
-            };
-            // One barrier then serves both to publish this slot and to free the one that is filled.
-            if stages > 1 {
-                wait(r);
-            }
-            self.fill(r, schedule, at(step + stages - 1), (step + stages - 1) % stages, &staged)?;
-            staged = self.fetch(r, schedule, &survey.staged, at(step + stages))?;
-            let upcoming = self.fetch(r, schedule, &survey.loads, at(step + 1))?;
-            if stages == 1 {
-                wait(r);
-            }
-            let counter = schedule.counter(&mut r.builder, at(step));
-            carried = self.body(
-                r,
-                node,
-                survey,
-                step,
-                counter,
-                &carried,
-                &std::mem::replace(&mut loaded, upcoming),
-            )?;
-        }
-        r.set_origin(data.origin);
-        carried.extend(staged.into_iter().chain(loaded));
-        r.builder.leave(&carried);
-        let mut results = r.builder.close(open);
-        results.truncate(initial.len());
-        Ok(results)
+        let parameters = b.enter(&open);
+        state.set(&parameters[1..]);
+        let mut next = state.clone();
+        self.pass(r, node, schedule, parameters[0], 2 * stages, &mut next)?;
+        r.builder.leave(&next.values().collect::<Values>());
+        state.set(&r.builder.close(open));
+        self.pass(r, node, schedule, last, stages, &mut state)?;
+        Ok(state.carried)
     }
 
-    /// One copy of the body, without what has been fetched for it.
-    #[expect(clippy::too_many_arguments, reason = "they are the state of one iteration")]
-    fn body(
+    /// One copy of the body for each slot. `left` is how many iterations there are from its first on, at least.
+    fn pass(
         &mut self,
         r: &mut Rewriter,
         node: Node,
-        survey: &Survey,
-        slot: u32,
-        counter: Value,
-        carried: &[Value],
-        loaded: &[Value],
-    ) -> Outcome<Values> {
-        self.replace(r.old, &survey.loads, loaded);
-        self.replaced.extend(survey.omitted.iter().map(|&node| (node, Values::new())));
-        survey.fills.iter().for_each(|fill| self.slots[fill.lds] = Some(slot));
-        r.bind_parameters(
-            self,
-            node,
-            &std::iter::once(counter).chain(carried.iter().copied()).collect::<Values>(),
-        );
-        let next = r.inline(self, r.old.nodes[node].regions[0])?;
-        survey.fills.iter().for_each(|fill| self.slots[fill.lds] = None);
-        self.restore(survey.loads.iter().chain(&survey.omitted));
-        Ok(next)
+        schedule: &Schedule,
+        first: Value,
+        left: u32,
+        state: &mut State,
+    ) -> Outcome {
+        let (survey, stages) = (schedule.survey, schedule.survey.stages);
+        for slot in 0..stages {
+            if !r.builder.reachable() {
+                break;
+            }
+            let ahead = |by: u32| (slot + by < left).then_some(Iteration(first, slot + by));
+            // One barrier then serves both to publish this slot and to free the one that is filled.
+            if stages > 1 {
+                wait(r, survey, slot);
+            }
+            if let Some(at) = ahead(stages - 1) {
+                self.fill(r, schedule, at, &state.staged)?;
+            }
+            if let Some(at) = ahead(stages) {
+                state.staged = self.fetch(r, schedule, &survey.staged, at)?;
+            }
+            let upcoming = ahead(1).map(|at| self.fetch(r, schedule, &survey.loads, at)).transpose()?;
+            if stages == 1 {
+                wait(r, survey, slot);
+            }
+
+            self.replace(r.old, &survey.loads, &state.loaded);
+            self.replaced.extend(survey.omitted.iter().map(|&node| (node, Values::new())));
+            survey.fills.iter().for_each(|fill| self.slots[fill.lds] = Some(slot));
+            r.set_origin(r.old.nodes[node].origin);
+            state.carried.insert(0, schedule.counter(&mut r.builder, Iteration(first, slot)));
+            r.bind_parameters(self, node, &state.carried);
+            state.carried = r.inline(self, r.old.nodes[node].regions[0])?;
+            state.loaded = upcoming.unwrap_or_default();
+            survey.fills.iter().for_each(|fill| self.slots[fill.lds] = None);
+            self.restore(survey.loads.iter().chain(&survey.omitted));
+        }
+        r.set_origin(r.old.nodes[node].origin);
+        Ok(())
     }
 
     fn replace(&mut self, graph: &Graph, loads: &[Node], mut results: &[Value]) {
@@ -325,10 +338,10 @@ impl Pipeliner {
     fn compute_operands(&mut self, r: &mut Rewriter, survey: &Survey, node: Node, counter: Value) -> Outcome {
         r.bind(survey.counter, &[counter]);
         for &needed in &survey.needs[&node] {
-            r.set_origin(r.old.nodes[needed].origin);
+            r.set_origin(moved(&r.old.nodes[needed]));
             self.node(r, needed)?;
         }
-        r.set_origin(r.old.nodes[node].origin);
+        r.set_origin(moved(&r.old.nodes[node]));
         Ok(())
     }
 
@@ -380,19 +393,12 @@ impl Pipeliner {
         Ok(results)
     }
 
-    /// Fills a slot of each tile. `staged` is what has been fetched for that iteration.
-    fn fill(
-        &mut self,
-        r: &mut Rewriter,
-        schedule: &Schedule,
-        at: Iteration,
-        slot: u32,
-        staged: &[Value],
-    ) -> Outcome {
+    /// Fills the slot of each tile for one iteration. `staged` is what has been fetched for it.
+    fn fill(&mut self, r: &mut Rewriter, schedule: &Schedule, at: Iteration, staged: &[Value]) -> Outcome {
         let survey = schedule.survey;
         self.replace(r.old, &survey.staged, staged);
         for fill in &survey.fills {
-            self.issue(r, schedule, fill.node, at, Some(slot))?;
+            self.issue(r, schedule, fill.node, at, Some(at.1 % survey.stages))?;
         }
         self.restore(&survey.staged);
         Ok(())
