@@ -51,13 +51,15 @@ fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outco
 
     let (mut selected, registers) = fit(&graph, &ranges, &layout, target, options)?;
     let function = &mut selected.function;
-    timing::place_priorities(function);
+    timing::place_priorities(function, &graph.declarations);
     machine::tidy(function);
     if registers.vgprs > machine::BANK {
         machine::switch_banks(function);
     }
     timing::insert_waits(function, &graph.declarations.source);
+    machine::pair_duals(function);
     timing::insert_hazard_padding(function);
+    timing::insert_delays(function);
     machine::place_islands(function);
     package(graph.declarations, layout, selected, registers, options)
 }
@@ -77,11 +79,14 @@ fn fit(
     let attempt = |graph: &Graph, policy, thrift| {
         let mut selected = machine::select(graph, ranges, &uniformity, layout, target, thrift);
         let function = &mut selected.function;
+        if thrift == Thrift::None && policy != Policy::Sequential {
+            machine::advance_addresses(function);
+        }
         let mut liveness = machine::remove_dead_code(function);
         let agprs = settle(function, &mut liveness, vgprs);
         dump("select", function);
-        let room = Room { vgprs, agprs, lds_bytes, work_items };
-        schedule(function, &liveness, &graph.declarations.source, policy, &options.cost, room);
+        let room = Room { vgprs, agprs, lds_bytes, work_items, rotates: thrift == Thrift::None };
+        schedule(function, &mut liveness, &graph.declarations.source, policy, &options.cost, room);
         dump("schedule", function);
         let registers = allocate(function, &liveness, Budget { vgprs, generous: thrift == Thrift::None })?;
         dump("allocate", function);

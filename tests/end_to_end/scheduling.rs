@@ -193,7 +193,11 @@ fn uniform_work_stays_on_the_scalar_unit() -> Outcome {
         let compiled = uniform_loop::kernel().compile(target)?;
         assert!(code(&compiled).iter().all(|line| !line.contains("exec")), "{}", compiled.assembly());
         assert_eq!(
-            starting(&compiled, "v_").iter().filter(|&&line| line != "v_nop").count(),
+            starting(&compiled, "v_")
+                .iter()
+                .filter(|&&line| line != "v_nop")
+                .flat_map(|line| line.split("::"))
+                .count(),
             2,
             "{}",
             compiled.assembly()

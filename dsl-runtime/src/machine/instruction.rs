@@ -1,8 +1,8 @@
 //! One instruction of the machine IR, with everything that it reads, writes and must stay in order with.
 
 use super::Regs;
-use crate::graph::{Effect, Lds, Origin, Text, Value};
-use crate::isa::{self, Action, Dpp, Flags, Modifiers, Opcode, Register, Unit};
+use crate::graph::{Declarations, Effect, Lds, Origin, Text, Value};
+use crate::isa::{self, Action, Flags, Form, Modifiers, Opcode, Register, Unit};
 use crate::target::Target;
 use crate::target::latencies::Precision;
 use smallvec::SmallVec;
@@ -106,7 +106,8 @@ pub struct Inst {
     pub dsts: SmallVec<[Regs; 2]>,
     pub srcs: SmallVec<[Operand; 4]>,
     pub modifiers: Modifiers,
-    pub dpp: Option<Dpp>,
+    /// DPP or dual issue. Otherwise the shortest form is taken.
+    pub form: Option<Form>,
     pub effect: Effect,
     pub footprint: Option<Footprint>,
     /// An atomic that may be there to synchronise, which the checker must be told.
@@ -129,13 +130,21 @@ impl Inst {
             dsts: SmallVec::from_slice(dsts),
             srcs: SmallVec::from_slice(srcs),
             modifiers: Modifiers::default(),
-            dpp: None,
+            form: None,
             effect: Effect::None,
             footprint: None,
             signals: false,
             origin: Origin::default(),
             comment: None,
         }
+    }
+
+    /// Asks for the level of the block that `origin` is in.
+    pub fn priority_marker(declarations: &Declarations, origin: Origin) -> Inst {
+        let block = origin.priority.map(|priority| &declarations.priorities[priority]);
+        let op = Op::Priority(block.map_or(0, |block| block.level.value.known() as u8));
+        let comment = block.and_then(|block| block.comment.clone()).map(Into::into);
+        Inst { comment, origin, ..Inst::new(op, &[], &[]) }
     }
 
     pub fn with_comment(self, comment: impl Into<Cow<'static, str>>) -> Inst {
@@ -209,9 +218,16 @@ impl Inst {
 
     /// Whether it must run at the priority of the block that it was written in.
     pub fn heeds_priority(&self) -> bool {
-        !self.origin.floats
-            && self.unit() != Unit::Salu
+        let unit = self.unit();
+        unit != Unit::Salu
+            && (!self.origin.floats || unit == Unit::Ds)
             && !matches!(self.op, Op::Priority(_) | Op::Boundary(_) | Op::Trap(_))
+    }
+
+    /// Whether it must also keep its place among the priority blocks. A prefetch's store to LDS takes its level along
+    /// instead.
+    pub fn is_bound_by_priority(&self) -> bool {
+        !self.origin.floats && self.heeds_priority()
     }
 
     /// Whether it matters even if nothing reads what it writes.
@@ -221,7 +237,14 @@ impl Inst {
 
     /// The operands that are read: sources, and destinations that are inputs too.
     pub fn inputs(&self) -> impl Iterator<Item = Regs> + '_ {
-        let tied = if self.flags().contains(Flags::READS_DST) { &self.dsts[..] } else { &[] };
+        let is_tied = self.flags().contains(Flags::READS_DST);
+        let tied = match self.form {
+            Some(Form::Dual(second) | Form::Dual3(second)) => {
+                &self.dsts[usize::from(!is_tied)..1 + usize::from(second.info().has(Flags::READS_DST))]
+            }
+            _ if is_tied => &self.dsts[..],
+            _ => &[],
+        };
         self.srcs.iter().filter_map(|src| src.regs()).chain(tied.iter().copied())
     }
 
@@ -267,8 +290,8 @@ impl Inst {
                 Operand::Off => isa::Operand::Off,
             });
         }
-        Some(match self.dpp {
-            Some(dpp) => instruction.with_form(isa::Form::Dpp(dpp)),
+        Some(match self.form {
+            Some(form) => instruction.with_form(form),
             None => instruction.shortest(target),
         })
     }

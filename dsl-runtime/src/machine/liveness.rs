@@ -49,7 +49,7 @@ impl LiveSet {
         present
     }
 
-    fn extend(&mut self, regs: impl IntoIterator<Item = Regs>) {
+    pub fn extend(&mut self, regs: impl IntoIterator<Item = Regs>) {
         for number in regs.into_iter().flat_map(Regs::numbers) {
             self.insert(number);
         }

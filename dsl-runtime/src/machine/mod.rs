@@ -9,7 +9,9 @@
 //! gathered, and tied operands. Those are written by copies on each way in, which the allocator then tries to remove.
 
 pub mod abi;
+mod advance;
 mod banks;
+mod duals;
 mod instruction;
 mod islands;
 pub mod liveness;
@@ -17,7 +19,9 @@ mod registers;
 mod select;
 mod tidy;
 
+pub use advance::advance_addresses;
 pub use banks::{BANK, switch_banks};
+pub use duals::pair_duals;
 pub use instruction::{Drain, Footprint, Inst, Op, Operand};
 pub use islands::place_islands;
 pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};

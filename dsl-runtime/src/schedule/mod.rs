@@ -3,13 +3,14 @@
 //! `list` is a list scheduler over the dependence graph. At each step a [`Policy`] picks one of the instructions that
 //! are ready, perhaps by asking a [`Cost`]. Whatever those two do, the order is legal; and once registers run short,
 //! only instructions that need no more of them are on offer. With the default policy and cost, a block of matrix
-//! products goes to `shadow` instead, unless it has a pattern of its own.
+//! products goes to `shadow` instead, unless it has a pattern of its own; if it is a loop, `rotate` turns it first.
 
 mod cost;
 mod dependences;
 mod list;
 mod policy;
 mod pressure;
+mod rotate;
 mod shadow;
 mod turns;
 
@@ -20,7 +21,7 @@ use crate::allocate::VECTOR_SLACK;
 use crate::graph::Source;
 use crate::isa::Unit;
 use crate::machine::liveness::{LiveSet, Liveness};
-use crate::machine::{Function, Inst, Op};
+use crate::machine::{Function, Inst, Op, Pattern};
 use crate::object::{Registers, occupancy, vgpr_budget};
 use crate::target::Target;
 use crate::timing::hazards::Hazards;
@@ -30,6 +31,7 @@ use dependences::Dependences;
 use list::Scheduler;
 use policy::Chooser;
 use pressure::{Demand, Pressure, Receding};
+use rotate::Rotation;
 
 /// Room left under the limit for the allocator, which must align tuples.
 const SCALAR_SLACK: i32 = 16;
@@ -43,11 +45,13 @@ pub struct Room {
     pub agprs: u32,
     pub lds_bytes: u32,
     pub work_items: u32,
+    /// Whether loops may carry the factors of their last products round.
+    pub rotates: bool,
 }
 
 pub fn schedule(
     function: &mut Function,
-    liveness: &Liveness,
+    liveness: &mut Liveness,
     source: &Source,
     policy: Policy,
     cost: &Cost,
@@ -64,37 +68,45 @@ pub fn schedule(
         Scheduler { target, source, cost, chooser: Chooser::new(policy), limit, waits, hazards };
     let (mut graph, mut pressure) = (Dependences::new(function), Pressure::new(function));
     let is_default = policy == Policy::Priority && matches!(cost, Cost::Latency);
+    let mut rotations = Vec::new();
     for block in (0..function.blocks.len()).map(EntityRef::new) {
-        let (data, patterns) = (&function.blocks[block], &function.patterns);
-        let insts = &data.insts;
-        if insts.len() <= 1 {
+        if function.blocks[block].insts.len() <= 1 {
             continue;
         }
         liveness.at_end(function, block, &mut live);
-        graph.find(insts, data.end.reads(target));
-        let has_pattern =
-            |inst: &Inst| matches!(inst.op, Op::Boundary(index) if !patterns[index as usize].is_empty());
-        let order = if is_default
-            && insts.iter().any(|inst| inst.unit() == Unit::Matrix)
-            && !insts.iter().any(has_pattern)
-        {
-            let repeats = data.end.destination() == Some(block);
-            shadow::order(
-                insts,
-                graph.predecessors(),
-                target,
-                repeats,
-                &mut Receding::new(function, &mut live),
-                limit,
-            )
+        let data = &mut function.blocks[block];
+        let (is_shadowed, repeats) = (
+            is_default && suits_shadow(&data.insts, &function.patterns),
+            data.end.destination() == Some(block),
+        );
+        let tail = if is_shadowed && repeats && room.rotates { rotate::lift_tail(data, target) } else { 0 };
+        let data = &function.blocks[block];
+        graph.find(&data.insts, data.end.reads(target));
+        let order = if is_shadowed {
+            data.insts[..tail].iter().for_each(|inst| live.extend(inst.inputs()));
+            let mut pressure = Receding::new(function, &mut live);
+            shadow::order(&data.insts, &graph.predecessors(), target, repeats, &mut pressure, limit)
         } else {
             pressure.start(function, block, liveness.at_start(block), &live);
-            scheduler.order(insts, graph.successors(), patterns, &mut pressure)
+            scheduler.order(&data.insts, graph.successors(), &function.patterns, &mut pressure)
         };
+        if tail > 0 {
+            rotations.push(Rotation { block, is_tail: order.iter().map(|&index| index < tail).collect() });
+        }
         let insts = &mut function.blocks[block].insts;
         let mut unplaced: Vec<Option<Inst>> = insts.drain(..).map(Some).collect();
         insts.extend(order.into_iter().filter_map(|index| unplaced[index].take()));
     }
+    if !rotations.is_empty() {
+        rotate::finish(function, &rotations);
+        *liveness = Liveness::of(function);
+    }
+}
+
+fn suits_shadow(insts: &[Inst], patterns: &[Pattern]) -> bool {
+    let has_pattern =
+        |inst: &Inst| matches!(inst.op, Op::Boundary(index) if !patterns[index as usize].is_empty());
+    insts.iter().any(|inst| inst.unit() == Unit::Matrix) && !insts.iter().any(has_pattern)
 }
 
 /// Reordering may use the registers that cost no occupancy over what the source's order needs.

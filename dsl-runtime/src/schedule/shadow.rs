@@ -44,60 +44,68 @@ struct Planner<'a> {
     timings: Vec<Timing>,
     /// The block is a whole loop.
     repeats: bool,
+    /// The next free slot, and when each pipe was last given an instruction.
+    now: u32,
+    last_issues: [u32; PIPES],
 }
 
 pub fn order(
     insts: &[Inst],
-    mut graph: Adjacency,
+    graph: &Adjacency,
     target: Target,
     repeats: bool,
     pressure: &mut Receding,
     limit: Demand,
 ) -> Vec<usize> {
     let mut planner = Planner::new(insts, target, repeats);
+    let leaders = leaders(insts);
+    let outer_edges = |index: usize| {
+        let leaders = &leaders;
+        graph.of(index).iter().filter(move |edge| leaders[edge.from as usize] != leaders[index])
+    };
+    let mut waiting = vec![0; insts.len()];
+    (0..insts.len()).flat_map(outer_edges).for_each(|edge| waiting[leaders[edge.from as usize]] += 1);
     let mut ready: [Vec<usize>; PIPES] = Default::default();
-    for index in (0..insts.len()).filter(|&index| graph.waiting[index] == 0) {
+    for index in (0..insts.len()).filter(|&index| leaders[index] == index && waiting[index] == 0) {
         ready[planner.timings[index].pipe as usize].push(index);
     }
-    let (mut order, mut now, mut last_issues) = (Vec::with_capacity(insts.len()), 0, [0; PIPES]);
-    while let Some(&latest) = ready.iter().filter_map(|queue| queue.last()).max() {
-        let time = |index: usize| {
-            let Timing { pipe, spacing, due, .. } = planner.timings[index];
-            (last_issues[pipe as usize] + spacing).max(due).max(now)
-        };
-        let mut best = (u32::MAX, latest);
-        for (pipe, queue) in ready.iter().enumerate() {
-            // Products out of order would keep more factors alive.
-            let window = if pipe == Pipe::Matrix as usize { 1 } else { WINDOW };
-            for &index in queue.iter().rev().take(window) {
-                if time(index) < best.0 && pressure.allows(&insts[index], limit) {
-                    best = (time(index), index);
+    let mut order = Vec::with_capacity(insts.len());
+    while let Some(leader) = planner.choose(&ready, |inst| pressure.allows(inst, limit)) {
+        let queue = &mut ready[planner.timings[leader].pipe as usize];
+        queue.remove(queue.partition_point(|&other| other < leader));
+        for chosen in (0..=leader).rev().take_while(|&index| leaders[index] == leader) {
+            let issued = planner.issue(chosen, chosen == leader);
+            pressure.recede(&insts[chosen]);
+            order.push(chosen);
+            for &edge in outer_edges(chosen) {
+                let (earlier, due) = (leaders[edge.from as usize], issued + planner.latency(edge, target));
+                let timing = &mut planner.timings[earlier];
+                timing.due = timing.due.max(due);
+                waiting[earlier] -= 1;
+                if waiting[earlier] == 0 {
+                    let queue = &mut ready[timing.pipe as usize];
+                    queue.insert(queue.partition_point(|&other| other < earlier), earlier);
                 }
-            }
-        }
-        let (chosen, inst) = (best.1, &insts[best.1]);
-        let (issued, pipe) = (time(chosen), planner.timings[chosen].pipe as usize);
-        let is_marker = inst.is_free() || matches!(inst.op, Op::Drain(_) | Op::Await(_) | Op::Boundary(_));
-        now = issued + if is_marker { 0 } else { planner.clocks.slot };
-        last_issues[pipe] = issued;
-        pressure.recede(inst);
-        order.push(chosen);
-        let place = ready[pipe].partition_point(|&other| other < chosen);
-        ready[pipe].remove(place);
-        for position in 0..graph.of(chosen).len() {
-            let edge = graph.of(chosen)[position];
-            let (earlier, due) = (edge.from as usize, issued + planner.latency(edge, target));
-            let timing = &mut planner.timings[earlier];
-            timing.due = timing.due.max(due);
-            graph.waiting[earlier] -= 1;
-            if graph.waiting[earlier] == 0 {
-                let queue = &mut ready[timing.pipe as usize];
-                queue.insert(queue.partition_point(|&other| other < earlier), earlier);
             }
         }
     }
     order.reverse();
     order
+}
+
+/// For each instruction, the last of those that it is placed with. Neighbours that take a priority of their own along
+/// stay together, so that the level changes once for them all.
+fn leaders(insts: &[Inst]) -> Vec<usize> {
+    let mut leaders: Vec<usize> = (0..insts.len()).collect();
+    if insts.iter().any(|inst| matches!(inst.op, Op::Priority(_))) {
+        let has_own_level = |inst: &Inst| inst.heeds_priority() && !inst.is_bound_by_priority();
+        for index in
+            (1..insts.len()).rev().filter(|&index| insts[index - 1..=index].iter().all(has_own_level))
+        {
+            leaders[index - 1] = leaders[index];
+        }
+    }
+    leaders
 }
 
 fn pipe(inst: &Inst) -> Pipe {
@@ -129,11 +137,46 @@ impl<'a> Planner<'a> {
                 Pipe::Memory => timing.spacing = share.min(clocks.memory_spacing),
                 Pipe::Matrix | Pipe::Other => {}
             }
+            // A copy that the next iteration awaits stays as early as the source has it.
+            if repeats && inst.is_transfer() {
+                timing.due = (position - timing.position).min(clocks.memory);
+            }
             if ends_in_barrier && timing.pipe == Pipe::Lds && inst.effect != Effect::None {
                 timing.due = clocks.lds;
             }
         }
-        Planner { insts, clocks, timings, repeats }
+        Planner { insts, clocks, timings, repeats, now: 0, last_issues: [0; PIPES] }
+    }
+
+    /// The first time at which a ready instruction could be placed.
+    fn time(&self, index: usize) -> u32 {
+        let Timing { pipe, spacing, due, .. } = self.timings[index];
+        (self.last_issues[pipe as usize] + spacing).max(due).max(self.now)
+    }
+
+    /// The instruction that can be placed soonest, of those that `fits` the registers; or else the latest in the source.
+    fn choose(&self, ready: &[Vec<usize>; PIPES], fits: impl Fn(&Inst) -> bool) -> Option<usize> {
+        let mut best = (u32::MAX, *ready.iter().filter_map(|queue| queue.last()).max()?);
+        for (pipe, queue) in ready.iter().enumerate() {
+            // Products out of order would keep more factors alive.
+            let window = if pipe == Pipe::Matrix as usize { 1 } else { WINDOW };
+            for &index in queue.iter().rev().take(window) {
+                if self.time(index) < best.0 && fits(&self.insts[index]) {
+                    best = (self.time(index), index);
+                }
+            }
+        }
+        Some(best.1)
+    }
+
+    /// Places an instruction, in its own time or else straight before the last, and gives that time.
+    fn issue(&mut self, index: usize, in_own_time: bool) -> u32 {
+        let (inst, issued) = (&self.insts[index], if in_own_time { self.time(index) } else { self.now });
+        let is_marker = inst.is_free()
+            || matches!(inst.op, Op::Drain(_) | Op::Await(_) | Op::Boundary(_) | Op::Priority(_));
+        self.now = issued + if is_marker { 0 } else { self.clocks.slot };
+        self.last_issues[self.timings[index].pipe as usize] = issued;
+        issued
     }
 
     /// How long after the first instruction of an edge the second can issue without a stall.

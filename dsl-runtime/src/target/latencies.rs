@@ -1,5 +1,5 @@
 //! How long results take, in issue slots, for the scheduler. These are weights and not measurements: the figures
-//! of LLVM 22's scheduling models.
+//! of LLVM 22's scheduling models, but for scalar loads on CDNA, which take Mesa's.
 
 use crate::isa::{MatrixShape, Number, Unit};
 
@@ -77,17 +77,32 @@ pub struct Clocks {
     /// From one of a wave's accesses to the next that need not queue.
     pub lds_spacing: u32,
     pub memory_spacing: u32,
+    /// Loads that are issued within this time of one are waited for with it.
+    pub lds_burst: u32,
+    pub memory_burst: u32,
     /// From signalling a barrier to its opening.
     pub barrier: u32,
+    /// The products that cover a barrier and the first reads after it.
+    pub tail: u32,
 }
 
 pub(super) const CDNA: Latencies = Latencies {
     valu: 1,
     trans: 4,
     lds: 5,
-    scalar_memory: 5,
+    scalar_memory: 8,
     vector_memory: 80,
-    clocks: Clocks { slot: 4, lds: 128, memory: 800, lds_spacing: 32, memory_spacing: 64, barrier: 32 },
+    clocks: Clocks {
+        slot: 4,
+        lds: 128,
+        memory: 800,
+        lds_spacing: 32,
+        memory_spacing: 64,
+        lds_burst: 64,
+        memory_burst: 256,
+        tail: 192,
+        barrier: 32,
+    },
 };
 pub(super) const RDNA: Latencies = Latencies {
     valu: 5,
@@ -95,7 +110,17 @@ pub(super) const RDNA: Latencies = Latencies {
     lds: 20,
     scalar_memory: 20,
     vector_memory: 320,
-    clocks: Clocks { slot: 1, lds: 80, memory: 800, lds_spacing: 16, memory_spacing: 32, barrier: 32 },
+    clocks: Clocks {
+        slot: 1,
+        lds: 80,
+        memory: 800,
+        lds_spacing: 16,
+        memory_spacing: 32,
+        lds_burst: 48,
+        memory_burst: 160,
+        tail: 128,
+        barrier: 32,
+    },
 };
 
 impl Latencies {

@@ -5,8 +5,9 @@
 //! Branches and `s_setprio` are not counted as distance, so that code is the same with and without priorities.
 
 use super::Tracker;
+use crate::graph::Origin;
 use crate::isa::Opcode::*;
-use crate::isa::{Action, Depctr, Encoding, Modifiers, Register, Unit};
+use crate::isa::{Action, Depctr, Encoding, Form, Modifiers, Register, Unit};
 use crate::machine::{Function, Inst, Op, Operand, Regs};
 use crate::target::Target;
 use crate::target::hazards::{Dependency, First, Hazard, Remedy, Second};
@@ -144,7 +145,7 @@ fn trips(second: Second, inst: &Inst, unit: Unit, reads: &[Regs], regs: Regs) ->
         }
         Second::LaneReads => matches!(opcode, Some(VReadlaneB32 | VReadfirstlaneB32)) && is_read(),
         Second::DivFmasReads => matches!(opcode, Some(VDivFmasF32 | VDivFmasF64)) && is_read(),
-        Second::DppUses => inst.dpp.is_some() && (is_read() || is_written()),
+        Second::DppUses => matches!(inst.form, Some(Form::Dpp(_))) && (is_read() || is_written()),
         Second::ValuUses => unit.is_valu() && (is_read() || is_written()),
         Second::SwapsLanes => matches!(opcode, Some(VPermlane16SwapB32 | VPermlane32SwapB32)) && is_read(),
         Second::TransferReads => inst.is_transfer() && is_read(),
@@ -300,12 +301,12 @@ impl Hazards {
 }
 
 impl Padding {
-    fn spell(&self, out: &mut Vec<Inst>) {
+    fn spell(&self, origin: Origin, out: &mut Vec<Inst>) {
         let describe = |(name, regs): &(&str, Option<Regs>)| {
             regs.map_or(name.to_string(), |regs| format!("{regs}: {name}"))
         };
         let reason = self.reasons.iter().map(describe).collect::<Vec<_>>().join("; ");
-        let mut emit = |inst: Inst| out.push(inst.with_comment(reason.clone()));
+        let mut emit = |inst: Inst| out.push(Inst { origin, ..inst.with_comment(reason.clone()) });
         if !self.dependencies.is_empty() {
             let on = |dependency| self.dependencies.contains(&dependency).then_some(0);
             let wait = Depctr {
@@ -334,7 +335,7 @@ impl Tracker for Hazards {
     fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) {
         let padding = self.peek(inst);
         if let Some(before) = before.filter(|_| padding.nops() > 0) {
-            padding.spell(before);
+            padding.spell(inst.origin, before);
         }
         self.advance(inst, &padding);
     }

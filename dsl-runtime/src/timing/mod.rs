@@ -4,10 +4,12 @@
 //! it, and `join` merges two paths. Before allocation the scheduler uses them to price a candidate; after it, these
 //! passes use them to guarantee.
 
+mod delays;
 pub mod hazards;
 mod priorities;
 pub mod waits;
 
+pub use delays::insert_delays;
 pub use hazards::insert_hazard_padding;
 pub use priorities::place_priorities;
 pub use waits::insert_waits;
@@ -15,7 +17,7 @@ pub use waits::insert_waits;
 use crate::machine::{Function, Inst};
 
 trait Tracker: Clone {
-    /// Issues the instruction. What must come before it goes to `before`, if that is given.
+    /// Issues the instruction. What must come before it goes to the end of `before`, the block so far, if that is given.
     fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>);
 
     /// Becomes a state that is safe for both paths, and says whether that is a change.
@@ -34,9 +36,8 @@ fn insert(function: &mut Function, entry: impl Tracker) {
         let Some(mut state) = state else { continue };
         let mut insts = Vec::with_capacity(data.insts.len() + 4);
         for inst in data.insts.drain(..) {
-            let start = insts.len();
             state.step(&inst, Some(&mut insts));
-            insts[start..].iter_mut().for_each(|added| added.origin = inst.origin);
+
             insts.push(inst);
         }
         data.insts = insts;

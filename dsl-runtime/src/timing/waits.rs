@@ -5,9 +5,11 @@
 //! smaller number, so a load stays in flight round a loop for as long as every path allows.
 //!
 //! A copy to LDS holds up only the accesses to its own array, and is itself held up only by those.
+//!
+//! Among matrix products every instruction counts, so there one wait serves a whole burst of loads.
 
 use super::Tracker;
-use crate::graph::{Effect, Lds, Location, Memory, Source};
+use crate::graph::{Effect, Lds, Location, Memory, Origin, Source};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Action, Register, Unit, Waitcnt};
 use crate::machine::{Drain, Function, Inst, Op, Operand, Regs};
@@ -57,6 +59,8 @@ struct Pending {
     /// Scalar loads finish in any order, so that only a count of 0 says anything.
     unordered: bool,
     later: u8,
+    /// When it was issued, by [`Waits::clock`].
+    issued: u32,
     location: Location,
 }
 
@@ -65,14 +69,23 @@ pub struct Waits<'a> {
     target: Target,
     source: &'a Source,
     pending: Vec<Pending>,
+    /// A rough time, which wraps. It decides only how much a wait covers beyond what it must.
+    clock: u32,
+    /// Whether it ever does.
+    merges: bool,
+    /// The last wait, if no instruction has come after it.
+    written: Option<Written>,
 }
 
 pub fn insert_waits(function: &mut Function, source: &Source) {
-    super::insert(function, Waits::new(function.target, source));
-    function
-        .blocks
-        .values_mut()
-        .for_each(|data| data.insts.retain(|inst| !matches!(inst.op, Op::Drain(_) | Op::Await(_))));
+    let merges = function.insts().any(|inst| inst.unit() == Unit::Matrix);
+    super::insert(function, Waits { merges, ..Waits::new(function.target, source) });
+    function.blocks.values_mut().for_each(|data| data.insts.retain(|inst| !is_request(inst)));
+}
+
+/// Whether it only asks for a wait.
+fn is_request(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Drain(_) | Op::Await(_))
 }
 
 /// The counter that an instruction counts on, and its kind.
@@ -108,7 +121,7 @@ fn array(inst: &Inst) -> Option<Lds> {
 
 impl<'a> Waits<'a> {
     pub fn new(target: Target, source: &'a Source) -> Self {
-        Waits { target, source, pending: Vec::new() }
+        Waits { target, source, pending: Vec::new(), clock: 0, merges: false, written: None }
     }
 
     fn counters(&self) -> &'static Counters {
@@ -150,11 +163,29 @@ impl<'a> Waits<'a> {
         })
     }
 
+    /// The count that covers an operation and, if it is a load, the loads that were issued just after it.
+    fn burst_end(&self, first: &Pending) -> u8 {
+        if !self.merges || !matches!(first.held, Held::Result(_)) {
+            return first.later;
+        }
+        let clocks = &self.target.caps().latencies.clocks;
+        let length = if first.counter == Counter::Lds { clocks.lds_burst } else { clocks.memory_burst };
+        let is_member = |other: &&Pending| {
+            other.counter == first.counter
+                && matches!(other.held, Held::Result(_))
+                && other.issued.wrapping_sub(first.issued) <= length
+        };
+        self.pending.iter().filter(is_member).fold(first.later, |count, other| count.min(other.later))
+    }
+
     /// The wait that the instruction needs.
     pub fn peek(&self, inst: &Inst) -> Wait {
         let mut wait = Wait::default();
         for pending in self.blockers(inst) {
-            wait.require(pending.counter, if self.is_unordered(pending.counter) { 0 } else { pending.later });
+            wait.require(
+                pending.counter,
+                if self.is_unordered(pending.counter) { 0 } else { self.burst_end(pending) },
+            );
         }
         if let Some(count) = wait.on(Counter::Translation) {
             let is_implied = match self.translated_by(wait) {
@@ -193,6 +224,11 @@ impl<'a> Waits<'a> {
                 count.is_none_or(|count| pending.later < count)
             });
         }
+        if self.merges {
+            let slot = self.target.caps().latencies.clocks.slot;
+            self.clock =
+                self.clock.wrapping_add(inst.product(self.target).map_or(slot, |(_, clocks)| clocks));
+        }
         if matches!(inst.opcode(), Some(SBarrierSignal | SSetVgprMsb)) {
             // Source: LLVM's pull requests 198823 and 188527.
             self.pending.retain(|pending| pending.counter != Counter::Translation);
@@ -203,7 +239,14 @@ impl<'a> Waits<'a> {
         let array = array(inst).map(if inst.is_transfer() { Held::Transfer } else { Held::Access });
         self.issue(counter, unordered, location, results.chain([Held::Completion(kind)]).chain(array));
         if counter == Counter::Tensor {
-            self.record(Pending { counter, held: Held::Queue, unordered, later: TENSOR_QUEUE, location });
+            self.record(Pending {
+                counter,
+                held: Held::Queue,
+                unordered,
+                later: TENSOR_QUEUE,
+                issued: self.clock,
+                location,
+            });
         }
         if self.counters().maximum[Counter::Translation as usize] > 0
             && !matches!(inst.unit(), Unit::Ds | Unit::Tensor)
@@ -235,7 +278,7 @@ impl<'a> Waits<'a> {
             }
         }
         for held in held {
-            self.record(Pending { counter, held, unordered, later: 0, location });
+            self.record(Pending { counter, held, unordered, later: 0, issued: self.clock, location });
         }
     }
 
@@ -250,10 +293,9 @@ impl<'a> Waits<'a> {
         true
     }
 
-    /// What the wait on these counters is for.
-    fn explain(&self, inst: &Inst, counters: &[Counter]) -> String {
-        let mut reasons: Vec<String> = Vec::new();
-        for pending in self.blockers(inst).filter(|pending| counters.contains(&pending.counter)) {
+    /// What the instruction waits for, on each counter.
+    fn reasons(&self, inst: &Inst) -> impl Iterator<Item = (Counter, String)> {
+        self.blockers(inst).map(|pending| {
             let line = self.source.position(pending.location).line;
             let reason = match (pending.held, &inst.comment) {
                 (Held::Result(regs), _) => format!("for {regs}, loaded on line {line}"),
@@ -263,28 +305,46 @@ impl<'a> Waits<'a> {
                 (Held::Queue, _) => "room in the tensor queue".into(),
                 (Held::Completion(_), purpose) => format!("for {}", purpose.as_deref().unwrap_or("a fence")),
             };
-            if !reasons.contains(&reason) {
+            (pending.counter, reason)
+        })
+    }
+}
+
+/// A wait that has been written out.
+#[derive(Clone, Default)]
+struct Written {
+    wait: Wait,
+    reasons: Vec<(Counter, String)>,
+    /// Where its instructions start in the block.
+    start: usize,
+}
+
+impl Written {
+    fn explain(&self, counters: &[Counter]) -> String {
+        let mut reasons: Vec<&str> = Vec::new();
+        for (_, reason) in self.reasons.iter().filter(|(counter, _)| counters.contains(counter)) {
+            if !reasons.contains(&reason.as_str()) {
                 reasons.push(reason);
             }
         }
         reasons.join("; ")
     }
 
-    /// The target's instructions for a wait.
-    fn spell(&self, inst: &Inst, mut wait: Wait, out: &mut Vec<Inst>) {
+    /// The target's instructions for it.
+    fn spell(&self, target: Target, origin: Origin, out: &mut Vec<Inst>) {
         use Counter::*;
         const IN_RANGE: &str = "counts are capped below the counter's maximum";
+        let mut wait = self.wait;
         let mut emit = |opcode: Opcode, counters: &[Counter], immediate: &dyn Fn(Wait) -> Option<u16>| {
             let count = counters.iter().filter(|&&counter| wait.on(counter).is_some()).count();
-            if count == 0 || (count < counters.len() && opcode != SWaitcnt) || !opcode.exists_on(self.target)
-            {
+            if count == 0 || (count < counters.len() && opcode != SWaitcnt) || !opcode.exists_on(target) {
                 return;
             }
             let mut srcs = vec![u32::from(immediate(wait).expect(IN_RANGE)).into()];
             if opcode == SWaitcntVscnt {
                 srcs.insert(0, Operand::from(Regs::physical(Register::NULL)));
             }
-            out.push(Inst::new(opcode, &[], &srcs).with_comment(self.explain(inst, counters)));
+            out.push(Inst { origin, ..Inst::new(opcode, &[], &srcs).with_comment(self.explain(counters)) });
             counters.iter().for_each(|&counter| wait.0[counter as usize] = None);
         };
         for (opcode, memory) in [(SWaitLoadcntDscnt, Load), (SWaitStorecntDscnt, Store)] {
@@ -298,7 +358,7 @@ impl<'a> Waits<'a> {
             emit(opcode, &[counter], &|wait| wait.on(counter).map(u16::from));
         }
         emit(SWaitcnt, &[Load, Lds], &|wait| {
-            Waitcnt { vm: wait.on(Load), lgkm: wait.on(Lds), exp: None }.pack(self.target)
+            Waitcnt { vm: wait.on(Load), lgkm: wait.on(Lds), exp: None }.pack(target)
         });
     }
 }
@@ -307,12 +367,26 @@ impl Tracker for Waits<'_> {
     fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) {
         let wait = if self.pending.is_empty() { Wait::default() } else { self.peek(inst) };
         if let Some(before) = before.filter(|_| wait != Wait::default()) {
-            self.spell(inst, wait, before);
+            let mut written =
+                self.written.take().unwrap_or(Written { start: before.len(), ..Written::default() });
+            for counter in Counter::ALL {
+                written.wait.0[counter as usize] = stricter(written.wait.on(counter), wait.on(counter));
+            }
+            written.reasons.extend(self.reasons(inst));
+            before.truncate(written.start);
+            written.spell(self.target, inst.origin, before);
+            self.written = Some(written);
         }
+        self.written.take_if(|_| !is_request(inst));
         self.advance(inst, wait);
     }
 
     fn join(&mut self, other: &Self) -> bool {
-        other.pending.iter().fold(false, |changed, &pending| self.record(pending) | changed)
+        let shift = self.clock.wrapping_sub(other.clock);
+        let shifted = other
+            .pending
+            .iter()
+            .map(|&pending| Pending { issued: pending.issued.wrapping_add(shift), ..pending });
+        shifted.fold(false, |changed, pending| self.record(pending) | changed)
     }
 }

@@ -51,7 +51,10 @@ impl Selector<'_> {
             }
             _ => {
                 let places: SmallVec<[Place; 3]> = operands.iter().map(|&value| self.place(value)).collect();
-                match self.on_scalar_unit(operator, from, &places) {
+                match self
+                    .on_scalar_unit(operator, from, &places)
+                    .or_else(|| self.fused_butterfly(operator, result, operands))
+                {
                     Some(place) => place,
                     None if from.is_float() => self.float(operator, from, operands),
                     None => self

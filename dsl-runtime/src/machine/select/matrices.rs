@@ -14,7 +14,7 @@ impl<'a> Selector<'a> {
         let (b, rest) = rest.split_at(product.words[1].into());
         let (c, scales) = rest.split_at(data.results.len());
 
-        let (a, b) = (self.fragment(a), self.fragment(b));
+        let (a, b) = (self.fragment(a, File::Vector), self.fragment(b, File::Vector));
         let is_zero = c.iter().all(|&value| self.graph.constant(value) == Some(0));
         let c = if is_zero { 0.into() } else { self.addend(c).into() };
         let width = product.accumulator.bytes() as usize / 4;
@@ -49,18 +49,18 @@ impl<'a> Selector<'a> {
         all
     }
 
-    /// A factor in consecutive registers, gathered once for all the products that share it.
-    fn fragment(&mut self, values: &'a [Value]) -> Regs {
-        if let Some(&known) = self.fragments.get(&values) {
+    /// Values in consecutive registers, gathered once for all the instructions that share them.
+    pub(super) fn fragment(&mut self, values: &'a [Value], file: File) -> Regs {
+        if let Some(&known) = self.fragments.get(&(values, file)) {
             return known;
         }
         let words = self.words_of(values);
-        let regs = self.as_tuple(&words, File::Vector).unwrap_or_else(|| {
-            let regs = self.fresh(File::Vector, words.len() as u8);
+        let regs = self.as_tuple(&words, file).unwrap_or_else(|| {
+            let regs = self.fresh(file, words.len() as u8);
             self.outside_loop(&words, |this| this.copy_in_runs(regs.words().zip(words.iter().copied())));
             regs
         });
-        self.fragments.insert(values, regs);
+        self.fragments.insert((values, file), regs);
         regs
     }
 

@@ -18,7 +18,7 @@ mod variables;
 mod waves;
 
 use super::abi::Layout;
-use super::{Block, BlockData, Function, Inst, Op, Operand, Pattern, Regs, Terminator, Virtuals};
+use super::{Block, BlockData, Function, Inst, Operand, Pattern, Regs, Terminator, Virtuals};
 use crate::check::uniformity::Uniformity;
 use crate::graph::*;
 use crate::isa::File;
@@ -72,8 +72,8 @@ struct Selector<'a> {
     descriptors: SecondaryMap<Argument, Operand>,
     /// Copies that the current region or one around it has made.
     copies: Scoped<(Place, File)>,
-    /// Likewise the factors that have been gathered, and the sums of a register and a constant.
-    fragments: Scoped<&'a [Value]>,
+    /// Likewise the tuples that have been gathered, and the sums of a register and a constant.
+    fragments: Scoped<(&'a [Value], File)>,
     sums: Scoped<(Operand, u32)>,
     /// What `ds_bpermute_b32` takes to mean each lane itself.
     lane_address: Scoped<()>,
@@ -274,7 +274,7 @@ impl<'a> Selector<'a> {
 
     fn push(&mut self, inst: Inst) {
         let inst = Inst { origin: self.origin, ..inst };
-        if inst.heeds_priority() {
+        if inst.is_bound_by_priority() {
             self.mark_priority();
         }
         self.current().insts.push(inst);
@@ -286,10 +286,7 @@ impl<'a> Selector<'a> {
         if priorities.is_empty() || self.priority.replace(wanted) == Some(wanted) {
             return;
         }
-        let block = wanted.map(|priority| &priorities[priority]);
-        let marker =
-            Inst::new(Op::Priority(block.map_or(0, |block| block.level.value.known() as u8)), &[], &[]);
-        self.push(Inst { comment: block.and_then(|block| block.comment.clone()).map(Into::into), ..marker });
+        self.push(Inst::priority_marker(&self.graph.declarations, self.origin));
     }
 
     /// Names a block that is yet to be laid out.

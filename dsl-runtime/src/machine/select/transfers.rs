@@ -11,8 +11,8 @@ use crate::machine::{Inst, Op, Operand, Regs};
 const FIRST_GROUP: usize = 4;
 const LDS_WORD: usize = 1;
 
-impl Selector<'_> {
-    pub(super) fn transfer(&mut self, data: &NodeData, transfer: &Transfer) {
+impl<'a> Selector<'a> {
+    pub(super) fn transfer(&mut self, data: &'a NodeData, transfer: &Transfer) {
         let mut inst = match transfer.kind {
             TransferKind::Buffer(bytes) => self.buffer_transfer(&data.operands, transfer.to, bytes),
             TransferKind::Global(bytes) => self.global_transfer(&data.operands, transfer.to, bytes),
@@ -56,15 +56,16 @@ impl Selector<'_> {
         Inst::new(table::global_transfer(bytes), &[], &[to.into(), lanes.into(), wave.into()])
     }
 
-    fn tensor_transfer(&mut self, operands: &[Value], lds: Lds) -> Inst {
-        let mut words: Vec<Operand> = operands.iter().map(|&value| self.place(value)[0]).collect();
+    fn tensor_transfer(&mut self, operands: &'a [Value], lds: Lds) -> Inst {
+        let (first, second) = operands.split_at(FIRST_GROUP);
+        let mut words: Vec<Operand> = first.iter().map(|&value| self.place(value)[0]).collect();
         words[LDS_WORD] = match self.lds_byte(operands[LDS_WORD], lds) {
             (None, constant) => constant.into(),
             (Some(base), 0) => base,
             (Some(base), constant) => self.scalar(SAddI32, &[base, constant.into()]).into(),
         };
-        let (first, second) = words.split_at(FIRST_GROUP);
-        let [first, second] = [first, second].map(|group| self.tuple(group, File::Scalar).into());
+        let (first, second) =
+            (self.tuple(&words, File::Scalar).into(), self.fragment(second, File::Scalar).into());
         Inst::new(TensorLoadToLds, &[], &[first, second, Operand::Off, Operand::Off])
     }
 }

@@ -6,9 +6,9 @@
 use super::operands::{is_vector, one, spread, words};
 use super::table::{self, *};
 use super::{Place, Selector};
-use crate::graph::{Node, NodeData, Operator, Reduction, Scalar, Value, WaveOp};
+use crate::graph::{Definition, Node, NodeData, Operation, Operator, Reduction, Scalar, Value, WaveOp};
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Dpp, DppControl, File};
+use crate::isa::{Dpp, DppControl, File, Form};
 use crate::machine::{Inst, Op, Operand, Regs};
 
 const ROW: u32 = 16;
@@ -103,21 +103,56 @@ impl Selector<'_> {
 
     /// The word of the lane whose number differs in that bit. The vector unit is preferred to a trip through LDS.
     fn butterfly(&mut self, word: Operand, bit: u8) -> Operand {
-        use DppControl::*;
         if !word.is_vector() {
             return word;
         }
-        // The two came with one generation.
-        let has_xmask = VPermlanex16B32.exists_on(self.target);
-        let controls: &[DppControl] = match bit {
-            0 => &[QuadPerm([1, 0, 3, 2])],
-            1 => &[QuadPerm([2, 3, 0, 1])],
-            2 if has_xmask => &[RowXmask(4)],
-            2 => &[RowHalfMirror, QuadPerm([3, 2, 1, 0])],
-            3 => &[RowRor(8)],
-            _ => return self.across_rows(word, bit).into(),
-        };
-        controls.iter().fold(word, |word, &control| self.with_dpp(VMovB32, &[word], control).into())
+        match self.within_row(word, bit) {
+            Some((word, control)) => self.with_dpp(VMovB32, &[word], control).into(),
+            None => self.across_rows(word, bit).into(),
+        }
+    }
+
+    /// The last step of a butterfly that DPP can make: a register, and how to read it.
+    fn within_row(&mut self, word: Operand, bit: u8) -> Option<(Operand, DppControl)> {
+        use DppControl::*;
+        Some(match bit {
+            0 => (word, QuadPerm([1, 0, 3, 2])),
+            1 => (word, QuadPerm([2, 3, 0, 1])),
+            // The two came with one generation.
+            2 if VPermlanex16B32.exists_on(self.target) => (word, RowXmask(4)),
+            2 => (self.with_dpp(VMovB32, &[word], RowHalfMirror).into(), QuadPerm([3, 2, 1, 0])),
+            3 => (word, RowRor(8)),
+            _ => return None,
+        })
+    }
+
+    /// A commutative operation that reads one operand from another lane by itself, if that operand is a butterfly's.
+    pub(super) fn fused_butterfly(
+        &mut self,
+        operator: Operator,
+        result: Value,
+        operands: &[Value],
+    ) -> Option<Place> {
+        let &[x, y] = operands else { return None };
+        let (source, bit, other) = [(x, y), (y, x)].into_iter().find_map(|(moved, other)| {
+            let data = self.graph.producer(moved)?;
+            let Operation::Wave(WaveOp::Butterfly(bit)) = data.operation else { return None };
+            Some((self.place(data.operands[0])[0], bit, self.place(other)[0]))
+        })?;
+        let ty = self.graph.scalar(result);
+        let (opcode, _) =
+            table::operator(operator, ty).filter(|&(opcode, _)| commuted(opcode) == Some(opcode))?;
+        let is_converged = matches!(self.graph.values[result].definition, Definition::Result(node) if self.uniformity.is_converged(node));
+        if ty.bits() != 32
+            || operator == Operator::SaturatingAdd
+            || !is_converged
+            || !source.is_vector()
+            || !other.is_vector()
+        {
+            return None;
+        }
+        let (source, control) = self.within_row(source, bit)?;
+        Some(one(self.with_dpp(opcode, &[source, other], control)))
     }
 
     fn across_rows(&mut self, word: Operand, bit: u8) -> Regs {
@@ -169,7 +204,7 @@ impl Selector<'_> {
     /// The first source is read from the lane that `control` names, or is zero if it names none.
     fn with_dpp(&mut self, opcode: Opcode, srcs: &[Operand], control: DppControl) -> Regs {
         let (result, dpp) = (self.fresh(File::Vector, 1), Dpp { bound_ctrl: true, ..Dpp::new(control) });
-        self.push(Inst { dpp: Some(dpp), ..Inst::new(opcode, &[result], srcs) });
+        self.push(Inst { form: Some(Form::Dpp(dpp)), ..Inst::new(opcode, &[result], srcs) });
         result
     }
 

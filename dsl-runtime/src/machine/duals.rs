@@ -1,0 +1,57 @@
+//! Issues two neighbouring vector instructions as one (VOPD), where their registers allow it.
+//!
+//! Runs after waits, so that neither half waits for the other's operands, and before hazards, whose distances count
+//! the pair as one instruction.
+
+use super::{Function, Inst};
+use crate::isa::Instruction;
+use crate::isa::Opcode::{self, *};
+use crate::target::{Generation, Target};
+
+/// The opcodes that we select which can be a half on some target.
+const HALVES: [Opcode; 17] = [
+    VMovB32,
+    VCndmaskB32,
+    VAddF32,
+    VSubF32,
+    VSubrevF32,
+    VMulF32,
+    VFmacF32,
+    VFmaF32,
+    VMinF32,
+    VMaxF32,
+    VAddNcU32,
+    VSubNcU32,
+    VAndB32,
+    VLshlrevB32,
+    VLshrrevB32,
+    VMinI32,
+    VMaxI32,
+];
+
+pub fn pair_duals(function: &mut Function) {
+    let target = function.target;
+    if target.caps().generation == Generation::Gfx9 {
+        return;
+    }
+    for data in function.blocks.values_mut() {
+        data.insts.dedup_by(|second, first| dual(first, second, target).map(|both| *first = both).is_some());
+    }
+}
+
+fn dual(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
+    let half = |inst: &Inst| inst.opcode().filter(|opcode| HALVES.contains(opcode) && inst.form.is_none());
+    let opcodes = (half(first)?, half(second)?);
+    if second.inputs().chain([second.dsts[0]]).any(|regs| regs.overlaps(first.dsts[0])) {
+        return None;
+    }
+    let halves = [(first, first.to_isa(opcodes.0, target)?), (second, second.to_isa(opcodes.1, target)?)];
+    [(&halves[0], &halves[1]), (&halves[1], &halves[0])].into_iter().find_map(|((x, x_isa), (y, y_isa))| {
+        let both = Instruction::dual(target, x_isa, y_isa)?;
+        let mut inst =
+            Inst { form: Some(both.form), modifiers: both.modifiers, origin: first.origin, ..(*x).clone() };
+        inst.dsts.extend_from_slice(&y.dsts);
+        inst.srcs.extend_from_slice(&y.srcs);
+        Some(inst)
+    })
+}
