@@ -201,7 +201,7 @@ impl Printer<'_> {
         };
         let (address, given) = data.operands.split_at(data.operands.len() - given);
         let (base, indexes) = match access.memory {
-            Memory::Matrix(_) => unreachable!("no matrices are generated"),
+            Memory::Matrix(_) | Memory::Frozen => unreachable!("no matrices are generated"),
             Memory::Slice(slice) => (declarations.arguments[slice].name.clone(), address),
             Memory::Lds(lds) => (declarations.lds[lds].name.clone(), address),
             Memory::Pointer => (format!("(*{})", self.value(address[0])), &address[1..]),

@@ -116,7 +116,7 @@ impl Lowerer<'_> {
                     operation
                         .matrices_mut()
                         .iter_mut()
-                        .for_each(|access| access.cache = policy(&[access.matrix]));
+                        .for_each(|access| access.cache = policy(access.matrix.argument().as_slice()));
                 }
                 Operation::Load(access) | Operation::Store(access) => {
                     let sources = pointers.iter().filter(|(_, set)| set.contains(&data.operands[0]));

@@ -251,7 +251,7 @@ impl Lowerer<'_> {
             && let Some(Binding::Matrix(matrix)) = self.scope.resolve(name)
         {
             self.note_use(self.local_named(name).as_ref());
-            return Ok(MatrixAccess { matrix, cache: CachePolicy::default(), tested: None });
+            return Ok(MatrixAccess::new(matrix));
         }
         let place = self.place(unborrowed(expr));
         Err(match self.is_mistaken(&place) {
@@ -270,10 +270,11 @@ impl Lowerer<'_> {
     pub(super) fn matrix_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {
         let (name, location) = (&call.method, self.spans.locate(&call.method));
         let (word, access) = (name.to_string(), self.matrix(&call.receiver)?);
+        let Base::Whole(matrix) = access.matrix else { unreachable!("a name is of a whole argument") };
         let input = match word.as_str() {
-            "rows" => Input::Extent(access.matrix, Dim::Row),
-            "cols" => Input::Extent(access.matrix, Dim::Column),
-            "stride" => Input::Stride(access.matrix),
+            "rows" => Input::Extent(matrix, Dim::Row),
+            "cols" => Input::Extent(matrix, Dim::Column),
+            "stride" => Input::Stride(matrix),
             "load" | "load_wave" => {
                 self.check_arity(name, arguments.len(), 2)?;
                 let spread = if word == "load" { Spread::Group } else { Spread::Wave };

@@ -65,29 +65,29 @@ impl Declarations {
     }
 
     fn tile_effect(&self, operation: &TileOp) -> Effect {
-        let is_settled = |access: &MatrixAccess| {
-            self.is_read_only(Memory::Matrix(access.matrix)) && !access.cache.is_scoped()
-        };
+        let is_settled =
+            |access: &MatrixAccess| self.is_read_only(access.matrix.memory()) && !access.cache.is_scoped();
         match operation {
             TileOp::LoadLds(view) => Effect::Read(Memory::Lds(view.lds)),
             _ if operation.matrices().iter().all(is_settled) => {
                 operation.lds().map_or(Effect::None, |lds| Effect::Write(Memory::Lds(lds)))
             }
             TileOp::Load(access) | TileOp::Store(access) if access.cache.is_scoped() => {
-                Effect::Signal(Memory::Matrix(access.matrix))
+                Effect::Signal(access.matrix.memory())
             }
-            TileOp::Load(access) => Effect::Read(Memory::Matrix(access.matrix)),
-            TileOp::Store(access) => Effect::Write(Memory::Matrix(access.matrix)),
+            TileOp::Load(access) => Effect::Read(access.matrix.memory()),
+            TileOp::Store(access) => Effect::Write(access.matrix.memory()),
             // It touches two memories that may change.
             _ => Effect::Fence,
         }
     }
 
     pub fn is_read_only(&self, memory: Memory) -> bool {
-        matches!(memory, Memory::Slice(argument) | Memory::Matrix(argument) if matches!(
-            self.arguments[argument].kind,
-            ArgumentKind::Slice { mutable: false, .. } | ArgumentKind::Matrix { mutable: false, .. }
-        ))
+        memory == Memory::Frozen
+            || matches!(memory, Memory::Slice(argument) | Memory::Matrix(argument) if matches!(
+                self.arguments[argument].kind,
+                ArgumentKind::Slice { mutable: false, .. } | ArgumentKind::Matrix { mutable: false, .. }
+            ))
     }
 
     /// The element type of a slice argument.
@@ -98,7 +98,15 @@ impl Declarations {
         }
     }
 
-    pub fn matrix_element(&self, matrix: Argument) -> Scalar {
+    pub fn matrix_name(&self, matrix: Base) -> &str {
+        matrix.argument().map_or("a raw matrix", |argument| &self.arguments[argument].name)
+    }
+
+    pub fn matrix_element(&self, matrix: impl Into<Base>) -> Scalar {
+        let matrix = match matrix.into() {
+            Base::Whole(argument) | Base::View(argument) => argument,
+            Base::Raw { element, .. } => return element,
+        };
         match self.arguments[matrix].kind {
             ArgumentKind::Matrix { element, .. } => element,
             _ => unreachable!("only matrices have tiles"),

@@ -1,6 +1,6 @@
 //! What tile operations become, besides scalar ones. Each stands for one instruction, and all lanes are active in it.
 
-use super::{Argument, CachePolicy, Lds, Scalar};
+use super::{CachePolicy, Lds, Scalar};
 use serde::{Deserialize, Serialize};
 
 /// The size of every window. A lane whose offset is this or more loads zero or drops its store; that offset stays
@@ -29,7 +29,6 @@ pub struct Product {
 /// accesses to that array do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Transfer {
-    pub from: Argument,
     pub to: Lds,
     pub cache: CachePolicy,
     pub kind: TransferKind,

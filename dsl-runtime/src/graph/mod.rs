@@ -29,8 +29,8 @@ pub use source::{Diagnostic, Location, Position, Source};
 pub use statics::{Static, StaticOp};
 pub use surface::Surface;
 pub use tile::{
-    Contraction, Dim, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape, Route, SCALE_BLOCK, Spread, TileCopy,
-    TileOp, TileType,
+    Base, Contraction, Dim, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape, Route, SCALE_BLOCK, Spread,
+    TileCopy, TileOp, TileType, VIEW_OPERANDS,
 };
 pub use types::{Scalar, Type, TypeClass};
 pub use verify::verify;

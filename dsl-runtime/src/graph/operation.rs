@@ -111,6 +111,8 @@ pub struct Access {
 pub enum Memory {
     Slice(Argument),
     Matrix(Argument),
+    /// That of the read-only matrices that are made from pointers.
+    Frozen,
     Lds(Lds),
     Pointer,
 }

@@ -101,6 +101,7 @@ impl View<'_> {
             Memory::Slice(slice) | Memory::Matrix(slice) => {
                 self.graph.declarations.arguments[slice].name.clone()
             }
+            Memory::Frozen => "frozen".into(),
             Memory::Lds(lds) => self.graph.declarations.lds[lds].name.clone(),
             Memory::Pointer => format!("*{}", self.list(address.split_off(..1).unwrap_or_default())),
         };
@@ -113,7 +114,7 @@ impl View<'_> {
     fn matrix(self, access: &MatrixAccess, place: &[Value]) -> String {
         format!(
             "{}[{}]{}",
-            self.graph.declarations.arguments[access.matrix].name,
+            self.graph.declarations.matrix_name(access.matrix),
             self.list(place),
             cache(&access.cache)
         )
@@ -180,7 +181,7 @@ impl View<'_> {
                         if summed[index] == Dim::Row { format!(".., {kept}") } else { format!("{kept}, ..") };
                     format!(
                         "{}[{place}]{}",
-                        self.graph.declarations.arguments[access.matrix].name,
+                        self.graph.declarations.matrix_name(access.matrix),
                         cache(&access.cache)
                     )
                 });

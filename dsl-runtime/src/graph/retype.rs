@@ -8,7 +8,7 @@ use super::*;
 fn touched(operation: &Operation) -> SmallVec<[Memory; 2]> {
     match operation {
         Operation::Tile(tile) if !matches!(**tile, TileOp::Wait(_)) => {
-            let matrices = tile.matrices().iter().map(|access| Memory::Matrix(access.matrix));
+            let matrices = tile.matrices().iter().map(|access| access.matrix.memory());
             matrices.chain(tile.lds().map(Memory::Lds)).collect()
         }
         _ => operation.access().map(|access| access.memory).into_iter().collect(),
@@ -49,7 +49,9 @@ impl Graph {
                         }
                     }
                 }
-                Memory::Pointer => unreachable!("an access through a pointer does not convert"),
+                Memory::Pointer | Memory::Frozen => {
+                    unreachable!("an access through a pointer does not convert")
+                }
             }
         }
         for region in self.regions.keys() {

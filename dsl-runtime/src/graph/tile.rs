@@ -3,7 +3,7 @@
 //! An [`Operation::Assign`](super::Operation::Assign) whose result is a tile works element by element. Each of its
 //! operands is a tile of the result's shape and spread, or a scalar that stands for every element.
 
-use super::{Argument, CachePolicy, Lds, Reduction, Setting, Static, Type};
+use super::{Argument, AtomicOp, CachePolicy, Lds, Memory, Reduction, Scalar, Setting, Static, Type};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,7 +39,11 @@ impl Dim {
     }
 }
 
-/// Every scalar operand that is not an element is a `u32`.
+/// Every scalar operand that is not an element is a `u32`. After those listed come the [`VIEW_OPERANDS`] of each matrix
+/// that is not [`Base::Whole`].
+///
+/// In place of its row, a `Load`, `Store` or `Copy` may have an R x 1 tile of `u32`, of its own spread: the matrix's row
+/// for each of the tile's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TileOp {
     /// Operands: the row and column of the tile's first element. What lies outside the matrix is zero.
@@ -87,11 +91,56 @@ pub const MAX_TILE_SIDE: u32 = 1 << 15;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MatrixAccess {
-    pub matrix: Argument,
+    pub matrix: Base,
     pub cache: CachePolicy,
+    /// For a store of 32- or 64-bit elements: each is combined with the one in memory, relaxed and at device scope.
+    pub atomic: Option<AtomicOp>,
     /// Set by pipelining, which has tested the edges before the loop: the access is regular, and wholly inside
-    /// along each dimension marked here. One more operand then follows the column: bytes to add to every address.
+    /// along each dimension marked here. There is then one more operand: bytes to add to every address.
     pub tested: Option<[bool; 2]>,
+}
+
+/// A view's address (`u64`), its rows and its columns (`u32`), and its stride in elements (`u32` or `u64`).
+pub const VIEW_OPERANDS: usize = 4;
+
+/// What a matrix is part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Base {
+    /// A matrix argument, as it was given.
+    Whole(Argument),
+    /// A view of an argument.
+    View(Argument),
+    /// A view of what a pointer points at. Unless it is mutable, nothing writes that while the kernel runs.
+    Raw { element: Scalar, mutable: bool },
+}
+
+impl Base {
+    pub fn argument(self) -> Option<Argument> {
+        match self {
+            Base::Whole(argument) | Base::View(argument) => Some(argument),
+            Base::Raw { .. } => None,
+        }
+    }
+
+    pub fn memory(self) -> Memory {
+        match self {
+            Base::Whole(argument) | Base::View(argument) => Memory::Matrix(argument),
+            Base::Raw { mutable: true, .. } => Memory::Pointer,
+            Base::Raw { mutable: false, .. } => Memory::Frozen,
+        }
+    }
+}
+
+impl From<Argument> for Base {
+    fn from(argument: Argument) -> Base {
+        Base::Whole(argument)
+    }
+}
+
+impl MatrixAccess {
+    pub fn new(matrix: impl Into<Base>) -> MatrixAccess {
+        MatrixAccess { matrix: matrix.into(), cache: CachePolicy::default(), atomic: None, tested: None }
+    }
 }
 
 /// A part of an LDS tile. It takes three operands: the slot of a ring, and which of the `shape`-sized pieces it
@@ -151,6 +200,15 @@ impl TileOp {
             }
             Self::Wait(lds) => Some(*lds),
             _ => None,
+        }
+    }
+
+    /// For an operation on matrices: where among its operands the row is, and where the first view starts.
+    pub fn matrix_operands(&self) -> (usize, usize) {
+        match self {
+            Self::Store(_) => (0, 3),
+            Self::Copy(_) => (3, 5),
+            _ => (0, 2),
         }
     }
 

@@ -205,6 +205,14 @@ impl Rewriter<'_> {
         Ok(())
     }
 
+    /// Builds another operation in place of a node without regions, each of whose results is one new value.
+    pub fn rebuild(&mut self, old: &NodeData, operation: Operation, operands: &[Value]) -> Values {
+        let types: Vec<Type> = old.results.iter().map(|&result| self.old.values[result].ty.clone()).collect();
+        let results = self.builder.operation(operation, operands, &types);
+        old.results.iter().zip(&results).for_each(|(&old, &new)| self.bind(old, &[new]));
+        results
+    }
+
     /// Binds the parameters of a node's first region. One that a loop never changes is its initial value.
     pub fn bind_parameters(&mut self, pass: &impl Pass, node: Node, new: &[Value]) {
         let data = &self.old.nodes[node];

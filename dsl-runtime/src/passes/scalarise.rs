@@ -169,7 +169,7 @@ fn address(r: &mut Rewriter, access: &Access, operands: &[Value]) -> Address {
     let (variable, base_align, ty) = match access.memory {
         Memory::Lds(lds) => (zero, 16, declarations.lds[lds].ty.clone()),
         Memory::Pointer => (indexes.remove(0), 16, pointee(&r.old.values[operands[0]].ty).clone()),
-        Memory::Matrix(_) => unreachable!("a matrix is accessed by tiles"),
+        Memory::Matrix(_) | Memory::Frozen => unreachable!("a matrix is accessed by tiles"),
         Memory::Slice(slice) => {
             let promise = declarations.arguments[slice].aligned.as_ref();
             (zero, promise.map_or(1, |n| n.value.known().into()), declarations.element(slice).clone())

@@ -403,7 +403,7 @@ impl Machine<'_> {
     fn locate(&self, access: &Access, address: &[Value], item: u32) -> Result<(Memory, Option<usize>), Stop> {
         let declarations = &self.graph.declarations;
         let (buffer, element, start) = match access.memory {
-            Memory::Matrix(_) => unreachable!("no matrices are generated"),
+            Memory::Matrix(_) | Memory::Frozen => unreachable!("no matrices are generated"),
             Memory::Lds(lds) => {
                 let offset = self.offset(&declarations.lds[lds].ty, address, item).map_err(Stop::Unsteady)?;
                 return Ok((access.memory, offset));
@@ -458,7 +458,7 @@ impl Machine<'_> {
             let mut old = Cell::ZERO;
             if let Some(start) = start {
                 let storage = match memory {
-                    Memory::Matrix(_) => unreachable!("no matrices are generated"),
+                    Memory::Matrix(_) | Memory::Frozen => unreachable!("no matrices are generated"),
                     Memory::Slice(buffer) => &mut self.buffers[buffer],
                     Memory::Lds(lds) => &mut self.lds[lds],
                     Memory::Pointer => unreachable!("a pointer has been traced to its buffer"),

@@ -281,7 +281,8 @@ impl Solver<'_> {
         let (term, first) = match access.memory {
             Memory::Pointer => (self.pointee(self.operand(node, 0), writes), 1),
             Memory::Lds(lds) => (self.terms.import(&declarations.lds[lds].ty), 0),
-            Memory::Slice(argument) | Memory::Matrix(argument) => {
+            Memory::Matrix(_) | Memory::Frozen => unreachable!("a matrix is accessed by tiles"),
+            Memory::Slice(argument) => {
                 let ArgumentData { name, kind, .. } = &declarations.arguments[argument];
                 let ArgumentKind::Slice { element, mutable } = kind else {
                     unreachable!("only a slice argument is memory");

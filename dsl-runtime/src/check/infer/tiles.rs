@@ -153,7 +153,7 @@ impl Solver<'_> {
             TileOp::Copy(TileCopy { to, from, .. }) => {
                 self.positions(node, 0..5);
                 let declarations = &self.graph.declarations;
-                let (lds, matrix) = (&declarations.lds[to.lds], &declarations.arguments[from.matrix].name);
+                let (lds, matrix) = (&declarations.lds[to.lds], declarations.matrix_name(from.matrix));
                 let (held, found) = (lds.ty.scalar(), self.matrix_element(from));
                 if held != found {
                     let message = format!(
@@ -198,8 +198,8 @@ impl Solver<'_> {
     fn store_tile(&mut self, node: Node, access: &MatrixAccess) -> Term {
         self.positions(node, 0..2);
         let (stored, element) = (self.operand(node, 2), self.matrix_element(access));
-        let ArgumentData { name, kind, .. } = &self.graph.declarations.arguments[access.matrix];
-        if let ArgumentKind::Matrix { mutable: false, .. } = kind {
+        let name = self.graph.declarations.matrix_name(access.matrix);
+        if self.graph.declarations.is_read_only(access.matrix.memory()) {
             let message = format!(
                 "cannot store through `{name}`, which is a `&Matrix<{element}>`; declare it `&mut Matrix<{element}>`"
             );

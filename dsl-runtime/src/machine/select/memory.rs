@@ -29,11 +29,15 @@ fn stored<'a>(data: &'a NodeData, access: &Access) -> &'a [Value] {
     &data.operands[if matches!(access.addressing, Addressing::Window { .. }) { WINDOW_OPERANDS } else { 1 }..]
 }
 
-fn for_space(opcodes: table::Spaces, memory: Memory) -> Opcode {
-    match memory {
-        Memory::Slice(_) | Memory::Matrix(_) => opcodes[0],
-        Memory::Pointer => opcodes[1],
+/// Whether it takes a 64-bit address.
+fn is_flat(access: &Access) -> bool {
+    access.memory == Memory::Pointer && !matches!(access.addressing, Addressing::Window { .. })
+}
+
+fn for_space(opcodes: table::Spaces, access: &Access) -> Opcode {
+    match access.memory {
         Memory::Lds(_) => opcodes[2],
+        _ => opcodes[usize::from(is_flat(access))],
     }
 }
 
@@ -44,7 +48,7 @@ impl Selector<'_> {
             let loaded = self.fresh(File::Vector, count as u8);
             let opcode = match access.addressing {
                 Addressing::Transposed { bits } => table::transposed_load(bits, self.target),
-                _ => for_space(table::load(unit(access), count), access.memory),
+                _ => for_space(table::load(unit(access), count), access),
             };
             let inst = self.access(data, access, opcode, &[loaded], &[]);
             self.push_with_policy(inst, &access.cache, false);
@@ -85,7 +89,7 @@ impl Selector<'_> {
             [word] => self.in_file(one(word), File::Vector),
             _ => self.tuple(&words, File::Vector),
         };
-        let opcode = for_space(table::store(unit(access), words.len()), access.memory);
+        let opcode = for_space(table::store(unit(access), words.len()), access);
         let inst = self.access(data, access, opcode, &[], &[stored]);
         self.push_with_policy(inst, &access.cache, true);
     }
@@ -120,17 +124,17 @@ impl Selector<'_> {
         let returns = data.results.first().is_some_and(|&result| self.survey.uses[result] > 0);
         // The hardware wants the new value before the expected one.
         let places: SmallVec<[_; 2]> =
-            data.operands[1..].iter().rev().map(|&value| self.place(value)).collect();
+            stored(data, access).iter().rev().map(|&value| self.place(value)).collect();
         let mut values = SmallVec::<[Regs; 2]>::new();
         let mut old = None;
         let (opcode, bits) = match op {
             AtomicOp::Load => {
                 old = Some(self.fresh(File::Vector, width as u8));
-                (for_space(table::load(ty, width), access.memory), model.scoped_load)
+                (for_space(table::load(ty, width), access), model.scoped_load)
             }
             AtomicOp::Store => {
                 values.push(self.in_file(places[0], File::Vector));
-                (for_space(table::store(ty, width), access.memory), model.scoped_store)
+                (for_space(table::store(ty, width), access), model.scoped_store)
             }
             _ if in_lds => {
                 values.extend(places.iter().map(|&place| self.in_file(place, File::Vector)));
@@ -147,7 +151,7 @@ impl Selector<'_> {
                 let words: SmallVec<[Operand; 4]> = places.iter().flat_map(words).copied().collect();
                 values.push(self.gather(&words, File::Vector));
                 old = returns.then_some(Regs { count: width as u8, ..values[0] });
-                (table::atomic(op, ty)[usize::from(access.memory == Memory::Pointer)], model.scoped_atomic)
+                (table::atomic(op, ty)[usize::from(is_flat(access))], model.scoped_atomic)
             }
         };
         let mut inst = self.access(data, access, opcode, old.as_slice(), &values);
@@ -203,15 +207,15 @@ impl Selector<'_> {
                 inst.srcs.extend(values);
                 inst.modifiers.offset = (offset & MAX_LDS_OFFSET) as i32;
             }
-            Memory::Matrix(_) => {
-                inst.srcs.extend(values);
-                self.window_address(&mut inst, &data.operands, self.caps.max_buffer_offset);
-            }
-            Memory::Pointer => {
+            Memory::Pointer if is_flat(access) => {
                 let (lanes, base, offset) = self.global_address(address);
                 inst.srcs.push(lanes.into());
                 inst.srcs.extend(values.chain([base]));
                 inst.modifiers.offset = offset as i32;
+            }
+            Memory::Matrix(_) | Memory::Frozen | Memory::Pointer => {
+                inst.srcs.extend(values);
+                self.window_address(&mut inst, &data.operands, self.caps.max_buffer_offset);
             }
         }
         kept.into_iter().rev().for_each(|(value, place)| self.places[value] = place);

@@ -9,6 +9,7 @@
 use super::Context;
 use super::layout::{Layout, MAX_VECTOR, Point};
 use super::plan::{self, OUTER, Plan, Request};
+use super::storage::Pattern;
 use crate::graph::*;
 use crate::passes::rewrite::Outcome;
 use crate::target::matrix::Formats;
@@ -137,7 +138,7 @@ impl Chooser<'_> {
                     .iter()
                     .for_each(|&operand| self.link_both_ways(operand, result, Link::Resized)),
                 Some(TileOp::Transpose) => self.link_both_ways(operand, result, Link::Transposed),
-                Some(TileOp::Broadcast) => self.link(result, operand, Link::Resized),
+                Some(TileOp::Broadcast | TileOp::Load(_)) => self.link(result, operand, Link::Resized),
                 Some(TileOp::Reduce(..)) => self.link(operand, result, Link::Resized),
                 Some(TileOp::Subtile) => self.link_both_ways(operand, result, Link::Piece),
                 Some(TileOp::WithSubtile) => {
@@ -201,6 +202,26 @@ impl Chooser<'_> {
         undivided
     }
 
+    /// Whether the loads from an LDS tile that have their layouts would be far fewer if it lay by columns.
+    fn is_read_by_columns(&self, nodes: &[(Node, usize)], lds: Lds) -> bool {
+        let element = self.graph.declarations.lds[lds].ty.scalar();
+        let reads = nodes
+            .iter()
+            .map(|&(node, _)| &self.graph.nodes[node])
+            .filter(|data| matches!(data.operation.tile(), Some(TileOp::LoadLds(view)) if view.lds == lds));
+        let layouts = reads.filter_map(|data| self.layouts.tiles[data.results[0]].as_ref());
+        let count = |along: Dim| -> usize {
+            layouts
+                .clone()
+                .map(|layout| {
+                    Pattern::new(layout, element, along, false, self.context.target.caps().sharing)
+                        .accesses(element)
+                })
+                .sum()
+        };
+        element.bits() >= 8 && count(Dim::Column) > 2 * count(Dim::Row)
+    }
+
     fn choose(&mut self) -> Outcome {
         let (graph, undivided) = (self.graph, self.undivided());
         let mut nodes = std::mem::take(&mut self.nodes);
@@ -234,6 +255,17 @@ impl Chooser<'_> {
                 self.spread(operand, operand_layout(&plan, i).clone());
             }
             self.layouts.plans.insert(node, plan);
+        }
+        for data in nodes.iter().map(|&(node, _)| &graph.nodes[node]) {
+            if let Some(TileOp::StoreLds(view)) = data.operation.tile()
+                && self.is_read_by_columns(&nodes, view.lds)
+            {
+                let tile = data.operands[3];
+                self.spread(
+                    tile,
+                    Layout::blocked(size_of(graph, tile), graph.scalar(tile), self.context.team(view.spread)),
+                );
+            }
         }
         // Memory goes first among tiles of a size, and narrow elements, which need the longest vectors, before wide.
         let mut tiles: Vec<(Value, bool)> = Vec::new();
@@ -274,7 +306,8 @@ impl Layouts {
         match operation {
             TileOp::Multiply(_) => operand_layout(&self.plans[&node], index).clone(),
             TileOp::Transpose => self[data.results[0]].transposed(),
-            TileOp::Broadcast | TileOp::Subtile | TileOp::WithSubtile => {
+            TileOp::Store(_) if index == 0 => self.wanted(graph, context, node, 2).resized(own.size),
+            TileOp::Load(_) | TileOp::Broadcast | TileOp::Subtile | TileOp::WithSubtile => {
                 let wanted = self.produced(graph, node).resized(own.size);
                 if wanted.has_same_owners(own) { own.clone() } else { wanted }
             }

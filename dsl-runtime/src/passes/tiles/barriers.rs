@@ -6,7 +6,7 @@
 
 use super::Context;
 use super::assign::Layouts;
-use super::layout::{Owners, Point};
+use super::layout::Owners;
 use crate::check::uniformity::Uniformity;
 use crate::graph::*;
 use crate::passes::Ranges;
@@ -30,9 +30,9 @@ struct Touch {
     memory: Memory,
     slot: Option<u64>,
     writes: bool,
-    /// If the wave that touches an element follows from its position alone: the digits that say which, and what must be
-    /// taken from the position first.
-    owner: Option<(Owners, Point<Option<Value>>)>,
+    /// If the wave that touches an element follows from its position alone: the digits that say which, and the
+    /// values from which that position is counted.
+    owner: Option<(Owners, Values)>,
 }
 
 impl Touch {
@@ -45,7 +45,7 @@ impl Touch {
     }
 
     fn is_global(&self) -> bool {
-        matches!(self.memory, Memory::Matrix(_))
+        !matches!(self.memory, Memory::Lds(_))
     }
 }
 
@@ -104,10 +104,9 @@ impl Placer<'_> {
         let mut summary = self.separate(&mut steps, Touches::default())?;
         if self.graph.nodes[owner].operation.is_loop() {
             // An origin that the loop computes is another value in the next iteration.
-            let is_stable =
-                |origin: &Option<Value>| origin.is_none_or(|origin| !self.is_inside(origin, owner));
+            let is_stable = |&origin: &Value| !self.is_inside(origin, owner);
             let forget = |touch: &Touch| Touch {
-                owner: touch.owner.clone().filter(|owner| owner.1.0.iter().all(is_stable)),
+                owner: touch.owner.clone().filter(|owner| owner.1.iter().all(is_stable)),
                 ..touch.clone()
             };
             let carried = summary.pending.iter().map(forget).collect();
@@ -191,12 +190,12 @@ impl Placer<'_> {
                 owner: None,
             }),
             TileOp::Load(access) | TileOp::Store(access)
-                if !declarations.is_read_only(Memory::Matrix(access.matrix)) =>
+                if !declarations.is_read_only(access.matrix.memory()) =>
             {
                 let tile = if writes { data.operands[2] } else { data.results[0] };
                 let spread = self.graph.values[tile].ty.as_tile().expect("it is a tile").spread;
                 (self.context.team(spread).waves > 1).then(|| Touch {
-                    memory: Memory::Matrix(access.matrix),
+                    memory: access.matrix.memory(),
                     slot: None,
                     writes,
                     owner: self.owner(data, tile, writes),
@@ -212,16 +211,18 @@ impl Placer<'_> {
     }
 
     /// Of waves that hold copies, all load but only the first stores.
-    fn owner(&self, data: &NodeData, tile: Value, writes: bool) -> Option<(Owners, Point<Option<Value>>)> {
-        let waves = &self.layouts[tile].waves;
-        let origin = Point::from_fn(|dim| {
-            let origin = data.operands[dim as usize];
+    fn owner(&self, data: &NodeData, tile: Value, writes: bool) -> Option<(Owners, Values)> {
+        let (waves, (_, view)) = (&self.layouts[tile].waves, data.operation.tile()?.matrix_operands());
+        let mut from: Values = [0, 3].map(|i| data.operands[view + i])[..].into();
+        for (dim, &origin) in Dim::BOTH.into_iter().zip(&data.operands) {
             let is_above = waves
                 .iter()
                 .flatten()
                 .all(|digit| digit.dim != dim || digit.step.ilog2() < self.ranges[origin].zeros);
-            (!is_above).then_some(origin)
-        });
-        (writes || waves.iter().all(Option::is_some)).then(|| (waves.clone(), origin))
+            // Anything will do for an origin that does not matter, if it is the same for all.
+            from.push(if is_above { from[0] } else { origin });
+        }
+        let gathers = self.graph.values[data.operands[0]].ty.as_tile().is_some();
+        (!gathers && (writes || waves.iter().all(Option::is_some))).then(|| (waves.clone(), from))
     }
 }

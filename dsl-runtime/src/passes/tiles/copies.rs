@@ -1,12 +1,12 @@
 //! Expands contractions into loops, and decides how each copy gets to LDS.
 //!
-//! Afterwards there is no `Contract`. A copy through registers is a `Load` and a `StoreLds`, and any other is an
+//! Afterwards there is no `Contract`, and every matrix is a view. A copy through registers is a `Load` and a `StoreLds`, and any other is an
 //! asynchronous `Copy` whose route is known. The store, or the `Wait`, comes as late as the copy's meaning allows, so that
 //! the loads of neighbouring copies are in flight together.
 
 use super::Context;
 use super::layout::Point;
-use super::source::Source;
+use super::source::{Source, as_view};
 use crate::graph::*;
 
 use crate::passes::builder::Builder;
@@ -71,18 +71,22 @@ struct Expander {
 impl Pass for Expander {
     fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
         let data = &r.old.nodes[node];
-        let (operation, operands) = (data.operation.tile(), r.flatten(&data.operands));
+        let (mut operation, mut operands) = (data.operation.tile().cloned(), r.flatten(&data.operands));
         let b = &mut r.builder;
+        if let Some(operation) = operation.as_mut().filter(|operation| !operation.matrices().is_empty()) {
+            let given: Values = operands.drain(operation.matrix_operands().1..).collect();
+            let mut given = &given[..];
+            operation
+                .matrices_mut()
+                .iter_mut()
+                .for_each(|access| operands.extend(as_view(b, access, &mut given)));
+        }
+        let operation = operation.as_ref();
         match operation {
             Some(TileOp::Copy(copy)) => self.copy(b, copy.clone(), &operands)?,
             Some(TileOp::Contract(contraction)) => {
                 self.finish(b, |_, _| true);
-                let product = self.contract(
-                    b,
-                    contraction,
-                    Point([operands[0], operands[1]]),
-                    &r.old.values[data.results[0]].ty,
-                )?;
+                let product = self.contract(b, contraction, &operands, &r.old.values[data.results[0]].ty)?;
                 r.bind(data.results[0], &[product]);
             }
             _ => {
@@ -99,7 +103,12 @@ impl Pass for Expander {
                 } else if effect == Effect::Fence {
                     self.finish(b, |_, copy| !copy.asynchronous);
                 }
-                r.copy(self, node)?;
+                match operation {
+                    Some(operation) => {
+                        drop(r.rebuild(data, Operation::Tile(operation.clone().into()), &operands))
+                    }
+                    None => r.copy(self, node)?,
+                }
             }
         }
         if self.last.contains(node) {
@@ -129,7 +138,7 @@ impl Expander {
     fn copy(&mut self, b: &mut Builder, copy: TileCopy, operands: &[Value]) -> Outcome {
         let (lds, asynchronous) = (copy.to.lds, copy.asynchronous);
         let route = self
-            .route(b, &copy, operands[4])
+            .route(b, &copy, &operands[3..])
             .map_err(|message| Diagnostic::new(b.origin.location, message))?;
         let is_other_piece = |b: &Builder, earlier: &Deferred| {
             let differ = |i: usize| matches!([earlier.operands[i], operands[i]].map(|index| b.graph.constant(index)), [Some(x), Some(y)] if x != y);
@@ -172,14 +181,15 @@ impl Expander {
 
     /// Unless it is forced, a copy bypasses the registers only by the target's best instruction, and only where the
     /// alignment that this needs is promised.
-    fn route(&self, b: &mut Builder, copy: &TileCopy, column: Value) -> Result<Route, String> {
+    fn route(&self, b: &mut Builder, copy: &TileCopy, place: &[Value]) -> Result<Route, String> {
         let (target, declarations) = (self.context.target, &b.graph.declarations);
         let sharing = target.caps().sharing;
-        let is_read_only = declarations.is_read_only(Memory::Matrix(copy.from.matrix));
+        let is_read_only = declarations.is_read_only(copy.from.matrix.memory());
+        let gathers = b.graph.values[place[0]].ty.as_tile().is_some();
         let route = match copy.route {
             Some(Route::Registers) => return Ok(Route::Registers),
             Some(route) => route,
-            None if !sharing.prefers_transfers || !is_read_only => return Ok(Route::Registers),
+            None if !sharing.prefers_transfers || !is_read_only || gathers => return Ok(Route::Registers),
             None => {
                 let best = sharing.transfers[0];
                 let suits = transfer_kind(declarations, target, &copy.to, route_of(best)) == Some(best)
@@ -187,7 +197,7 @@ impl Expander {
                         TransferKind::Tensor => true,
                         TransferKind::Buffer(bytes) | TransferKind::Global(bytes) => {
                             let is_aligned =
-                                Source::of(b, copy.from.matrix).is_aligned(b, column, bytes.into());
+                                Source::new(b, &copy.from, &place[2..]).is_aligned(b, place[1], bytes.into());
                             b.graph.constant(is_aligned) == Some(1)
                         }
                     };
@@ -215,6 +225,8 @@ impl Expander {
             ))
         } else if !is_read_only {
             Err("only a `&Matrix` can be copied without going through registers, not a `&mut Matrix`".into())
+        } else if gathers {
+            Err("gathered rows can only be copied through registers".into())
         } else if transfer_kind(declarations, target, &copy.to, route).is_none() {
             Err(format!("the {what} needs {needs}"))
         } else {
@@ -227,13 +239,13 @@ impl Expander {
         &mut self,
         b: &mut Builder,
         contraction: &Contraction,
-        origin: Point<Value>,
+        given: &[Value],
         ty: &Type,
     ) -> Outcome<Value> {
         let Contraction { factors, summed, depth, stages, shape, route } = contraction;
         let (result, location) = (ty.as_tile().expect("it gives a tile"), b.origin.location);
-        let extents =
-            [0, 1].map(|i| b.input(Input::Extent(factors[i].matrix, summed[i]), Scalar::U32.into()));
+        let view = |i: usize| &given[2 + i * VIEW_OPERANDS..][..VIEW_OPERANDS];
+        let extents = [0, 1].map(|i| Source::new(b, &factors[i], view(i)).extent[summed[i]]);
         let (zero, end, step) = (b.u32(0), b.op(Operator::Min, &extents), b.u32(depth.value.known()));
         let initial = b.zero(ty);
         let stages = stages.clone().unwrap_or(Setting { value: Static::Number(DEFAULT_STAGES), location });
@@ -245,7 +257,7 @@ impl Expander {
             let declarations = &mut b.graph.declarations;
             let shape = Point([0, 1].map(|_| result.shape[i].clone())).with(summed[i], depth.value.clone()).0;
             let ty = Type::tile(declarations.matrix_element(from.matrix), shape.clone(), Spread::Group);
-            let name = format!("contract's tile of {}", declarations.arguments[from.matrix].name);
+            let name = format!("contract's tile of {}", declarations.matrix_name(from.matrix));
             let lds = declarations.lds.push(LdsData {
                 name,
                 ty: Type::array(ty.clone(), Static::Number(1)),
@@ -253,9 +265,9 @@ impl Expander {
                 location,
             });
             let (to, Point([row, column])) =
-                (LdsView { lds, shape, spread: Spread::Group }, Point([origin.0[i]; 2]).with(summed[i], k));
+                (LdsView { lds, shape, spread: Spread::Group }, Point([given[i]; 2]).with(summed[i], k));
             let copy = TileCopy { to: to.clone(), from: from.clone(), route: *route, asynchronous: false };
-            self.copy(b, copy, &[zero, zero, zero, row, column])?;
+            self.copy(b, copy, &[&[zero, zero, zero, row, column], view(i)].concat())?;
             views.push((to, ty));
         }
         self.finish(b, |_, _| true);

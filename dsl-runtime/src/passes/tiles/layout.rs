@@ -176,6 +176,22 @@ impl Layout {
         Layout::new(size, lanes, team.wave_owners(rest), [])
     }
 
+    /// For a tile that is loaded by rows and stored by columns: each lane has a block that is as square as may be.
+    pub fn blocked(size: Point, element: Scalar, team: Team) -> Layout {
+        let [rows, columns] = Dim::BOTH.map(|dim| Digit::bits(dim, size[dim]));
+        let spare = (rows.clone().count() + columns.clone().count())
+            .saturating_sub(team.lane_bits() + team.free_wave_bits());
+        let [height, width] =
+            [spare / 2, spare.div_ceil(2)].map(|side| side.min(vector_bits(element, MAX_VECTOR)));
+        // Lanes cover a line of the cache along the rows, and then go down them.
+        let (mut columns, across) =
+            (columns.skip(width), vector_bits(element, CACHE_LINE).saturating_sub(width));
+        let mut rest: Digits = columns.by_ref().take(across).collect();
+        rest.extend(rows.skip(height).chain(columns));
+        let lanes = padded(rest.drain(..team.lane_bits().min(rest.len())), team.lane_bits());
+        Layout::new(size, lanes, team.wave_owners(rest), [])
+    }
+
     pub fn transposed(&self) -> Layout {
         let owners = |owners: &Owners| owners.iter().map(|owner| owner.map(Digit::transposed)).collect();
         Layout {
@@ -240,6 +256,8 @@ impl Layout {
         (element.bits() << (vector + lanes)) / 8
     }
 }
+
+const CACHE_LINE: u32 = 128;
 
 /// The bytes of the widest access.
 pub const MAX_VECTOR: u32 = 16;

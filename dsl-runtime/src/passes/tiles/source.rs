@@ -8,16 +8,26 @@ use crate::graph::Operator::*;
 use crate::graph::*;
 use crate::passes::builder::Builder;
 
-/// A regular tile's rows span no more than this, and pipelining adds less than twice this to their offsets.
-pub const MAX_SPAN: u32 = WINDOW_BYTES / 4;
+/// The rows of a window start within this many bytes.
+pub const MAX_SPAN: u32 = WINDOW_BYTES / 2;
+/// Pipelining adds less than this to their offsets.
+pub const MAX_AHEAD: u32 = WINDOW_BYTES / 4;
 
 #[derive(Clone, Copy)]
 pub struct Source {
     pub element: Scalar,
     pub address: Value,
     pub extent: Point<Value>,
-    /// In elements.
+    /// In elements: a `u32` or a `u64`.
     pub stride: Value,
+}
+
+/// The rows of the matrix that a tile has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rows {
+    Adjacent(u32),
+    /// They are gathered, and counted from row 0.
+    Any,
 }
 
 /// The bytes of so many elements, which must be whole and fit the count's type.
@@ -32,13 +42,21 @@ pub fn byte_group(element: Scalar) -> u32 {
     8 >> element.bits().trailing_zeros().min(3)
 }
 
+/// Makes an access one to a view, and gives that view's operands. Those of one that is so already are taken from `given`.
+pub fn as_view(b: &mut Builder, access: &mut MatrixAccess, given: &mut &[Value]) -> Values {
+    let Base::Whole(matrix) = access.matrix else {
+        return given.split_off(..VIEW_OPERANDS).expect("a view has its operands").into();
+    };
+    access.matrix = Base::View(matrix);
+    let sizes = [Input::Extent(matrix, Dim::Row), Input::Extent(matrix, Dim::Column), Input::Stride(matrix)];
+    let sizes = sizes.map(|input| b.input(input, Scalar::U32.into()));
+    std::iter::once(b.input(Input::Address(matrix), Scalar::U64.into())).chain(sizes).collect()
+}
+
 impl Source {
-    pub fn of(b: &mut Builder, matrix: Argument) -> Source {
-        let mut word = |input| b.input(input, Scalar::U32.into());
-        let (extent, stride) =
-            (Point::from_fn(|dim| word(Input::Extent(matrix, dim))), word(Input::Stride(matrix)));
-        let address = b.input(Input::Address(matrix), Scalar::U64.into());
-        Source { element: b.graph.declarations.matrix_element(matrix), address, extent, stride }
+    pub fn new(b: &Builder, access: &MatrixAccess, view: &[Value]) -> Source {
+        let element = b.graph.declarations.matrix_element(access.matrix);
+        Source { element, address: view[0], extent: Point([view[1], view[2]]), stride: view[3] }
     }
 
     /// How much of a tile's side lies inside the matrix.
@@ -47,22 +65,52 @@ impl Source {
         b.op_constant(Min, left, side.into())
     }
 
-    fn max_stride(&self, rows: u32) -> u64 {
-        (u64::from(MAX_SPAN / rows) * 8 / u64::from(self.element.bits())) & !0xff
+    /// The stride as a `u32`, or some huge one if it does not fit.
+    fn short_stride(&self, b: &mut Builder) -> Value {
+        let wide = b.cast(self.stride, Scalar::U64);
+        let (high, low, huge) =
+            (b.assign(High, Scalar::U32, &[wide]), b.cast(self.stride, Scalar::U32), b.u32(1 << 31));
+        let fits = b.compare_constant(Comparison::Eq, high, 0);
+        b.select(fits, low, huge)
     }
 
-    /// Whether 32-bit offsets reach so many rows.
-    pub fn is_narrow(&self, b: &mut Builder, rows: u32) -> Value {
-        if rows == 1 {
-            b.bool(true)
-        } else {
-            b.compare_constant(Comparison::Le, self.stride, self.max_stride(rows))
+    fn max_stride(&self, rows: u32) -> u64 {
+        u64::from(MAX_SPAN / rows / self.element.bytes()) & !0xff
+    }
+
+    /// Whether 32-bit offsets reach the rows.
+    pub fn is_narrow(&self, b: &mut Builder, rows: Rows) -> Value {
+        let stride = self.short_stride(b);
+        match rows {
+            Rows::Adjacent(1) => b.bool(true),
+            Rows::Adjacent(count) => b.compare_constant(Comparison::Le, stride, self.max_stride(count)),
+            Rows::Any => {
+                let height = self.band_height(b);
+                b.compare(Comparison::Le, self.extent[Dim::Row], height)
+            }
         }
     }
 
-    /// The stride in bytes if it is narrow, and otherwise some number as small.
-    pub fn pitch(&self, b: &mut Builder, rows: u32) -> Value {
-        let stride = b.op_constant(Min, self.stride, self.max_stride(rows));
+    /// A number of rows, at least one, that 32-bit offsets reach.
+    pub fn band_height(&self, b: &mut Builder) -> Value {
+        let (stride, span) = (self.short_stride(b), b.u32(MAX_SPAN / self.element.bytes()));
+        let stride = b.op_constant(Max, stride, 2);
+        let below = b.op_constant(Sub, stride, 1);
+        let (zeros, top) = (b.op(LeadingZeros, &[below]), b.u32(31));
+        let log_less_one = b.op(Sub, &[top, zeros]);
+        let doubled = b.op(Shr, &[span, log_less_one]);
+        let height = b.op_constant(Shr, doubled, 1);
+        b.op_constant(Max, height, 1)
+    }
+
+    /// The stride in bytes, if the rows are narrow. That it is then small is worth saying.
+    pub fn pitch(&self, b: &mut Builder, rows: Rows) -> Value {
+        let stride = b.cast(self.stride, Scalar::U32);
+        let stride = if let Rows::Adjacent(count) = rows {
+            b.op_constant(Min, stride, self.max_stride(count))
+        } else {
+            stride
+        };
         bytes_of(b, stride, self.element)
     }
 
@@ -85,7 +133,7 @@ impl Source {
         &self,
         b: &mut Builder,
         origin: Point<Value>,
-        size: Point,
+        (rows, size): (Rows, Point),
         known: [bool; 2],
         transfer: Option<TransferKind>,
     ) -> Value {
@@ -105,7 +153,7 @@ impl Source {
         };
         tests.push(is_multiple(b, inside[Dim::Column], vector));
         if transfer != Some(TransferKind::Tensor) {
-            tests.push(self.is_narrow(b, size[Dim::Row]));
+            tests.push(self.is_narrow(b, rows));
         }
         // It has no range check.
         if let Some(TransferKind::Global(_)) = transfer {
@@ -118,14 +166,15 @@ impl Source {
 
     /// Whether that column of every row is at a multiple of so many bytes.
     pub fn is_aligned(&self, b: &mut Builder, column: Value, bytes: u32) -> Value {
-        let elements = b.op(Or, &[column, self.stride]);
+        let stride = b.cast(self.stride, Scalar::U32);
+        let elements = b.op(Or, &[column, stride]);
         let (offsets, low) = (bytes_of(b, elements, self.element), b.cast(self.address, Scalar::U32));
         let both = b.op(Or, &[offsets, low]);
         is_multiple(b, both, bytes)
     }
 }
 
-fn is_multiple(b: &mut Builder, value: Value, power_of_two: u32) -> Value {
+pub fn is_multiple(b: &mut Builder, value: Value, power_of_two: u32) -> Value {
     let rest = b.op_constant(And, value, (power_of_two - 1).into());
     b.compare_constant(Comparison::Eq, rest, 0)
 }

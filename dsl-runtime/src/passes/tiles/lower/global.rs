@@ -1,17 +1,20 @@
-//! Loads and stores of tiles in global memory.
+//! Loads and stores of tiles in global memory, through [`Window`]s.
 //!
-//! Each goes through a *window*: a buffer that starts at the tile's first element, so that offsets are small however
-//! large the matrix is. A lane whose vector lies outside the matrix gives an offset outside the window. A regular tile (see
-//! `source`) moves in whole vectors. Any other moves an element at a time, and if its rows are too far apart for one
-//! window, by a loop that opens a window on each.
+//! A regular tile (see `source`) is loaded in whole vectors, and any other an element at a time. A store writes the whole
+//! vectors, and then the elements of the one that the edge cuts. Rows too far apart for one window are taken in *bands*,
+//! by a loop that nearly always runs once.
 
-use super::super::layout::{Layout, MAX_VECTOR, Point, binary_part, positions};
-use super::super::source::{Source, bytes_of};
+use super::super::layout::{Digit, Layout, MAX_VECTOR, Point, binary_part, index_of, positions};
+use super::super::source::{Rows, Source, is_multiple};
 use super::fragment::{Fragment, Packer, bits_at, words_for};
 use super::threads::{coordinate, is_first_copy};
+use super::window::Window;
 use crate::graph::Operator::*;
 use crate::graph::*;
 use crate::passes::builder::Builder;
+
+/// A row that is in no window.
+const NOWHERE: u32 = 1 << 31;
 
 /// A tile's place in a matrix.
 pub struct Place<'a> {
@@ -21,50 +24,61 @@ pub struct Place<'a> {
     pub size: Point,
     /// The bytes that pipelining adds to each address.
     pub ahead: Value,
+    /// The matrix's row for each of a lane's own, and the digits that number those.
+    gathered: Option<(Vec<Value>, &'a [Digit])>,
 }
 
-/// A window, and what of the tile it may touch.
-pub struct Window {
-    pub words: Values,
-    element: Scalar,
-    pitch: Value,
-    /// How many rows and columns are inside, unless all are.
-    inside: Point<Option<Value>>,
+/// One of a lane's vectors: it is at `at` from `lane`.
+#[derive(Clone, Copy)]
+struct Vector {
+    lane: Point<Value>,
+    at: Point,
+    /// How many elements, and bytes.
+    length: u32,
+    bytes: u32,
 }
 
 impl<'a> Place<'a> {
-    /// `operands` start with the row.
-    pub fn new(b: &mut Builder, access: &'a MatrixAccess, operands: &[Value], size: Point) -> Self {
-        let ahead = if access.tested.is_some() { operands[2] } else { b.u32(0) };
-        Place {
-            access,
-            source: Source::of(b, access.matrix),
-            origin: Point([operands[0], operands[1]]),
-            size,
-            ahead,
-        }
+    pub fn new(
+        b: &mut Builder,
+        access: &'a MatrixAccess,
+        origin: &[Value],
+        view: &[Value],
+        size: Point,
+        gathered: Option<(Vec<Value>, &'a [Digit])>,
+    ) -> Self {
+        let ahead = if access.tested.is_some() { view[VIEW_OPERANDS] } else { b.u32(0) };
+        let origin = Point([if gathered.is_some() { b.u32(0) } else { origin[0] }, origin[1]]);
+        Place { access, source: Source::new(b, access, view), origin, size, ahead, gathered }
+    }
+
+    fn rows(&self) -> Rows {
+        if self.gathered.is_some() { Rows::Any } else { Rows::Adjacent(self.size[Dim::Row]) }
     }
 
     pub fn is_regular(&self, b: &mut Builder, transfer: Option<TransferKind>) -> Value {
         match self.access.tested {
             Some(_) => b.bool(true),
-            None => self.source.is_regular(b, self.origin, self.size, [false; 2], transfer),
+            None => self.source.is_regular(b, self.origin, (self.rows(), self.size), [false; 2], transfer),
         }
     }
 
+    /// How many rows or columns from the origin on are inside, unless all are.
     pub fn inside(&self, b: &mut Builder, dim: Dim) -> Option<Value> {
-        let is_known = self.access.tested.is_some_and(|known| known[dim as usize]);
-        (!is_known).then(|| self.source.inside(b, dim, self.origin[dim], self.size[dim]))
+        match (self.access.tested, self.rows(), dim) {
+            (Some(known), ..) if known[dim as usize] => None,
+            (_, Rows::Any, Dim::Row) => Some(self.source.extent[dim]),
+            _ => Some(self.source.inside(b, dim, self.origin[dim], self.size[dim])),
+        }
     }
 
-    /// The address of a regular tile, and the bytes between its rows.
+    /// The address of a narrow tile, and the bytes between its rows.
     pub fn address(&self, b: &mut Builder) -> (Value, Value) {
-        let rows = self.size[Dim::Row];
-        let pitch = self.source.pitch(b, rows);
-        (self.source.address_of(b, self.origin, (rows > 1).then_some(pitch)), pitch)
+        let pitch = self.source.pitch(b, self.rows());
+        (self.source.address_of(b, self.origin, (self.rows() != Rows::Adjacent(1)).then_some(pitch)), pitch)
     }
 
-    /// For a regular tile.
+    /// For a narrow tile.
     pub fn window(&self, b: &mut Builder) -> Window {
         let (address, pitch) = self.address(b);
         Window {
@@ -75,165 +89,247 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// Visits each band's window, with the row at which it starts. Gives the OR of the `count` words of each visit.
+    fn each_band(
+        &self,
+        b: &mut Builder,
+        count: usize,
+        visit: impl FnOnce(&mut Builder, &Window, Value) -> Vec<Value>,
+    ) -> Values {
+        let (source, zero) = (self.source, b.u32(0));
+        let is_narrow = source.is_narrow(b, self.rows());
+        if b.graph.constant(is_narrow) == Some(1) {
+            let window = self.window(b);
+            return visit(b, &window, zero).into();
+        }
+        let inside = Point::from_fn(|dim| self.inside(b, dim));
+        let (rows, height) = (inside[Dim::Row].expect("a tested tile is narrow"), source.band_height(b));
+        let open = b.open(Operation::DoWhile { name: None }, &vec![zero; 1 + count]);
+        let mut carried = b.enter(&open);
+        let (first, left) = (b.op(Add, &[self.origin[Dim::Row], carried[0]]), b.op(Sub, &[rows, carried[0]]));
+        let (address, taken) =
+            (source.address_of(b, self.origin.with(Dim::Row, first), None), b.op(Min, &[left, height]));
+        let window = Window {
+            words: b.window(address),
+            element: source.element,
+            pitch: source.pitch(b, Rows::Any),
+            inside: inside.with(Dim::Row, Some(taken)),
+        };
+        let words = visit(b, &window, carried[0]);
+        carried[1..].iter_mut().zip(words).for_each(|(all, word)| *all = b.op(Or, &[*all, word]));
+        carried[0] = b.op(Add, &[carried[0], taken]);
+        carried.insert(0, b.compare(Comparison::Lt, carried[0], rows));
+        b.leave(&carried);
+        b.close(open)[1..].into()
+    }
+
+    /// A lane's vectors, in the order of the layout, whose slots must start with one. Rows count from `band`. Of lanes
+    /// that hold copies, all may be wanted or only the first.
+    fn vectors(&self, b: &mut Builder, layout: &Layout, band: Value, all_copies: bool) -> Vec<Vector> {
+        let digits = layout.vector(Dim::Column, self.source.element).len();
+        let (own, number, nowhere) =
+            (Point::from_fn(|dim| coordinate(b, layout, dim)), b.number_in_group(), b.u32(NOWHERE));
+        let is_wanted = if all_copies { b.bool(true) } else { is_first_copy(b, number, layout.owners()) };
+        let vector = |at: Point| {
+            let (row, at) = match &self.gathered {
+                Some((rows, slots)) => (rows[index_of(slots, at)], at.with(Dim::Row, 0)),
+                None => (own[Dim::Row], at),
+            };
+            let row = b.op(Sub, &[row, band]);
+            let lane = own.with(Dim::Row, b.select(is_wanted, row, nowhere));
+            Vector { lane, at, length: 1 << digits, bytes: (self.source.element.bits() << digits) / 8 }
+        };
+        positions(&layout.slots[digits..]).into_iter().map(vector).collect()
+    }
+
+    /// The operation and the first operands of an access to so many bytes.
+    fn request(&self, window: &Window, offset: Value, bytes: u32) -> (Box<Access>, Values) {
+        let unit = match self.access.atomic {
+            Some(_) => self.source.element,
+            None => [Scalar::U8, Scalar::U16].get(bytes as usize - 1).copied().unwrap_or(Scalar::U32),
+        };
+        let (memory, cache) = (self.access.matrix.memory(), self.access.cache.clone());
+        let access = Access { memory, cache, addressing: Addressing::Window { unit }, once_per_wave: false };
+        (access.into(), [offset].iter().chain(&window.words).chain([&self.ahead]).copied().collect())
+    }
+
+    fn load_bytes(&self, b: &mut Builder, window: &Window, offset: Value, bytes: u32) -> Values {
+        let (access, operands) = self.request(window, offset, bytes);
+        b.operation(
+            Operation::Load(access),
+            &operands,
+            &[const { Type::Scalar(Scalar::U32) }; 4][..bytes.div_ceil(4) as usize],
+        )
+    }
+
+    fn store_bytes(&self, b: &mut Builder, window: &Window, offset: Value, bytes: u32, data: Values) {
+        let (access, mut operands) = self.request(window, offset, bytes);
+        operands.extend(data);
+        b.operation(Operation::Store(access), &operands, &[]);
+    }
+
     pub fn load(&self, b: &mut Builder, layout: &Layout) -> Fragment {
-        let element = self.source.element;
+        let (element, is_regular) = (self.source.element, self.is_regular(b, None));
         let order = layout.starting_with(layout.vector(Dim::Column, element));
-        let parts = self.move_any(b, &order, None);
-        Fragment { element, len: layout.len(), parts: parts.into_vec() }.reordered(
+        let words = b.either(is_regular, |b, is_regular| {
+            if !is_regular {
+                return self.load_irregular(b, &order);
+            }
+            let (window, first_row, mut packer) = (self.window(b), b.u32(0), Packer::default());
+            for vector in self.vectors(b, &order, first_row, true) {
+                for (byte, bytes) in vector.pieces() {
+                    let offset = window.offset(b, vector.lane, vector.at, byte, vector.length - 1);
+                    self.load_bytes(b, &window, offset, bytes)
+                        .into_iter()
+                        .for_each(|word| packer.push(b, word, 8 * bytes.min(4) as usize));
+                }
+            }
+            packer.words.into()
+        });
+        Fragment { element, len: layout.len(), parts: words.into_vec() }.reordered(
             b,
             &order.slots,
             &layout.slots,
         )
     }
 
-    pub fn store(&self, b: &mut Builder, layout: &Layout, tile: &Fragment) {
-        let order = layout.starting_with(layout.vector(Dim::Column, tile.element));
-        let words = tile.reordered(b, &layout.slots, &order.slots).words(b);
-        self.move_any(b, &order, Some(&words));
-    }
-
-    /// Stores the words, or else loads them. The layout's vector comes first in its slots.
-    pub fn move_irregular(&self, b: &mut Builder, layout: &Layout, stored: Option<&[Value]>) -> Values {
-        let (source, rows) = (self.source, self.size[Dim::Row]);
-        let inside = Point::from_fn(|dim| source.inside(b, dim, self.origin[dim], self.size[dim]));
-        let (is_narrow, all_rows, one, zero) = (source.is_narrow(b, rows), b.u32(rows), b.u32(1), b.u32(0));
-        let (height, pitch) = (b.select(is_narrow, all_rows, one), source.pitch(b, rows));
-        let count = if stored.is_some() { 0 } else { words_for(source.element, layout.len()) };
-        let operands: Values = std::iter::repeat_n(zero, 1 + count).collect();
-        let open = b.open(Operation::DoWhile { name: None }, &operands);
-        let mut carried = b.enter(&open);
-        let band = carried[0];
-        let row = b.op(Add, &[self.origin[Dim::Row], band]);
-        let address = source.address_of(b, self.origin.with(Dim::Row, row), None);
-        let left = b.op(Sub, &[inside[Dim::Row], band]);
-        let inside_band = Point([Some(b.op(Min, &[left, height])), Some(inside[Dim::Column])]);
-        let window = Window { words: b.window(address), element: source.element, pitch, inside: inside_band };
-        let loaded = self.move_band(b, &window, layout, band, false, stored);
-        carried[1..].iter_mut().zip(loaded).for_each(|(all, word)| *all = b.op(Or, &[*all, word]));
-        carried[0] = b.op(Add, &[band, height]);
-        carried.insert(0, b.compare(Comparison::Lt, carried[0], inside[Dim::Row]));
-        b.leave(&carried);
-        b.close(open)[1..].into()
-    }
-
-    fn move_any(&self, b: &mut Builder, layout: &Layout, stored: Option<&[Value]>) -> Values {
-        let is_regular = self.is_regular(b, None);
-        b.either(is_regular, |b, is_regular| {
-            if !is_regular {
-                return self.move_irregular(b, layout, stored);
+    /// The layout's slots must start with its vector.
+    pub fn load_irregular(&self, b: &mut Builder, layout: &Layout) -> Values {
+        let element = self.source.element;
+        self.each_band(b, words_for(element, layout.len()), |b, window, band| {
+            let mut packer = Packer::default();
+            for Vector { lane, at, bytes, .. } in self.vectors(b, layout, band, true) {
+                for byte in (0..bytes).step_by(element.bytes() as usize) {
+                    let offset = window.offset(b, lane, at, byte, 8 * byte / element.bits());
+                    for mut word in self.load_bytes(b, window, offset, element.bytes()) {
+                        if element.bits() < 8 {
+                            let mask = window.byte_mask(b, lane, at, byte);
+                            word = b.op(And, &[word, mask]);
+                        }
+                        packer.push(b, word, 8 * element.bytes().min(4) as usize);
+                    }
+                }
             }
-            let (window, first_row) = (self.window(b), b.u32(0));
-            self.move_band(b, &window, layout, first_row, true, stored)
+            packer.words
         })
     }
 
-    /// Moves what a window holds, which starts at that row of the tile: by `whole` vectors, or else by the least that can
-    /// be addressed.
-    fn move_band(
+    pub fn store(&self, b: &mut Builder, layout: &Layout, tile: &Fragment) {
+        let order = layout.starting_with(layout.vector(Dim::Column, tile.element));
+        let tile = tile.reordered(b, &layout.slots, &order.slots);
+        let parts = if self.access.atomic.is_some() { tile.elements(b) } else { tile.words(b) };
+        self.each_band(b, 0, |b, window, band| {
+            let vectors = self.vectors(b, &order, band, false);
+            match self.access.atomic {
+                Some(op) => self.combine(b, window, &vectors, &parts, op),
+                None => self.store_vectors(b, window, &vectors, &parts),
+            }
+            Vec::new()
+        });
+    }
+
+    fn combine(
         &self,
         b: &mut Builder,
         window: &Window,
-        layout: &Layout,
-        band: Value,
-        whole: bool,
-        stored: Option<&[Value]>,
-    ) -> Values {
-        let element = self.source.element;
-        let vector = layout.vector(Dim::Column, element).len();
-        let run = (element.bits() << vector) / 8;
-        let bytes = if !whole {
-            element.bytes()
-        } else if run <= MAX_VECTOR && run.is_multiple_of(4) {
-            run
-        } else {
-            binary_part(run).min(MAX_VECTOR)
-        };
-        let mut lane = Point::from_fn(|dim| coordinate(b, layout, dim));
-        lane[Dim::Row] = b.op(Sub, &[lane[Dim::Row], band]);
-        if stored.is_some() {
-            let number = b.number_in_group();
-            let (is_first, nowhere) = (is_first_copy(b, number, layout.owners()), b.u32(MAX_TILE_SIDE));
-            lane[Dim::Row] = b.select(is_first, lane[Dim::Row], nowhere);
+        vectors: &[Vector],
+        elements: &[Value],
+        op: AtomicOp,
+    ) {
+        let (element, atomic) =
+            (self.source.element, Atomic { op, ordering: Ordering::Relaxed, scope: Scope::Device });
+        let places = vectors.iter().flat_map(|vector| (0..vector.length).map(move |i| (vector, i)));
+        for ((vector, i), &value) in places.zip(elements) {
+            let offset = window.offset(b, vector.lane, vector.at, i * element.bytes(), i);
+            let (access, mut operands) = self.request(window, offset, element.bytes());
+            operands.push(value);
+            b.operation(Operation::Atomic(access, atomic), &operands, &[element.into()]);
         }
-        let unit = [Scalar::U8, Scalar::U16].get(bytes as usize - 1).copied().unwrap_or(Scalar::U32);
-        let access = Box::new(Access {
-            memory: Memory::Matrix(self.access.matrix),
-            cache: self.access.cache.clone(),
-            addressing: Addressing::Window { unit },
-            once_per_wave: false,
-        });
-        let (count, width) = (bytes.div_ceil(4) as usize, 8 * bytes.min(4) as usize);
-        let mut packer = Packer::default();
-        for (i, at) in positions(&layout.slots[vector..]).into_iter().enumerate() {
-            for byte in (0..run).step_by(bytes as usize) {
-                let offset = window.offset(b, lane, at, byte);
-                let mut operands: Values =
-                    [offset].iter().chain(&window.words).chain([&self.ahead]).copied().collect();
-                // The edge may cut a byte in two.
-                let mask = (!whole && element.bits() < 8).then(|| window.byte_mask(b, lane, at, byte));
-                let load = |b: &mut Builder, operands: &[Value]| {
-                    b.operation(Operation::Load(access.clone()), operands, &vec![Scalar::U32.into(); count])
-                };
-                let Some(words) = stored else {
-                    for word in load(b, &operands) {
-                        let word = mask.map_or(word, |mask| b.op(And, &[word, mask]));
-                        packer.push(b, word, width);
-                    }
-                    continue;
-                };
-                let first = 8 * (i * run as usize + byte as usize);
-                let mut data: Values =
-                    (0..count).map(|word| bits_at(b, words, first + 32 * word, width)).collect();
-                if let Some(mask) = mask {
-                    let old = load(b, &operands)[0];
-                    let changes = b.op(Xor, &[old, data[0]]);
-                    let changes = b.op(And, &[changes, mask]);
-                    data[0] = b.op(Xor, &[old, changes]);
-                }
-                operands.extend(data);
-                b.operation(Operation::Store(access.clone()), &operands, &[]);
+    }
+
+    fn store_vectors(&self, b: &mut Builder, window: &Window, vectors: &[Vector], words: &[Value]) {
+        let mut vectors: Vec<(Vector, Values)> = vectors
+            .iter()
+            .enumerate()
+            .map(|(i, &vector)| (vector, slice(b, words, i as u32 * vector.bytes, vector.bytes)))
+            .collect();
+        for (vector, words) in &vectors {
+            for (byte, bytes) in vector.pieces() {
+                let (offset, data) = (
+                    window.offset(b, vector.lane, vector.at, byte, vector.length - 1),
+                    slice(b, words, byte, bytes),
+                );
+                self.store_bytes(b, window, offset, bytes, data);
             }
         }
-        packer.words.into()
+        let is_whole =
+            is_multiple(b, window.inside[Dim::Column].expect("a store is never tested"), vectors[0].0.length);
+        let is_cut = b.op(Not, &[is_whole]);
+        b.guarded(is_cut, &[], |b| {
+            let row = |vector: &Vector| (vector.lane[Dim::Row], vector.at[Dim::Row]);
+            vectors.sort_by_key(|(vector, _)| (row(vector), vector.at[Dim::Column]));
+            vectors
+                .chunk_by(|a, b| row(&a.0) == row(&b.0))
+                .for_each(|row| self.store_cut_vector(b, window, row));
+            Values::new()
+        });
+    }
+
+    /// Takes a lane's vectors in one row, from left to right. Only the first that is not whole can be cut; and if all are
+    /// whole, storing the last again does no harm.
+    fn store_cut_vector(&self, b: &mut Builder, window: &Window, row: &[(Vector, Values)]) {
+        let (element, (vector, mut words)) = (self.source.element, row[0].clone());
+        let mut column = b.u32(vector.at[Dim::Column]);
+        for ((before, _), (next, next_words)) in row.iter().zip(&row[1..]) {
+            let (is_whole, next_column) = (
+                window.has_column(b, before.lane, before.at[Dim::Column] + before.length - 1),
+                b.u32(next.at[Dim::Column]),
+            );
+            column = b.select(is_whole, next_column, column);
+            words
+                .iter_mut()
+                .zip(next_words)
+                .for_each(|(word, &next)| *word = b.select(is_whole, next, *word));
+        }
+        let (lane, at) = (
+            vector.lane.with(Dim::Column, b.op(Add, &[vector.lane[Dim::Column], column])),
+            vector.at.with(Dim::Column, 0),
+        );
+        for byte in (0..((vector.length - 1) * element.bits()).div_ceil(8)).step_by(element.bytes() as usize)
+        {
+            let (offset, mut data) = (
+                window.offset(b, lane, at, byte, 8 * byte / element.bits()),
+                slice(b, &words, byte, element.bytes()),
+            );
+            // The edge may cut a byte in two.
+            if element.bits() < 8 {
+                let (old, mask) =
+                    (self.load_bytes(b, window, offset, 1)[0], window.byte_mask(b, lane, at, byte));
+                let changes = b.op(Xor, &[old, data[0]]);
+                let changes = b.op(And, &[changes, mask]);
+                data[0] = b.op(Xor, &[old, changes]);
+            }
+            self.store_bytes(b, window, offset, element.bytes(), data);
+        }
     }
 }
 
-impl Window {
-    /// The offset of a byte of the vector at `at` from a lane's position. A row above the window is a huge one.
-    pub fn offset(&self, b: &mut Builder, lane: Point<Value>, at: Point, byte: u32) -> Value {
-        let (down, across) =
-            (b.op(Mul, &[lane[Dim::Row], self.pitch]), bytes_of(b, lane[Dim::Column], self.element));
-        let (first, further) =
-            (b.op(Add, &[down, across]), b.op_constant(Mul, self.pitch, at[Dim::Row].into()));
-        let (mut offset, outside) = (b.op(Add, &[first, further]), b.u32(WINDOW_BYTES));
-        if let Some(rows) = self.inside[Dim::Row] {
-            let row = b.op_constant(Add, lane[Dim::Row], at[Dim::Row].into());
-            let is_inside = b.compare(Comparison::Lt, row, rows);
-            offset = b.select(is_inside, offset, outside);
-        }
-        if let Some(room) = self.room(b, lane) {
-            let is_inside = b.compare_constant(
-                Comparison::Gt,
-                room,
-                (at[Dim::Column] + 8 * byte / self.element.bits()).into(),
-            );
-            offset = b.select(is_inside, offset, outside);
-        }
-        b.op_constant(Add, offset, (at[Dim::Column] * self.element.bits() / 8 + byte).into())
+impl Vector {
+    /// The first byte and the size of each access that moves it whole. Global memory takes any alignment.
+    fn pieces(&self) -> impl Iterator<Item = (u32, u32)> {
+        let size = if self.bytes <= MAX_VECTOR && self.bytes.is_multiple_of(4) {
+            self.bytes
+        } else {
+            binary_part(self.bytes).min(MAX_VECTOR)
+        };
+        (0..self.bytes).step_by(size as usize).map(move |byte| (byte, size))
     }
+}
 
-    /// How many columns are inside, from a lane's own on.
-    fn room(&self, b: &mut Builder, lane: Point<Value>) -> Option<Value> {
-        Some(b.op(SaturatingSub, &[self.inside[Dim::Column]?, lane[Dim::Column]]))
-    }
-
-    /// The bits of that byte that are inside.
-    fn byte_mask(&self, b: &mut Builder, lane: Point<Value>, at: Point, byte: u32) -> Value {
-        let (room, width) = (self.room(b, lane).expect("an irregular tile has edges"), self.element.bits());
-        let bits = b.op_constant(Mul, room, width.into());
-        let bits = b.op_constant(SaturatingSub, bits, (at[Dim::Column] * width + 8 * byte).into());
-        let (bits, one) = (b.op_constant(Min, bits, 8), b.u32(1));
-        let above = b.op(Shl, &[one, bits]);
-        b.op_constant(Sub, above, 1)
-    }
+/// So many bytes of the words, as words of their own.
+fn slice(b: &mut Builder, words: &[Value], first: u32, bytes: u32) -> Values {
+    (0..bytes)
+        .step_by(4)
+        .map(|byte| bits_at(b, words, 8 * (first + byte) as usize, 8 * (bytes - byte).min(4) as usize))
+        .collect()
 }

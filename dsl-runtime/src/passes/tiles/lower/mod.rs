@@ -11,6 +11,7 @@ mod permute;
 mod shared;
 mod threads;
 mod transfer;
+mod window;
 
 use super::Context;
 use super::assign::Layouts;
@@ -170,10 +171,14 @@ impl Lowerer<'_> {
                 .map(|point| index_of(&layouts[old[0]].slots, point + origin))
                 .collect()
         };
+        let place = |b: &mut Builder, access, size| {
+            let gathered = tiles[0].as_ref().map(|rows| (rows.elements(b), &layouts[old[0]].slots[..]));
+            Place::new(b, access, &scalars, &scalars[operation.matrix_operands().1..], size, gathered)
+        };
         Some(match operation {
-            TileOp::Load(access) => Place::new(b, access, &scalars, result().size).load(b, result()),
+            TileOp::Load(access) => place(b, access, result().size).load(b, result()),
             TileOp::Store(access) => {
-                Place::new(b, access, &scalars, layouts[old[2]].size).store(b, &layouts[old[2]], tile(2));
+                place(b, access, layouts[old[2]].size).store(b, &layouts[old[2]], tile(2));
                 return None;
             }
             TileOp::Multiply(_) => {
@@ -279,7 +284,7 @@ impl Lowerer<'_> {
             if let Some((tile, layout)) = &stored {
                 piece.store(b, layout, tile);
             } else if let TileOp::Copy(copy) = operation {
-                let from = Place::new(b, &copy.from, &scalars[3..], size);
+                let from = Place::new(b, &copy.from, &scalars[3..], &scalars[5..], size, None);
                 Mover { from, to: piece, team: self.context.team(view.spread), kind: self.transfers[&node] }
                     .copy(b);
             } else if let Some(layout) = loaded {

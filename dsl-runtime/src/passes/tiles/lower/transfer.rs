@@ -26,7 +26,7 @@ impl Mover<'_> {
                 _ if !is_regular => {
                     let element = self.from.source.element;
                     let layout = Layout::coalesced(self.from.size, element, self.team);
-                    let parts = self.from.move_irregular(b, &layout, None).into_vec();
+                    let parts = self.from.load_irregular(b, &layout).into_vec();
                     self.to.store(b, &layout, &Fragment { element, len: layout.len(), parts });
                 }
                 TransferKind::Buffer(bytes) | TransferKind::Global(bytes) => self.by_lanes(b, bytes.into()),
@@ -37,8 +37,7 @@ impl Mover<'_> {
     }
 
     fn transfer(&self, b: &mut Builder, operands: &[Value]) -> Values {
-        let MatrixAccess { matrix, cache, .. } = self.from.access;
-        let transfer = Transfer { from: *matrix, to: self.to.array, cache: cache.clone(), kind: self.kind };
+        let transfer = Transfer { to: self.to.array, cache: self.from.access.cache.clone(), kind: self.kind };
         b.operation(Operation::Transfer(transfer.into()), operands, &[])
     }
 
@@ -72,7 +71,7 @@ impl Mover<'_> {
                 let lane = Point([row, b.op(Xor, &[place, mask])]);
                 let operands: Values = if let TransferKind::Buffer(_) = self.kind {
                     let window = self.from.window(b);
-                    let offset = window.offset(b, lane, Point([rows_before, 0]), 0);
+                    let offset = window.offset(b, lane, Point([rows_before, 0]), 0, vector - 1);
                     let landing = b.op_constant(Mul, wave, (lanes * bytes).into());
                     let landing = sum(b, [landing, start], first * bytes);
                     [offset].into_iter().chain(window.words).chain([self.from.ahead, landing]).collect()
@@ -134,14 +133,17 @@ impl Mover<'_> {
                 0 => 0,
                 gap => PADDED | (row_bytes / 8).ilog2() << 22 | (gap / 4 - 1) << 25,
             };
+            let stride = b.cast(source.stride, Scalar::U64);
+            let stride = in_units(b, stride);
+            let stride = [Low, High].map(|half| b.assign(half, Scalar::U32, &[stride]));
             let second = [
                 b.u32(element.bytes().ilog2() << 16 | padding),
                 b.op_constant(Shl, width, 16),
                 b.op_constant(Shl, height, 16),
                 b.u32((row_bytes / element.bytes()) << 16),
                 b.u32(rows),
-                in_units(b, source.stride),
-                b.u32(0),
+                stride[0],
+                b.op_constant(And, stride[1], 0xffff),
                 b.u32(0),
             ];
             self.transfer(b, &first.into_iter().chain(second).collect::<Values>())

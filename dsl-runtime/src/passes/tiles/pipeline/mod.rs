@@ -12,10 +12,12 @@
 //! edge: it runs only for as long as every tile is regular, and inside along the dimension in which it moves. Its
 //! last pass stands after it, and fetches nothing beyond its own end. The second is the loop as it was written,
 //! and takes whatever is left: an odd iteration, a ragged edge, or all of them.
+//!
+//! A loop of products that is not pipelined is split in the same way, with nothing fetched ahead.
 
 use super::copies::transfer_kind;
 use super::layout::Point;
-use super::source::{MAX_SPAN, Source, all, byte_group};
+use super::source::{MAX_AHEAD, Rows, Source, all, byte_group};
 use super::{Context, lds_tile};
 use crate::check::uniformity::Uniformity;
 use crate::graph::Operator::*;
@@ -31,26 +33,30 @@ mod survey;
 use survey::{Fill, Survey};
 
 pub fn pipeline(graph: Graph, context: Context) -> Outcome<(Graph, Ranges)> {
-    let uniformity = Uniformity::of(&graph);
+    let uniformity = [Uniformity::of(&graph), Uniformity::across_waves(&graph)];
     let mut pass = Pipeliner {
         context,
         uniformity,
         request: None,
         slots: SecondaryMap::new(),
         replaced: FxHashMap::default(),
+        tested: FxHashMap::default(),
     };
     rewrite(graph, &mut pass)
 }
 
 struct Pipeliner {
     context: Context,
-    uniformity: Uniformity,
+    /// Within a wave, and across the group.
+    uniformity: [Uniformity; 2],
     /// What the `Pipeline` node just passed asks of the next loop, and where.
     request: Option<(u32, Location)>,
     /// The slot that stands for each multi-buffered tile in the copy of a body being built.
     slots: SecondaryMap<Lds, Option<u32>>,
     /// The nodes that this copy leaves out, with their results.
     replaced: FxHashMap<Node, Values>,
+    /// The accesses whose edges have been tested, as they are to be built now.
+    tested: FxHashMap<Node, Tested>,
 }
 
 impl Pass for Pipeliner {
@@ -61,14 +67,15 @@ impl Pass for Pipeliner {
         } else if let Operation::Pipeline(stages) = &data.operation {
             self.request = Some((stages.value.known(), data.origin.location));
         } else if let Some((stages, location)) = self.request.take_if(|_| data.operation.is_loop()) {
-            let survey = Survey::of(r, &self.uniformity, node, stages)
+            let survey = Survey::of(r, &self.uniformity, node, Some(stages))
                 .map_err(|message| Diagnostic::new(location, message))?;
             self.pipeline(r, node, &survey)?;
-        } else if let Some(slot) = data.operation.tile().and_then(TileOp::lds).and_then(|lds| self.slots[lds])
+        } else if multiplies(r.old, data)
+            && let Ok(survey) = Survey::of(r, &self.uniformity, node, None)
         {
-            let mut operands = r.flatten(&data.operands);
-            operands[0] = r.builder.u32(slot);
-            rebuild(r, data, data.operation.clone(), &operands);
+            self.pipeline(r, node, &survey)?;
+        } else if data.operation.tile().is_some() {
+            self.build(r, node, data.operation.tile().and_then(TileOp::lds).and_then(|lds| self.slots[lds]));
         } else {
             r.copy(self, node)?;
         }
@@ -76,11 +83,27 @@ impl Pass for Pipeliner {
     }
 }
 
-fn rebuild(r: &mut Rewriter, data: &NodeData, operation: Operation, operands: &[Value]) -> Values {
-    let types: Vec<Type> = data.results.iter().map(|&result| r.old.values[result].ty.clone()).collect();
-    let results = r.builder.operation(operation, operands, &types);
-    data.results.iter().zip(&results).for_each(|(&old, &new)| r.bind(old, &[new]));
-    results
+/// Whether it is an innermost loop, with a product in it.
+fn multiplies(graph: &Graph, data: &NodeData) -> bool {
+    let (mut products, mut loops) = (false, false);
+    for &body in data.regions.iter().filter(|_| data.operation.is_loop()) {
+        graph.walk(body, &mut |_, inner| {
+            products |= matches!(inner.operation.tile(), Some(TileOp::Multiply(_)));
+            loops |= inner.operation.is_loop();
+        });
+    }
+    products && !loops
+}
+
+/// An access whose edges have been tested.
+#[derive(Clone, Copy)]
+struct Tested {
+    /// Where it is in the first iteration, and how far it moves in each.
+    origin: Point<Value>,
+    motion: Point,
+    /// The bytes that it moves along its rows in each, and has by now.
+    step: u32,
+    ahead: Value,
 }
 
 /// An iteration: the first of a pass, as a multiple of [`Schedule::unit`], and how many after that.
@@ -128,8 +151,7 @@ struct Schedule<'a> {
     /// What that loop's own counter adds for each iteration. It divides the bytes by which any tile moves along its
     /// rows, so that the counter is often the very offset to add.
     unit: u32,
-    /// For each access whose edges have been tested: where it starts, and how far it moves in each iteration.
-    tested: FxHashMap<Node, (Point<Value>, Point)>,
+    tested: FxHashMap<Node, Tested>,
 }
 
 impl Pipeliner {
@@ -197,8 +219,9 @@ impl Pipeliner {
         for &(node, motion) in &survey.steady {
             self.compute_operands(r, survey, node, schedule.start)?;
             let data = &r.old.nodes[node];
-            let origin = r.flatten(&data.operands[data.operands.len() - 2..]);
-            let (b, origin) = (&mut r.builder, Point([origin[0], origin[1]]));
+            let (row, _) = data.operation.tile().expect("only tiles move").matrix_operands();
+            let (place, b) = (r.flatten(&data.operands[row..]), &mut r.builder);
+            let origin = Point([place[0], place[1]]);
             let (access, size, transfer) = match data.operation.tile() {
                 Some(TileOp::Copy(TileCopy { from, to, route: Some(route), .. })) => {
                     (from, to.size(), transfer_kind(&b.graph.declarations, self.context.target, to, *route))
@@ -208,7 +231,11 @@ impl Pipeliner {
                 }
                 _ => unreachable!("only loads and copies move"),
             };
-            let (source, size) = (Source::of(b, access.matrix), Point(size));
+            let (source, size) = (Source::new(b, access, &place[2..]), Point(size));
+            let (rows, start) = match b.graph.values[origin[Dim::Row]].ty.as_tile() {
+                Some(_) => (Rows::Any, origin.with(Dim::Row, b.u32(0))),
+                None => (Rows::Adjacent(size[Dim::Row]), origin),
+            };
             let bits = u64::from(motion[Dim::Column]) * u64::from(source.element.bits());
             let alignment = match transfer {
                 Some(TransferKind::Buffer(bytes) | TransferKind::Global(bytes)) => bytes.into(),
@@ -216,11 +243,12 @@ impl Pipeliner {
             };
             if !motion[Dim::Column].is_multiple_of(byte_group(source.element))
                 || !(bits / 8).is_multiple_of(alignment)
-                || bits / 8 > (MAX_SPAN >> 8).into()
+                || bits / 8 > (MAX_AHEAD >> 8).into()
             {
                 continue;
             }
-            let mut tests = vec![source.is_regular(b, origin, size, motion.0.map(|by| by > 0), transfer)];
+            let mut tests =
+                vec![source.is_regular(b, start, (rows, size), motion.0.map(|by| by > 0), transfer)];
             for dim in Dim::BOTH.into_iter().filter(|&dim| motion[dim] > 0) {
                 let left = b.op(SaturatingSub, &[source.extent[dim], origin[dim]]);
                 tests.push(b.compare_constant(Comparison::Ge, left, size[dim].into()));
@@ -232,10 +260,10 @@ impl Pipeliner {
             let (passes, none) = (all(b, tests), b.u32(0));
             trips = b.select(passes, trips, none);
             (unit, furthest) = (gcd(unit, (bits / 8) as u32), furthest.max((bits / 8) as u32));
-            schedule.tested.insert(node, (origin, motion));
+            schedule.tested.insert(node, Tested { origin, motion, step: (bits / 8) as u32, ahead: none });
         }
         schedule.unit = unit.max(1);
-        Ok(r.builder.op_constant(Min, trips, (2 * MAX_SPAN / furthest).into()))
+        Ok(r.builder.op_constant(Min, trips, (MAX_AHEAD / furthest).into()))
     }
 
     /// The prologue, the loop over whole passes, and the last pass. Returns the values that the loop as written carries.
@@ -259,7 +287,7 @@ impl Pipeliner {
         r.set_origin(data.origin);
 
         let (b, stride) = (&mut r.builder, stages * schedule.unit);
-        let before_last = b.op_constant(SaturatingSub, passes, 1);
+        let before_last = b.op_constant(SaturatingSub, passes, survey.fetches().into());
         let (last, step) = (b.op_constant(Mul, before_last, stride.into()), b.u32(stride));
         let operands: Values = [zero, last, step].into_iter().chain(state.values()).collect();
         let Operation::ForLoop { name, .. } = data.operation else { unreachable!("the survey has checked") };
@@ -270,7 +298,9 @@ impl Pipeliner {
         self.pass(r, node, schedule, parameters[0], 2 * stages, &mut next)?;
         r.builder.leave(&next.values().collect::<Values>());
         state.set(&r.builder.close(open));
-        self.pass(r, node, schedule, last, stages, &mut state)?;
+        if survey.fetches() {
+            self.pass(r, node, schedule, last, stages, &mut state)?;
+        }
         Ok(state.carried)
     }
 
@@ -309,10 +339,15 @@ impl Pipeliner {
             self.replaced.extend(survey.omitted.iter().map(|&node| (node, Values::new())));
             survey.fills.iter().for_each(|fill| self.slots[fill.lds] = Some(slot));
             r.set_origin(r.old.nodes[node].origin);
+            schedule
+                .tested
+                .keys()
+                .for_each(|&access| self.place(&mut r.builder, schedule, access, Iteration(first, slot)));
             state.carried.insert(0, schedule.counter(&mut r.builder, Iteration(first, slot)));
             r.bind_parameters(self, node, &state.carried);
             state.carried = r.inline(self, r.old.nodes[node].regions[0])?;
             state.loaded = upcoming.unwrap_or_default();
+            self.tested.retain(|access, _| !schedule.tested.contains_key(access));
             survey.fills.iter().for_each(|fill| self.slots[fill.lds] = None);
             self.restore(survey.loads.iter().chain(&survey.omitted));
         }
@@ -356,27 +391,41 @@ impl Pipeliner {
     ) -> Outcome<Values> {
         let counter = schedule.counter(&mut r.builder, at);
         self.compute_operands(r, schedule.survey, node, counter)?;
+        self.place(&mut r.builder, schedule, node, at);
+        let results = self.build(r, node, slot);
+        self.tested.remove(&node);
+        Ok(results)
+    }
+
+    /// If an access has been tested, says in which iteration it is next built.
+    fn place(&mut self, b: &mut Builder, schedule: &Schedule, node: Node, Iteration(pass, after): Iteration) {
+        if let Some(&tested) = schedule.tested.get(&node) {
+            let passed = b.op_constant(Mul, pass, (tested.step / schedule.unit).into());
+            self.tested.insert(
+                node,
+                Tested { ahead: b.op_constant(Add, passed, (after * tested.step).into()), ..tested },
+            );
+        }
+    }
+
+    fn build(&mut self, r: &mut Rewriter, node: Node, slot: Option<u32>) -> Values {
         let data = &r.old.nodes[node];
-        let (mut operation, mut operands, b) =
-            (data.operation.clone(), r.flatten(&data.operands), &mut r.builder);
+        let (mut operation, mut operands) = (data.operation.clone(), r.flatten(&data.operands));
         if let Some(slot) = slot {
-            operands[0] = b.u32(slot);
+            operands[0] = r.builder.u32(slot);
         }
-        if let (Operation::Tile(operation), Some(&(origin, motion))) =
-            (&mut operation, schedule.tested.get(&node))
+        if let (Operation::Tile(operation), Some(Tested { origin, motion, ahead, .. })) =
+            (&mut operation, self.tested.get(&node))
         {
-            let access = &mut operation.matrices_mut()[0];
-            access.tested = Some(motion.0.map(|by| by > 0));
-            let bytes = motion[Dim::Column] * b.graph.declarations.matrix_element(access.matrix).bits() / 8;
-            let passed = b.op_constant(Mul, at.0, (bytes / schedule.unit).into());
-            let count = operands.len();
+            operation.matrices_mut()[0].tested = Some(motion.0.map(|by| by > 0));
+            let (row, _) = operation.matrix_operands();
             if motion[Dim::Row] == 0 {
-                operands[count - 2] = origin[Dim::Row];
+                operands[row] = origin[Dim::Row];
             }
-            operands[count - 1] = origin[Dim::Column];
-            operands.push(b.op_constant(Add, passed, (at.1 * bytes).into()));
+            operands[row + 1] = origin[Dim::Column];
+            operands.push(*ahead);
         }
-        Ok(rebuild(r, data, operation, &operands))
+        r.rebuild(data, operation, &operands)
     }
 
     fn fetch(

@@ -21,7 +21,7 @@ pub struct Survey {
     pub loads: Vec<Node>,
     /// The fills, and the waits for them.
     pub omitted: Vec<Node>,
-    /// For each fill and load, the nodes that compute its operands.
+    /// For each fill, load and steady access, the nodes that compute its operands.
     pub needs: FxHashMap<Node, Vec<Node>>,
     /// The loads and copies of tiles whose origin moves by a constant in each iteration.
     pub steady: Vec<(Node, Point)>,
@@ -49,14 +49,24 @@ struct Surveyor<'a> {
 }
 
 impl Survey {
-    pub fn of(r: &Rewriter, uniformity: &Uniformity, node: Node, stages: u32) -> Result<Survey, String> {
+    pub fn fetches(&self) -> bool {
+        !self.fills.is_empty() || !self.loads.is_empty()
+    }
+
+    /// Without `stages` nothing is fetched ahead, and it is an error if there are no edges to test either.
+    pub fn of(
+        r: &Rewriter,
+        [lanes, waves]: &[Uniformity; 2],
+        node: Node,
+        stages: Option<u32>,
+    ) -> Result<Survey, String> {
         let (graph, data) = (r.old, &r.old.nodes[node]);
         if !matches!(data.operation, Operation::ForLoop { .. })
             || graph.scalar(data.operands[0]) != Scalar::U32
         {
             return Err("`#[pipeline]` needs a `for` loop whose counter is a `u32`".into());
         }
-        if !data.operands[..3].iter().all(|&bound| uniformity.is_uniform(bound)) {
+        if !data.operands[..3].iter().all(|&bound| lanes.is_uniform(bound)) {
             return Err("`#[pipeline]` needs a loop whose bounds are the same in all lanes of a wave".into());
         }
         let body = &graph.regions[data.regions[0]];
@@ -64,20 +74,37 @@ impl Survey {
         let mut surveyor =
             Surveyor { r, graph, declarations: &r.builder.graph.declarations, body, inner, late, motions };
         surveyor.classify(data);
-        let (fills, is_read_later) = surveyor.fills(data.regions[0]);
+        let (fills, is_read_later) = stages.map(|_| surveyor.fills(data.regions[0])).unwrap_or_default();
         let is_load = |node: &Node| {
             let data = &graph.nodes[*node];
             (matches!(data.operation, Operation::Load(_))
                 || matches!(data.operation.tile(), Some(TileOp::Load(_))))
                 && !surveyor.late.contains(data.results[0])
         };
-        let loads: Vec<Node> = body.nodes.iter().copied().filter(is_load).collect();
-        if fills.is_empty() && loads.is_empty() {
+        let loads: Vec<Node> =
+            body.nodes.iter().copied().filter(|node| stages.is_some() && is_load(node)).collect();
+        // Waves that went through different loops would not meet at the same barriers.
+        let needs_group = surveyor.needs_group(data.regions[0]);
+        let is_shared = |node: &Node| {
+            !needs_group || graph.nodes[*node].operands.iter().all(|&operand| waves.is_uniform(operand))
+        };
+        let steady: Vec<_> = body
+            .nodes
+            .iter()
+            .copied()
+            .filter(is_shared)
+            .filter_map(|node| Some((node, surveyor.motion(node)?)))
+            .collect();
+        if fills.is_empty() && loads.is_empty() && (stages.is_some() || steady.is_empty()) {
             return Err("`#[pipeline]` finds nothing to fetch ahead: the loop must load from a `&Matrix` or a `&[T]`, outside \
                         any `if`, at places that depend on its counter but on nothing that it changes".into());
         }
-        let fetched = || loads.iter().copied().chain(fills.iter().map(|fill| fill.node));
-        let needs: FxHashMap<Node, Vec<Node>> = fetched().map(|node| (node, surveyor.needs(node))).collect();
+        let early = loads
+            .iter()
+            .copied()
+            .chain(fills.iter().map(|fill| fill.node))
+            .chain(steady.iter().map(|access| access.0));
+        let needs: FxHashMap<Node, Vec<Node>> = early.map(|node| (node, surveyor.needs(node))).collect();
         let is_staged =
             |load: &Node| fills.iter().any(|fill| !fill.is_direct && needs[&fill.node].contains(load));
         let is_omitted = |node: &Node| {
@@ -86,12 +113,12 @@ impl Survey {
         };
 
         Ok(Survey {
-            stages,
+            stages: stages.unwrap_or(1),
             counter: body.parameters[0],
 
             staged: loads.iter().copied().filter(is_staged).collect(),
             omitted: body.nodes.iter().copied().filter(is_omitted).collect(),
-            steady: fetched().filter_map(|node| Some((node, surveyor.motion(node)?))).collect(),
+            steady,
             fills,
             loads,
             needs,
@@ -168,14 +195,40 @@ impl Surveyor<'_> {
     /// How far a load's or a copy's tile moves, if that is steady and forwards.
     fn motion(&self, node: Node) -> Option<Point> {
         let data = &self.graph.nodes[node];
-        data.operation.tile().filter(|operation| !operation.matrices().is_empty())?;
-        let &[.., row, column] = &data.operands[..] else { unreachable!("a tile has an origin") };
-        Some(Point([self.motion_of(row)?, self.motion_of(column)?]))
-            .filter(|motion| motion.0.iter().all(|&by| by as i32 >= 0))
+        let (row, view) = data
+            .operation
+            .tile()
+            .filter(|operation| matches!(operation, TileOp::Load(_) | TileOp::Copy(_)))?
+            .matrix_operands();
+        let is_one_matrix = data.operands[view..].iter().all(|&operand| self.motion_of(operand) == Some(0));
+        Some(Point([self.motion_of(data.operands[row])?, self.motion_of(data.operands[row + 1])?]))
+            .filter(|motion| is_one_matrix && motion.0.iter().all(|&by| by as i32 >= 0))
+    }
+
+    /// Whether the compiler may have to place a barrier in the body.
+    fn needs_group(&self, body: Region) -> bool {
+        let mut needs = false;
+        self.graph.walk(body, &mut |_, data| {
+            let tiles = data
+                .operands
+                .iter()
+                .chain(&data.results)
+                .filter_map(|&value| self.graph.values[value].ty.as_tile());
+            needs |= tiles.into_iter().any(|tile| tile.spread == Spread::Group)
+                || match data.operation.tile() {
+                    Some(TileOp::Copy(copy)) if copy.to.spread == Spread::Group => true,
+                    operation => operation
+                        .and_then(TileOp::lds)
+                        .is_some_and(|lds| self.declarations.lds[lds].synchronised),
+                };
+        });
+        needs
     }
 
     fn needs(&self, node: Node) -> Vec<Node> {
         let (mut needed, mut pending) = (EntitySet::<Node>::new(), self.graph.nodes[node].operands.to_vec());
+        // The slot of a ring need not be known for the edges to be tested.
+        pending.retain(|&operand| !self.late.contains(operand));
         while let Some(value) = pending.pop() {
             if let Definition::Result(producer) = self.graph.values[value].definition
                 && self.inner.contains(value)
