@@ -1,4 +1,4 @@
-//! Writes `NAME.TARGET.s` and `NAME.TARGET.hsaco` for every example kernel.
+//! Writes `NAME.TARGET.s` and `NAME.TARGET.hsaco` for every example kernel, on each target that runs it.
 
 mod kernels;
 
@@ -20,10 +20,11 @@ struct Arguments {
 fn main() -> Result<(), wavesmith::Error> {
     let Arguments { target, out } = Arguments::parse();
     let targets = if target.is_empty() { Target::ALL } else { &target };
-    let build = targets.iter().copied().fold(Build::new().out_dir(out), Build::target);
-    kernels::all().into_iter().fold(build, Build::kernel).emit()?;
     for &target in targets {
-        for kernel in kernels::all() {
+        let mut kernels = kernels::all();
+        kernels.retain(|kernel| kernels::targets_of(kernel).contains(&target));
+        kernels.iter().cloned().fold(Build::new().out_dir(&out).target(target), Build::kernel).emit()?;
+        for kernel in kernels {
             println!("{}.{target}: {}", kernel.name(), kernel.compile(target)?.stats());
         }
     }

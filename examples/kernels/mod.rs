@@ -2,14 +2,26 @@
 
 pub mod collatz;
 pub mod copy_nt;
+pub mod gemm_bias_silu;
+pub mod gemm_contract;
+pub mod gemm_direct_lds;
+pub mod gemm_f16;
+pub mod gemm_mxfp4;
+pub mod gemm_pingpong;
+pub mod gemm_tdm;
+pub mod gemm_types;
 pub mod reduce_sum;
+pub mod rmsnorm;
 pub mod saxpy;
 pub mod softmax;
 pub mod stochastic_round;
 pub mod transpose;
 
-/// Every example.
-pub fn all() -> Vec<wavesmith::Kernel> {
+use wavesmith::Kernel;
+use wavesmith::Target::{self, *};
+
+/// Every example. Not every target runs them all: see [`targets_of`].
+pub fn all() -> Vec<Kernel> {
     vec![
         saxpy::saxpy::kernel(),
         copy_nt::copy_nt::kernel(),
@@ -18,5 +30,32 @@ pub fn all() -> Vec<wavesmith::Kernel> {
         transpose::transpose::kernel(),
         collatz::collatz::kernel(),
         stochastic_round::stochastic_round::kernel(),
+        rmsnorm::rmsnorm::kernel(),
+        gemm_f16::gemm_f16::kernel(),
+        gemm_types::gemm_bf16::kernel(),
+        gemm_types::gemm_f32::kernel(),
+        gemm_types::gemm_f64::kernel(),
+        gemm_types::gemm_i8::kernel(),
+        gemm_types::gemm_fp8::kernel(),
+        gemm_types::gemm_fp8_fnuz::kernel(),
+        gemm_bias_silu::gemm_bias_silu::kernel(),
+        gemm_contract::gemm_contract::kernel(),
+        gemm_direct_lds::gemm_direct_lds::kernel(),
+        gemm_tdm::gemm_tdm::kernel(),
+        gemm_mxfp4::gemm_mxfp4::kernel(),
+        gemm_pingpong::gemm_pingpong::kernel(),
     ]
+}
+
+/// The targets that have the instructions which an example needs.
+pub fn targets_of(kernel: &Kernel) -> &'static [Target] {
+    match kernel.name() {
+        "gemm_f32" | "gemm_direct_lds" => &[Gfx90a, Gfx942, Gfx950, Gfx1250],
+        "gemm_f64" => &[Gfx90a, Gfx942, Gfx950],
+        "gemm_fp8" => &[Gfx950, Gfx1201, Gfx1250],
+        "gemm_fp8_fnuz" => &[Gfx942],
+        "gemm_mxfp4" => &[Gfx950, Gfx1250],
+        "gemm_tdm" => &[Gfx1250],
+        _ => Target::ALL,
+    }
 }

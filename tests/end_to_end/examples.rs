@@ -1,15 +1,24 @@
-//! Every example, on every target and under every policy, at ragged sizes and at size 0.
+//! The examples that have no tiles, on every target and under every policy, at ragged sizes and at size 0.
 
-use crate::Outcome;
 use crate::kernels::collatz::collatz;
 use crate::kernels::copy_nt::copy_nt;
 use crate::kernels::reduce_sum::reduce_sum;
 use crate::kernels::saxpy::saxpy;
 use crate::kernels::softmax::softmax;
 use crate::kernels::transpose::transpose;
+use crate::{Outcome, kernels};
+use std::sync::LazyLock;
 use wavesmith::prelude::*;
 
 const SIZES: [u32; 6] = [0, 1, 63, 256, 257, 1001];
+
+/// Every example, compiled once for each target that runs it.
+pub static COMPILED: LazyLock<Vec<Compiled>> = LazyLock::new(|| {
+    let compile = |kernel: Kernel| {
+        kernels::targets_of(&kernel).iter().map(move |&target| kernel.compile(target).unwrap())
+    };
+    kernels::all().into_iter().flat_map(compile).collect()
+});
 
 /// Every policy, with every cost where it matters.
 pub fn schedules() -> Vec<Options> {

@@ -5,18 +5,13 @@ mod assembler;
 
 use assembler::assert_llvm_agrees;
 
-use crate::{Outcome, examples, kernels};
+use crate::{Outcome, examples};
 use wavesmith::prelude::*;
 
 #[test]
 #[ignore = "needs LLVM 22"]
-fn every_example_assembles_and_links_to_our_code_object() -> Outcome {
-    for kernel in kernels::all() {
-        for &target in Target::ALL {
-            assert_llvm_agrees(&kernel.compile(target)?);
-        }
-    }
-    Ok(())
+fn every_example_assembles_and_links_to_our_code_object() {
+    examples::COMPILED.iter().for_each(assert_llvm_agrees);
 }
 
 #[test]

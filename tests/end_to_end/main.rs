@@ -23,5 +23,6 @@ mod random;
 mod scheduling;
 mod sharing;
 mod small_floats;
+mod tiles;
 
 type Outcome = Result<(), wavesmith::Error>;

@@ -511,6 +511,8 @@ impl Solver<'_> {
 
     /// Returns whether everything that can run has a type.
     fn finish(&mut self) -> bool {
+        let products = std::mem::take(&mut self.products);
+        products.iter().for_each(|factors| self.default_formats(factors));
         for (of, result) in std::mem::take(&mut self.unsigned) {
             self.terms.apply_default(of);
             if let Shape::Scalar(scalar) = self.terms.shape(of) {
@@ -526,9 +528,7 @@ impl Solver<'_> {
         for (node, types) in std::mem::take(&mut self.conversions) {
             self.conversion(node, types);
         }
-        for factors in std::mem::take(&mut self.products) {
-            self.judge(factors);
-        }
+        products.into_iter().for_each(|factors| self.judge(factors));
         let (mut unknown, mut mistaken) = (None, !self.errors.is_empty());
         self.graph.walk(self.graph.body(), &mut |_, data| {
             for &value in data.operands.iter().chain(&data.results) {

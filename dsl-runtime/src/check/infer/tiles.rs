@@ -19,6 +19,15 @@ pub(super) struct Factors {
     location: Location,
 }
 
+fn exists(formats: Formats) -> bool {
+    Target::ALL.iter().any(|&target| !multipliers(target, formats).is_empty())
+}
+
+/// The types that some target sums such products in.
+fn accumulators(factors: [Scalar; 2], scaled: bool) -> impl Iterator<Item = Scalar> {
+    Scalar::ALL.into_iter().filter(move |&accumulator| exists(Formats { factors, accumulator, scaled }))
+}
+
 impl Solver<'_> {
     fn side(&mut self, length: u32) -> Term {
         self.terms.add(Shape::Side(Static::Number(length)))
@@ -288,6 +297,19 @@ impl Solver<'_> {
         Some(self.terms.add(Shape::Side(blocks)))
     }
 
+    /// Where nothing else decides, a factor has the type of the other, and an accumulator the one that suits them.
+    pub(super) fn default_formats(&mut self, &Factors { elements: [a, b, sum], ref scaling, .. }: &Factors) {
+        if self.terms.open_part(a).or(self.terms.open_part(b)).is_some() {
+            self.terms.unify(a, b);
+        }
+        if let [Shape::Scalar(a), Shape::Scalar(b), Shape::Unknown(_)] =
+            [a, b, sum].map(|term| self.terms.shape(term))
+            && let Some(accumulator) = accumulators([a, b], scaling.is_some()).next()
+        {
+            self.terms.unify(sum, accumulator.into());
+        }
+    }
+
     /// Refuses a product that no target has.
     pub(super) fn judge(&mut self, Factors { elements, scaling, location }: Factors) {
         let scaled = scaling.is_some();
@@ -313,12 +335,8 @@ impl Solver<'_> {
         else {
             return;
         };
-        let exists = |accumulator| {
-            let formats = Formats { factors: [a, b], accumulator, scaled };
-            Target::ALL.iter().any(|&target| !multipliers(target, formats).is_empty())
-        };
-        if !exists(accumulator) {
-            let message = match Scalar::ALL.into_iter().find(|&other| exists(other)) {
+        if !exists(Formats { factors: [a, b], accumulator, scaled }) {
+            let message = match accumulators([a, b], scaled).next() {
                 Some(other) => format!("`{a}` times `{b}` accumulates in `{other}`, not in `{accumulator}`"),
                 None if scaled => format!(
                     "no target multiplies `{a}` by `{b}` with scales; those go with the OCP floats of 8, 6 and 4 bits"
