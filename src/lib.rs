@@ -85,6 +85,7 @@ pub mod __private {
     include_str!("../docs/language.md"),
     include_str!("../docs/host.md"),
     include_str!("../docs/scheduling.md"),
-include_str!("../docs/profiling.md"),
+    include_str!("../docs/tiles.md"),
+    include_str!("../docs/profiling.md"),
 )]
 struct Manual;

@@ -45,7 +45,11 @@ fn scaled(
     c: &mut Matrix<f32>,
     one: e8m0,
 ) {
-    let (left, right) = (a.load::<32, 256>(0, 0), b.load::<32, 256>(0, 0).t());
+    let mut sa = lds_tile::<f8e4m3, 32, 256>();
+    let mut sb = lds_tile::<f6e2m3, 32, 256>();
+    sa.copy_from(a, 0, 0);
+    sb.copy_from(b, 0, 0);
+    let (left, right) = (sa.load(), sb.load().t());
     let single = mma_scaled(left, one, right, 0.5f32 as e8m0, Tile::zeros());
     c.store(0, 0, mma_scaled(left, scales.load(0, 0).exchange(), right, one, single));
 }
