@@ -7,6 +7,7 @@ pub mod check;
 mod compile;
 mod compiled;
 mod emit;
+mod fit;
 pub mod graph;
 pub mod isa;
 pub mod machine;

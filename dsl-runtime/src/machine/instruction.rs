@@ -218,16 +218,9 @@ impl Inst {
 
     /// Whether it must run at the priority of the block that it was written in.
     pub fn heeds_priority(&self) -> bool {
-        let unit = self.unit();
-        unit != Unit::Salu
-            && (!self.origin.floats || unit == Unit::Ds)
+        !self.origin.floats
+            && self.unit() != Unit::Salu
             && !matches!(self.op, Op::Priority(_) | Op::Boundary(_) | Op::Trap(_))
-    }
-
-    /// Whether it must also keep its place among the priority blocks. A prefetch's store to LDS takes its level along
-    /// instead.
-    pub fn is_bound_by_priority(&self) -> bool {
-        !self.origin.floats && self.heeds_priority()
     }
 
     /// Whether it matters even if nothing reads what it writes.

@@ -77,7 +77,7 @@ impl Dependences {
         self.through_registers(insts);
         self.through_scc(insts, read_at_end == Some(Regs::SCC));
         self.through_memory(insts);
-        self.through_markers(insts, |inst| matches!(inst.op, Op::Priority(_)), Inst::is_bound_by_priority);
+        self.through_markers(insts, |inst| matches!(inst.op, Op::Priority(_)), Inst::heeds_priority);
         self.through_markers(
             insts,
             |inst| inst.effect == Effect::Entry || matches!(inst.op, Op::Boundary(_)),

@@ -45,10 +45,11 @@ pub struct Room {
     pub agprs: u32,
     pub lds_bytes: u32,
     pub work_items: u32,
-    /// Whether loops may carry the factors of their last products round.
-    pub rotates: bool,
+    /// How many to leave unused around products.
+    pub spare: u32,
 }
 
+/// Returns the waves for each SIMD that the new order should leave room for.
 pub fn schedule(
     function: &mut Function,
     liveness: &mut Liveness,
@@ -56,13 +57,18 @@ pub fn schedule(
     policy: Policy,
     cost: &Cost,
     room: Room,
-) {
+) -> u32 {
     if policy == Policy::Sequential {
-        return;
+        return 0;
     }
     let target = function.target;
     let mut live = LiveSet::new(function);
-    let limit = limit(target, pressure::peak(function, liveness, &mut live), room);
+    let peak = pressure::peak(function, liveness, &mut live);
+    let (waves, free) = free_registers(target, peak, room);
+    let scalar = peak.scalar.max(target.caps().sgprs as i32 - SCALAR_SLACK);
+    let limit = Demand { scalar, vector: peak.vector.max(free.saturating_sub(VECTOR_SLACK) as i32) };
+    // Products can do with fewer than the source's order has, by reading less far ahead.
+    let shadow_limit = Demand { scalar, vector: free.saturating_sub(room.spare) as i32 };
     let (waits, hazards) = (Waits::new(target, source), Hazards::new(target));
     let mut scheduler =
         Scheduler { target, source, cost, chooser: Chooser::new(policy), limit, waits, hazards };
@@ -79,13 +85,21 @@ pub fn schedule(
             is_default && suits_shadow(&data.insts, &function.patterns),
             data.end.destination() == Some(block),
         );
-        let tail = if is_shadowed && repeats && room.rotates { rotate::lift_tail(data, target) } else { 0 };
+        let tail =
+            if is_shadowed && repeats && room.spare < free { rotate::lift_tail(data, target) } else { 0 };
         let data = &function.blocks[block];
         graph.find(&data.insts, data.end.reads(target));
         let order = if is_shadowed {
             data.insts[..tail].iter().for_each(|inst| live.extend(inst.inputs()));
             let mut pressure = Receding::new(function, &mut live);
-            shadow::order(&data.insts, &graph.predecessors(), target, repeats, &mut pressure, limit)
+            shadow::order(
+                &data.insts,
+                graph.predecessors(),
+                target,
+                repeats.then_some(tail),
+                &mut pressure,
+                shadow_limit,
+            )
         } else {
             pressure.start(function, block, liveness.at_start(block), &live);
             scheduler.order(&data.insts, graph.successors(), &function.patterns, &mut pressure)
@@ -101,6 +115,7 @@ pub fn schedule(
         rotate::finish(function, &rotations);
         *liveness = Liveness::of(function);
     }
+    waves
 }
 
 fn suits_shadow(insts: &[Inst], patterns: &[Pattern]) -> bool {
@@ -109,14 +124,10 @@ fn suits_shadow(insts: &[Inst], patterns: &[Pattern]) -> bool {
     insts.iter().any(|inst| inst.unit() == Unit::Matrix) && !insts.iter().any(has_pattern)
 }
 
-/// Reordering may use the registers that cost no occupancy over what the source's order needs.
-fn limit(target: Target, peak: Demand, room: Room) -> Demand {
-    let caps = target.caps();
+/// The occupancy that the source's order allows, and the vector registers that cost none of it.
+fn free_registers(target: Target, peak: Demand, room: Room) -> (u32, u32) {
     let needed = Registers { vgprs: peak.vector as u32, agprs: room.agprs, sgprs: 0 };
     let waves = occupancy(target, needed, room.lds_bytes, room.work_items);
     let free = vgpr_budget(target, room.work_items, waves).min(room.vgprs).saturating_sub(room.agprs);
-    Demand {
-        scalar: peak.scalar.max(caps.sgprs as i32 - SCALAR_SLACK),
-        vector: peak.vector.max(free.min(caps.vgprs).saturating_sub(VECTOR_SLACK) as i32),
-    }
+    (waves, free.min(target.caps().vgprs))
 }

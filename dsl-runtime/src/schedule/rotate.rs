@@ -36,7 +36,7 @@ pub fn lift_tail(data: &mut BlockData, target: Target) -> usize {
     // What the instructions that stay behind read and write, from the tail's first product on.
     let (mut read, mut written) = (Vec::<Regs>::new(), Vec::<Regs>::new());
     for (index, inst) in insts.iter().enumerate().rev() {
-        is_pinned |= inst.is_bound_by_priority();
+        is_pinned |= inst.heeds_priority();
         if taken >= wanted || (is_pinned && matches!(inst.op, Op::Priority(_))) {
             break;
         }
@@ -55,7 +55,7 @@ pub fn lift_tail(data: &mut BlockData, target: Target) -> usize {
         tail.push(index);
     }
     let Some(&first) = tail.last() else { return 0 };
-    let marker = last_marker(&insts[..first]).filter(|_| insts[first].is_bound_by_priority());
+    let marker = last_marker(&insts[..first]).filter(|_| insts[first].heeds_priority());
     let mut lifted: Vec<Inst> = tail.into_iter().map(|index| insts.remove(index)).chain(marker).collect();
     lifted.reverse();
     let length = lifted.len();
@@ -71,7 +71,7 @@ fn drop_idle_markers(insts: &mut Vec<Inst>) {
     let mut governs = false;
     insts.reverse();
     insts.retain(|inst| {
-        governs |= inst.is_bound_by_priority();
+        governs |= inst.heeds_priority();
         !is_marker(inst) || std::mem::take(&mut governs)
     });
     insts.reverse();
@@ -110,7 +110,9 @@ pub fn finish(function: &mut Function, rotations: &[Rotation]) {
             data.insts.splice(..0, last_marker(&top));
             let before = &mut blocks[Block::new(renamed(block).index() - 1)];
             for (inst, &is_tail) in top.iter().zip(is_tail) {
-                if is_tail { &mut tail } else { &mut before.insts }.push(inst.clone());
+                let is_marker = matches!(inst.op, Op::Priority(_));
+                tail.extend((is_tail || is_marker).then(|| inst.clone()));
+                before.insts.extend((!is_tail || is_marker).then(|| inst.clone()));
             }
             (before.end, before.logical) = (Terminator::Jump(entry), [entry][..].into());
             blocks.push(BlockData { insts: top, logical: [entry][..].into(), ..BlockData::default() });

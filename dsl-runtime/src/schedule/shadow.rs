@@ -3,7 +3,8 @@
 //! It works from the block's end to its start, and times count clocks before the end. Products keep their order and
 //! follow each other as closely as the pipe allows. Any other instruction takes the first free slot that is a whole
 //! latency ahead of what needs it: so loads come just early enough, and take no more registers than that needs.
-//! Accesses are spaced out, since a burst of them would fill a queue and hold up the products behind it.
+//! Accesses are spaced out, since a burst of them would fill a queue and hold up the products behind it. A loop's
+//! prefetches are the exception to lateness: they go at the start of their step.
 
 use super::dependences::{Adjacency, Edge};
 use super::pressure::{Demand, Receding};
@@ -36,6 +37,8 @@ struct Timing {
     position: u32,
     /// The least time before the block's end at which it should issue.
     due: u32,
+    /// For a loop's prefetch, the time at which its step starts, or as soon after as the pipe takes it.
+    home: u32,
 }
 
 struct Planner<'a> {
@@ -49,63 +52,41 @@ struct Planner<'a> {
     last_issues: [u32; PIPES],
 }
 
+/// `tail` is how many of the instructions come from the loop's last iteration, and is `None` if the block is no loop.
 pub fn order(
     insts: &[Inst],
-    graph: &Adjacency,
+    mut graph: Adjacency,
     target: Target,
-    repeats: bool,
+    tail: Option<usize>,
     pressure: &mut Receding,
     limit: Demand,
 ) -> Vec<usize> {
-    let mut planner = Planner::new(insts, target, repeats);
-    let leaders = leaders(insts);
-    let outer_edges = |index: usize| {
-        let leaders = &leaders;
-        graph.of(index).iter().filter(move |edge| leaders[edge.from as usize] != leaders[index])
-    };
-    let mut waiting = vec![0; insts.len()];
-    (0..insts.len()).flat_map(outer_edges).for_each(|edge| waiting[leaders[edge.from as usize]] += 1);
+    let mut planner = Planner::new(insts, target, tail);
+    let mut waiting = std::mem::take(&mut graph.waiting);
     let mut ready: [Vec<usize>; PIPES] = Default::default();
-    for index in (0..insts.len()).filter(|&index| leaders[index] == index && waiting[index] == 0) {
+    for index in (0..insts.len()).filter(|&index| waiting[index] == 0) {
         ready[planner.timings[index].pipe as usize].push(index);
     }
     let mut order = Vec::with_capacity(insts.len());
-    while let Some(leader) = planner.choose(&ready, |inst| pressure.allows(inst, limit)) {
-        let queue = &mut ready[planner.timings[leader].pipe as usize];
-        queue.remove(queue.partition_point(|&other| other < leader));
-        for chosen in (0..=leader).rev().take_while(|&index| leaders[index] == leader) {
-            let issued = planner.issue(chosen, chosen == leader);
-            pressure.recede(&insts[chosen]);
-            order.push(chosen);
-            for &edge in outer_edges(chosen) {
-                let (earlier, due) = (leaders[edge.from as usize], issued + planner.latency(edge, target));
-                let timing = &mut planner.timings[earlier];
-                timing.due = timing.due.max(due);
-                waiting[earlier] -= 1;
-                if waiting[earlier] == 0 {
-                    let queue = &mut ready[timing.pipe as usize];
-                    queue.insert(queue.partition_point(|&other| other < earlier), earlier);
-                }
+    while let Some(chosen) = planner.choose(&ready, |inst| pressure.allows(inst, limit)) {
+        let queue = &mut ready[planner.timings[chosen].pipe as usize];
+        queue.remove(queue.partition_point(|&other| other < chosen));
+        let issued = planner.issue(chosen);
+        pressure.recede(&insts[chosen]);
+        order.push(chosen);
+        for &edge in graph.of(chosen) {
+            let (earlier, due) = (edge.from as usize, issued + planner.latency(edge, issued, target));
+            let timing = &mut planner.timings[earlier];
+            timing.due = timing.due.max(due);
+            waiting[earlier] -= 1;
+            if waiting[earlier] == 0 {
+                let queue = &mut ready[timing.pipe as usize];
+                queue.insert(queue.partition_point(|&other| other < earlier), earlier);
             }
         }
     }
     order.reverse();
     order
-}
-
-/// For each instruction, the last of those that it is placed with. Neighbours that take a priority of their own along
-/// stay together, so that the level changes once for them all.
-fn leaders(insts: &[Inst]) -> Vec<usize> {
-    let mut leaders: Vec<usize> = (0..insts.len()).collect();
-    if insts.iter().any(|inst| matches!(inst.op, Op::Priority(_))) {
-        let has_own_level = |inst: &Inst| inst.heeds_priority() && !inst.is_bound_by_priority();
-        for index in
-            (1..insts.len()).rev().filter(|&index| insts[index - 1..=index].iter().all(has_own_level))
-        {
-            leaders[index - 1] = leaders[index];
-        }
-    }
-    leaders
 }
 
 fn pipe(inst: &Inst) -> Pipe {
@@ -118,34 +99,44 @@ fn pipe(inst: &Inst) -> Pipe {
 }
 
 impl<'a> Planner<'a> {
-    fn new(insts: &'a [Inst], target: Target, repeats: bool) -> Self {
+    fn new(insts: &'a [Inst], target: Target, tail: Option<usize>) -> Self {
         let clocks = &target.caps().latencies.clocks;
         let (mut position, mut counts) = (0, [0; PIPES]);
         let mut timings = Vec::with_capacity(insts.len());
         for inst in insts {
             let spacing = inst.product(target).map_or(0, |(_, clocks)| clocks);
-            timings.push(Timing { pipe: pipe(inst), spacing, position, due: 0 });
+            timings.push(Timing { pipe: pipe(inst), spacing, position, home: 0, due: 0 });
             counts[pipe(inst) as usize] += 1;
             position += spacing;
         }
+        let (repeats, lead) = (tail.is_some(), timings[tail.unwrap_or(0)].position);
+        let mut home = u32::MAX;
         let ends_in_barrier = repeats && insts.iter().any(|inst| matches!(inst.op, Op::Drain(_)));
         for (timing, inst) in timings.iter_mut().zip(insts) {
-            // The accesses of a kind are spread over no more than half of the products' time.
-            let share = position / (2 * counts[timing.pipe as usize]);
+            // The accesses of a kind are spread over no more than three quarters of the products' time.
+            let share = 3 * position / (4 * counts[timing.pipe as usize]);
             match timing.pipe {
                 Pipe::Lds => timing.spacing = share.min(clocks.lds_spacing),
                 Pipe::Memory => timing.spacing = share.min(clocks.memory_spacing),
                 Pipe::Matrix | Pipe::Other => {}
             }
-            // A copy that the next iteration awaits stays as early as the source has it.
-            if repeats && inst.is_transfer() {
-                timing.due = (position - timing.position).min(clocks.memory);
+            if repeats && timing.pipe == Pipe::Memory && (inst.is_transfer() || !inst.dsts.is_empty()) {
+                home = (position - timing.position + lead).min(home.saturating_sub(timing.spacing));
+                timing.home = home;
+                timing.due = home.min(clocks.memory);
             }
             if ends_in_barrier && timing.pipe == Pipe::Lds && inst.effect != Effect::None {
-                timing.due = clocks.lds;
+                timing.due = clocks.lds_drain;
             }
         }
-        Planner { insts, clocks, timings, repeats, now: 0, last_issues: [0; PIPES] }
+        Planner {
+            insts,
+            clocks,
+            timings,
+            repeats,
+            now: if repeats { clocks.branch } else { 0 },
+            last_issues: [0; PIPES],
+        }
     }
 
     /// The first time at which a ready instruction could be placed.
@@ -156,22 +147,28 @@ impl<'a> Planner<'a> {
 
     /// The instruction that can be placed soonest, of those that `fits` the registers; or else the latest in the source.
     fn choose(&self, ready: &[Vec<usize>; PIPES], fits: impl Fn(&Inst) -> bool) -> Option<usize> {
-        let mut best = (u32::MAX, *ready.iter().filter_map(|queue| queue.last()).max()?);
+        let mut best = ((u32::MAX, 0, false), *ready.iter().filter_map(|queue| queue.last()).max()?);
         for (pipe, queue) in ready.iter().enumerate() {
             // Products out of order would keep more factors alive.
             let window = if pipe == Pipe::Matrix as usize { 1 } else { WINDOW };
             for &index in queue.iter().rev().take(window) {
-                if self.time(index) < best.0 && fits(&self.insts[index]) {
-                    best = (self.time(index), index);
+                // Stores go last, which gives what they store the longest to arrive.
+                let rank = (
+                    self.time(index),
+                    pipe,
+                    pipe == Pipe::Lds as usize && !self.insts[index].dsts.is_empty(),
+                );
+                if rank < best.0 && fits(&self.insts[index]) {
+                    best = (rank, index);
                 }
             }
         }
         Some(best.1)
     }
 
-    /// Places an instruction, in its own time or else straight before the last, and gives that time.
-    fn issue(&mut self, index: usize, in_own_time: bool) -> u32 {
-        let (inst, issued) = (&self.insts[index], if in_own_time { self.time(index) } else { self.now });
+    /// Places an instruction, and gives its time.
+    fn issue(&mut self, index: usize) -> u32 {
+        let (inst, issued) = (&self.insts[index], self.time(index));
         let is_marker = inst.is_free()
             || matches!(inst.op, Op::Drain(_) | Op::Await(_) | Op::Boundary(_) | Op::Priority(_));
         self.now = issued + if is_marker { 0 } else { self.clocks.slot };
@@ -180,7 +177,7 @@ impl<'a> Planner<'a> {
     }
 
     /// How long after the first instruction of an edge the second can issue without a stall.
-    fn latency(&self, edge: Edge, target: Target) -> u32 {
+    fn latency(&self, edge: Edge, issued: u32, target: Target) -> u32 {
         let [(first, from), (second, to)] =
             [edge.from, edge.to].map(|index| (&self.insts[index as usize], self.timings[index as usize]));
         let awaits_copy = first.is_transfer()
@@ -189,12 +186,11 @@ impl<'a> Planner<'a> {
         match from.pipe {
             Pipe::Matrix if edge.carries_value && to.pipe == Pipe::Matrix => from.spacing,
             Pipe::Matrix if edge.carries_value => from.spacing + 4 * self.clocks.slot,
-            Pipe::Lds if edge.carries_value || matches!(second.op, Op::Drain(_)) || second.is_transfer() => {
-                self.clocks.lds
-            }
+            Pipe::Lds if edge.carries_value => self.clocks.lds,
+            Pipe::Lds if matches!(second.op, Op::Drain(_)) || second.is_transfer() => self.clocks.lds_drain,
             Pipe::Memory if edge.carries_value || awaits_copy => match to.position - from.position {
-                // What a prefetch gains here, the one that the loop carries round would lose.
-                distance @ 1.. if self.repeats => distance.min(self.clocks.memory),
+                // To go further would drag along what must come before it.
+                1.. if self.repeats => from.home.saturating_sub(issued).min(self.clocks.memory),
                 _ => self.clocks.memory,
             },
             _ if first.opcode() == Some(Opcode::SBarrierSignal) => self.clocks.barrier,

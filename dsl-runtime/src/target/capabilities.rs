@@ -129,6 +129,7 @@ const GFX950: Capabilities = Capabilities {
     lds_pool: 160 * KIB,
     lds_granule: 1280,
     hazards: hazards::GFX950,
+    latencies: &latencies::CDNA4,
     products: &latencies::GFX950_PRODUCTS,
     matrix: &matrix::MFMA,
     sharing: &sharing::GFX950,

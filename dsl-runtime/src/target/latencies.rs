@@ -74,6 +74,8 @@ pub struct Clocks {
     /// From an access to its result.
     pub lds: u32,
     pub memory: u32,
+    /// From an LDS access to a barrier that waits for it. Less is allowed, since LDS stands idle meanwhile.
+    pub lds_drain: u32,
     /// From one of a wave's accesses to the next that need not queue.
     pub lds_spacing: u32,
     pub memory_spacing: u32,
@@ -82,27 +84,32 @@ pub struct Clocks {
     pub memory_burst: u32,
     /// From signalling a barrier to its opening.
     pub barrier: u32,
+    /// From a loop's last instruction to its first.
+    pub branch: u32,
     /// The products that cover a barrier and the first reads after it.
     pub tail: u32,
 }
 
-pub(super) const CDNA: Latencies = Latencies {
-    valu: 1,
-    trans: 4,
-    lds: 5,
-    scalar_memory: 8,
-    vector_memory: 80,
-    clocks: Clocks {
-        slot: 4,
-        lds: 128,
-        memory: 800,
-        lds_spacing: 32,
-        memory_spacing: 64,
-        lds_burst: 64,
-        memory_burst: 256,
-        tail: 192,
-        barrier: 32,
-    },
+const CDNA_CLOCKS: Clocks = Clocks {
+    slot: 4,
+    lds: 128,
+    lds_drain: 96,
+    memory: 800,
+    lds_spacing: 32,
+    memory_spacing: 128,
+    lds_burst: 64,
+    memory_burst: 256,
+    barrier: 32,
+    branch: 28,
+    tail: 192,
+};
+
+pub(super) const CDNA: Latencies =
+    Latencies { valu: 1, trans: 4, lds: 5, scalar_memory: 8, vector_memory: 80, clocks: CDNA_CLOCKS };
+/// Its LDS has twice the banks.
+pub(super) const CDNA4: Latencies = Latencies {
+    clocks: Clocks { lds: 112, lds_drain: 64, lds_spacing: 16, tail: 160, ..CDNA_CLOCKS },
+    ..CDNA
 };
 pub(super) const RDNA: Latencies = Latencies {
     valu: 5,
@@ -113,13 +120,12 @@ pub(super) const RDNA: Latencies = Latencies {
     clocks: Clocks {
         slot: 1,
         lds: 80,
-        memory: 800,
+        lds_drain: 64,
         lds_spacing: 16,
-        memory_spacing: 32,
-        lds_burst: 48,
-        memory_burst: 160,
+        lds_burst: 96,
+        branch: 22,
         tail: 128,
-        barrier: 32,
+        ..CDNA_CLOCKS
     },
 };
 

@@ -4,38 +4,17 @@
 //! path to begin with. A marker can then go if all paths reach it at its own level, or if all paths from it meet
 //! another before anything that heeds priority.
 
-use crate::graph::Declarations;
-use crate::machine::{Function, Inst, Op, Terminator};
+use crate::machine::{Function, Op, Terminator};
 use cranelift_entity::{EntityRef, EntitySet};
 
-pub fn place_priorities(function: &mut Function, declarations: &Declarations) {
-    if declarations.priorities.is_empty() {
+pub fn place_priorities(function: &mut Function) {
+    if !function.insts().any(|inst| matches!(inst.op, Op::Priority(_))) {
         return;
     }
-    mark_prefetches(function, declarations);
     // Repeats go first: of a marker before a loop and the same one inside it, it is the inner one that should go.
     remove_repeated(function);
     remove_unheeded(function);
     remove_repeated(function);
-}
-
-/// Those had no markers, so that they could be scheduled anywhere.
-fn mark_prefetches(function: &mut Function, declarations: &Declarations) {
-    let is_unmarked = |inst: &Inst| inst.heeds_priority() && !inst.is_bound_by_priority();
-    for data in function.blocks.values_mut().filter(|data| data.insts.iter().any(is_unmarked)) {
-        let mut around = None;
-        for inst in std::mem::take(&mut data.insts) {
-            if is_unmarked(&inst) {
-                data.insts.extend([Inst::priority_marker(declarations, inst.origin), inst]);
-                data.insts.extend(around.clone());
-            } else {
-                if let Op::Priority(_) = inst.op {
-                    around = Some(inst.clone());
-                }
-                data.insts.push(inst);
-            }
-        }
-    }
 }
 
 fn remove_repeated(function: &mut Function) {

@@ -274,7 +274,7 @@ impl<'a> Selector<'a> {
 
     fn push(&mut self, inst: Inst) {
         let inst = Inst { origin: self.origin, ..inst };
-        if inst.is_bound_by_priority() {
+        if inst.heeds_priority() {
             self.mark_priority();
         }
         self.current().insts.push(inst);

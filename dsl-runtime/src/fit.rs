@@ -1,0 +1,128 @@
+//! Selects, schedules and allocates, as often as it takes to fit a kernel in its registers.
+//!
+//! Takes a legalised graph, and gives machine code in physical registers. Nothing is spilled: where the registers do
+//! not suffice, each further attempt gives up something that makes code faster.
+
+use crate::allocate::{Budget, Failure, allocate, settle};
+use crate::check::uniformity::Uniformity;
+use crate::compile::dump;
+use crate::emit::internal;
+use crate::graph::{Declarations, Diagnostic, Graph, Operation};
+use crate::isa::File;
+use crate::machine::abi::Layout;
+use crate::machine::{self, Selected, Thrift};
+use crate::object::{self, Registers};
+use crate::options::Options;
+use crate::passes::{self, Ranges};
+use crate::schedule::{Policy, Room, schedule};
+use crate::target::Target;
+
+/// The vector registers that the scheduler leaves unused around products, since tuples that come and go leave gaps:
+/// at first, and then in each further attempt. The last has no reading ahead at all.
+const SPARE: [u32; 3] = [8, 24, u32::MAX];
+
+struct Fitter<'a> {
+    ranges: &'a Ranges,
+    layout: &'a Layout,
+    uniformity: Uniformity,
+    target: Target,
+    options: &'a Options,
+    room: Room,
+}
+
+struct Fitted {
+    selected: Selected,
+    registers: Registers,
+    /// The waves that fit on a SIMD, and how many the scheduler meant to.
+    waves: u32,
+    aim: u32,
+}
+
+pub fn fit(
+    graph: &Graph,
+    ranges: &Ranges,
+    layout: &Layout,
+    target: Target,
+    options: &Options,
+) -> Result<(Selected, Registers), Diagnostic> {
+    let room = Room {
+        vgprs: vgpr_budget(&graph.declarations, target)?,
+        agprs: 0,
+        lds_bytes: layout.lds_bytes,
+        work_items: graph.declarations.workgroup_size().iter().product(),
+        spare: SPARE[0],
+    };
+    let fitter = Fitter { ranges, layout, uniformity: Uniformity::of(graph), target, options, room };
+    let hoisted = passes::hoist(graph, &fitter.uniformity);
+    let hoisted = hoisted.as_ref().unwrap_or(graph);
+    let is_full = |outcome: &Result<Fitted, Failure>| matches!(outcome, Err(Failure::Full(_)));
+
+    let mut outcome = fitter.attempt(hoisted, options.policy, Thrift::None, SPARE[0]);
+    if graph.nodes.values().any(|node| matches!(node.operation, Operation::Product(_))) {
+        if let Ok(first) = &outcome
+            && first.waves < first.aim
+            && let Ok(second) = fitter.attempt(hoisted, options.policy, Thrift::None, SPARE[1])
+            && second.waves > first.waves
+        {
+            outcome = Ok(second);
+        }
+        for spare in SPARE.into_iter().skip(1) {
+            if matches!(&outcome, Err(Failure::Full(peak)) if peak.file != File::Scalar) {
+                outcome = fitter.attempt(hoisted, options.policy, Thrift::None, spare);
+            }
+        }
+    }
+    // Without hoisting or keeping addresses, then in the source's order too, then with uniform values in vector registers.
+    for policy in [options.policy, Policy::Sequential] {
+        if is_full(&outcome) {
+            outcome = fitter.attempt(graph, policy, Thrift::VectorRegisters, SPARE[1]);
+        }
+    }
+    if matches!(&outcome, Err(Failure::Full(peak)) if peak.file == File::Scalar) {
+        outcome = fitter.attempt(graph, Policy::Sequential, Thrift::ScalarRegisters, SPARE[1]);
+    }
+    match outcome {
+        Ok(Fitted { selected, registers, .. }) => Ok((selected, registers)),
+        Err(Failure::Full(peak)) => Err(peak.diagnostic(graph, target)),
+        Err(Failure::Unsound(verdict)) => Err(internal(graph.declarations.location.into(), verdict)),
+    }
+}
+
+impl Fitter<'_> {
+    fn attempt(&self, graph: &Graph, policy: Policy, thrift: Thrift, spare: u32) -> Result<Fitted, Failure> {
+        let Room { vgprs, lds_bytes, work_items, .. } = self.room;
+        let generous = thrift == Thrift::None && spare == SPARE[0];
+        let mut selected =
+            machine::select(graph, self.ranges, &self.uniformity, self.layout, self.target, thrift);
+        let function = &mut selected.function;
+        if generous && policy != Policy::Sequential {
+            machine::advance_addresses(function);
+        }
+        let mut liveness = machine::remove_dead_code(function);
+        let room = Room { agprs: settle(function, &mut liveness, vgprs), spare, ..self.room };
+        dump("select", function);
+        let aim =
+            schedule(function, &mut liveness, &graph.declarations.source, policy, &self.options.cost, room);
+        dump("schedule", function);
+        let registers = allocate(function, &liveness, Budget { vgprs, generous })?;
+        dump("allocate", function);
+        let waves =
+            object::occupancy(self.target, Registers { sgprs: 0, ..registers }, lds_bytes, work_items);
+        Ok(Fitted { selected, registers, waves, aim })
+    }
+}
+
+fn vgpr_budget(declarations: &Declarations, target: Target) -> Result<u32, Diagnostic> {
+    let most = target.caps().max_waves_per_simd;
+    let waves = match &declarations.waves_per_simd {
+        Some(waves) if waves.value.known() > most => {
+            return Err(Diagnostic::new(
+                waves.location,
+                format!("a SIMD of {target} holds at most {most} waves"),
+            ));
+        }
+        waves => waves.as_ref().map_or(1, |waves| waves.value.known()),
+    };
+    let limit = declarations.max_vgprs.as_ref().map_or(u32::MAX, |limit| limit.value.known().max(1));
+    Ok(object::vgpr_budget(target, declarations.workgroup_size().iter().product(), waves).min(limit))
+}
