@@ -25,10 +25,10 @@ fn direct(#[aligned(16)] a: &Matrix<f32>, c: &mut Matrix<f32>) {
 }
 
 #[kernel(targets(gfx942))]
-fn direct_unaligned(a: &Matrix<u8>, c: &mut Matrix<u8>) {
+fn direct_from_mutable(c: &mut Matrix<u8>) {
     let mut s = lds_tile::<u8, 32, 32>();
     #[copy(via = direct)]
-    s.copy_from(a, 0, 0);
+    s.copy_from(c, 0, 32);
     c.store(0, 0, s.load());
 }
 
