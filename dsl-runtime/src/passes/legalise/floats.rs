@@ -24,11 +24,21 @@ pub fn is_nan(b: &mut Builder, x: Value) -> Value {
 
 /// The same value, but never a signalling NaN, which the hardware's minimum and maximum would not ignore.
 pub fn quiet(b: &mut Builder, x: Value) -> Value {
-    let is_quiet = match b.graph.expression(x) {
-        Some((operator, _)) => !matches!(operator, Bitcast | Join | AsHalf | Select | Neg | Abs),
-        None => b.graph.constant(x).is_some_and(|bits| !float_value(b.scalar(x), bits).is_nan()),
+    if is_quiet(&b.graph, x, 2) { x } else { b.op(FastMax, &[x, x]) }
+}
+
+/// Arithmetic gives no signalling NaN. Operations that only move bits are looked through, so many deep.
+fn is_quiet(graph: &Graph, x: Value, depth: u32) -> bool {
+    let Some(data) = graph.producer(x) else {
+        return graph.constant(x).is_some_and(|bits| !float_value(graph.scalar(x), bits).is_nan());
     };
-    if is_quiet { x } else { b.op(FastMax, &[x, x]) }
+    let all_are = |moved: &[Value]| depth > 0 && moved.iter().all(|&x| is_quiet(graph, x, depth - 1));
+    match data.operation {
+        Operation::Assign(Select) => all_are(&data.operands[1..]),
+        Operation::Assign(Neg | Abs) | Operation::Wave(WaveOp::Butterfly(_)) => all_are(&data.operands),
+        Operation::Assign(operator) => !matches!(operator, Bitcast | Join | AsHalf),
+        _ => matches!(data.operation, Operation::Product(_)),
+    }
 }
 
 /// The `u32` that holds a float's sign, and the sign's bit in it.

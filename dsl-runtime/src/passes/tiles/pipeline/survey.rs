@@ -241,6 +241,38 @@ impl Surveyor<'_> {
         needed.iter().collect()
     }
 
+    /// The LDS tile that a node gives all of its contents.
+    fn filled(&self, data: &NodeData) -> Option<Lds> {
+        let (TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. })) = data.operation.tile()?
+        else {
+            return None;
+        };
+        let is_whole = view.spread == Spread::Group
+            && view.shape == lds_tile(self.declarations, view.lds).0.shape
+            && data.operands[..3].iter().all(|&index| self.graph.constant(index) == Some(0));
+        is_whole.then_some(view.lds)
+    }
+
+    /// Finds the LDS tiles that a region may read as the loop, whose nodes are `inside`, left them: those
+    /// that it has not just filled itself.
+    fn find_readers(&self, region: Region, inside: &EntitySet<Node>, read: &mut EntitySet<Lds>) {
+        let mut fresh = Vec::new();
+        for &node in self.graph.regions[region].nodes.iter().filter(|&&node| !inside.contains(node)) {
+            let data = &self.graph.nodes[node];
+            if let Some(TileOp::LoadLds(view)) = data.operation.tile()
+                && !fresh.contains(&view.lds)
+            {
+                read.insert(view.lds);
+            }
+            fresh.extend(self.filled(data).filter(|lds| !fresh.contains(lds)));
+            // Whatever has regions may contain the loop.
+            for &inner in &data.regions {
+                fresh.clear();
+                self.find_readers(inner, inside, read);
+            }
+        }
+    }
+
     fn fills(&self, body: Region) -> (Vec<Fill>, bool) {
         let graph = self.graph;
         let is_read = |operation: &TileOp| matches!(operation, TileOp::LoadLds(_));
@@ -254,14 +286,7 @@ impl Surveyor<'_> {
             }
         });
         let mut read_outside = EntitySet::<Lds>::new();
-        graph.walk(graph.body(), &mut |node, data| {
-            read_outside.extend(
-                data.operation
-                    .tile()
-                    .filter(|&operation| is_read(operation) && !nodes.contains(node))
-                    .and_then(TileOp::lds),
-            );
-        });
+        self.find_readers(graph.body(), &nodes, &mut read_outside);
         let fill = |&node: &Node| {
             let data = &graph.nodes[node];
             let operation = data.operation.tile()?;
@@ -269,9 +294,7 @@ impl Surveyor<'_> {
                 return None;
             };
             let (lds, [first, others @ ..]) = (view.lds, &accesses[&view.lds][..]) else { return None };
-            let is_whole = view.spread == Spread::Group
-                && view.shape == lds_tile(self.declarations, lds).0.shape
-                && data.operands[..3].iter().all(|&index| graph.constant(index) == Some(0));
+            let is_whole = self.filled(data).is_some();
             let is_only = first.0 == node
                 && others.iter().all(|(_, other)| is_read(other) || matches!(other, TileOp::Wait(_)));
             let is_early = !data.operands.iter().any(|&operand| self.late.contains(operand))
