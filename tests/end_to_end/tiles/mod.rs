@@ -2,6 +2,7 @@
 //!
 //! The data are small whole numbers with no pattern, so sums are exact in any order and results must be equal.
 
+mod code;
 mod elements;
 mod gemm;
 mod graph;

@@ -56,10 +56,12 @@ impl<'a> Place<'a> {
         if self.gathered.is_some() { Rows::Any } else { Rows::Adjacent(self.size[Dim::Row]) }
     }
 
-    pub fn is_regular(&self, b: &mut Builder, transfer: Option<TransferKind>) -> Value {
+    pub fn is_regular_for(&self, b: &mut Builder, transfer: TransferKind) -> Value {
         match self.access.tested {
             Some(_) => b.bool(true),
-            None => self.source.is_regular(b, self.origin, (self.rows(), self.size), [false; 2], transfer),
+            None => {
+                self.source.is_regular(b, self.origin, (self.rows(), self.size), [false; 2], Some(transfer))
+            }
         }
     }
 
@@ -169,22 +171,22 @@ impl<'a> Place<'a> {
     }
 
     pub fn load(&self, b: &mut Builder, layout: &Layout) -> Fragment {
-        let (element, is_regular) = (self.source.element, self.is_regular(b, None));
+        let element = self.source.element;
         let order = layout.starting_with(layout.vector(Dim::Column, element));
+        let is_regular = match self.access.tested {
+            Some(_) => b.bool(true),
+            None => {
+                let tests = [self.source.is_narrow(b, self.rows()), self.has_whole_vectors(b, &order)];
+                b.op(And, &tests)
+            }
+        };
         let words = b.either(is_regular, |b, is_regular| {
             if !is_regular {
                 return self.load_irregular(b, &order);
             }
-            let (window, first_row, mut packer) = (self.window(b), b.u32(0), Packer::default());
-            for vector in self.vectors(b, &order, first_row, true) {
-                for (byte, bytes) in vector.pieces() {
-                    let offset = window.offset(b, vector.lane, vector.at, byte, vector.length - 1);
-                    self.load_bytes(b, &window, offset, bytes)
-                        .into_iter()
-                        .for_each(|word| packer.push(b, word, 8 * bytes.min(4) as usize));
-                }
-            }
-            packer.words.into()
+            let (window, first_row) = (self.window(b), b.u32(0));
+            let vectors = self.vectors(b, &order, first_row, true);
+            self.load_vectors(b, &window, &vectors).into()
         });
         Fragment { element, len: layout.len(), parts: words.into_vec() }.reordered(
             b,
@@ -193,25 +195,59 @@ impl<'a> Place<'a> {
         )
     }
 
+    fn has_whole_vectors(&self, b: &mut Builder, layout: &Layout) -> Value {
+        let columns = self.source.inside(b, Dim::Column, self.origin[Dim::Column], self.size[Dim::Column]);
+        is_multiple(b, columns, 1 << layout.vector(Dim::Column, self.source.element).len())
+    }
+
     /// The layout's slots must start with its vector.
     pub fn load_irregular(&self, b: &mut Builder, layout: &Layout) -> Values {
-        let element = self.source.element;
-        self.each_band(b, words_for(element, layout.len()), |b, window, band| {
-            let mut packer = Packer::default();
-            for Vector { lane, at, bytes, .. } in self.vectors(b, layout, band, true) {
-                for byte in (0..bytes).step_by(element.bytes() as usize) {
-                    let offset = window.offset(b, lane, at, byte, 8 * byte / element.bits());
-                    for mut word in self.load_bytes(b, window, offset, element.bytes()) {
-                        if element.bits() < 8 {
-                            let mask = window.byte_mask(b, lane, at, byte);
-                            word = b.op(And, &[word, mask]);
-                        }
-                        packer.push(b, word, 8 * element.bytes().min(4) as usize);
-                    }
+        let is_whole = self.has_whole_vectors(b, layout);
+        self.each_band(b, words_for(self.source.element, layout.len()), |b, window, band| {
+            let vectors = self.vectors(b, layout, band, true);
+            match b.graph.constant(is_whole) {
+                Some(1) => self.load_vectors(b, window, &vectors),
+                _ => self.load_elements(b, window, &vectors),
+            }
+        })
+    }
+
+    fn load_vectors(&self, b: &mut Builder, window: &Window, vectors: &[Vector]) -> Vec<Value> {
+        let mut packer = Packer::default();
+        for vector in vectors {
+            for (byte, bytes) in vector.pieces() {
+                let offset = window.offset(b, vector.lane, vector.at, byte, vector.length - 1);
+                for word in self.load_bytes(b, window, offset, bytes) {
+                    packer.push(b, word, 8 * bytes.min(4) as usize);
                 }
             }
-            packer.words
-        })
+        }
+        packer.words
+    }
+
+    /// A column at a time, so that the test of each is soon done with.
+    fn load_elements(&self, b: &mut Builder, window: &Window, vectors: &[Vector]) -> Vec<Value> {
+        let (element, size) = (self.source.element, vectors[0].bytes);
+        let mut loads: Vec<(usize, u32)> = (0..vectors.len())
+            .flat_map(|i| (0..size).step_by(element.bytes() as usize).map(move |byte| (i, byte)))
+            .collect();
+        loads.sort_by_key(|&(i, byte)| (vectors[i].at[Dim::Column], byte));
+        let mut words = vec![b.u32(0); (vectors.len() * size as usize).div_ceil(4)];
+        for (i, byte) in loads {
+            let (Vector { lane, at, .. }, place) = (vectors[i], i * size as usize + byte as usize);
+            let offset = window.offset(b, lane, at, byte, 8 * byte / element.bits());
+            for (word, mut loaded) in
+                words[place / 4..].iter_mut().zip(self.load_bytes(b, window, offset, element.bytes()))
+            {
+                if element.bits() < 8 {
+                    let mask = window.byte_mask(b, lane, at, byte);
+                    loaded = b.op(And, &[loaded, mask]);
+                }
+                let placed = b.op_constant(Shl, loaded, place as u64 % 4 * 8);
+                *word = b.op(Or, &[*word, placed]);
+            }
+        }
+        words
     }
 
     pub fn store(&self, b: &mut Builder, layout: &Layout, tile: &Fragment) {

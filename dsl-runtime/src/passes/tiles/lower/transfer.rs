@@ -20,7 +20,7 @@ pub struct Mover<'a> {
 impl Mover<'_> {
     /// An irregular tile goes through registers after all.
     pub fn copy(&self, b: &mut Builder) {
-        let is_regular = self.from.is_regular(b, Some(self.kind));
+        let is_regular = self.from.is_regular_for(b, self.kind);
         b.either(is_regular, |b, is_regular| {
             match self.kind {
                 _ if !is_regular => {

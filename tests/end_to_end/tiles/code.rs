@@ -1,0 +1,179 @@
+//! What tiles cost: the instructions that the compiler chooses for them.
+
+use super::{Grid, everywhere, on, parameters};
+use crate::Outcome;
+use crate::kernels::gemm_contract::gemm_contract;
+use crate::kernels::gemm_f16::gemm_f16;
+use crate::listing::{code, load_waits, starting};
+use wavesmith::prelude::*;
+use wavesmith::{Error, Profiler};
+
+fn is_product(line: &str) -> bool {
+    line.starts_with("v_mfma") || line.starts_with("v_wmma")
+}
+
+/// The first loop that has a product in it.
+fn main_loop(compiled: &Compiled) -> Vec<&str> {
+    let lines = code(compiled);
+    let body = |end: usize| {
+        let label = format!("{}:", lines[end].strip_prefix("s_cbranch")?.split(' ').nth(1)?);
+        let body = &lines[lines[..end].iter().position(|&line| line == label)?..end];
+        body.iter().any(|line| is_product(line)).then(|| body.to_vec())
+    };
+    (0..lines.len()).find_map(body).expect("there is such a loop")
+}
+
+fn count(lines: &[&str], prefixes: &[&str]) -> usize {
+    lines.iter().filter(|line| prefixes.iter().any(|prefix| line.starts_with(prefix))).count()
+}
+
+#[test]
+fn the_main_loop_has_one_barrier_a_step_and_no_vector_arithmetic() -> Outcome {
+    let check = |_: &Device, compiled: &Compiled| {
+        let lines = main_loop(compiled);
+        assert_eq!(count(&lines, &["s_barrier"]) - count(&lines, &["s_barrier_wait"]), 2);
+        assert_eq!(count(&lines, &["v_"]), count(&lines, &["v_mfma", "v_wmma", "v_nop"]), "{lines:#?}");
+        Ok(())
+    };
+    everywhere(&gemm_f16::kernel(), check)?;
+    let large = parameters([("BM", 256), ("BN", 256)]);
+    on(&[Target::Gfx90a, Target::Gfx942, Target::Gfx950, Target::Gfx1250], &gemm_f16::kernel(), &large, check)
+}
+
+#[test]
+fn only_a_large_tile_takes_accumulation_registers() -> Outcome {
+    let agprs = |side| {
+        Ok::<_, Error>(
+            gemm_f16::kernel()
+                .compile_with(Target::Gfx942, &parameters([("BM", side), ("BN", side)]))?
+                .stats()
+                .agprs,
+        )
+    };
+    assert_eq!((agprs(128)?, agprs(256)?), (0, 256));
+    Ok(())
+}
+
+#[test]
+fn lds_tiles_have_no_bank_conflicts() -> Outcome {
+    for depth in [32, 64] {
+        on(
+            Target::ALL,
+            &gemm_f16::kernel(),
+            &parameters([("BM", 64), ("BN", 64), ("BK", depth)]),
+            |_, compiled| {
+                let profile = Profiler::new(compiled.target()).profile(|device| {
+                    let factor = device.zeros_matrix(64, 2 * depth)?;
+                    gemm_f16::launch_with(
+                        device,
+                        compiled,
+                        1,
+                        &factor,
+                        &factor,
+                        &mut device.zeros_matrix(64, 64)?,
+                    )
+                })?;
+                assert_eq!(profile.bank_conflict_cycles(), 0);
+                Ok(())
+            },
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_factor_stored_the_other_way_round_is_still_read_in_vectors() -> Outcome {
+    everywhere(&gemm_contract::kernel(), |_, compiled| {
+        let lines = main_loop(compiled);
+        let transposes = matches!(compiled.target(), Target::Gfx950 | Target::Gfx1250);
+        assert_eq!(count(&lines, &["ds_read_b64_tr_b16", "ds_load_tr16_b128"]) > 0, transposes);
+        assert_eq!(count(&lines, &["ds_read_u16", "ds_load_u16", "ds_write_b16", "ds_store_b16"]), 0);
+        Ok(())
+    })
+}
+
+#[kernel(workgroup = WAVE_SIZE)]
+fn three_arrays(
+    #[aligned(16)]
+    #[multiple_of(8)]
+    x: &Matrix<f32>,
+    y: &mut Matrix<f32>,
+) {
+    let mut ring = lds_ring::<f32, 1, 64, 3>();
+    ring[2].store(Tile::splat(7.0));
+    barrier();
+    #[copy(via = direct)]
+    {
+        ring[0].copy_async(x, 0, 0);
+        ring[1].copy_async(x, 1, 0);
+    }
+    schedule_barrier();
+    let untouched = ring[2].load();
+    schedule_barrier();
+    ring[0].wait();
+    let first = ring[0].load();
+    schedule_barrier();
+    ring[1].wait();
+    y.store(0, 0, untouched + 10.0 * first + 100.0 * ring[1].load());
+}
+
+#[test]
+fn a_direct_copy_is_awaited_for_its_own_slot_alone() -> Outcome {
+    on(
+        &[Target::Gfx90a, Target::Gfx942, Target::Gfx950],
+        &three_arrays::kernel(),
+        &Options::new(),
+        |device, compiled| {
+            let (x, mut y) = (Grid::random(2, 64, 1), device.zeros_matrix(1, 64)?);
+            three_arrays::launch_with(device, compiled, 1, &x.upload(device)?, &mut y)?;
+            Grid::new(1, 64, |_, col| 7.0 + 10.0 * x.at(0, col) + 100.0 * x.at(1, col)).assert_is(&y);
+            let lines = code(compiled);
+            let reads: Vec<usize> = (0..lines.len()).filter(|&i| lines[i].starts_with("ds_read")).collect();
+            let waits = |from: usize, to: usize| {
+                lines[from..to]
+                    .iter()
+                    .filter_map(|line| line.split_once("vmcnt(")?.1.split(')').next())
+                    .collect::<Vec<_>>()
+            };
+            assert_eq!(
+                (waits(reads[0], reads[1]), waits(reads[1], reads[2])),
+                (vec!["1"], vec!["0"]),
+                "{:?}",
+                load_waits(compiled)
+            );
+            Ok(())
+        },
+    )
+}
+
+#[kernel(workgroup = 256)]
+fn turned<const SIDE: u32>(#[aligned(16)] x: &Matrix<f32>, y: &mut Matrix<f32>) {
+    y.store(0, 0, x.load::<SIDE, SIDE>(0, 0).t());
+}
+
+#[kernel(workgroup = WAVE_SIZE)]
+fn narrowed(#[aligned(16)] a: &Matrix<f16>, c: &mut Matrix<f16>) {
+    let factor = a.load::<32, 32>(0, 0);
+    c.store(0, 0, mma(factor, factor.t(), Tile::<f32, 32, 32>::zeros()).cast::<f16>().exchange());
+}
+
+#[test]
+fn an_exchange_takes_the_cheapest_way() -> Outcome {
+    on(Target::ALL, &turned::kernel(), &parameters([("SIDE", 128)]), |device, compiled| {
+        let (x, mut y) = (Grid::numbered(128, 128), device.zeros_matrix(128, 128)?);
+        turned::launch_with(device, compiled, 1, &x.upload(device)?, &mut y)?;
+        x.t().assert_is(&y);
+        assert!((1..=32 * 1024).contains(&compiled.stats().lds_bytes), "{}", compiled.stats());
+        Ok(())
+    })?;
+    everywhere(&narrowed::kernel(), |device, compiled| {
+        let (a, mut c) = (Grid::random(32, 32, 2), device.zeros_matrix(32, 32)?);
+        narrowed::launch_with(device, compiled, 1, &a.upload(device)?, &mut c)?;
+        a.times(&a).assert_is(&c);
+        assert!(starting(compiled, "s_barrier").is_empty());
+        if compiled.target() == Target::Gfx950 {
+            assert!(!starting(compiled, "v_permlane").is_empty() && compiled.stats().lds_bytes == 0);
+        }
+        Ok(())
+    })
+}
