@@ -5,11 +5,7 @@ use wavesmith::prelude::*;
 /// The second team runs one barrier behind the first, so each barrier swaps their roles. In its turn to load, a wave
 /// reads this step from one slot, writes its part of the next step to the other, and fetches the step after that.
 #[kernel(workgroup = 8 * WAVE_SIZE)]
-pub fn gemm_pingpong<
-    const BM: u32 = { 4 * WAVE_SIZE },
-    const BN: u32 = { 4 * WAVE_SIZE },
-    const BK: u32 = 32,
->(
+pub fn gemm_pingpong<const BM: u32 = 128, const BN: u32 = 128, const BK: u32 = 32>(
     #[aligned(16)] a: &Matrix<f16>,
     #[aligned(16)] b: &Matrix<f16>,
     c: &mut Matrix<f32>,
