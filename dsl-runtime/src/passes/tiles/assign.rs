@@ -66,9 +66,13 @@ fn size_of(graph: &Graph, tile: Value) -> Point {
     Point(tile_of(graph, tile).expect("it is a tile").size())
 }
 
-fn coalesced(graph: &Graph, context: Context, tile: Value) -> Layout {
+fn coalesced(graph: &Graph, context: Context, tile: Value, like: Option<&Layout>) -> Layout {
     let ty = tile_of(graph, tile).expect("it is a tile");
-    Layout::coalesced(Point(ty.size()), graph.scalar(tile), context.team(ty.spread))
+    let (element, team) = (graph.scalar(tile), context.team(ty.spread));
+    like.map_or_else(
+        || Layout::coalesced(Point(ty.size()), element, team),
+        |like| like.made_coalesced(element, team),
+    )
 }
 
 /// Whether a tile is as cheap to make again in another layout as to keep.
@@ -282,7 +286,10 @@ impl Chooser<'_> {
         });
         for (tile, _) in tiles {
             if self.layouts.tiles[tile].is_none() {
-                self.spread(tile, coalesced(graph, self.context, tile));
+                let exchanged =
+                    graph.producer(tile).filter(|data| data.operation.tile() == Some(&TileOp::Exchange));
+                let before = exchanged.and_then(|data| self.layouts.tiles[data.operands[0]].as_ref());
+                self.spread(tile, coalesced(graph, self.context, tile, before));
             }
         }
         Ok(())
@@ -312,7 +319,7 @@ impl Layouts {
                 if wanted.has_same_owners(own) { own.clone() } else { wanted }
             }
             TileOp::Store(_) | TileOp::StoreLds(_) => {
-                let best = coalesced(graph, context, operand);
+                let best = coalesced(graph, context, operand, Some(own));
                 let is_scattered = matches!(operation, TileOp::Store(_))
                     && own.segment_bytes(element) < best.segment_bytes(element).min(MAX_VECTOR);
                 if is_scattered || !own.has_whole_bytes(element) { best } else { own.clone() }

@@ -101,20 +101,28 @@ impl Placer<'_> {
         for node in std::mem::take(&mut self.graph.regions[region].nodes) {
             steps.push((node, self.node(node)?));
         }
+        let first_barrier = self.graph.nodes.next_key();
         let mut summary = self.separate(&mut steps, Touches::default())?;
         if self.graph.nodes[owner].operation.is_loop() {
-            // An origin that the loop computes is another value in the next iteration.
-            let is_stable = |&origin: &Value| !self.is_inside(origin, owner);
-            let forget = |touch: &Touch| Touch {
-                owner: touch.owner.clone().filter(|owner| owner.1.iter().all(is_stable)),
-                ..touch.clone()
-            };
-            let carried = summary.pending.iter().map(forget).collect();
-            self.separate(&mut steps, carried)?;
-            summary = self.separate(&mut steps, Touches::default())?;
+            // That showed what one iteration leaves to the next, whose barrier may make later ones needless.
+            steps.retain(|&(node, _)| node < first_barrier);
+            let mut count = None;
+            while count.replace(steps.len()) != Some(steps.len()) {
+                let carried =
+                    summary.pending.iter().map(|touch| self.in_next_iteration(touch, owner)).collect();
+                self.separate(&mut steps, carried)?;
+                summary = self.separate(&mut steps, Touches::default())?;
+            }
         }
         self.graph.regions[region].nodes = steps.into_iter().map(|(node, _)| node).collect();
         Ok(summary)
+    }
+
+    /// What the loop computes is then another value.
+    fn in_next_iteration(&self, touch: &Touch, of: Node) -> Touch {
+        let owner =
+            touch.owner.clone().filter(|(_, from)| !from.iter().any(|&value| self.is_inside(value, of)));
+        Touch { owner, ..touch.clone() }
     }
 
     /// A rebuilt graph numbers a node before all that is inside it, and a value cannot be used before it is made.

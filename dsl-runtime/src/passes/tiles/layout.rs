@@ -176,6 +176,41 @@ impl Layout {
         Layout::new(size, lanes, team.wave_owners(rest), [])
     }
 
+    /// A layout that covers whole lines of the cache, and is otherwise as like this one as can be, so that an exchange
+    /// between the two moves little.
+    pub fn made_coalesced(&self, element: Scalar, team: Team) -> Layout {
+        let best = Layout::coalesced(self.size, element, team);
+        let in_line =
+            |digit: &Digit| digit.dim == Dim::Column && digit.step < 1 << vector_bits(element, CACHE_LINE);
+        let vector = best.vector(Dim::Column, element);
+        let mut free: Digits = Dim::BOTH
+            .into_iter()
+            .flat_map(|dim| Digit::bits(dim, self.size[dim]))
+            .filter(|digit| !vector.contains(digit))
+            .collect();
+        let mut take = |wanted: Option<Digit>| {
+            free.iter().position(|&digit| Some(digit) == wanted).map(|i| free.remove(i))
+        };
+        let mut owners: Owners = best
+            .owners()
+            .enumerate()
+            .map(|(bit, owner)| take(owner.filter(|digit| bit < best.lanes.len() && in_line(digit))))
+            .collect();
+        let has_digit: SmallVec<[bool; 10]> = best.owners().map(|owner| owner.is_some()).collect();
+        for (bit, own) in self.owners().enumerate().filter(|&(bit, _)| has_digit[bit]) {
+            owners[bit] = owners[bit].or_else(|| take(own));
+        }
+        free.sort_by_key(|digit| (self.slots.contains(digit), digit.step));
+        let mut free = free.into_iter();
+        owners
+            .iter_mut()
+            .zip(has_digit)
+            .filter(|(owner, has_digit)| *has_digit && owner.is_none())
+            .for_each(|(owner, _)| *owner = free.next());
+        let waves = owners.drain(best.lanes.len()..).collect();
+        Layout::new(self.size, owners, waves, vector)
+    }
+
     /// For a tile that is loaded by rows and stored by columns: each lane has a block that is as square as may be.
     pub fn blocked(size: Point, element: Scalar, team: Team) -> Layout {
         let [rows, columns] = Dim::BOTH.map(|dim| Digit::bits(dim, size[dim]));
