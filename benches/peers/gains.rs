@@ -1,16 +1,18 @@
-//! What the scheduler's choices are worth in the model.
+//! What the scheduler's choices and priority blocks are worth in the model.
 
+use crate::jobs::PINGPONG;
 use crate::model;
 use crate::report::{Report, percent};
 use crate::{Choices, Outcome};
-use wavesmith::{Cost, Options, Policy};
+use wavesmith::{Cost, Options, Policy, PriorityMode};
+use wavesmith_sim::timing::Resource;
 
 /// The part of the time that is saved.
 fn gain(before: u64, after: u64) -> String {
     percent(1.0 - after as f64 / before as f64)
 }
 
-pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
+pub fn scheduling(choices: &Choices, report: &mut Report) -> Outcome {
     let targets = choices.targets();
     let headings: Vec<_> = ["kernel"].into_iter().chain(targets.iter().map(|target| target.name())).collect();
     report.table("Cycles saved over `Policy::Sequential`: by `Cost::WaitCntNop` / by the default", &headings);
@@ -22,6 +24,19 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
             Ok(others.map(|cycles| gain(sequential, cycles)).join(" / "))
         };
         report.row(&[&job.name, &targets.iter().map(cell).collect::<Outcome<Vec<_>>>()?.join(" | ")]);
+    }
+    Ok(())
+}
+
+pub fn priority(choices: &Choices, report: &mut Report) -> Outcome {
+    let headings = ["target", "`Constant`", "`Aggressive`", "saved", "matrix pipe"];
+    report.table("Priority blocks in `gemm_pingpong`, in modelled cycles", &headings);
+    for target in choices.targets() {
+        let run = |mode| model::ours(&PINGPONG, target, &Options::new().priority(mode));
+        let (without, with) = (run(PriorityMode::Constant)?.cycles(), run(PriorityMode::Aggressive)?);
+        let pipe = percent(with.profile.utilisation(Resource::Matrix));
+        report.row(&[&target, &without, &with.cycles(), &gain(without, with.cycles()), &pipe]);
+        with.save(choices, PINGPONG.name)?;
     }
     Ok(())
 }

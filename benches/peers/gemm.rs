@@ -43,7 +43,8 @@ fn cycles(choices: &Choices, report: &mut Report, contests: &[Contest]) -> Outco
         "latency halved",
         "doubled",
         "matrix pipe",
-        "best peer",
+        "better peer",
+        "its roofline",
     ];
     report.table("GEMM at 128 x 128 x 32, in modelled cycles", &headings);
     let (mut ratios, mut scaled) = (Figures::default(), Figures::default());
@@ -71,6 +72,7 @@ fn cycles(choices: &Choices, report: &mut Report, contests: &[Contest]) -> Outco
             &doubled,
             &pipe,
             &better.label,
+            &percent(better.profile.utilisation(better.profile.roofline())),
         ]);
         let best_of_each = peers.iter().filter_map(fastest);
         best_of_each.chain([ours]).try_for_each(|run| run.save(choices, GEMM.name))?;

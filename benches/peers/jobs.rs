@@ -142,3 +142,6 @@ pub const GEMM: Job = Job {
         _ => Some(&[STAGES, &["", "num_warps=4"]]),
     },
 };
+
+/// Compared only with itself.
+pub const PINGPONG: Job = Job { name: "gemm_pingpong", clang: |_| None, triton: |_| None, ..GEMM };

@@ -16,6 +16,7 @@ mod peer;
 mod report;
 mod scaling;
 mod tools;
+mod tuned;
 mod wide;
 
 use clap::Parser;
@@ -27,11 +28,13 @@ use wavesmith::Target;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&Choices, &mut Report) -> Outcome;
 
-const SECTIONS: [(&str, Section); 6] = [
+const SECTIONS: [(&str, Section); 8] = [
     ("compile", compile_time::run),
     ("memory", memory_bound::run),
     ("gemm", gemm::run),
-    ("gains", gains::run),
+    ("tune", tuned::run),
+    ("scheduling", gains::scheduling),
+    ("priority", gains::priority),
     ("expansion", expansion::run),
     ("scaling", scaling::run),
 ];

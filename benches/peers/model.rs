@@ -55,16 +55,29 @@ impl Run {
         Ok(self.trace.profile(&Settings { latency_scale, ..Settings::default() })?.cycles)
     }
 
-    /// Writes the profile's files, if they were asked for.
     pub fn save(&self, choices: &Choices, job: &str) -> Outcome {
-        let Some(directory) = &choices.profiles else { return Ok(()) };
-        let profile = self.trace.profile(&Settings { timeline: true, ..Settings::default() })?;
-        let stem = format!("{job}.{}.{}", profile.target, self.label.split(' ').next().unwrap_or_default());
-        std::fs::create_dir_all(directory)?;
-        let text = format!("{}\n{profile}\n{}", self.label, profile.listing());
-        std::fs::write(directory.join(format!("{stem}.txt")), text)?;
-        Ok(std::fs::write(directory.join(format!("{stem}.html")), profile.to_html(&project("")))?)
+        save(choices, job, &self.label, || {
+            Ok(self.trace.profile(&Settings { timeline: true, ..Settings::default() })?)
+        })
     }
+}
+
+/// Writes a profile's files, if they were asked for. The label's first word is part of their names.
+pub fn save(
+    choices: &Choices,
+    job: &str,
+    label: &str,
+    profile: impl FnOnce() -> Outcome<Profile>,
+) -> Outcome {
+    let Some(directory) = &choices.profiles else { return Ok(()) };
+    let profile = profile()?;
+    let stem = format!("{job}.{}.{}", profile.target, label.split_whitespace().next().unwrap_or_default());
+    std::fs::create_dir_all(directory)?;
+    std::fs::write(
+        directory.join(format!("{stem}.txt")),
+        format!("{label}\n{profile}\n{}", profile.listing()),
+    )?;
+    Ok(std::fs::write(directory.join(format!("{stem}.html")), profile.to_html(&project("")))?)
 }
 
 pub fn fastest<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Option<&'a Run> {
