@@ -1,12 +1,12 @@
 //! Runs a sample of a launch's workgroups, and keeps what their timing depends on.
 //!
-//! The grid is dealt to the compute units in turn, so the first unit's *share* is the largest. A few workgroups,
-//! spread evenly over that share, are emulated one after another; the replay repeats their traces in turn. They
-//! must not wait for workgroups outside the sample.
+//! A compute unit's *share* is the grid divided among all the units, rounded up. A few workgroups from all over the
+//! grid are emulated, one after another, and the replay repeats their traces in turn to make up the share. They must
+//! not wait for workgroups outside the sample.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavesmith_runtime::isa::Dialect;
 use wavesmith_runtime::object::Kernel;
 
@@ -74,19 +74,19 @@ impl Trace {
         } else if share > MAX_INSTRUCTIONS {
             return Err(TimingError::TooLong);
         }
-        let count = share.min(sampling.groups.get().into());
-        let chosen: Vec<_> = (0..count).map(|rank| rank * share / count * u64::from(compute_units)).collect();
+        let chosen = choose(launch.groups, share.min(sampling.groups.get().into()));
 
         let recorder = Recorder { hardware, dialect, shared: Mutex::default() };
         let config = Config { threads: 1, step_limit: sampling.step_limit, ..Config::default() };
         let outcome = launch_chosen(memory, program, launch, &config, &recorder, Some(&chosen));
         let Recording { ops, mut groups, steps, .. } =
             recorder.shared.into_inner().unwrap_or_else(PoisonError::into_inner);
-        if steps.saturating_mul(share) / count > MAX_INSTRUCTIONS {
+        if steps.saturating_mul(share) / chosen.len() as u64 > MAX_INSTRUCTIONS {
             return Err(TimingError::TooLong);
         }
         outcome?;
-        groups.sort_by_key(|&(index, _)| index);
+        let ranks: FxHashMap<_, _> = chosen.iter().zip(0_u64..).collect();
+        groups.sort_by_key(|(index, _)| ranks[index]);
         let sample: Vec<_> = groups.into_iter().map(|(_, waves)| waves).collect();
         let lds_bytes = kernel.descriptor.lds_bytes + launch.dynamic_lds;
         let occupancy = Occupancy::new(hardware, dialect, kernel, sample[0].len() as u32, lds_bytes, share)?;
@@ -108,6 +108,27 @@ impl Trace {
         settings.validate()?;
         Ok(Profile::new(self, settings, unit::replay(self, settings)))
     }
+}
+
+/// The indices of up to `count` different workgroups that stand for the grid, whichever axis their work varies along.
+///
+/// Each axis is cut into `count` stretches, and the middle of each is used once. The axes visit theirs by different
+/// strides, so that the choices lie on no line, and the first few of them are spread too.
+fn choose(groups: [u32; 3], count: u64) -> Vec<u64> {
+    let [width, height, depth] = groups.map(u64::from);
+    if count == width.saturating_mul(height).saturating_mul(depth) {
+        return (0..count).collect();
+    }
+    let is_coprime = |stride: &u64| {
+        (2..=*stride).all(|factor| !(stride.is_multiple_of(factor) && count.is_multiple_of(factor)))
+    };
+    let golden = (count * 618 / 1000..count).find(is_coprime).unwrap_or(1).max(1);
+    let mut seen = FxHashSet::default();
+    let index = |rank: u64| {
+        let at = |extent: u64, stride: u64| (2 * (rank * stride % count) + 1) * extent / (2 * count);
+        at(width, golden) + width * (at(height, 1) + height * at(depth, golden * golden % count))
+    };
+    (0..count).map(index).filter(|&index| seen.insert(index)).collect()
 }
 
 struct Recorder {

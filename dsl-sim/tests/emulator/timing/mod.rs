@@ -220,3 +220,19 @@ fn what_cannot_be_modelled_is_refused() {
     assert!(refusal(Shape { groups: 40_000_000, ..on(Gfx942) }, &[add(1, 2)]).contains("more than 50000000"));
     assert!(refusal(on(Gfx942), &[Instruction::branch(SBranch, -1)]).contains("still running after 100000"));
 }
+
+#[test]
+fn the_sample_stands_for_work_that_grows_along_an_axis() {
+    // Each workgroup counts down from its x, and there are as many compute units as a row of the grid is long.
+    let x = Operand::from(Register::ttmp(9));
+    let count_down = [
+        op(SMovB32, [s(20)], [x]),
+        op(SSubU32, [s(20)], [s(20), k(1)]),
+        Instruction::branch(SCbranchScc0, -2),
+    ];
+    let program = crate::rig::program(Gfx1201, assemble(Gfx1201, &count_down), 1);
+    let launch = Launch { groups: [32, 8, 1], workgroup: [32, 1, 1], arguments: &[], dynamic_lds: 0 };
+    let trace = Trace::record(&Memory::new(), &program, &launch, &Sampling::default()).unwrap();
+    let profile = trace.profile(&Settings::default()).unwrap();
+    assert_eq!((profile.share, profile.sampled, profile.sites[1].tally.executed), (8, 4, 8 * 17));
+}
