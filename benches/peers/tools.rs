@@ -1,9 +1,11 @@
 //! Runs other programs, and times work.
 
 use crate::Outcome;
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use nix::time::{ClockId, clock_gettime};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::Instant;
 
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -30,11 +32,19 @@ pub fn printed(program: &str, output: Output) -> Outcome<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// The least wall-clock time of so many runs, which other load on the machine disturbs least.
+/// The CPU time of this process, and of the programs that it has run.
+fn cpu_milliseconds() -> Outcome<f64> {
+    let (own, children) =
+        (clock_gettime(ClockId::CLOCK_PROCESS_CPUTIME_ID)?, getrusage(UsageWho::RUSAGE_CHILDREN)?);
+    Ok(own.num_nanoseconds() as f64 / 1e6
+        + (children.user_time() + children.system_time()).num_microseconds() as f64 / 1e3)
+}
+
+/// The least CPU time of so many runs. By the wall clock, other load would slow long runs more than short ones.
 pub fn best_milliseconds<T>(runs: usize, mut work: impl FnMut() -> Outcome<T>) -> Outcome<f64> {
     (0..runs).try_fold(f64::INFINITY, |best, _| {
-        let start = Instant::now();
+        let start = cpu_milliseconds()?;
         std::hint::black_box(work()?);
-        Ok(best.min(1e3 * start.elapsed().as_secs_f64()))
+        Ok(best.min(cpu_milliseconds()? - start))
     })
 }
