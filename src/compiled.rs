@@ -18,6 +18,18 @@ impl Compiled {
         Compiled(Arc::new(compiled))
     }
 
+    /// Whether one is a clone of the other.
+    #[cfg(feature = "hip")]
+    pub(crate) fn is(&self, other: &Compiled) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Whether it has no clones.
+    #[cfg(feature = "hip")]
+    pub(crate) fn is_last(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
     /// The target that it runs on.
     pub fn target(&self) -> Target {
         self.0.target

@@ -6,11 +6,14 @@ use crate::{
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 /// The most variants in one search.
 const MAX_VARIANTS: usize = 100_000;
+/// The launches of each variant on a GPU. The first warms it up.
+const TIMED_LAUNCHES: usize = 5;
 
-/// Compiles every combination of some choices, and ranks them by the timing model.
+/// Compiles every combination of some choices, and ranks them by the timing model or on a GPU.
 ///
 /// ```
 /// use wavesmith::{Profiler, Tuner, prelude::*};
@@ -32,13 +35,15 @@ const MAX_VARIANTS: usize = 100_000;
 ///     },
 /// )?;
 /// assert_eq!(tuned.failures().count(), 1); // No workgroup has 2048 work-items.
-/// println!("{} takes {} modelled cycles", tuned.best(), tuned.profile().cycles());
+/// println!("{} is best:\n{tuned}", tuned.best());
 /// # Ok::<(), wavesmith::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Tuner {
     kernel: Kernel,
     profiler: Profiler,
+    /// Where to time the variants, if they are not to be modelled.
+    device: Option<Device>,
     base: Options,
     axes: Vec<Axis>,
 }
@@ -61,7 +66,12 @@ enum Choice {
 impl Tuner {
     /// With nothing to choose yet. The profiler gives the target, and the model's assumptions.
     pub fn new(kernel: Kernel, profiler: Profiler) -> Self {
-        Tuner { kernel, profiler, base: Options::new(), axes: Vec::new() }
+        Tuner { kernel, profiler, device: None, base: Options::new(), axes: Vec::new() }
+    }
+
+    /// Ranks the variants by their real time on this GPU, the best of a few launches each, and checks the winner there.
+    pub fn on_device(kernel: Kernel, device: &Device) -> Self {
+        Tuner { device: Some(device.clone()), ..Tuner::new(kernel, Profiler::new(device.target())) }
     }
 
     /// The options that every variant starts from.
@@ -110,7 +120,7 @@ impl Tuner {
     /// Searches on every core, with a progress bar if standard error is a terminal.
     ///
     /// `launch` launches a variant once, at the size that matters, as for [`Profiler::profile`]. `check` runs a variant
-    /// on an emulator, usually at a smaller size, and says whether its results are right. It is called for the fastest
+    /// on an emulator or the GPU, usually at a smaller size, and says whether its results are right. It is called for the fastest
     /// variant, and then for the next until one passes. Of equals, the one whose choices were listed first wins.
     ///
     /// A variant that does not compile, run or pass is left out and reported. It is an error only if all are.
@@ -125,12 +135,17 @@ impl Tuner {
         let bar = ProgressBar::new(count as u64).with_message(format!("tuning `{}`", self.kernel.name()));
         bar.set_style(style.expect("the template is well formed"));
         let quick = self.profiler.without_timeline();
-        let model = |index| {
+        let turn = Mutex::new(());
+        let measure = |index| {
             let variant = self.variant(index)?;
-            Ok(quick.profile(|device| launch(device, &variant))?.cycles())
+            let once = |device: &Device| launch(device, &variant);
+            let Some(device) = &self.device else { return Ok(quick.profile(once)?.cycles()) };
+            let _alone = turn.lock().unwrap_or_else(PoisonError::into_inner);
+            (0..TIMED_LAUNCHES)
+                .try_fold(u64::MAX, |best, _| Ok(best.min(device.time(once)?.as_nanos() as u64)))
         };
         let outcomes: Vec<Result<u64, Error>> =
-            (0..count).into_par_iter().map(model).inspect(|_| bar.inc(1)).collect();
+            (0..count).into_par_iter().map(measure).inspect(|_| bar.inc(1)).collect();
         bar.finish_and_clear();
 
         let (mut ranking, mut failures) = (Vec::new(), Vec::new());
@@ -143,9 +158,13 @@ impl Tuner {
         ranking.sort_unstable();
         for (rank, &(_, index)) in ranking.iter().enumerate() {
             let best = self.variant(index)?;
-            let error = match check(&Device::emulator(self.profiler.target), &best) {
+            let device = self.device.clone().unwrap_or_else(|| Device::emulator(self.profiler.target));
+            let error = match check(&device, &best) {
                 Ok(true) => {
-                    let profile = self.profiler.profile(|device| launch(device, &best))?;
+                    // What a GPU can run, the model may not: `launch` may use buffers of that GPU.
+                    let modelled =
+                        self.device.is_none().then(|| self.profiler.profile(|device| launch(device, &best)));
+                    let profile = modelled.transpose()?;
                     let ranking =
                         ranking[rank..].iter().map(|&(cycles, index)| (self.describe(index), cycles));
                     return Ok(Tuned { best, profile, ranking: ranking.collect(), failures });
@@ -252,7 +271,7 @@ impl fmt::Display for Variant {
 #[derive(Clone, Debug)]
 pub struct Tuned {
     best: Variant,
-    profile: Profile,
+    profile: Option<Profile>,
     ranking: Vec<(String, u64)>,
     failures: Vec<(String, Error)>,
 }
@@ -263,13 +282,13 @@ impl Tuned {
         &self.best
     }
 
-    /// The best variant's.
-    pub fn profile(&self) -> &Profile {
-        &self.profile
+    /// The best variant's, unless the variants were timed on a GPU.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_ref()
     }
 
-    /// The choices of each variant that did not fail, in words, with its modelled cycles. The first is the best, and no
-    /// other's results were checked.
+    /// The choices of each variant that did not fail, in words, with its modelled cycles or, on a GPU, its
+    /// nanoseconds. The first is the best, and no other's results were checked.
     pub fn ranking(&self) -> impl Iterator<Item = (&str, u64)> {
         self.ranking.iter().map(|(choices, cycles)| (choices.as_str(), *cycles))
     }
@@ -282,7 +301,11 @@ impl Tuned {
 
 impl fmt::Display for Tuned {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "modelled cycles  variant")?;
+        writeln!(
+            f,
+            "{:>15}  variant",
+            if self.profile.is_some() { "modelled cycles" } else { "nanoseconds" }
+        )?;
         self.ranking().try_for_each(|(choices, cycles)| writeln!(f, "{cycles:15}  {choices}"))?;
         self.failures().try_for_each(|(choices, error)| {
             writeln!(

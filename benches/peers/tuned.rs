@@ -65,7 +65,8 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
         }
         let extent = |name| tuned.best().param::<u32>(name);
         let tile = format!("{} x {} x {}", extent("BM")?, extent("BN")?, extent("BK")?);
-        let (profile, works) = (tuned.profile(), tuned.ranking().count());
+        let (profile, works) =
+            (tuned.profile().ok_or("the search was not modelled")?, tuned.ranking().count());
         let variants = format!("{works} of {}", works + tuned.failures().count());
         let [part, pipe] = [profile.roofline(), profile.matrix_use()].map(percent);
         let (bound, waves) = (profile_of(profile).roofline().name(), profile.occupancy());

@@ -109,6 +109,8 @@ pub struct Buffer<T: Element> {
     pub(super) device: Device,
     pub(super) address: u64,
     len: usize,
+    /// Someone else frees it.
+    foreign: bool,
     element: PhantomData<T>,
 }
 
@@ -125,11 +127,25 @@ impl Device {
     /// A new buffer of `len` zeros.
     pub fn zeros<T: Element>(&self, len: usize) -> Result<Buffer<T>, Error> {
         let address = self.0.allocate((len as u64).saturating_mul(size_of::<T>() as u64))?;
-        Ok(Buffer { device: self.clone(), address, len, element: PhantomData })
+        Ok(Buffer { device: self.clone(), address, len, foreign: false, element: PhantomData })
+    }
+
+    /// Memory that another library allocated, as a buffer that does not free it.
+    ///
+    /// # Safety
+    /// `len` aligned elements must lie at that address of this device for as long as the buffer lives. Nothing else may
+    /// write them while a kernel or a copy reads them, or use them while one writes them.
+    pub unsafe fn buffer_from_raw<T: Element>(&self, address: u64, len: usize) -> Buffer<T> {
+        Buffer { device: self.clone(), address, len, foreign: true, element: PhantomData }
     }
 }
 
 impl<T: Element> Buffer<T> {
+    /// Where it starts on the device, for other libraries.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len
@@ -150,7 +166,9 @@ impl<T: Element> Buffer<T> {
 
 impl<T: Element> Drop for Buffer<T> {
     fn drop(&mut self) {
-        self.device.0.free(self.address);
+        if !self.foreign {
+            self.device.0.free(self.address);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::matrix::Geometry;
 use super::{Buffer, Device, Element, Matrix, MatrixElement};
 use crate::compiled::inner;
 use crate::{Compiled, Error};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use wavesmith_runtime::graph::{ArgumentData, ArgumentKind, Setting, Type, max_slice_length};
 use wavesmith_runtime::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, Layout, STRIDE_OFFSET};
 
@@ -93,7 +93,7 @@ impl<'a> Arg<'a> {
         if expected != (found, &self.ty) {
             return Err(format!("must be {} `{}`, and is {found} `{}`", expected.0, expected.1, self.ty));
         }
-        if !Arc::ptr_eq(&owner.0, &device.0) {
+        if owner.0.address_space() != device.0.address_space() {
             return Err(format!("is {found} another device"));
         }
         self.check_promises(declared)

@@ -168,6 +168,32 @@ impl Device {
         cols: impl TryInto<u32>,
         stride: impl TryInto<u32>,
     ) -> Result<Matrix<T>, Error> {
+        Matrix::over(|bytes| self.zeros(bytes), rows, cols, stride)
+    }
+
+    /// Memory that another library allocated, as a matrix that does not free it.
+    ///
+    /// # Safety
+    /// As for [`buffer_from_raw`](Self::buffer_from_raw), of everything from the first element to the last.
+    pub unsafe fn matrix_from_raw<T: MatrixElement>(
+        &self,
+        address: u64,
+        rows: impl TryInto<u32>,
+        cols: impl TryInto<u32>,
+        stride: impl TryInto<u32>,
+    ) -> Result<Matrix<T>, Error> {
+        // SAFETY: the caller's promise. A matrix touches nothing after its last element.
+        Matrix::over(|bytes| Ok(unsafe { self.buffer_from_raw(address, bytes) }), rows, cols, stride)
+    }
+}
+
+impl<T: MatrixElement> Matrix<T> {
+    fn over(
+        storage: impl FnOnce(usize) -> Result<Buffer<u8>, Error>,
+        rows: impl TryInto<u32>,
+        cols: impl TryInto<u32>,
+        stride: impl TryInto<u32>,
+    ) -> Result<Matrix<T>, Error> {
         let (rows, cols, stride) = (count("rows", rows)?, count("columns", cols)?, count("stride", stride)?);
         let element = T::kernel_type().scalar();
         let geometry = Geometry { address: 0, rows, cols, stride, element };
@@ -176,7 +202,7 @@ impl Device {
         }
         whole_bytes("a stride", geometry, stride)?;
         let bytes = geometry.pitch().saturating_mul(rows.into());
-        let storage = Arc::new(self.zeros(usize::try_from(bytes).unwrap_or(usize::MAX))?);
+        let storage = Arc::new(storage(usize::try_from(bytes).unwrap_or(usize::MAX))?);
         Ok(Matrix {
             geometry: Geometry { address: storage.address, ..geometry },
             storage,
@@ -215,6 +241,11 @@ fn span(what: &str, range: impl RangeBounds<u32>, len: u32) -> Result<(u32, u32)
 }
 
 impl<T: MatrixElement> Matrix<T> {
+    /// Where it starts on the device, for other libraries.
+    pub fn address(&self) -> u64 {
+        self.geometry.address
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> u32 {
         self.geometry.rows

@@ -3,8 +3,11 @@
 mod buffer;
 #[cfg(feature = "sim")]
 mod emulator;
+#[cfg(feature = "hip")]
+mod hip;
 mod launch;
 mod matrix;
+mod stopwatch;
 
 pub use buffer::{Buffer, Element};
 pub use launch::{Arg, Cache, Groups, launch};
@@ -13,6 +16,7 @@ pub use matrix::{Matrix, MatrixElement, MatrixView, MatrixViewMut};
 use crate::{Compiled, Error, Target};
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// What each kind of device provides. Addresses are the device's own.
 pub(crate) trait Driver: Send + Sync {
@@ -22,8 +26,32 @@ pub(crate) trait Driver: Send + Sync {
     fn free(&self, address: u64);
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error>;
-    /// Returns when the kernel has finished.
+    /// Returns when the kernel has finished, unless the device is a stream.
     fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error>;
+
+    /// Runs the kernel to its end, and gives its time.
+    fn run_timed(
+        &self,
+        _compiled: &Compiled,
+        _groups: [u32; 3],
+        _arguments: &[u8],
+    ) -> Result<Duration, Error> {
+        Err(Error::usage("only a GPU can time a launch; a `Profiler` models its time"))
+    }
+
+    fn synchronize(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Equal for devices that can use each other's buffers.
+    fn address_space(&self) -> *const () {
+        std::ptr::from_ref(self).cast()
+    }
+
+    #[cfg(feature = "hip")]
+    fn as_hip(&self) -> Option<&hip::Hip> {
+        None
+    }
 }
 
 /// Something that runs kernels. A clone is the same device.
@@ -36,6 +64,11 @@ impl Device {
     #[cfg(feature = "sim")]
     pub fn emulator(target: Target) -> Device {
         Device(Arc::new(emulator::Emulator::new(target)))
+    }
+
+    /// Waits for the launches that have returned early, as a stream's do, and reports their faults.
+    pub fn synchronize(&self) -> Result<(), Error> {
+        self.0.synchronize()
     }
 
     /// The target that kernels must be compiled for.

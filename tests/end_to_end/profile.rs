@@ -119,8 +119,11 @@ fn the_winner_is_the_fastest_variant_that_is_right() -> Outcome {
     let tuned = tune(|tuner| tuner.param("PITCH", [32, 40, 33, 1000]).param("SKIP", [false, true]))?;
     let ranked: Vec<_> = tuned.ranking().map(|row| row.0).collect();
     assert_eq!(ranked, ["PITCH = 33, SKIP = 0", "PITCH = 40, SKIP = 0", "PITCH = 32, SKIP = 0"], "{tuned}");
-    assert_eq!((tuned.best().param::<u32>("PITCH")?, tuned.profile().bank_conflict_cycles()), (33, 0));
-    assert_eq!(tuned.ranking().next().unwrap().1, tuned.profile().cycles());
+    assert_eq!(
+        (tuned.best().param::<u32>("PITCH")?, tuned.profile().unwrap().bank_conflict_cycles()),
+        (33, 0)
+    );
+    assert_eq!(tuned.ranking().next().unwrap().1, tuned.profile().unwrap().cycles());
     let again = flip::kernel().compile_with(TARGET, tuned.best().options())?;
     assert_eq!(again.code_object(), tuned.best().compiled().code_object());
 
