@@ -239,9 +239,10 @@ fn streamed(
 #[test]
 fn accesses_are_as_wide_as_promised_and_keep_their_policy() -> Outcome {
     let compiled = streamed::kernel().compile(Target::Gfx942)?;
-    for (prefix, suffix) in [("buffer_load", " nt"), ("buffer_store", " sc0 sc1")] {
+    // The loads come again in the loop for rows that are far apart.
+    for (prefix, suffix, count) in [("buffer_load", " nt", 8), ("buffer_store", " sc0 sc1", 4)] {
         let lines = starting(&compiled, prefix);
-        assert_eq!(starting(&compiled, &format!("{prefix}_dwordx4")).len(), 2 * 4, "{lines:#?}");
+        assert_eq!(starting(&compiled, &format!("{prefix}_dwordx4")).len(), count, "{lines:#?}");
         assert!(lines.iter().all(|line| line.ends_with(suffix)), "{lines:#?}");
     }
     Ok(())
