@@ -36,7 +36,7 @@ mod tune;
 
 pub use build::Build;
 pub use compiled::Compiled;
-pub use device::{Buffer, Device, Element, Groups, Matrix, MatrixElement, MatrixView, MatrixViewMut};
+pub use device::{Buffer, Device, Element, Groups, Matrix, MatrixElement, MatrixView, MatrixViewMut, Tensor};
 pub use error::{Error, ErrorKind};
 pub use half::{bf16, f16};
 pub use kernel::Kernel;
@@ -62,8 +62,8 @@ pub mod cache {
 /// What a file that writes, compiles or launches kernels needs.
 pub mod prelude {
     pub use crate::{
-        Buffer, Build, Compiled, Cost, Device, Kernel, Matrix, Options, Policy, PriorityMode, Target, bf16,
-        e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, kernel,
+        Buffer, Build, Compiled, Cost, Device, Kernel, Matrix, Options, Policy, PriorityMode, Target, Tensor,
+        bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, kernel,
     };
 }
 

@@ -6,7 +6,7 @@
 use proc_macro2::Ident;
 use std::collections::HashMap;
 use syn::ext::IdentExt;
-use wavesmith_runtime::graph::{Argument, Axis, Input, Memory, Static, Text, Value};
+use wavesmith_runtime::graph::{Axis, Input, Memory, Static, Text, Value};
 
 #[derive(Clone)]
 pub enum Binding {
@@ -15,12 +15,12 @@ pub enum Binding {
     /// Any other variable: an index into [`Scope::variables`] and [`Scope::states`].
     Variable(usize),
     /// A slice or an LDS array. A slice's mutability is a matter of its type, and left to `check`.
-    Memory {
-        memory: Memory,
-        mutable: bool,
-    },
-    Matrix(Argument),
-    /// An LDS tile, a ring or a view: an index into the lowerer's list of them.
+    Memory { memory: Memory, mutable: bool },
+    /// A range of one. This and the next two are indexes into the lowerer's lists.
+    Subslice(usize),
+    /// A matrix, a tensor or a view.
+    Strided(usize),
+    /// An LDS tile, a ring or a view.
     Shared(usize),
     /// `global_id()` and its kin, before an axis is chosen.
     Position(fn(Axis) -> Input),

@@ -1,13 +1,16 @@
 //! Checks a launch's arguments against the compiled kernel, and lays them out for it.
 
 use super::buffer::sealed::Bytes;
-use super::matrix::Geometry;
-use super::{Buffer, Device, Element, Matrix, MatrixElement};
+use super::matrix::{Geometry, whole_bytes};
+use super::tensor::is_disjoint;
+use super::{Buffer, Device, Element, Matrix, MatrixElement, Tensor};
 use crate::compiled::inner;
 use crate::{Compiled, Error};
 use std::sync::{Mutex, PoisonError};
 use wavesmith_runtime::graph::{ArgumentData, ArgumentKind, Setting, Type, max_slice_length};
-use wavesmith_runtime::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, Layout, STRIDE_OFFSET};
+use wavesmith_runtime::machine::abi::{
+    EXTENT_OFFSETS, LENGTH_OFFSET, Layout, STRIDE_OFFSET, size_offset, stride_offset,
+};
 
 /// How many workgroups to launch: `n`, `(x, y)` or `(x, y, z)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +48,8 @@ enum Form<'a> {
     Scalar,
     Buffer(&'a Device, usize),
     Matrix(&'a Device, Geometry),
+    /// With its shape and strides.
+    Tensor(&'a Device, &'a [u32], &'a [u64]),
 }
 
 /// The factor of a promise that the number breaks.
@@ -68,6 +73,16 @@ impl<'a> Arg<'a> {
         Arg { ty: T::kernel_type(), bits: geometry.address, form: Form::Matrix(matrix.device(), geometry) }
     }
 
+    /// For a tensor.
+    pub fn tensor<T: MatrixElement, const RANK: usize>(tensor: &'a Tensor<T, RANK>) -> Self {
+        let Tensor { storage, shape, strides, .. } = tensor;
+        Arg {
+            ty: T::kernel_type(),
+            bits: storage.address,
+            form: Form::Tensor(&storage.device, shape, strides),
+        }
+    }
+
     /// For a number or a `bool`.
     pub fn scalar<T: Bytes>(value: T) -> Self {
         let mut bytes = Vec::new();
@@ -79,7 +94,11 @@ impl<'a> Arg<'a> {
     /// Says what is wrong with passing this for that parameter, completing "argument `x` …".
     fn check(&self, device: &Device, declared: &ArgumentData) -> Result<(), String> {
         let [scalar, buffer, matrix] = ["a", "a buffer of", "a matrix of"];
+        let tensor = |rank: usize| {
+            ["a 2-D tensor of", "a 3-D tensor of", "a 4-D tensor of", "a 5-D tensor of"][rank - 2]
+        };
         let expected = match &declared.kind {
+            ArgumentKind::Tensor { element, rank, .. } => (tensor((*rank).into()), &Type::from(*element)),
             ArgumentKind::Matrix { element, .. } => (matrix, &Type::from(*element)),
             ArgumentKind::Slice { element, .. } => (buffer, element),
             ArgumentKind::Value(Type::Pointer { element, .. }) => (buffer, &**element),
@@ -89,12 +108,21 @@ impl<'a> Arg<'a> {
             Form::Scalar => (scalar, device),
             Form::Buffer(owner, _) => (buffer, owner),
             Form::Matrix(owner, _) => (matrix, owner),
+            Form::Tensor(owner, shape, _) => (tensor(shape.len()), owner),
         };
         if expected != (found, &self.ty) {
             return Err(format!("must be {} `{}`, and is {found} `{}`", expected.0, expected.1, self.ty));
         }
         if owner.0.address_space() != device.0.address_space() {
             return Err(format!("is {found} another device"));
+        }
+        if let (Form::Tensor(_, shape, strides), ArgumentKind::Tensor { mutable: true, .. }) =
+            (self.form, &declared.kind)
+            && !is_disjoint(shape, strides)
+        {
+            return Err(format!(
+                "is `&mut`, but with shape {shape:?} and strides {strides:?} its elements may coincide"
+            ));
         }
         self.check_promises(declared)
     }
@@ -107,6 +135,7 @@ impl<'a> Arg<'a> {
             Form::Scalar => (self.ty.scalar().integer(self.bits), "is", ""),
             Form::Buffer(_, len) => (len as i128, "has", " elements"),
             Form::Matrix(_, geometry) => (geometry.cols.into(), "has", " columns"),
+            Form::Tensor(_, shape, _) => (shape[shape.len() - 1].into(), "has", " columns"),
         };
         if let ArgumentKind::Slice { element, .. } = kind
             && let limit = max_slice_length(element.bytes())
@@ -119,12 +148,24 @@ impl<'a> Arg<'a> {
             Err(format!("{verb} {count}{unit}, and is declared `#[multiple_of({factor})]`"))
         } else if let Some(factor) = broken(aligned, self.bits) {
             Err(format!("is at {:#x}, and is declared `#[aligned({factor})]`", self.bits))
-        } else if let Form::Matrix(_, geometry @ Geometry { rows: 2.., .. }) = self.form
-            && let Some(factor) = broken(aligned, geometry.pitch())
+        } else if let Some((pitch, factor)) =
+            self.pitches().into_iter().find_map(|pitch| Some((pitch, broken(aligned, pitch)?)))
         {
-            Err(format!("has rows {} bytes apart, and is declared `#[aligned({factor})]`", geometry.pitch()))
+            Err(format!("has rows {pitch} bytes apart, and is declared `#[aligned({factor})]`"))
         } else {
             Ok(())
+        }
+    }
+
+    /// The bytes from one row to another, along each dimension that has two.
+    fn pitches(&self) -> Vec<u64> {
+        match self.form {
+            Form::Matrix(_, geometry @ Geometry { rows: 2.., .. }) => vec![geometry.pitch()],
+            Form::Tensor(_, shape, [strides @ .., _]) => {
+                let taken = strides.iter().zip(shape).filter(|&(_, &size)| size > 1);
+                taken.flat_map(|(&stride, _)| whole_bytes("a stride", self.ty.scalar(), stride)).collect()
+            }
+            _ => Vec::new(),
         }
     }
 
@@ -140,6 +181,14 @@ impl<'a> Arg<'a> {
                 put(EXTENT_OFFSETS[0], rows);
                 put(EXTENT_OFFSETS[1], cols);
                 put(STRIDE_OFFSET, stride);
+            }
+            (Form::Tensor(_, shape, [strides @ .., _]), _) => {
+                (0..).zip(shape).for_each(|(dim, &size)| put(size_offset(dim), size));
+                for (dim, &stride) in (0..).zip(strides) {
+                    let offset = stride_offset(shape.len() as u8, dim);
+                    put(offset, stride as u32);
+                    put(offset + 4, (stride >> 32) as u32);
+                }
             }
             _ => {}
         }

@@ -12,7 +12,7 @@ use wavesmith_runtime::graph::Scalar;
 /// A matrix with no stride of the user's has rows aligned to this many bytes, which allows the widest accesses.
 const ROW_ALIGNMENT: u64 = 16;
 
-/// A type that a [`Matrix`] can hold: any of a kernel's number types.
+/// A type that a [`Matrix`] or a [`Tensor`](super::Tensor) can hold: any of a kernel's number types.
 pub trait MatrixElement: Copy + Bytes {}
 
 /// Rows of elements in a device's memory, freed when this is dropped.
@@ -74,6 +74,34 @@ impl Geometry {
             (self.address + first as u64 * pitch, run, bytes)
         })
     }
+
+    /// Appends its elements, row by row.
+    pub fn read<T: MatrixElement>(self, device: &Device, elements: &mut Vec<T>) -> Result<(), Error> {
+        for (address, _, bytes) in self.runs() {
+            let mut bytes = vec![0; bytes];
+            device.0.read(address, &mut bytes)?;
+            for row in bytes.chunks(self.pitch() as usize) {
+                elements.extend(
+                    (0..self.cols as usize)
+                        .map(|column| unpack::<T>(row, self.element.bits() as usize, column)),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// From rows that are `apart` in `elements`. What lies between the device's rows may be another view's, and stays.
+    pub fn write<T: MatrixElement>(self, device: &Device, elements: &[T], apart: usize) -> Result<(), Error> {
+        for (address, rows, bytes) in self.runs() {
+            let mut bytes = vec![0; bytes];
+            device.0.read(address, &mut bytes)?;
+            for (row, place) in rows.zip(bytes.chunks_mut(self.pitch() as usize)) {
+                pack(&elements[row * apart..][..self.cols as usize], self.element.bits() as usize, place);
+            }
+            device.0.write(address, &bytes)?;
+        }
+        Ok(())
+    }
 }
 
 /// The fewest elements that fill a whole number of units of that many bits, a power of two.
@@ -81,8 +109,13 @@ fn period(element: Scalar, unit_bits: u64) -> u64 {
     (unit_bits >> element.bits().trailing_zeros()).max(1)
 }
 
-fn count(what: &str, number: impl TryInto<u32>) -> Result<u32, Error> {
-    number.try_into().map_err(|_| Error::usage(format!("a matrix's {what} must be from 0 to {}", u32::MAX)))
+/// The stride that aligns rows of so many elements.
+pub(super) fn padded<T: MatrixElement>(cols: u32) -> u64 {
+    u64::from(cols).next_multiple_of(period(T::kernel_type().scalar(), 8 * ROW_ALIGNMENT))
+}
+
+pub(super) fn count(what: &str, number: impl TryInto<u32>) -> Result<u32, Error> {
+    number.try_into().map_err(|_| Error::usage(format!("{what} must be from 0 to {}", u32::MAX)))
 }
 
 /// Writes a row into the start of `bytes`, and leaves every other bit as it is.
@@ -135,7 +168,7 @@ impl Device {
         cols: impl TryInto<u32>,
         stride: impl TryInto<u32>,
     ) -> Result<Matrix<T>, Error> {
-        let mut matrix = self.zeros_matrix_strided(rows, cols, stride)?;
+        let matrix = self.zeros_matrix_strided(rows, cols, stride)?;
         let Geometry { rows, cols, stride, .. } = matrix.geometry;
         let most = u64::from(rows) * u64::from(stride);
         let least = if matrix.geometry.len() == 0 { 0 } else { most - u64::from(stride - cols) };
@@ -145,7 +178,7 @@ impl Device {
                 elements.len()
             )));
         }
-        matrix.write(elements, stride as usize)?;
+        matrix.geometry.write(self, elements, stride as usize)?;
         Ok(matrix)
     }
 
@@ -155,9 +188,8 @@ impl Device {
         rows: impl TryInto<u32>,
         cols: impl TryInto<u32>,
     ) -> Result<Matrix<T>, Error> {
-        let cols = count("columns", cols)?;
-        let stride = u64::from(cols).next_multiple_of(period(T::kernel_type().scalar(), 8 * ROW_ALIGNMENT));
-        self.zeros_matrix_strided(rows, cols, stride)
+        let cols = count("a matrix's columns", cols)?;
+        self.zeros_matrix_strided(rows, cols, padded::<T>(cols))
     }
 
     /// A new matrix with no bit set, whose rows are `stride` elements apart. That is at least `cols`, and a whole
@@ -194,13 +226,17 @@ impl<T: MatrixElement> Matrix<T> {
         cols: impl TryInto<u32>,
         stride: impl TryInto<u32>,
     ) -> Result<Matrix<T>, Error> {
-        let (rows, cols, stride) = (count("rows", rows)?, count("columns", cols)?, count("stride", stride)?);
+        let (rows, cols, stride) = (
+            count("a matrix's rows", rows)?,
+            count("a matrix's columns", cols)?,
+            count("a matrix's stride", stride)?,
+        );
         let element = T::kernel_type().scalar();
         let geometry = Geometry { address: 0, rows, cols, stride, element };
         if stride < cols {
             return Err(Error::usage(format!("rows of {cols} elements cannot be only {stride} apart")));
         }
-        whole_bytes("a stride", geometry, stride)?;
+        whole_bytes("a stride", element, stride.into())?;
         let bytes = geometry.pitch().saturating_mul(rows.into());
         let storage = Arc::new(storage(usize::try_from(bytes).unwrap_or(usize::MAX))?);
         Ok(Matrix {
@@ -211,12 +247,12 @@ impl<T: MatrixElement> Matrix<T> {
     }
 }
 
-fn whole_bytes(what: &str, geometry: Geometry, elements: u32) -> Result<u64, Error> {
-    let (bits, element) = (geometry.bits(elements), geometry.element);
-    if bits.is_multiple_of(8) {
-        return Ok(bits / 8);
-    }
+/// The bytes of so many elements, wrapping.
+pub(super) fn whole_bytes(what: &str, element: Scalar, elements: u64) -> Result<u64, Error> {
     let period = period(element, 8);
+    if elements.is_multiple_of(period) {
+        return Ok((elements / period).wrapping_mul(period * u64::from(element.bits()) / 8));
+    }
     Err(Error::usage(format!(
         "each row starts on a whole byte, so {what} of `{element}` is a multiple of {period}, not {elements}"
     )))
@@ -267,15 +303,8 @@ impl<T: MatrixElement> Matrix<T> {
 
     /// A copy of its `rows * cols` elements, row by row, with no gaps.
     pub fn download(&self) -> Result<Vec<T>, Error> {
-        let (geometry, mut elements) = (self.geometry, Vec::new());
-        let (bits, pitch) = (geometry.element.bits() as usize, geometry.pitch() as usize);
-        for (address, _, bytes) in geometry.runs() {
-            let mut bytes = vec![0; bytes];
-            self.device().0.read(address, &mut bytes)?;
-            for row in bytes.chunks(pitch) {
-                elements.extend((0..geometry.cols as usize).map(|column| unpack::<T>(row, bits, column)));
-            }
-        }
+        let mut elements = Vec::new();
+        self.geometry.read(self.device(), &mut elements)?;
         Ok(elements)
     }
 
@@ -288,33 +317,16 @@ impl<T: MatrixElement> Matrix<T> {
                 "{rows} rows of {cols} take {len} elements, but {given} are given"
             )));
         }
-        self.write(elements, cols as usize)
-    }
-
-    /// From rows that are `apart` in `elements`. What lies between the device's rows may be another view's, and stays.
-    fn write(&mut self, elements: &[T], apart: usize) -> Result<(), Error> {
-        let (geometry, driver) = (self.geometry, &self.device().0);
-        for (address, rows, bytes) in geometry.runs() {
-            let mut bytes = vec![0; bytes];
-            driver.read(address, &mut bytes)?;
-            for (row, place) in rows.zip(bytes.chunks_mut(geometry.pitch() as usize)) {
-                pack(
-                    &elements[row * apart..][..geometry.cols as usize],
-                    geometry.element.bits() as usize,
-                    place,
-                );
-            }
-            driver.write(address, &bytes)?;
-        }
-        Ok(())
+        self.geometry.write(self.device(), elements, cols as usize)
     }
 
     fn part(&self, rows: impl RangeBounds<u32>, cols: impl RangeBounds<u32>) -> Result<Matrix<T>, Error> {
         let whole = self.geometry;
         let ((top, rows), (left, cols)) =
             (span("rows", rows, whole.rows)?, span("columns", cols, whole.cols)?);
-        let address =
-            whole.address + u64::from(top) * whole.pitch() + whole_bytes("a first column", whole, left)?;
+        let address = whole.address
+            + u64::from(top) * whole.pitch()
+            + whole_bytes("a first column", whole.element, left.into())?;
         let geometry = Geometry { address, rows, cols, ..whole };
         Ok(Matrix { storage: self.storage.clone(), geometry, element: PhantomData })
     }

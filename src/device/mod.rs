@@ -8,10 +8,12 @@ mod hip;
 mod launch;
 mod matrix;
 mod stopwatch;
+mod tensor;
 
 pub use buffer::{Buffer, Element};
 pub use launch::{Arg, Cache, Groups, launch};
 pub use matrix::{Matrix, MatrixElement, MatrixView, MatrixViewMut};
+pub use tensor::Tensor;
 
 use crate::{Compiled, Error, Target};
 use std::fmt;

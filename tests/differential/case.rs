@@ -15,7 +15,9 @@ pub struct Case {
 /// The element type of a slice or pointer argument.
 pub fn element_of(kind: &ArgumentKind) -> Option<&Type> {
     match kind {
-        ArgumentKind::Matrix { .. } => unreachable!("no matrices are generated"),
+        ArgumentKind::Matrix { .. } | ArgumentKind::Tensor { .. } => {
+            unreachable!("no matrices are generated")
+        }
         ArgumentKind::Slice { element, .. } => Some(element),
         ArgumentKind::Value(Type::Pointer { element, .. }) => Some(element),
         ArgumentKind::Value(_) => None,

@@ -134,7 +134,9 @@ fn run(case: &Case, code_object: &[u8]) -> Result<Ending, Failure> {
         let placed =
             element_of(&data.kind).map(|it| place(&mut memory, data, it.scalar().bytes() as usize, scalars));
         match (&placed, &data.kind) {
-            (_, ArgumentKind::Matrix { .. }) => unreachable!("no matrices are generated"),
+            (_, ArgumentKind::Matrix { .. } | ArgumentKind::Tensor { .. }) => {
+                unreachable!("no matrices are generated")
+            }
             (Some(placed), _) => pass(placed.address + placed.padding as u64, 8),
             (None, ArgumentKind::Value(ty)) => pass(scalars[0], ty.bytes() as usize),
             (None, ArgumentKind::Slice { .. }) => unreachable!("a slice has elements"),

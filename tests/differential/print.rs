@@ -38,7 +38,9 @@ fn argument(data: &ArgumentData) -> String {
         setting.iter().map(|it| format!("#[{word}({})] ", it.value)).collect::<String>()
     };
     let ty = match &data.kind {
-        ArgumentKind::Matrix { .. } => unreachable!("no matrices are generated"),
+        ArgumentKind::Matrix { .. } | ArgumentKind::Tensor { .. } => {
+            unreachable!("no matrices are generated")
+        }
         ArgumentKind::Value(ty) => ty.to_string(),
         ArgumentKind::Slice { element, mutable } => {
             format!("&{}[{element}]", if *mutable { "mut " } else { "" })
@@ -114,7 +116,11 @@ impl Printer<'_> {
         };
         let position = |function: &str, axis: Axis| format!("{function}().{}", snake_case(axis));
         match input {
-            Input::Address(_) | Input::Extent(..) | Input::Stride(_) => {
+            Input::Address(_)
+            | Input::Extent(..)
+            | Input::Stride(_)
+            | Input::TensorSize(..)
+            | Input::TensorStride(..) => {
                 unreachable!("no matrices are generated")
             }
             Input::Argument(argument) => declarations.arguments[argument].name.clone(),

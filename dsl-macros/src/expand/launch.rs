@@ -32,6 +32,14 @@ fn host_argument(name: &Ident, kind: &ArgumentKind) -> (TokenStream, TokenStream
                 quote!(::wavesmith::__private::Arg::matrix(#name)),
             );
         }
+        &ArgumentKind::Tensor { element, mutable, rank } => {
+            let (element, mutability, rank) =
+                (host_type(&element.into()), mutable.then(|| quote!(mut)), usize::from(rank));
+            return (
+                quote!(&#mutability ::wavesmith::Tensor<#element, #rank>),
+                quote!(::wavesmith::__private::Arg::tensor(#name)),
+            );
+        }
         ArgumentKind::Slice { element, mutable } => (element, *mutable),
         ArgumentKind::Value(Type::Pointer { element, mutable }) => (&**element, *mutable),
         ArgumentKind::Value(ty) => {

@@ -99,6 +99,9 @@ impl Lowerer<'_> {
                 pointers.push((argument, self.caches.descendants(self.inputs[&Input::Argument(argument)])));
             }
         }
+        let sources = |pointer: &Value| -> Vec<Argument> {
+            pointers.iter().filter(|(_, set)| set.contains(pointer)).map(|&(argument, _)| argument).collect()
+        };
         for (node, enclosing, is_unsafe) in std::mem::take(&mut self.caches.accesses) {
             let mut data = self.graph.nodes[node].clone();
             let is_load = !matches!(data.operation, Operation::Store(_))
@@ -113,16 +116,21 @@ impl Lowerer<'_> {
             };
             match &mut data.operation {
                 Operation::Tile(operation) => {
-                    operation
-                        .matrices_mut()
-                        .iter_mut()
-                        .for_each(|access| access.cache = policy(access.matrix.argument().as_slice()));
+                    let mut addresses =
+                        data.operands.iter().skip(operation.matrix_operands().1).step_by(VIEW_OPERANDS);
+                    for access in operation.matrices_mut() {
+                        let address =
+                            if let Base::Whole(_) = access.matrix { None } else { addresses.next() };
+                        access.cache = match access.matrix.argument() {
+                            Some(argument) => policy(&[argument]),
+                            None => policy(&sources(address.expect("a raw matrix has an address"))),
+                        };
+                    }
                 }
                 Operation::Load(access) | Operation::Store(access) => {
-                    let sources = pointers.iter().filter(|(_, set)| set.contains(&data.operands[0]));
                     access.cache = match access.memory {
                         Memory::Slice(argument) => policy(&[argument]),
-                        _ => policy(&sources.map(|&(argument, _)| argument).collect::<Vec<_>>()),
+                        _ => policy(&sources(&data.operands[0])),
                     };
                 }
                 _ => unreachable!("only accesses are noted"),

@@ -26,6 +26,8 @@ enum Function {
     Lds(&'static str),
     Multiply,
     Contract,
+    RemapChiplets,
+    RemapBands,
     Drop,
     ScheduleBarrier,
 }
@@ -58,6 +60,8 @@ const FUNCTIONS: &[(&str, Function, usize)] = &[
     ("mma", Function::Multiply, 3),
     ("mma_scaled", Function::Multiply, 5),
     ("contract", Function::Contract, 4),
+    ("remap_chiplets", Function::RemapChiplets, 3),
+    ("remap_bands", Function::RemapBands, 4),
     ("drop", Function::Drop, 1),
     ("schedule_barrier", Function::ScheduleBarrier, 0),
 ];
@@ -99,6 +103,8 @@ impl Lowerer<'_> {
             (None, [owner, function]) if owner.ident == random::TYPE => {
                 self.seed(&function.ident, &arguments)
             }
+            (None, [owner, _]) if owner.ident == "Matrix" => Err(self
+                .error(&*call.func, "a matrix is not a value; name it with `let`, or load a tile from it")),
             (None, [owner, _]) if owner.ident == "usize" => {
                 Err(self.error(&owner.ident, unknown_type("usize")))
             }
@@ -151,6 +157,8 @@ impl Lowerer<'_> {
             }
             Function::Multiply => return self.multiply(generic, arguments),
             Function::Contract => return self.contract(generic, arguments),
+            Function::RemapChiplets => return self.remap_chiplets(name, arguments),
+            Function::RemapBands => return self.remap_bands(name, arguments),
             Function::Drop => return self.drop(arguments[0], location),
             Function::ScheduleBarrier => {
                 self.schedule_barrier(location);

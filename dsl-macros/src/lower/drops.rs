@@ -15,7 +15,7 @@ use wavesmith_runtime::graph::*;
 pub struct Local {
     serial: usize,
     name: String,
-    pub used_at: Span,
+    used_at: Span,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +68,7 @@ fn ends_in_drop(token: TokenTree) -> bool {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn local_named(&self, ident: &Ident) -> Option<Local> {
+    fn local_named(&self, ident: &Ident) -> Option<Local> {
         if self.drops.names.is_empty() {
             return None;
         }
@@ -76,19 +76,25 @@ impl Lowerer<'_> {
         Some(Local { serial: self.scope.serial(&name)?, name, used_at: ident.span() })
     }
 
-    fn mark(&mut self, event: Event, local: Option<&Local>) {
-        if let Some(local) = local {
+    /// The locals that a mention of a name uses: itself, and those that it is a view of.
+    pub(super) fn reached_through(&self, name: &Ident, parents: &[Local]) -> Vec<Local> {
+        let parents = parents.iter().map(|parent| Local { used_at: name.span(), ..parent.clone() });
+        parents.chain(self.local_named(name)).collect()
+    }
+
+    fn mark(&mut self, event: Event, locals: &[Local]) {
+        for local in locals {
             let marker = self.emit(Operation::Deallocate(None), &[], self.graph.declarations.location);
             self.drops.markers.insert(marker, (event, local.clone()));
         }
     }
 
-    pub(super) fn note_use(&mut self, local: Option<&Local>) {
-        self.mark(Event::Use, local);
+    pub(super) fn note_uses(&mut self, locals: &[Local]) {
+        self.mark(Event::Use, locals);
     }
 
-    pub(super) fn note_assignment(&mut self, local: Option<&Local>) {
-        self.mark(Event::Assign, local);
+    pub(super) fn note_assignment(&mut self, locals: &[Local]) {
+        self.mark(Event::Assign, locals);
     }
 
     pub(super) fn drop(&mut self, expr: &Expr, location: Location) -> Lowered {
@@ -96,9 +102,15 @@ impl Lowerer<'_> {
         let lds = match name.and_then(|name| self.scope.resolve(name)) {
             Some(Binding::Memory { memory: Memory::Lds(lds), .. }) => Some(lds),
             Some(Binding::Shared(index)) => self.shared[index].owned(),
-            Some(Binding::Memory { .. } | Binding::Matrix(_) | Binding::Position(_)) => None,
+            Some(
+                Binding::Memory { .. } | Binding::Subslice(_) | Binding::Strided(_) | Binding::Position(_),
+            ) => None,
             Some(Binding::Constant(..)) => return Err(self.error(expr, "a constant holds nothing to free")),
-            None if name.is_none() && (place::is_place(ungroup(expr)) || self.names_shared(expr)) => {
+            None if name.is_none()
+                && (place::is_place(ungroup(expr))
+                    || self.names_shared(expr)
+                    || self.names_strided(expr)) =>
+            {
                 return Err(self.error(expr, "a part cannot be dropped alone; drop the whole variable"));
             }
             _ => {
@@ -111,7 +123,7 @@ impl Lowerer<'_> {
             self.emit(Operation::Deallocate(lds), &[], location);
         }
         let local = name.and_then(|name| self.local_named(name));
-        self.mark(Event::Drop, local.as_ref());
+        self.mark(Event::Drop, local.as_slice());
         Ok(None)
     }
 

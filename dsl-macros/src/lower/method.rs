@@ -1,7 +1,7 @@
 //! Lowers method calls. A method is found by its name alone, and `check` tests the receiver's type.
 
 use super::place::Place;
-use super::{Lowered, Lowerer, Operand, UNKNOWN, shared, tiles, ungroup};
+use super::{Lowered, Lowerer, Operand, UNKNOWN, matrices, shared, tiles, ungroup};
 use crate::spans::Extent;
 use crate::suggest;
 use syn::{Expr, ExprMethodCall, Ident, Lit};
@@ -163,8 +163,8 @@ impl Lowerer<'_> {
         let arguments: Vec<_> = call.args.iter().collect();
         let result = if self.names_shared(&call.receiver) {
             self.shared_method(call, &arguments)
-        } else if self.names_matrix(&call.receiver) {
-            self.matrix_method(call, &arguments)
+        } else if self.names_strided(&call.receiver) {
+            self.strided_method(call, &arguments)
         } else if let Some(result) = self.tile_method(call, &arguments) {
             result
         } else {
@@ -179,9 +179,10 @@ impl Lowerer<'_> {
 
     fn unknown_method(&mut self, ident: &Ident) -> Value {
         let name = ident.to_string();
-        let owners = match [&tiles::MATRIX_METHODS[..], &shared::METHODS]
-            .map(|names| names.contains(&name.as_str()))
-        {
+        let owners = match [
+            matrices::method_names().any(|known| known == name),
+            shared::METHODS.contains(&name.as_str()),
+        ] {
             [true, true] => Some("matrices and LDS tiles"),
             [true, false] => Some("matrices"),
             [false, true] => Some("LDS tiles"),
@@ -221,7 +222,7 @@ impl Lowerer<'_> {
             }
             Method::SetUnchecked => {
                 self.require_unsafe(name, "`set_unchecked`");
-                place.index(self.operand(arguments[0]), Addressing::Unchecked);
+                self.index(&mut place, arguments[0], Addressing::Unchecked);
             }
             Method::StoreUniform => {
                 place = self.memory_element(name, place, arguments[0])?;
@@ -284,7 +285,7 @@ impl Lowerer<'_> {
         self.assign(Operator::Neg, &[wide], count.location)
     }
 
-    fn offset(&mut self, pointer: Operand, count: Operand, location: Location) -> Operand {
+    pub(super) fn offset(&mut self, pointer: Operand, count: Operand, location: Location) -> Operand {
         let result = self.assign(Operator::Offset, &[pointer, count], location);
         self.caches.derive(pointer.value, result.value);
         result
@@ -294,7 +295,7 @@ impl Lowerer<'_> {
     fn memory_element(&mut self, name: &Ident, mut place: Place, index: &Expr) -> Result<Place, Value> {
         let location = self.spans.locate(name);
         if place.memory().is_some() {
-            place.index(self.operand(index), Addressing::Checked);
+            self.index(&mut place, index, Addressing::Checked);
             place.location = location;
             Ok(place)
         } else if self.is_unsafe {

@@ -13,12 +13,15 @@ mod control;
 mod drops;
 mod expression;
 mod loops;
+mod matrices;
 mod method;
 mod place;
 mod random;
+mod remap;
 mod shared;
 mod signature;
 mod statement;
+mod subslices;
 mod tiles;
 mod types;
 
@@ -61,6 +64,8 @@ pub fn lower(function: &ItemFn, options: &Options, spans: &mut Spans) -> Kernel 
         choices: annotated::Choices::default(),
         contractions: 0,
         shared: Vec::new(),
+        strided: Vec::new(),
+        subslices: Vec::new(),
         drops: drops::Drops::within(function.block.to_token_stream()),
         is_unsafe: matches!(function.sig.safety, syn::Safety::Unsafe(_)),
         declares_result: matches!(function.sig.output, syn::ReturnType::Type(..)),
@@ -90,6 +95,8 @@ struct Lowerer<'a> {
     /// How many calls of `contract` have been met.
     contractions: usize,
     shared: Vec<shared::Shared>,
+    strided: Vec<matrices::Strided>,
+    subslices: Vec<subslices::Subslice>,
     drops: drops::Drops,
     is_unsafe: bool,
     /// Whether the signature has a result. That is one mistake, however many values are returned.

@@ -3,9 +3,10 @@
 //! Naming a place evaluates its indexes and no more, so `x[i][j]` is one access and `x[i] += 1` has one address.
 
 use super::drops::Local;
+use super::subslices::{Bounds, Subslice};
 use super::{Lowerer, Operand, UNKNOWN, as_ident, ungroup};
 use crate::hoist::attributes;
-use crate::scope::{Binding, State};
+use crate::scope::{Binding, State, name_of};
 use crate::spans::Extent;
 use syn::{Expr, Ident, UnOp};
 use wavesmith_runtime::graph::*;
@@ -21,8 +22,10 @@ enum Base {
 
 pub struct Place {
     base: Base,
-    /// The base, if it is dropped somewhere.
-    local: Option<Local>,
+    /// The names that it is reached through and that are dropped somewhere.
+    locals: Vec<Local>,
+    /// Those of a subslice, until it is indexed.
+    pub bounds: Option<Bounds>,
     /// The pointer, if the place is behind one; then the indexes.
     address: Vec<Operand>,
     /// `None` until there is an index. One checked index makes the whole access checked.
@@ -53,7 +56,15 @@ impl Place {
     }
 
     fn new(base: Base, location: Location) -> Self {
-        Place { base, local: None, address: Vec::new(), addressing: None, once_per_wave: false, location }
+        Place {
+            base,
+            locals: Vec::new(),
+            bounds: None,
+            address: Vec::new(),
+            addressing: None,
+            once_per_wave: false,
+            location,
+        }
     }
 
     /// What a pointer points to.
@@ -61,10 +72,10 @@ impl Place {
         Place { address: vec![pointer], ..Place::new(Base::Memory(Memory::Pointer, None), location) }
     }
 
-    pub fn index(&mut self, index: Operand, addressing: Addressing) {
-        self.address.push(index);
-        self.addressing =
-            self.addressing.filter(|&so_far| so_far == Addressing::Checked).or(Some(addressing));
+    /// It, if it is memory that has not been indexed.
+    pub fn into_subslice(self) -> Option<Subslice> {
+        let (Base::Memory(memory, immutable), []) = (self.base, &self.address[..]) else { return None };
+        Some(Subslice { memory, mutable: immutable.is_none(), bounds: self.bounds, locals: self.locals })
     }
 
     pub fn memory(&self) -> Option<Memory> {
@@ -83,6 +94,15 @@ impl Place {
 }
 
 impl Lowerer<'_> {
+    pub(super) fn index(&mut self, place: &mut Place, index: &Expr, addressing: Addressing) {
+        let index = self.operand(index);
+        place
+            .address
+            .push(place.bounds.take().map_or(index, |bounds| self.within(bounds, index, addressing)));
+        place.addressing =
+            place.addressing.filter(|&so_far| so_far == Addressing::Checked).or(Some(addressing));
+    }
+
     pub(super) fn place(&mut self, expr: &Expr) -> Place {
         let expr = ungroup(expr);
         if is_place(expr) && attributes(expr).is_empty() {
@@ -109,10 +129,7 @@ impl Lowerer<'_> {
                 }
                 return Place::behind(pointer, location);
             }
-            _ => {
-                let local = as_ident(expr).and_then(|name| self.local_named(name));
-                return Place { local, ..Place::new(self.named(expr), location) };
-            }
+            _ => return self.named(expr, location),
         };
         let mut place = self.place(array);
         if self.is_mistaken(&place)
@@ -120,27 +137,40 @@ impl Lowerer<'_> {
         {
             return place;
         }
-        if let Expr::Range(_) = ungroup(index) {
-            let mistake = self.refuse(index, "kernels have no subslices; add an offset to each index");
-            return Place::new(Base::Temporary(mistake), location);
+        match ungroup(index) {
+            Expr::Range(range) if place.memory().is_some() && place.address.is_empty() => {
+                place.bounds = Some(self.narrowed(&place, range, location))
+            }
+            Expr::Range(_) if self.is_mistaken(&place) => {}
+            Expr::Range(_) => {
+                let mistake = self
+                    .refuse(index, "only a slice or an LDS array has subslices, along its first dimension");
+                return Place::new(Base::Temporary(mistake), location);
+            }
+            _ => self.index(&mut place, index, addressing),
         }
-        place.index(self.operand(index), addressing);
         Place { location, ..place }
     }
 
-    fn named(&mut self, expr: &Expr) -> Base {
+    fn named(&mut self, expr: &Expr, location: Location) -> Place {
         let name = as_ident(expr).expect("any other place is a name").clone();
-        match self.scope.resolve(&name) {
+        let locals = self.reached_through(&name, &[]);
+        let base = match self.scope.resolve(&name) {
+  Some(Binding::Subslice(index)) => {
+     let Subslice { memory, mutable, bounds, ref locals } = self.subslices[index];
+     let locals = self.reached_through(&name, locals);
+     return Place { locals, bounds, ..Place::new(Base::Memory(memory, (!mutable).then_some(name)), location) };
+  }
             Some(Binding::Value(value) | Binding::Constant(value, _)) => Base::Fixed(name, value),
             Some(Binding::Variable(variable)) => Base::Variable(name, variable),
             Some(Binding::Memory { memory, mutable }) => Base::Memory(memory, (!mutable).then_some(name)),
-            Some(Binding::Matrix(_)) => Base::Temporary(self.refuse(expr, format!("a matrix is used a tile at a time: `{name}.load(row, col)`, `{name}.store(row, col, tile)`"))),
+            Some(Binding::Strided(_)) => Base::Temporary(self.refuse(expr, format!("a matrix is used a tile at a time: `{name}.load(row, col)`, `{name}.store(row, col, tile)`"))),
  Some(Binding::Shared(_)) => Base::Temporary(self.refuse(expr, "an LDS tile is not a value; use its `load()` and `store(tile)`")),
  Some(Binding::Position(_)) => {
                 Base::Temporary(self.refuse(expr, format!("choose an axis: `{name}.x`")))
             }
-            None => Base::Temporary(self.unbound(expr)),
-        }
+            None => Base::Temporary(self.unbound(expr)), };
+        Place { locals, ..Place::new(base, location) }
     }
 
     fn read(&mut self, name: &Ident, variable: usize) -> Value {
@@ -170,7 +200,7 @@ impl Lowerer<'_> {
 
     pub(super) fn load(&mut self, place: &Place) -> Operand {
         let location = place.location;
-        self.note_use(place.local.as_ref());
+        self.note_uses(&place.locals);
         let value = match &place.base {
             _ if self.is_whole_memory(place) => self.mistake(),
             Base::Temporary(operand) => operand.value,
@@ -194,15 +224,17 @@ impl Lowerer<'_> {
     }
 
     fn immutable(&mut self, name: &Ident, extent: Extent) {
-        self.error(extent, format!("cannot assign to `{name}`, which is not declared `mut`"));
+        let is_borrowed = matches!(self.scope.peek(&name_of(name)), Some(Binding::Subslice(_)));
+        let how = if is_borrowed { "borrowed with `&mut`" } else { "declared `mut`" };
+        self.error(extent, format!("cannot assign to `{name}`, which is not {how}"));
     }
 
     pub(super) fn store(&mut self, place: &Place, operand: Operand) {
         let (location, extent) = (place.location, self.spans.extent(place.location));
         let operands = || place.address.iter().copied().chain([operand]);
         match place.address.is_empty() {
-            true => self.note_assignment(place.local.as_ref()),
-            false => self.note_use(place.local.as_ref()),
+            true => self.note_assignment(&place.locals),
+            false => self.note_uses(&place.locals),
         }
         match &place.base {
             _ if self.is_whole_memory(place) => {}
@@ -259,7 +291,7 @@ impl Lowerer<'_> {
         if let (Some(name), false) = (immutable, atomic.op == AtomicOp::Load) {
             self.immutable(name, name.into());
         }
-        self.note_use(place.local.as_ref());
+        self.note_uses(&place.locals);
         let operands = [&place.address[..], data].concat();
         let node = self.emit(Operation::Atomic(place.access(*memory), atomic), &operands, place.location);
         (atomic.op != AtomicOp::Store).then(|| self.graph.add_result(node, UNKNOWN))
@@ -267,7 +299,10 @@ impl Lowerer<'_> {
 
     /// `len()`, which touches no memory.
     pub(super) fn length(&mut self, place: &Place, location: Location) -> Operand {
-        self.note_use(place.local.as_ref());
+        self.note_uses(&place.locals);
+        if let Some(bounds) = place.bounds {
+            return bounds.length;
+        }
         let declarations = &self.graph.declarations;
         let declared = match (place.memory(), place.address.len()) {
             (Some(Memory::Slice(slice)), 0) => {

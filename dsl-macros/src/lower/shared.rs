@@ -10,8 +10,17 @@ use crate::suggest;
 use syn::{Expr, ExprMethodCall, Ident, PatIdent};
 use wavesmith_runtime::graph::*;
 
-pub const METHODS: [&str; 7] =
-    ["load", "store", "copy_from", "copy_async", "wait", "subtile", "wave_subtile"];
+pub const METHODS: [&str; 9] = [
+    "load",
+    "store",
+    "copy_from",
+    "copy_async",
+    "copy_rows_from",
+    "copy_rows_async",
+    "wait",
+    "subtile",
+    "wave_subtile",
+];
 
 /// A ring, an LDS tile, or a part of one.
 #[derive(Clone)]
@@ -108,10 +117,8 @@ impl Lowerer<'_> {
                 let Some(Binding::Shared(index)) = self.scope.resolve(name) else {
                     unreachable!("the root names LDS");
                 };
-                let mut shared = Shared { is_owner: false, ..self.shared[index].clone() };
-                shared.locals.extend(self.local_named(name));
-                shared.locals.iter_mut().for_each(|local| local.used_at = name.span());
-                Ok(shared)
+                let shared = self.shared[index].clone();
+                Ok(Shared { is_owner: false, locals: self.reached_through(name, &shared.locals), ..shared })
             }
         }
     }
@@ -168,7 +175,7 @@ impl Lowerer<'_> {
         let count = match word.as_str() {
             "load" | "wait" => 0,
             "store" => 1,
-            "copy_from" | "copy_async" => 3,
+            _ if word.starts_with("copy") && METHODS.contains(&word.as_str()) => 3,
             _ if is_view(call) => {
                 return Err(self.error(name, "a part of an LDS tile is not a value; `load()` it"));
             }
@@ -184,17 +191,21 @@ impl Lowerer<'_> {
         operands.extend(piece.unwrap_or_else(|| [self.number(0, location); 2]));
         let (matrix, values) = arguments.split_at(usize::from(count == 3));
         let from = matrix.first().map(|matrix| self.matrix(matrix)).transpose()?;
-        operands.extend(self.operands_of(values));
-        locals.iter().for_each(|local| self.note_use(Some(local)));
+        operands.extend(if from.is_some() {
+            self.placed_operands(name, values)
+        } else {
+            self.operands_of(values)
+        });
+        self.note_uses(&locals);
         match (from, word.as_str()) {
             (Some(from), _) => {
                 let copy = TileCopy {
                     to: view,
-                    from,
+                    from: from.access(),
                     route: self.choices.route,
-                    asynchronous: word == "copy_async",
+                    asynchronous: word.ends_with("async"),
                 };
-                self.access_matrices(TileOp::Copy(copy), &operands, location)
+                self.access_matrices(TileOp::Copy(copy), &[from], operands, location)
             }
             (None, "store") => self.emit(operation(TileOp::StoreLds(view)), &operands, location),
             (None, "wait") => self.emit(operation(TileOp::Wait(view.lds)), &[slot], location),

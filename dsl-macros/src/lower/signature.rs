@@ -111,12 +111,9 @@ impl Lowerer<'_> {
                     let element = self.element_type(&slice.elem);
                     return ArgumentKind::Slice { element, mutable: reference.mutability.is_some() };
                 }
-                other => match self.matrix_type(other) {
-                    Some(Ok(element)) => {
-                        return ArgumentKind::Matrix { element, mutable: reference.mutability.is_some() };
-                    }
-                    Some(Err(_)) => return ArgumentKind::Value(MISTAKE),
-                    None => "only a slice or a matrix is passed by reference: write `&[T]` or `&Matrix<T>`",
+                other => match self.strided_type(other, reference.mutability.is_some()) {
+                    Some(kind) => return kind.unwrap_or(ArgumentKind::Value(MISTAKE)),
+                    None => "only these are passed by reference: `&[T]`, `&Matrix<T>` and `&Tensor<T, RANK>`",
                 },
             },
             syn::Type::Array(_) => {
@@ -172,11 +169,17 @@ impl Lowerer<'_> {
         self.graph.declarations.arguments.push(data);
         self.declare_cache(index, &annotations.cache);
         match (kind, &ident) {
-            (ArgumentKind::Matrix { .. }, Some(ident)) => self.scope.bind(ident, Binding::Matrix(index)),
+            (ArgumentKind::Matrix { .. } | ArgumentKind::Tensor { .. }, Some(ident)) => {
+                let whole = self.whole_argument(index, location);
+                self.bind_strided(ident, Ok(whole));
+            }
             (ArgumentKind::Slice { .. }, Some(ident)) => {
                 self.scope.bind(ident, Binding::Memory { memory: Memory::Slice(index), mutable: true });
             }
-            (ArgumentKind::Slice { .. } | ArgumentKind::Matrix { .. }, None) => {
+            (
+                ArgumentKind::Slice { .. } | ArgumentKind::Matrix { .. } | ArgumentKind::Tensor { .. },
+                None,
+            ) => {
                 if !matches!(*argument.pat, Pat::Ident(_) | Pat::Wild(_)) {
                     self.refuse_pattern(&argument.pat, "a slice or a matrix is bound to a plain name");
                 }

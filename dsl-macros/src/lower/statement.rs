@@ -126,6 +126,13 @@ impl Lowerer<'_> {
         if let (Pat::Ident(name), None, true) = (pattern, ty, self.names_shared(&init.expr)) {
             let shared = self.shared(&init.expr);
             self.bind_shared(&name.ident, shared);
+        } else if let (Pat::Ident(name), None, true) = (pattern, ty, self.names_strided(&init.expr)) {
+            let strided = self.strided(&init.expr);
+            self.bind_strided(&name.ident, strided);
+        } else if let (Pat::Ident(name), None, Expr::Reference(borrow)) = (pattern, ty, ungroup(&init.expr))
+            && self.names_slice(&borrow.expr)
+        {
+            self.bind_subslice(name, &borrow.expr, borrow.mutability.is_some());
         } else if let (Pat::Tuple(names), Expr::Tuple(values)) = (pattern, ungroup(&init.expr)) {
             self.several(pattern, names, values, ty);
         } else if let (Pat::Wild(_), None) = (pattern, ty) {

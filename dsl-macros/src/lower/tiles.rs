@@ -1,10 +1,8 @@
-//! Lowers what is done with tiles in registers and with matrices: their types, methods and products.
-//!
-//! As everywhere, a method is found by its name. Only a matrix or an LDS tile is known for what it is.
+//! Lowers what is done with tiles in registers: their types, methods and products.
 
-use super::types::significant;
-use super::{Lowered, Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, unborrowed, ungroup};
-use crate::scope::{Binding, name_of};
+use super::matrices::Strided;
+use super::{Lowered, Lowerer, MISTAKE, Operand, UNKNOWN, ungroup};
+
 use crate::spans::Extent;
 use crate::suggest;
 use quote::ToTokens;
@@ -46,8 +44,6 @@ const METHODS: &[(&str, Method, usize)] = {
         ("set_subtile", SetSubtile, 3),
     ]
 };
-
-pub const MATRIX_METHODS: [&str; 6] = ["load", "load_wave", "store", "rows", "cols", "stride"];
 
 const ANY_SHAPE: [Static; 2] = [Static::Unknown, Static::Unknown];
 
@@ -141,7 +137,7 @@ impl Lowerer<'_> {
     }
 
     /// `::<R, C>`, which may be left to inference.
-    fn shape(&mut self, generic: Generic) -> Result<[Static; 2], Value> {
+    pub(super) fn shape(&mut self, generic: Generic) -> Result<[Static; 2], Value> {
         if generic.arguments.is_none() {
             return Ok(ANY_SHAPE);
         }
@@ -156,16 +152,6 @@ impl Lowerer<'_> {
         let [element, rows, columns] = self.generics(generic, ["T", "ROWS", "COLS"])?;
         let (element, rows, columns) = (self.generic_element(element), self.side(rows), self.side(columns));
         Ok(Type::tile(element?, [rows?, columns?], spread))
-    }
-
-    /// `Matrix<T>`'s element, if the type is called that.
-    pub(super) fn matrix_type(&mut self, ty: &syn::Type) -> Option<Result<Scalar, Value>> {
-        let syn::Type::Path(path) = ty else { return None };
-        let [segment] = significant(&path.path)[..] else { return None };
-        (segment.ident == "Matrix").then(|| {
-            let [element] = self.generics(segment.into(), ["T"])?;
-            self.stored_element(element)
-        })
     }
 
     /// `Tile::zeros()` and its kin.
@@ -240,62 +226,6 @@ impl Lowerer<'_> {
         Ok(early.map(|_| result.value))
     }
 
-    pub(super) fn names_matrix(&self, expr: &Expr) -> bool {
-        as_ident(unborrowed(expr))
-            .is_some_and(|name| matches!(self.scope.peek(&name_of(name)), Some(Binding::Matrix(_))))
-    }
-
-    /// An access to the matrix that the expression names. Its cache policy is filled in last of all.
-    pub(super) fn matrix(&mut self, expr: &Expr) -> Result<MatrixAccess, Value> {
-        if let Some(name) = as_ident(unborrowed(expr))
-            && let Some(Binding::Matrix(matrix)) = self.scope.resolve(name)
-        {
-            self.note_use(self.local_named(name).as_ref());
-            return Ok(MatrixAccess::new(matrix));
-        }
-        let place = self.place(unborrowed(expr));
-        Err(match self.is_mistaken(&place) {
-            true => self.mistake(),
-            false => self.error(expr, "expected a matrix: an argument declared as `&Matrix<T>`"),
-        })
-    }
-
-    /// Emits an operation that touches matrices.
-    pub(super) fn access_matrices(&mut self, own: TileOp, operands: &[Operand], location: Location) -> Node {
-        let node = self.emit(operation(own), operands, location);
-        self.note_access(node);
-        node
-    }
-
-    pub(super) fn matrix_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {
-        let (name, location) = (&call.method, self.spans.locate(&call.method));
-        let (word, access) = (name.to_string(), self.matrix(&call.receiver)?);
-        let Base::Whole(matrix) = access.matrix else { unreachable!("a name is of a whole argument") };
-        let input = match word.as_str() {
-            "rows" => Input::Extent(matrix, Dim::Row),
-            "cols" => Input::Extent(matrix, Dim::Column),
-            "stride" => Input::Stride(matrix),
-            "load" | "load_wave" => {
-                self.check_arity(name, arguments.len(), 2)?;
-                let spread = if word == "load" { Spread::Group } else { Spread::Wave };
-                let (shape, operands) = (self.shape(call.into())?, self.operands_of(arguments));
-                let node = self.access_matrices(TileOp::Load(access), &operands, location);
-                return Ok(Some(self.graph.add_result(node, Type::tile(UNKNOWN, shape, spread))));
-            }
-            "store" => {
-                self.check_arity(name, arguments.len(), 3)?;
-                self.generics(call.into(), [])?;
-                let operands = self.operands_of(arguments);
-                self.access_matrices(TileOp::Store(access), &operands, location);
-                return Ok(None);
-            }
-            _ => return Err(self.error(name, suggest::unknown("method of matrices", &word, &MATRIX_METHODS))),
-        };
-        self.check_arity(name, arguments.len(), 0)?;
-        self.generics(call.into(), [])?;
-        Ok(Some(self.input(input, Scalar::U32, location)))
-    }
-
     /// `mma(a, b, acc)` or `mma_scaled(a, a_scale, b, b_scale, acc)`.
     pub(super) fn multiply(&mut self, generic: Generic, arguments: &[&Expr]) -> Lowered {
         self.generics(generic, [])?;
@@ -338,8 +268,9 @@ impl Lowerer<'_> {
             self.pair(arguments[2], "the dimension of each matrix that is summed over, as in `(1, 0)`")?;
         let [first, second] = summed.map(|dim| self.dimension(dim));
         let origin = self.pair(arguments[3], "the place of the result's first element: `(row, col)`")?;
+        let matrices = [a?, b?];
         let contraction = Contraction {
-            factors: [a?, b?],
+            factors: matrices.each_ref().map(Strided::access),
             summed: [first?, second?],
             depth,
             stages: self.choices.stages.clone(),
@@ -347,7 +278,7 @@ impl Lowerer<'_> {
             route: self.choices.route,
         };
         let (operands, location) = (self.operands_of(&origin), self.spans.locate(generic.name));
-        let node = self.access_matrices(TileOp::Contract(contraction), &operands, location);
+        let node = self.access_matrices(TileOp::Contract(contraction), &matrices, operands, location);
         Ok(Some(self.graph.add_result(node, ty)))
     }
 }

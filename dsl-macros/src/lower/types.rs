@@ -38,6 +38,7 @@ pub fn unknown_type(name: &str) -> String {
     match name {
         "usize" => "kernels have no `usize`: indexes and lengths are `u32`".into(),
         "isize" => "kernels have no `isize`; write `i32` or `i64`".into(),
+        "Tensor" => "a tensor is an argument, passed by reference: write `&Tensor<T, RANK>`".into(),
         "Matrix" => {
             "a matrix is an argument, passed by reference: write `&Matrix<T>` or `&mut Matrix<T>`".into()
         }

@@ -21,7 +21,9 @@ pub fn replace_surface(graph: &mut Graph, undecided: &EntitySet<Node>) {
                 data.results.first().is_some_and(|&result| graph.values[result].ty.as_tile().is_some());
             match data.operation {
                 Operation::Surface(Surface::SameType | Surface::Divides) if undecided.contains(node) => {}
-                Operation::Surface(Surface::SameType | Surface::SameElement | Surface::Divides) => continue,
+                Operation::Surface(
+                    Surface::SameType | Surface::SameElement | Surface::Rows | Surface::Divides,
+                ) => continue,
                 Operation::Surface(Surface::Splat | Surface::Broadcast) => {
                     graph.nodes[node].operation = Operation::Tile(Box::new(TileOp::Broadcast));
                 }
@@ -174,6 +176,7 @@ impl Composer<'_> {
         match surface {
             Surface::SameType
             | Surface::SameElement
+            | Surface::Rows
             | Surface::Divides
             | Surface::Splat
             | Surface::Broadcast => {

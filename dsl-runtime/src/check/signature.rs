@@ -183,7 +183,7 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
     use {Domain::*, Surface::*};
     let of = Signature::of;
     Some(match surface {
-        SameType | SameElement | Divides | Splat | Broadcast | Select => return None,
+        SameType | SameElement | Rows | Divides | Splat | Broadcast | Select => return None,
         Cast => of("cast", Scalar).giving(Relation::Given),
         Negate => of("-", SignedNumber),
         From => of("from", Scalar).giving(Relation::Given),

@@ -86,7 +86,7 @@ impl Declarations {
         memory == Memory::Frozen
             || matches!(memory, Memory::Slice(argument) | Memory::Matrix(argument) if matches!(
                 self.arguments[argument].kind,
-                ArgumentKind::Slice { mutable: false, .. } | ArgumentKind::Matrix { mutable: false, .. }
+                ArgumentKind::Slice { mutable: false, .. } | ArgumentKind::Matrix { mutable: false, .. } | ArgumentKind::Tensor { mutable: false, .. }
             ))
     }
 
@@ -108,7 +108,7 @@ impl Declarations {
             Base::Raw { element, .. } => return element,
         };
         match self.arguments[matrix].kind {
-            ArgumentKind::Matrix { element, .. } => element,
+            ArgumentKind::Matrix { element, .. } | ArgumentKind::Tensor { element, .. } => element,
             _ => unreachable!("only matrices have tiles"),
         }
     }

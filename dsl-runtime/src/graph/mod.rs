@@ -75,6 +75,9 @@ pub type Values = SmallVec<[Value; 4]>;
 /// Regions nest no deeper than this, so a pass may recurse over them.
 pub const MAX_DEPTH: usize = 128;
 
+/// The most dimensions of a tensor.
+pub const MAX_RANK: u32 = 5;
+
 /// One kernel.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Graph {
@@ -145,6 +148,12 @@ pub enum ArgumentKind {
         element: Scalar,
         mutable: bool,
     },
+    /// The same with 2 to [`MAX_RANK`] dimensions, of which the last is contiguous. It is accessed through views.
+    Tensor {
+        element: Scalar,
+        mutable: bool,
+        rank: u8,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -196,13 +205,16 @@ pub enum Literal {
     },
 }
 
-/// A value that a work-item is given. All but the first three are `u32`.
+/// A value that a work-item is given. All but the first four are `u32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Input {
     Argument(Argument),
     Parameter(Parameter),
-    /// A matrix's address, as a `u64`. Only passes make it.
+    /// A matrix's or a tensor's address, as a `u64`.
     Address(Argument),
+    /// The elements from one index to the next along a tensor's dimension, which is not its last, as a `u64`.
+    TensorStride(Argument, u8),
+    TensorSize(Argument, u8),
     /// A matrix's `rows()` or `cols()`.
     Extent(Argument, Dim),
     /// The elements from one row of a matrix to the next.

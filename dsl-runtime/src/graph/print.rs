@@ -51,6 +51,12 @@ impl View<'_> {
                     format!("{}.{}()", declarations.arguments[matrix].name, ["rows", "cols"][dim as usize])
                 }
                 Input::Stride(matrix) => format!("{}.stride()", declarations.arguments[matrix].name),
+                Input::TensorSize(tensor, dim) => {
+                    format!("{}.size({dim})", declarations.arguments[tensor].name)
+                }
+                Input::TensorStride(tensor, dim) => {
+                    format!("{}.stride({dim})", declarations.arguments[tensor].name)
+                }
                 Input::WaveSize => "WAVE_SIZE".into(),
                 Input::GlobalId(axis) => along("global_id", axis),
                 Input::LocalId(axis) => along("local_id", axis),
@@ -78,6 +84,9 @@ impl View<'_> {
             ArgumentKind::Value(ty) => format!("{}: {ty}", argument.name),
             ArgumentKind::Matrix { element, mutable } => {
                 format!("{}: &{}Matrix<{element}>", argument.name, if *mutable { "mut " } else { "" })
+            }
+            ArgumentKind::Tensor { element, mutable, rank } => {
+                format!("{}: &{}Tensor<{element}, {rank}>", argument.name, if *mutable { "mut " } else { "" })
             }
             ArgumentKind::Slice { element, mutable } => {
                 format!("{}: &{}[{element}]", argument.name, if *mutable { "mut " } else { "" })
@@ -111,11 +120,15 @@ impl View<'_> {
         text + &cache(&access.cache)
     }
 
-    fn matrix(self, access: &MatrixAccess, place: &[Value]) -> String {
+    /// Takes its view's operands, if it has any, from the start of `views`.
+    fn matrix(self, access: &MatrixAccess, place: String, views: &mut &[Value]) -> String {
+        let view = views.split_off(..VIEW_OPERANDS * usize::from(!matches!(access.matrix, Base::Whole(_))));
+        let view = view
+            .filter(|view| !view.is_empty())
+            .map_or(String::new(), |view| format!("({})", self.list(view)));
         format!(
-            "{}[{}]{}",
+            "{}{view}[{place}]{}",
             self.graph.declarations.matrix_name(access.matrix),
-            self.list(place),
             cache(&access.cache)
         )
     }
@@ -147,11 +160,14 @@ impl View<'_> {
                 .as_ref()
                 .map_or(String::new(), |[m, n, k]| format!(" shape({}, {}, {})", m.value, n.value, k.value))
         };
+        let (row, first_view) = operation.matrix_operands();
+        let (place, views) =
+            (|| self.list(&operands[row..row + 2]), &mut operands.get(first_view..).unwrap_or_default());
         match operation {
-            TileOp::Load(access) => self.matrix(access, operands),
+            TileOp::Load(access) => self.matrix(access, place(), views),
             TileOp::Store(access) => {
-                let (place, tile) = operands.split_at(operands.len() - 1);
-                format!("{} <- {}", self.matrix(access, place), self.list(tile))
+                let atomic = access.atomic.map_or(String::new(), |op| format!("{op:?} "));
+                format!("{atomic}{} <- {}", self.matrix(access, place(), views), self.value(operands[2]))
             }
             TileOp::LoadLds(view) => self.lds_view(view, operands),
             TileOp::StoreLds(view) => {
@@ -160,7 +176,7 @@ impl View<'_> {
             TileOp::Copy(TileCopy { to, from, route, asynchronous }) => format!(
                 "{} <- {}{}{}",
                 self.lds_view(to, operands),
-                self.matrix(from, &operands[3..]),
+                self.matrix(from, place(), views),
                 if *route == Some(Route::Registers) { " via registers" } else { "" },
                 if *asynchronous { " async" } else { "" }
             ),
@@ -179,11 +195,7 @@ impl View<'_> {
                     let (kept, access) = (self.value(operands[index]), &factors[index]);
                     let place =
                         if summed[index] == Dim::Row { format!(".., {kept}") } else { format!("{kept}, ..") };
-                    format!(
-                        "{}[{place}]{}",
-                        self.graph.declarations.matrix_name(access.matrix),
-                        cache(&access.cache)
-                    )
+                    self.matrix(access, place, views)
                 });
                 let stages =
                     stages.as_ref().map_or(String::new(), |stages| format!(" stages {}", stages.value));

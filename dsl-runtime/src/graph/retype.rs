@@ -33,6 +33,13 @@ impl Graph {
                 movers.push(inner);
             }
         });
+        let mut accesses =
+            movers.iter().filter_map(|&mover| self.nodes[mover].operation.tile()).flat_map(TileOp::matrices);
+        if accesses.any(|access| access.atomic.is_some() || !matches!(access.matrix, Base::Whole(_))) {
+            return Err(
+                "a matrix that is reached through a view, or by atomics, cannot change its type".into()
+            );
+        }
         movers.retain(|&mover| !matches!(self.nodes[mover].operation.tile(), Some(TileOp::Copy(_))));
         if to == Scalar::Bool {
             return Err("numbers do not convert to `bool`".into());
@@ -43,7 +50,9 @@ impl Graph {
                 Memory::Lds(lds) => set_scalar(&mut self.declarations.lds[lds].ty, to),
                 Memory::Slice(argument) | Memory::Matrix(argument) => {
                     match &mut self.declarations.arguments[argument].kind {
-                        ArgumentKind::Matrix { element, .. } => *element = to,
+                        ArgumentKind::Matrix { element, .. } | ArgumentKind::Tensor { element, .. } => {
+                            *element = to
+                        }
                         ArgumentKind::Slice { element: ty, .. } | ArgumentKind::Value(ty) => {
                             set_scalar(ty, to)
                         }

@@ -14,6 +14,8 @@ pub enum Surface {
     SameElement,
     /// No result. The operands are there for their types alone: the first tile's sides divide the second's.
     Divides,
+    /// No result. The operand is an R x 1 tile of `u32`, as the rows of a gather or a scatter are.
+    Rows,
     /// A scalar in every element of the result's type.
     Splat,
     /// To the sides in the result's type.

@@ -238,8 +238,10 @@ impl View<'_> {
     /// For the kinds that have one.
     pub fn variable_type(self, node: Node) -> Option<Scalar> {
         let data = &self.graph.nodes[node];
-        if let Some(TileOp::Copy(copy)) = data.operation.tile() {
-            return Some(self.graph.declarations.matrix_element(copy.from.matrix));
+        if let Some(TileOp::Copy(TileCopy { from: access, .. }) | TileOp::Store(access)) =
+            data.operation.tile()
+        {
+            return Some(self.graph.declarations.matrix_element(access.matrix));
         }
         let moved = data.results.first().or(data.operands.last());
         moved.filter(|_| self.kind(node).has_variable_type()).map(|&value| self.graph.scalar(value))

@@ -11,6 +11,16 @@ pub const LENGTH_OFFSET: u32 = 8;
 pub const EXTENT_OFFSETS: [u32; 2] = [8, 12];
 pub const STRIDE_OFFSET: u32 = 16;
 
+/// A tensor's sizes follow its address.
+pub fn size_offset(dim: u8) -> u32 {
+    8 + 4 * u32::from(dim)
+}
+
+/// Its strides follow its sizes.
+pub fn stride_offset(rank: u8, dim: u8) -> u32 {
+    size_offset(rank).next_multiple_of(8) + 8 * u32::from(dim)
+}
+
 pub struct Layout {
     pub arguments: Arguments,
     /// Bytes from the start of the arguments.
@@ -40,6 +50,16 @@ impl Layout {
                 let offset = arguments.push(name, format!("{element}*"), 8, buffer(*mutable));
                 for part in ["rows", "cols", "stride"] {
                     arguments.push(format!("{name}.{part}"), "u32", 4, object::ArgumentKind::Value);
+                }
+                offset
+            }
+            ArgumentKind::Tensor { element, mutable, rank } => {
+                let offset = arguments.push(name, format!("{element}*"), 8, buffer(*mutable));
+                for dim in 0..*rank {
+                    arguments.push(format!("{name}.size{dim}"), "u32", 4, object::ArgumentKind::Value);
+                }
+                for dim in 0..*rank - 1 {
+                    arguments.push(format!("{name}.stride{dim}"), "u64", 8, object::ArgumentKind::Value);
                 }
                 offset
             }

@@ -180,7 +180,10 @@ pub fn of_input(input: Input, ty: Scalar, declarations: &Declarations) -> Range 
         Input::Extent(matrix, Dim::Column) => {
             Range::up_to(ty.mask()).with_zeros(zeros(&declarations.arguments[matrix].multiple_of))
         }
-        Input::Address(matrix) | Input::Stride(matrix) => {
+        Input::TensorSize(tensor, dim) if matches!(declarations.arguments[tensor].kind, ArgumentKind::Tensor { rank, .. } if dim + 1 == rank) => {
+            Range::up_to(ty.mask()).with_zeros(zeros(&declarations.arguments[tensor].multiple_of))
+        }
+        Input::Address(matrix) | Input::Stride(matrix) | Input::TensorStride(matrix, _) => {
             let element = declarations.matrix_element(matrix);
             let bytes = zeros(&declarations.arguments[matrix].aligned).max(element.bytes().ilog2());
             let elements = bytes + 3 - element.bits().trailing_zeros();

@@ -144,7 +144,11 @@ impl Machine<'_> {
         let (local, group) =
             (|axis| coordinate(item, self.size, axis), |axis| coordinate(self.group, self.case.groups, axis));
         u64::from(match input {
-            Input::Address(_) | Input::Extent(..) | Input::Stride(_) => {
+            Input::Address(_)
+            | Input::Extent(..)
+            | Input::Stride(_)
+            | Input::TensorSize(..)
+            | Input::TensorStride(..) => {
                 unreachable!("no matrices are generated")
             }
             Input::Argument(argument) if element_of(&declarations.arguments[argument].kind).is_some() => {

@@ -390,6 +390,7 @@ impl Solver<'_> {
             Operation::Surface(surface) if let Some(signature) = signature::of_surface(*surface) => {
                 self.mapped(node, signature)
             }
+            Operation::Surface(Surface::Rows) => return self.demand_rows(node),
             Operation::Surface(Surface::Splat) => self.splat(node),
             Operation::Surface(Surface::Broadcast) => self.reshape(node, "broadcast"),
             Operation::Surface(Surface::Select) => self.elementwise(node, Self::choose),

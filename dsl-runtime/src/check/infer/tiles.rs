@@ -130,6 +130,46 @@ impl Solver<'_> {
         operands.for_each(|operand| self.index(self.operand(node, operand)));
     }
 
+    pub(super) fn demand_rows(&mut self, node: Node) {
+        let rows = self.operand(node, 0);
+        if !matches!(self.terms.shape(rows.term), Shape::Tile(..) | Shape::Unknown(TypeClass::Error)) {
+            let ty = self.terms.export(rows.term);
+            let message = format!("the rows are given by an R x 1 tile of `u32`, but this is `{ty}`");
+            self.types[self.graph.nodes[node].operands[0]] = self.error(rows.location, message);
+        }
+    }
+
+    /// Checks the place in a matrix of a tile with that frame: a row or a tile of rows, then a column.
+    fn place(&mut self, node: Node, first: usize, frame: Frame) {
+        let row = self.operand(node, first);
+        if let Shape::Tile(..) = self.terms.shape(row.term) {
+            let sides = [frame.sides[0], self.side(1)];
+            let rows = self.tile_of(Scalar::U32.into(), Frame { sides, ..frame });
+            self.expect(row, rows);
+        } else {
+            self.index(row);
+        }
+        self.index(self.operand(node, first + 1));
+    }
+
+    /// The macro makes the operands of every view, but the address of a raw one is the user's pointer.
+    fn raw_pointers(&mut self, node: Node, operation: &TileOp) {
+        let views = operation.matrices().iter().filter(|access| !matches!(access.matrix, Base::Whole(_)));
+        for (access, first) in views.zip((operation.matrix_operands().1..).step_by(VIEW_OPERANDS)) {
+            if let Base::Raw { element, mutable } = access.matrix {
+                let pointer = self.operand(node, first);
+                let pointee = self.pointee(pointer, mutable);
+                if self.terms.unify(pointee, element.into()) == Agreement::Different {
+                    let ty = self.terms.export(pointer.term);
+                    self.error(
+                        pointer.location,
+                        format!("a matrix of `{element}` cannot be made from a `{ty}`"),
+                    );
+                }
+            }
+        }
+    }
+
     fn matrix_element(&self, access: &MatrixAccess) -> Scalar {
         self.graph.declarations.matrix_element(access.matrix)
     }
@@ -143,11 +183,16 @@ impl Solver<'_> {
     pub(super) fn tile_operation(&mut self, node: Node, operation: &TileOp) -> Term {
         let data = &self.graph.nodes[node];
         let location = data.origin.location;
+        self.raw_pointers(node, operation);
         match operation {
             TileOp::Load(access) => {
-                self.positions(node, 0..2);
-                let element = self.matrix_element(access).into();
-                self.written_frame(node).map_or(Term::ERROR, |frame| self.tile_of(element, frame))
+                let Some(mut frame) = self.written_frame(node) else { return Term::ERROR };
+                if let Shape::Tile(_, rows) = self.terms.shape(self.operand(node, 0).term) {
+                    frame.spread = rows.spread;
+                }
+                self.place(node, 0, frame);
+                self.types[data.results[0]] = self.tile_of(self.matrix_element(access).into(), frame);
+                self.types[data.results[0]]
             }
             TileOp::Store(access) => self.store_tile(node, access),
             TileOp::LoadLds(view) => {
@@ -160,7 +205,11 @@ impl Solver<'_> {
                 self.expect_all(node, 3, expected)
             }
             TileOp::Copy(TileCopy { to, from, .. }) => {
-                self.positions(node, 0..5);
+                self.positions(node, 0..3);
+                let viewed = self.viewed(to);
+                if let Shape::Tile(_, frame) = self.terms.shape(viewed) {
+                    self.place(node, 3, frame);
+                }
                 let declarations = &self.graph.declarations;
                 let (lds, matrix) = (&declarations.lds[to.lds], declarations.matrix_name(from.matrix));
                 let (held, found) = (lds.ty.scalar(), self.matrix_element(from));
@@ -205,16 +254,25 @@ impl Solver<'_> {
     }
 
     fn store_tile(&mut self, node: Node, access: &MatrixAccess) -> Term {
-        self.positions(node, 0..2);
         let (stored, element) = (self.operand(node, 2), self.matrix_element(access));
         let name = self.graph.declarations.matrix_name(access.matrix);
         if self.graph.declarations.is_read_only(access.matrix.memory()) {
-            let message = format!(
-                "cannot store through `{name}`, which is a `&Matrix<{element}>`; declare it `&mut Matrix<{element}>`"
-            );
+            let message = match access.matrix {
+                Base::Raw { .. } => {
+                    "cannot store through this matrix; make it with `from_raw_parts_mut`".into()
+                }
+                _ => format!(
+                    "cannot store through `{name}`, which is declared with `&`; declare it with `&mut`"
+                ),
+            };
             self.error(self.graph.nodes[node].origin.location, message);
         }
+        if let Some(signature) = access.atomic.map(signature::of_atomic) {
+            let location = self.graph.nodes[node].origin.location;
+            self.require(Use { term: element.into(), location }, signature.first, signature.name);
+        }
         if let Some((_, frame)) = self.as_tile(stored, "store") {
+            self.place(node, 0, frame);
             let expected = self.tile_of(element.into(), frame);
             self.expect(stored, expected);
         }

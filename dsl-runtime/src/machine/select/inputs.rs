@@ -3,10 +3,12 @@
 
 use super::operands::one;
 use super::{Place, Selector, table};
-use crate::graph::{Argument, Definition, Effect, Input, NodeData, Value, WINDOW_BYTES, max_slice_length};
+use crate::graph::{
+    Argument, ArgumentKind, Definition, Effect, Input, NodeData, Value, WINDOW_BYTES, max_slice_length,
+};
 use crate::isa::Opcode::*;
 use crate::isa::{File, HardwareRegister, Register};
-use crate::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, STRIDE_OFFSET};
+use crate::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, STRIDE_OFFSET, size_offset, stride_offset};
 use crate::machine::{Inst, Operand, Regs};
 use crate::object::{EntryNeeds, GroupId, entry_registers};
 use crate::target::BufferDescriptor;
@@ -96,6 +98,12 @@ impl Selector<'_> {
             Input::Argument(argument) | Input::Address(argument) => self.layout.offsets[argument],
             Input::Extent(matrix, dim) => self.layout.offsets[matrix] + EXTENT_OFFSETS[dim as usize],
             Input::Stride(matrix) => self.layout.offsets[matrix] + STRIDE_OFFSET,
+            Input::TensorSize(tensor, dim) => self.layout.offsets[tensor] + size_offset(dim),
+            Input::TensorStride(tensor, dim)
+                if let ArgumentKind::Tensor { rank, .. } = self.graph.declarations.arguments[tensor].kind =>
+            {
+                self.layout.offsets[tensor] + stride_offset(rank, dim)
+            }
             Input::Length(slice) => self.layout.offsets[slice] + LENGTH_OFFSET,
             Input::GroupCount(axis) => self.layout.arguments.group_counts_offset() + 4 * axis as u32,
             _ => return 0..0,

@@ -1,0 +1,420 @@
+//! Lowers matrices, tensors and views of them, and the loads and stores of their tiles.
+//!
+//! None of these is a value. A view is worked out here, in scalar operations, as an address with sizes and strides;
+//! an operation on it has those among its operands.
+
+use super::drops::Local;
+use super::tiles::{Generic, operation};
+use super::types::significant;
+use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, unborrowed, ungroup};
+use crate::scope::{Binding, name_of};
+use crate::spans::Extent;
+use crate::suggest;
+use syn::{Expr, ExprCall, ExprMethodCall, Ident, PathSegment, Stmt};
+use wavesmith_runtime::graph::Operator::*;
+use wavesmith_runtime::graph::*;
+
+#[derive(Clone, Copy)]
+enum Method {
+    Size(Dim),
+    AnySize,
+    Stride,
+    Load(Spread),
+    Store(Option<AtomicOp>),
+    /// `at` or `view`.
+    Part,
+}
+
+const METHODS: &[(&str, Method)] = &[
+    ("load", Method::Load(Spread::Group)),
+    ("load_wave", Method::Load(Spread::Wave)),
+    ("load_rows", Method::Load(Spread::Group)),
+    ("store", Method::Store(None)),
+    ("store_rows", Method::Store(None)),
+    ("atomic_add", Method::Store(Some(AtomicOp::Add))),
+    ("atomic_min", Method::Store(Some(AtomicOp::Min))),
+    ("atomic_max", Method::Store(Some(AtomicOp::Max))),
+    ("atomic_add_rows", Method::Store(Some(AtomicOp::Add))),
+    ("atomic_min_rows", Method::Store(Some(AtomicOp::Min))),
+    ("atomic_max_rows", Method::Store(Some(AtomicOp::Max))),
+    ("rows", Method::Size(Dim::Row)),
+    ("cols", Method::Size(Dim::Column)),
+    ("size", Method::AnySize),
+    ("stride", Method::Stride),
+    ("at", Method::Part),
+    ("view", Method::Part),
+];
+
+pub fn method_names<'a>() -> impl Iterator<Item = &'a str> {
+    METHODS.iter().map(|row| row.0)
+}
+
+/// A matrix, a tensor, or a part of either.
+#[derive(Clone)]
+pub struct Strided {
+    base: Base,
+    element: Scalar,
+    /// A `u64`, or for a raw matrix a pointer.
+    address: Operand,
+    sizes: Vec<Operand>,
+    /// In elements, for all dimensions but the last.
+    strides: Vec<Operand>,
+    /// The names that it is reached through and that are dropped somewhere.
+    locals: Vec<Local>,
+}
+
+impl Strided {
+    /// Its cache policy is filled in last of all.
+    pub fn access(&self) -> MatrixAccess {
+        MatrixAccess::new(self.base)
+    }
+}
+
+fn is_part(call: &ExprMethodCall) -> bool {
+    call.method == "at" || call.method == "view"
+}
+
+/// `Matrix` and the function's name, in a call of one of its functions.
+fn constructor(call: &ExprCall) -> Option<(&PathSegment, &Ident)> {
+    let Expr::Path(callee) = ungroup(&call.func) else { return None };
+    match significant(&callee.path)[..] {
+        [owner, function] if owner.ident == "Matrix" => Some((owner, &function.ident)),
+        _ => None,
+    }
+}
+
+/// What `unsafe { .. }` holds, if that is one expression.
+fn inside_unsafe(expr: &Expr) -> Option<&Expr> {
+    let Expr::Unsafe(block) = expr else { return None };
+    let [Stmt::Expr(inner, None)] = &block.block.stmts[..] else { return None };
+    block.attrs.is_empty().then_some(inner)
+}
+
+impl Lowerer<'_> {
+    /// `Matrix<T>` or `Tensor<T, RANK>`, if the type is called one of those.
+    pub(super) fn strided_type(
+        &mut self,
+        ty: &syn::Type,
+        mutable: bool,
+    ) -> Option<Result<ArgumentKind, Value>> {
+        let syn::Type::Path(path) = ty else { return None };
+        let [segment] = significant(&path.path)[..] else { return None };
+        (segment.ident == "Matrix" || segment.ident == "Tensor").then(|| {
+            if segment.ident == "Matrix" {
+                let [element] = self.generics(segment.into(), ["T"])?;
+                return Ok(ArgumentKind::Matrix { element: self.stored_element(element)?, mutable });
+            }
+            let [element, rank] = self.generics(segment.into(), ["T", "RANK"])?;
+            match (self.stored_element(element)?, self.generic_number(rank)?) {
+                (element, Static::Number(rank @ 2..=MAX_RANK)) => {
+                    Ok(ArgumentKind::Tensor { element, mutable, rank: rank as u8 })
+                }
+                _ => {
+                    Err(self
+                        .error(Extent::of(rank), format!("a tensor's rank is a number from 2 to {MAX_RANK}")))
+                }
+            }
+        })
+    }
+
+    pub(super) fn whole_argument(&mut self, argument: Argument, location: Location) -> Strided {
+        let kind = self.graph.declarations.arguments[argument].kind.clone();
+        let element = self.graph.declarations.matrix_element(argument);
+        let mut input = |input, ty: Scalar| Operand { value: self.input(input, ty, location), location };
+        let (base, sizes, strides) = match kind {
+            ArgumentKind::Tensor { rank, .. } => (
+                Base::View(argument),
+                (0..rank).map(|dim| input(Input::TensorSize(argument, dim), Scalar::U32)).collect(),
+                (0..rank - 1).map(|dim| input(Input::TensorStride(argument, dim), Scalar::U64)).collect(),
+            ),
+            _ => (
+                Base::Whole(argument),
+                Dim::BOTH.map(|dim| input(Input::Extent(argument, dim), Scalar::U32)).to_vec(),
+                vec![input(Input::Stride(argument), Scalar::U32)],
+            ),
+        };
+        let address = input(Input::Address(argument), Scalar::U64);
+        Strided { base, element, address, sizes, strides, locals: Vec::new() }
+    }
+
+    pub(super) fn bind_strided(&mut self, name: &Ident, strided: Result<Strided, Value>) {
+        let binding = strided.map_or_else(Binding::Value, |strided| {
+            self.strided.push(strided);
+            Binding::Strided(self.strided.len() - 1)
+        });
+        self.scope.bind(name, binding);
+    }
+
+    pub(super) fn names_strided(&self, mut expr: &Expr) -> bool {
+        loop {
+            expr = match unborrowed(expr) {
+                Expr::MethodCall(call) if is_part(call) => &call.receiver,
+                Expr::Call(call) => return constructor(call).is_some(),
+                block if let Some(inner) = inside_unsafe(block) => inner,
+                root => {
+                    let binding = as_ident(root).and_then(|name| self.scope.peek(&name_of(name)));
+                    return matches!(binding, Some(Binding::Strided(_)));
+                }
+            };
+        }
+    }
+
+    /// An expression for which [`Self::names_strided`] holds.
+    pub(super) fn strided(&mut self, expr: &Expr) -> Result<Strided, Value> {
+        match unborrowed(expr) {
+            Expr::MethodCall(call) => {
+                self.generics(call.into(), [])?;
+                if call.method == "at" { self.indexed(call) } else { self.clamped(call) }
+            }
+            Expr::Call(call) => self.raw_matrix(call),
+            block if let Some(inner) = inside_unsafe(block) => {
+                let outer = std::mem::replace(&mut self.is_unsafe, true);
+                let strided = self.strided(inner);
+                self.is_unsafe = outer;
+                strided
+            }
+            root => {
+                let name = as_ident(root).expect("the root is a name");
+                let Some(Binding::Strided(index)) = self.scope.resolve(name) else {
+                    unreachable!("the root names a matrix or a tensor");
+                };
+                let strided = self.strided[index].clone();
+                Ok(Strided { locals: self.reached_through(name, &strided.locals), ..strided })
+            }
+        }
+    }
+
+    /// The matrix that an expression must name.
+    pub(super) fn matrix(&mut self, expr: &Expr) -> Result<Strided, Value> {
+        if self.names_strided(expr) {
+            let strided = self.strided(expr)?;
+            return match strided.sizes.len() {
+                2 => Ok(strided),
+                rank => Err(self.error(
+                    expr,
+                    format!("this has {rank} dimensions, and a matrix 2; each `at(i)` takes one off"),
+                )),
+            };
+        }
+        let place = self.place(unborrowed(expr));
+        Err(match self.is_mistaken(&place) {
+            true => self.mistake(),
+            false => self.error(expr, "expected a matrix: an argument declared as `&Matrix<T>`, or a view"),
+        })
+    }
+
+    /// The arguments of a call, which must be N of type `u32`.
+    pub(super) fn counts<'a, const N: usize>(
+        &mut self,
+        name: &Ident,
+        arguments: impl IntoIterator<Item = &'a Expr>,
+    ) -> Result<[Operand; N], Value> {
+        let arguments: Vec<_> = arguments.into_iter().collect();
+        self.check_arity(name, arguments.len(), N)?;
+        Ok(std::array::from_fn(|index| {
+            let operand = self.operand(arguments[index]);
+            self.ascribe(operand, Scalar::U32);
+            operand
+        }))
+    }
+
+    fn widened(&mut self, count: Operand) -> Operand {
+        self.compute(Operation::Assign(Cast), &[count], Scalar::U64.into(), count.location)
+    }
+
+    /// Moves a view's start on by `count` times `stride` elements, or by `count` alone.
+    fn advance(&mut self, view: &mut Strided, count: Operand, stride: Option<Operand>) {
+        let (location, mut elements) = (count.location, self.widened(count));
+        if let Some(stride) = stride {
+            let stride = self.widened(stride);
+            elements = self.assign(Mul, &[elements, stride], location);
+        }
+        let Some(argument) = view.base.argument() else {
+            return view.address = self.offset(view.address, elements, location);
+        };
+        let common = view.element.bits().trailing_zeros().min(3);
+        let [shift, scale] = [3 - common, view.element.bits() >> common]
+            .map(|number| Operand { value: self.constant(Scalar::U64, number.into(), location), location });
+        let groups = self.assign(Shr, &[elements, shift], location);
+        let bytes = self.assign(Mul, &[groups, scale], location);
+        (view.base, view.address) =
+            (Base::View(argument), self.assign(Add, &[view.address, bytes], location));
+    }
+
+    /// `t.at(i)`. Out of range, its first dimension is empty.
+    fn indexed(&mut self, call: &ExprMethodCall) -> Result<Strided, Value> {
+        let mut view = self.strided(&call.receiver)?;
+        if view.sizes.len() == 2 {
+            return Err(self.error(
+                &call.method,
+                "a matrix has no dimension to spare; a row of it is `view(row, 0, 1, cols)`",
+            ));
+        }
+        let [index] = self.counts(&call.method, &call.args)?;
+        let (location, size, stride) = (index.location, view.sizes.remove(0), view.strides.remove(0));
+        let (is_inside, zero) =
+            (self.assign(Compare(Comparison::Lt), &[index, size], location), self.number(0, location));
+        view.sizes[0] = self.assign(Select, &[is_inside, view.sizes[0], zero], location);
+        self.advance(&mut view, index, Some(stride));
+        Ok(view)
+    }
+
+    /// `m.view(row, col, rows, cols)`, cut to what lies inside `m`.
+    fn clamped(&mut self, call: &ExprMethodCall) -> Result<Strided, Value> {
+        let mut view = self.matrix(&call.receiver)?;
+        let [row, column, rows, columns] = self.counts(&call.method, &call.args)?;
+        let location = self.spans.locate(&call.method);
+        if view.element.bits() < 8 {
+            let period = 8 >> view.element.bits().trailing_zeros();
+            let [mask, zero] = [period - 1, 0].map(|number| self.number(number, location));
+            let rest = self.assign(And, &[column, mask], location);
+            let is_whole = self.assign(Compare(Comparison::Eq), &[rest, zero], location);
+            let text =
+                self.text(format!("a view of `{}` starts at a multiple of {period} columns", view.element));
+            self.emit(Operation::Assert(text), &[is_whole], location);
+        }
+        for (size, (start, wanted)) in view.sizes.iter_mut().zip([(row, rows), (column, columns)]) {
+            let left = self.assign(SaturatingSub, &[*size, start], location);
+            *size = self.assign(Min, &[left, wanted], location);
+        }
+        let stride = view.strides[0];
+        self.advance(&mut view, row, Some(stride));
+        self.advance(&mut view, column, None);
+        Ok(view)
+    }
+
+    /// `Matrix::from_raw_parts(pointer, rows, cols, stride)`, or its `_mut` form.
+    fn raw_matrix(&mut self, call: &ExprCall) -> Result<Strided, Value> {
+        let (owner, name) = constructor(call).expect("the call is of a function of matrices");
+        let known = ["from_raw_parts", "from_raw_parts_mut"];
+        if !known.iter().any(|known| name == known) {
+            return Err(self.error(name, suggest::unknown("function of matrices", &name.to_string(), &known)));
+        }
+        self.require_unsafe(name, &format!("`{name}`"));
+        self.check_arity(name, call.args.len(), 4)?;
+        let address = self.operand(&call.args[0]);
+        let [rows, columns, stride] = self.counts(name, call.args.iter().skip(1))?;
+        let element = match self.pointee(address.value).filter(|_| owner.arguments.is_none()) {
+            Some(element) if element != Scalar::Bool => element,
+            _ => self.generics(owner.into(), ["T"]).and_then(|[element]| self.stored_element(element))?,
+        };
+        let base = Base::Raw { element, mutable: name == known[1] };
+        Ok(Strided {
+            base,
+            element,
+            address,
+            sizes: vec![rows, columns],
+            strides: vec![stride],
+            locals: Vec::new(),
+        })
+    }
+
+    /// What a pointer argument, or an offset from one, points at.
+    fn pointee(&self, mut pointer: Value) -> Option<Scalar> {
+        while let Some((Offset, operands)) = self.graph.expression(pointer) {
+            pointer = operands[0];
+        }
+        let Type::Pointer { element, .. } = &self.graph.values[pointer].ty else { return None };
+        if let Type::Scalar(element) = **element { Some(element) } else { None }
+    }
+
+    /// Emits an operation on those matrices, given its operands but for their views.
+    pub(super) fn access_matrices(
+        &mut self,
+        own: TileOp,
+        matrices: &[Strided],
+        mut operands: Vec<Operand>,
+        location: Location,
+    ) -> Node {
+        for Strided { base, address, sizes, strides, locals, .. } in matrices {
+            self.note_uses(locals);
+            if !matches!(base, Base::Whole(_)) {
+                operands.extend([*address, sizes[0], sizes[1], strides[0]]);
+            }
+        }
+        let is_atomic = own.matrices()[0].atomic.is_some();
+        let node = self.emit(operation(own), &operands, location);
+        if !is_atomic {
+            self.note_access(node);
+        }
+        node
+    }
+
+    /// The first of them is a tile of rows if the method's name says so, and else one row.
+    pub(super) fn placed_operands(&mut self, method: &Ident, arguments: &[&Expr]) -> Vec<Operand> {
+        let operands = self.operands_of(arguments);
+        if method.to_string().contains("_rows") {
+            self.emit(Operation::Surface(Surface::Rows), &operands[..1], operands[0].location);
+        } else {
+            self.ascribe(operands[0], Scalar::U32);
+        }
+        operands
+    }
+
+    pub(super) fn strided_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {
+        let (name, location) = (&call.method, self.spans.locate(&call.method));
+        let Some(&(_, method)) = METHODS.iter().find(|row| name == row.0) else {
+            let known: Vec<_> = method_names().collect();
+            return Err(self.error(name, suggest::unknown("method of matrices", &name.to_string(), &known)));
+        };
+        let generic = Generic::from(call);
+        match method {
+            Method::Part => {
+                Err(self.error(name, "a view is not a value; name it with `let`, or load a tile from it"))
+            }
+            Method::Load(spread) => {
+                let matrix = self.matrix(&call.receiver)?;
+                self.check_arity(name, arguments.len(), 2)?;
+                let (shape, operands) = (self.shape(generic)?, self.placed_operands(name, arguments));
+                let node = self.access_matrices(TileOp::Load(matrix.access()), &[matrix], operands, location);
+                Ok(Some(self.graph.add_result(node, Type::tile(UNKNOWN, shape, spread))))
+            }
+            Method::Store(atomic) => {
+                let matrix = self.matrix(&call.receiver)?;
+                self.check_arity(name, arguments.len(), 3)?;
+                self.generics(generic, [])?;
+                let (access, operands) =
+                    (MatrixAccess { atomic, ..matrix.access() }, self.placed_operands(name, arguments));
+                self.access_matrices(TileOp::Store(access), &[matrix], operands, location);
+                Ok(None)
+            }
+            _ => self
+                .generics(generic, [])
+                .and_then(|[]| self.measure(method, call, arguments))
+                .map(|size| Some(size.value)),
+        }
+    }
+
+    /// A size or a stride.
+    fn measure(
+        &mut self,
+        method: Method,
+        call: &ExprMethodCall,
+        arguments: &[&Expr],
+    ) -> Result<Operand, Value> {
+        let names_dimension =
+            matches!(method, Method::AnySize) || matches!(method, Method::Stride) && !arguments.is_empty();
+        let view = if names_dimension { self.strided(&call.receiver) } else { self.matrix(&call.receiver) }?;
+        self.check_arity(&call.method, arguments.len(), names_dimension.into())?;
+        self.note_uses(&view.locals);
+        let last = view.strides.len();
+        let dim = match (method, arguments) {
+            (Method::Size(dim), _) => dim as usize,
+            (_, []) => 0,
+            _ => match self.try_fixed(arguments[0]).ok().and_then(|dim| dim.number()) {
+                Some(dim) if dim as usize <= last => dim as usize,
+                _ => {
+                    return Err(
+                        self.error(arguments[0], format!("a dimension of this is a number from 0 to {last}"))
+                    );
+                }
+            },
+        };
+        if !matches!(method, Method::Stride) {
+            return Ok(view.sizes[dim]);
+        }
+        // With a dimension it is a `u64`, whatever the view is of.
+        let stride = view.strides.get(dim).copied().unwrap_or_else(|| self.number(1, view.address.location));
+        Ok(if names_dimension { self.widened(stride) } else { stride })
+    }
+}
