@@ -12,7 +12,7 @@ pub fn compile(graph: &Graph, targets: &[Target], spans: &mut Spans) {
     }
     let mut mistakes: Vec<(Diagnostic, Vec<Target>)> = Vec::new();
     for &target in targets {
-        let Err(error) = wavesmith_runtime::compile(graph, target, &Options::new()) else { continue };
+        let Err(error) = wavesmith_runtime::diagnose(graph, target, &Options::new()) else { continue };
         for diagnostic in error.diagnostics() {
             match mistakes.iter_mut().find(|(first, _)| is_same_mistake(first, diagnostic)) {
                 Some((_, targets)) => targets.push(target),

@@ -5,12 +5,13 @@
 
 use crate::compiled::{CompileError, Compiled, Message, Stats};
 use crate::emit::{emit, internal};
-use crate::fit::fit;
+use crate::fit::{check_fit, fit};
 use crate::graph::{Declarations, Diagnostic, Graph, verify};
 use crate::machine::abi::Layout;
 use crate::machine::{self, Selected};
 use crate::object::{self, KernelCode, Registers};
 use crate::options::Options;
+use crate::passes::Ranges;
 
 use crate::target::Target;
 use crate::{check, passes, timing};
@@ -21,6 +22,24 @@ type Outcome<T> = Result<T, Diagnostic>;
 
 /// Compiles a checked graph.
 pub fn compile(graph: &Graph, target: Target, options: &Options) -> Result<Compiled, CompileError> {
+    specialised(graph, target, options, |graph| finish(lower(graph, target, after)?, target, options))
+}
+
+/// Gives the errors that [`compile`] would, in less time: it makes no code, and places no registers where there are
+/// plenty.
+pub fn diagnose(graph: &Graph, target: Target, options: &Options) -> Result<(), CompileError> {
+    specialised(graph, target, options, |graph| {
+        let (graph, ranges, layout) = lower(graph, target, |_, graph| Ok(graph))?;
+        check_fit(&graph, &ranges, &layout, target, options)
+    })
+}
+
+fn specialised<T>(
+    graph: &Graph,
+    target: Target,
+    options: &Options,
+    then: impl FnOnce(Graph) -> Outcome<T>,
+) -> Result<T, CompileError> {
     let fail = |diagnostics| CompileError::new(&graph.declarations.source, diagnostics);
     let mut graph = graph.clone();
     let mut errors = passes::specialise(&mut graph, target.wave_size(), &options.parameters);
@@ -30,10 +49,15 @@ pub fn compile(graph: &Graph, target: Target, options: &Options) -> Result<Compi
     if !errors.is_empty() {
         return Err(fail(errors));
     }
-    compile_specialised(graph, target, options).map_err(|error| fail(vec![error]))
+    then(graph).map_err(|error| fail(vec![error]))
 }
 
-fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outcome<Compiled> {
+/// The passes over the graph. `after` sees the output of each.
+fn lower(
+    graph: Graph,
+    target: Target,
+    after: fn(&str, Graph) -> Outcome<Graph>,
+) -> Outcome<(Graph, Ranges, Layout)> {
     let graph = after("unroll", passes::unroll(graph, target.wave_size())?)?;
     let (graph, ranges) = passes::scalarise(graph)?;
     let mut graph = passes::lower_tiles(after("scalarise", graph)?, &ranges, target, after)?;
@@ -44,8 +68,15 @@ fn compile_specialised(graph: Graph, target: Target, options: &Options) -> Outco
     let (mut graph, ranges) = passes::lower_loops(graph)?;
     passes::prune(&mut graph);
     passes::merge_accesses(&mut graph, &ranges);
-    let graph = after("lower loops, prune and merge", graph)?;
+    Ok((after("lower loops, prune and merge", graph)?, ranges, layout))
+}
 
+/// The passes over machine code.
+fn finish(
+    (graph, ranges, layout): (Graph, Ranges, Layout),
+    target: Target,
+    options: &Options,
+) -> Outcome<Compiled> {
     let (mut selected, registers) = fit(&graph, &ranges, &layout, target, options)?;
     let function = &mut selected.function;
     timing::place_priorities(function);

@@ -14,12 +14,15 @@ use crate::machine::{self, Selected, Thrift};
 use crate::object::{self, Registers};
 use crate::options::Options;
 use crate::passes::{self, Ranges};
-use crate::schedule::{Policy, Room, schedule};
+use crate::schedule::{Policy, Room, demand, schedule};
 use crate::target::Target;
 
 /// The vector registers that the scheduler leaves unused around products, since tuples that come and go leave gaps:
 /// at first, and then in each further attempt. The last has no reading ahead at all.
 const SPARE: [u32; 3] = [8, 24, u32::MAX];
+
+/// With fewer vector registers, one tuple is too large a part of them for a count to say that a kernel fits.
+const ROOMY: u32 = 64;
 
 struct Fitter<'a> {
     ranges: &'a Ranges,
@@ -88,9 +91,30 @@ pub fn fit(
     }
 }
 
+/// Gives the error that [`fit`] would. A kernel that leaves a third of its registers unused in the source's order needs
+/// no attempt: the last ones of `fit` ask for no more than that order does.
+pub fn check_fit(
+    graph: &Graph,
+    ranges: &Ranges,
+    layout: &Layout,
+    target: Target,
+    options: &Options,
+) -> Result<(), Diagnostic> {
+    let vgprs = vgpr_budget(&graph.declarations, target)?.min(target.caps().vgprs);
+    let mut function =
+        machine::select(graph, ranges, &Uniformity::of(graph), layout, target, Thrift::VectorRegisters)
+            .function;
+    let liveness = machine::remove_dead_code(&mut function);
+    let (scalar, vector) = demand(&function, &liveness);
+    if 3 * scalar <= 2 * target.caps().sgprs && 3 * vector <= 2 * vgprs && vgprs >= ROOMY {
+        return Ok(());
+    }
+    fit(graph, ranges, layout, target, options).map(drop)
+}
+
 impl Fitter<'_> {
     fn attempt(&self, graph: &Graph, policy: Policy, thrift: Thrift, spare: u32) -> Result<Fitted, Failure> {
-        let Room { vgprs, lds_bytes, work_items, .. } = self.room;
+        let vgprs = self.room.vgprs;
         let generous = thrift == Thrift::None && spare == SPARE[0];
         let mut selected =
             machine::select(graph, self.ranges, &self.uniformity, self.layout, self.target, thrift);
@@ -106,8 +130,7 @@ impl Fitter<'_> {
         dump("schedule", function);
         let registers = allocate(function, &liveness, Budget { vgprs, generous })?;
         dump("allocate", function);
-        let waves =
-            object::occupancy(self.target, Registers { sgprs: 0, ..registers }, lds_bytes, work_items);
+        let waves = room.waves(self.target, registers);
         Ok(Fitted { selected, registers, waves, aim })
     }
 }

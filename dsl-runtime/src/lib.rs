@@ -19,7 +19,7 @@ pub mod small_float;
 pub mod target;
 mod timing;
 
-pub use compile::compile;
+pub use compile::{compile, diagnose};
 pub use compiled::{CompileError, Compiled, Message, Stats};
 pub use options::{Options, PriorityMode};
 pub use schedule::{Candidate, Cost, InstructionKind, Policy};

@@ -12,6 +12,7 @@ use crate::object::Registers;
 use crate::target::hazards::Remedy;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// gfx1250 has a hazard on s102 and s103, and no other target has much beyond them.
 const SGPRS: u32 = 102;
@@ -23,6 +24,36 @@ const ACCUMULATOR_ALIGNMENT: u32 = 4;
 
 /// That the bundle's slot at this offset would do well to share a register with another.
 type Hint = (u32, Regs);
+
+/// For each stretch of points, the registers that are taken throughout it. That rules most registers out at a glance.
+struct Overview(Vec<[u64; PHYSICAL as usize / 64]>);
+
+impl Overview {
+    const STRETCH: u32 = 8;
+
+    fn take(&mut self, register: u32, occupancy: &Occupancy) {
+        for span in occupancy.spans() {
+            for stretch in span.start.div_ceil(Self::STRETCH)..span.end / Self::STRETCH {
+                self.0[stretch as usize][register as usize / 64] |= 1 << (register % 64);
+            }
+        }
+    }
+
+    /// The registers in a range that may be free at a point.
+    fn candidates(&self, point: u32, range: Range<u32>) -> impl Iterator<Item = u32> {
+        let (taken, mut next) = (&self.0[(point / Self::STRETCH) as usize], range.start);
+        std::iter::from_fn(move || {
+            while next < range.end {
+                let run = (taken[next as usize / 64] >> (next % 64)).trailing_ones();
+                next += run.max(1);
+                if run == 0 {
+                    return Some(next - 1);
+                }
+            }
+            None
+        })
+    }
+}
 
 /// On failure, the file that was full, and its size.
 pub fn assign(
@@ -36,6 +67,7 @@ pub fn assign(
     let first_accumulator = Regs::physical(Register::accumulator(0, 1)).first;
     let caps = function.target.caps();
     let mut taken: Vec<Occupancy> = (0..PHYSICAL).map(|number| lifetimes.occupancy(number)).collect();
+    let mut overview = Overview(vec![[0; _]; (lifetimes.points() / Overview::STRETCH + 1) as usize]);
     let in_first_bank = scales(function, &bundles);
     let is_pinned = |index: usize| hints[index].iter().any(|hint| hint.1.first < PHYSICAL);
     let mut order: Vec<(usize, &Bundle)> = bundles
@@ -85,6 +117,12 @@ pub fn assign(
         });
         let is_marking = marking.get(index) == Some(&true);
         let unused = if is_marking { unmarked..SGPRS } else { 0..0 };
+        let (offset, point) = (0..)
+            .zip(&bundle.slots)
+            .find_map(|(offset, slot)| Some((offset, slot.spans().first()?.start)))
+            .expect("a bundle is used");
+        let anywhere =
+            overview.candidates(point, range.start + offset..range.end).map(|register| register - offset);
         let vcc = Regs::vcc(function.target);
         let in_range = |&start: &u32| start >= range.start && start + width <= range.end;
         let is_free = |&start: &u32| {
@@ -99,10 +137,13 @@ pub fn assign(
         let start = (bundle.likes_vcc && width == u32::from(vcc.count))
             .then_some(vcc.first)
             .into_iter()
-            .chain(hinted.chain(unused).chain(range.clone()).filter(in_range))
+            .chain(hinted.chain(unused).chain(anywhere).filter(in_range))
             .find(is_free)
             .ok_or((bundle.file, size))?;
-        bundle.slots.iter().zip(&mut taken[start as usize..]).for_each(|(slot, other)| other.take(slot));
+        for (register, slot) in (start..).zip(&bundle.slots) {
+            taken[register as usize].take(slot);
+            overview.take(register, slot);
+        }
         if bundle.file == File::Accumulator {
             agprs = agprs.max(start + width - first);
         }

@@ -97,10 +97,16 @@ fn check_names(
     for (block, data) in &function.blocks {
         let Some(mut names) = states[block.index()].clone() else { continue };
         for inst in &data.insts {
-            for word in inst.reads(function.target).into_iter().filter(is_followed).flat_map(Regs::words) {
-                if names.get(slot(word.first)).is_some_and(|&name| name != word.first) {
-                    return Err(format!("{word} is not in its register at `{inst}` in {block}"));
+            let mut missing = None;
+            inst.each_read(function.target, |regs| {
+                if is_followed(&regs) {
+                    missing = missing.or(regs
+                        .words()
+                        .find(|word| names.get(slot(word.first)).is_some_and(|&name| name != word.first)));
                 }
+            });
+            if let Some(word) = missing {
+                return Err(format!("{word} is not in its register at `{inst}` in {block}"));
             }
             write(&mut names, inst);
         }

@@ -27,19 +27,25 @@ pub enum Margin {
     Generous,
 }
 
-pub struct Lifetimes(Vec<SmallVec<[Range<u32>; 2]>>);
+pub struct Lifetimes {
+    /// For each register, the latest first.
+    spans: Vec<SmallVec<[Range<u32>; 2]>>,
+    points: u32,
+}
 
 impl Lifetimes {
     pub fn of(function: &Function, liveness: &Liveness, margin: Margin) -> Self {
         let (target, generous) = (function.target, margin == Margin::Generous);
-        let mut lifetimes = Lifetimes(vec![SmallVec::new(); function.virtuals.end() as usize]);
+        let mut point: u32 = function.blocks.values().map(|data| 2 * data.insts.len() as u32 + 2).sum();
+        let mut lifetimes =
+            Lifetimes { spans: vec![SmallVec::new(); function.virtuals.end() as usize], points: point };
         let mut live = LiveSet::new(function);
         // For each live register, the end of the span that has yet to find its start.
-        let mut ends = vec![0; lifetimes.0.len()];
+        let mut ends = vec![0; lifetimes.spans.len()];
         // And where it is next read.
-        let mut next_reads = vec![u32::MAX; lifetimes.0.len()];
+        let mut next_reads = vec![u32::MAX; lifetimes.spans.len()];
         let waits_for_replay = generous && target.caps().counters.maximum[Counter::Translation as usize] > 0;
-        let mut point: u32 = function.blocks.values().map(|data| 2 * data.insts.len() as u32 + 2).sum();
+
         for (block, data) in function.blocks.iter().rev() {
             liveness.at_end(function, block, &mut live);
             let block_end = point;
@@ -71,14 +77,16 @@ impl Lifetimes {
                 let in_place = inst
                     .accumulated()
                     .filter(|(result, addend)| result == addend || margin == Margin::InPlace);
-                for (position, regs) in inst.reads(target).into_iter().enumerate() {
+                let mut position = 0;
+                inst.each_read(target, |regs| {
                     let read_until = if in_place.is_some() && position == 2 { point + 1 } else { read_until };
+                    position += 1;
                     for number in regs.numbers() {
                         next_reads[number as usize] = point;
                         let end = &mut ends[number as usize];
                         *end = if live.insert(number) { read_until } else { read_until.max(*end) };
                     }
-                }
+                });
             }
             live.members().iter().for_each(|&number| lifetimes.add(number, point..ends[number as usize]));
         }
@@ -87,7 +95,7 @@ impl Lifetimes {
 
     /// Spans come latest first.
     fn add(&mut self, number: u32, mut span: Range<u32>) {
-        let spans = &mut self.0[number as usize];
+        let spans = &mut self.spans[number as usize];
         while let Some(next) = spans.last().filter(|next| next.start <= span.end) {
             span.end = span.end.max(next.end);
             spans.pop();
@@ -95,12 +103,17 @@ impl Lifetimes {
         spans.push(span);
     }
 
+    /// No span ends after this.
+    pub fn points(&self) -> u32 {
+        self.points
+    }
+
     pub fn occupancy(&self, number: u32) -> Occupancy {
         Occupancy(self.of_word(number).iter().rev().cloned().collect())
     }
 
     pub fn of_word(&self, number: u32) -> &[Range<u32>] {
-        &self.0[number as usize]
+        &self.spans[number as usize]
     }
 }
 

@@ -72,16 +72,19 @@ fn numbers(function: &Function, file: File) -> impl Iterator<Item = u32> {
 
 /// The most registers of a file that are live at once, and the first point at which they are.
 fn peak(function: &Function, lifetimes: &Lifetimes, file: File) -> (u32, u32) {
-    let mut changes: Vec<(u32, i32)> = numbers(function, file)
-        .flat_map(|number| lifetimes.of_word(number))
-        .flat_map(|span| [(span.start, 1), (span.end, -1)])
-        .collect();
-    changes.sort_unstable();
-    let counts = changes.iter().scan(0, |count, &(point, change)| {
-        *count += change;
-        Some((*count, std::cmp::Reverse(point)))
-    });
-    counts.max().map_or((0, 0), |(count, point)| (count as u32, point.0))
+    let mut changes = vec![0i32; lifetimes.points() as usize + 1];
+    for span in numbers(function, file).flat_map(|number| lifetimes.of_word(number)) {
+        changes[span.start as usize] += 1;
+        changes[span.end as usize] -= 1;
+    }
+    let (mut count, mut peak) = (0, (0, 0));
+    for (point, change) in (0..).zip(changes) {
+        count += change;
+        if count as u32 > peak.0 {
+            peak = (count as u32, point);
+        }
+    }
+    peak
 }
 
 impl Peak {

@@ -35,7 +35,7 @@ fn first_address(body: &[Inst], target: Target) -> Option<Vec<usize>> {
     let is_plain = |inst: &Inst| {
         !matches!(inst.op, Op::Priority(_) | Op::Boundary(_))
             && inst.unit() != Unit::Matrix
-            && !inst.writes(target).contains(&Regs::exec(target))
+            && !inst.writes(Regs::exec(target), target)
     };
     let load = body.iter().position(|inst| inst.unit().is_vmem() && !inst.dsts.is_empty())?;
     let mut wanted: Vec<Regs> = body[load].inputs().filter(|regs| !regs.is_scalar()).collect();

@@ -228,46 +228,76 @@ impl Inst {
         self.unit() == Unit::Control || !matches!(self.effect, Effect::None | Effect::Read(_))
     }
 
-    /// The operands that are read: sources, and destinations that are inputs too.
-    pub fn inputs(&self) -> impl Iterator<Item = Regs> + '_ {
+    /// The destinations that are inputs too.
+    fn tied(&self) -> &[Regs] {
         let is_tied = self.flags().contains(Flags::READS_DST);
-        let tied = match self.form {
+        match self.form {
             Some(Form::Dual(second) | Form::Dual3(second)) => {
                 &self.dsts[usize::from(!is_tied)..1 + usize::from(second.info().has(Flags::READS_DST))]
             }
-            _ if is_tied => &self.dsts[..],
+            _ if is_tied => &self.dsts,
             _ => &[],
-        };
-        self.srcs.iter().filter_map(|src| src.regs()).chain(tied.iter().copied())
+        }
     }
 
-    /// Every register that is read, implicit ones included.
-    pub fn reads(&self, target: Target) -> SmallVec<[Regs; 6]> {
-        let (mut reads, flags) = (SmallVec::new(), self.flags());
-        self.inputs().for_each(|regs| reads.push(regs));
+    /// The operands that are read: sources, and destinations that are inputs too.
+    pub fn inputs(&self) -> impl Iterator<Item = Regs> + '_ {
+        self.srcs.iter().filter_map(|src| src.regs()).chain(self.tied().iter().copied())
+    }
+
+    /// Calls `visit` with every register that is read: the inputs in their order, then the implicit ones.
+    pub fn each_read(&self, target: Target, mut visit: impl FnMut(Regs)) {
+        for src in &self.srcs {
+            if let Operand::Regs(regs) = *src {
+                visit(regs);
+            }
+        }
+        for &regs in self.tied() {
+            visit(regs);
+        }
+        let flags = self.flags();
         if flags.contains(Flags::READS_EXEC)
             || (self.unit().is_vector() && !flags.contains(Flags::IGNORES_EXEC))
         {
-            reads.push(Regs::exec(target));
+            visit(Regs::exec(target));
         }
-        if flags.intersects(Flags::READS_SCC | Flags::READS_VCC | Flags::READS_M0) {
-            reads.extend(flags.contains(Flags::READS_SCC).then_some(Regs::SCC));
-            reads.extend(flags.contains(Flags::READS_VCC).then(|| Regs::vcc(target)));
-            reads.extend(flags.contains(Flags::READS_M0).then_some(Regs::physical(Register::M0)));
+        if flags.contains(Flags::READS_SCC) {
+            visit(Regs::SCC);
         }
-        reads
+        if flags.contains(Flags::READS_VCC) {
+            visit(Regs::vcc(target));
+        }
+        if flags.contains(Flags::READS_M0) {
+            visit(Regs::physical(Register::M0));
+        }
     }
 
-    /// Every register that is written, implicit ones included.
-    pub fn writes(&self, target: Target) -> SmallVec<[Regs; 4]> {
-        let (mut writes, flags) = (SmallVec::from_slice(&self.dsts), self.flags());
+    /// Calls `visit` with every register that is written, implicit ones included.
+    pub fn each_write(&self, target: Target, mut visit: impl FnMut(Regs)) {
+        for &regs in &self.dsts {
+            visit(regs);
+        }
+        let flags = self.flags();
         if flags.contains(Flags::WRITES_SCC) {
-            writes.push(Regs::SCC);
+            visit(Regs::SCC);
         }
         if flags.contains(Flags::WRITES_EXEC) {
-            writes.push(Regs::exec(target));
+            visit(Regs::exec(target));
         }
-        writes
+    }
+
+    /// Whether it reads any of these registers.
+    pub fn reads(&self, regs: Regs, target: Target) -> bool {
+        let mut found = false;
+        self.each_read(target, |read| found |= read.overlaps(regs));
+        found
+    }
+
+    /// Whether it writes any of these registers.
+    pub fn writes(&self, regs: Regs, target: Target) -> bool {
+        let mut found = false;
+        self.each_write(target, |written| found |= written.overlaps(regs));
+        found
     }
 
     /// The instruction for the encoder, in its shortest form. `None` if a register is still virtual.

@@ -6,6 +6,7 @@ use super::{Block, Function, Inst, Regs};
 use crate::isa::File;
 use crate::target::Target;
 use cranelift_entity::{EntityRef, SecondaryMap};
+use std::collections::BTreeSet;
 
 /// A set of register numbers that can be emptied and listed in time proportional to its size.
 pub struct LiveSet {
@@ -49,8 +50,8 @@ impl LiveSet {
         present
     }
 
-    pub fn extend(&mut self, regs: impl IntoIterator<Item = Regs>) {
-        for number in regs.into_iter().flat_map(Regs::numbers) {
+    pub fn add(&mut self, regs: Regs) {
+        for number in regs.numbers() {
             self.insert(number);
         }
     }
@@ -58,11 +59,13 @@ impl LiveSet {
     /// Moves from after an instruction to before it. Returns whether the instruction is needed.
     pub fn step_back(&mut self, inst: &Inst, target: Target) -> bool {
         let mut needed = inst.is_essential();
-        for number in inst.writes(target).into_iter().flat_map(Regs::numbers) {
-            needed |= self.remove(number);
-        }
+        inst.each_write(target, |regs| {
+            for number in regs.numbers() {
+                needed |= self.remove(number);
+            }
+        });
         if needed {
-            self.extend(inst.reads(target));
+            inst.each_read(target, |regs| self.add(regs));
         }
         needed
     }
@@ -75,6 +78,28 @@ pub struct Liveness {
 impl Liveness {
     pub fn of(function: &Function) -> Self {
         let mut liveness = Liveness { live_in: SecondaryMap::with_capacity(function.blocks.len()) };
+        liveness.settle(function, (0..function.blocks.len()).collect());
+        liveness
+    }
+
+    /// Follows the splitting in two of each of these blocks, in the order of their old names, and a change of what is live
+    /// at the start of either half and of the next block.
+    pub fn split(&mut self, function: &Function, blocks: impl Iterator<Item = Block>) {
+        let mut stale = BTreeSet::new();
+        let mut live_in: Vec<Vec<u32>> = self.live_in.values_mut().map(std::mem::take).collect();
+        for (earlier, block) in blocks.enumerate() {
+            let first = block.index() + earlier;
+            live_in.resize(live_in.len().max(first + 2), Vec::new());
+            live_in.splice(first..first + 2, [Vec::new(), Vec::new(), Vec::new()]);
+            stale.extend(first..first + 3);
+        }
+        self.live_in =
+            live_in.into_iter().enumerate().map(|(index, live)| (Block::new(index), live)).collect();
+        self.settle(function, stale);
+    }
+
+    /// Adds to what is live, from the stale blocks back, until nothing changes.
+    fn settle(&mut self, function: &Function, mut stale: BTreeSet<usize>) {
         let mut predecessors: SecondaryMap<Block, Vec<Block>> = SecondaryMap::new();
         for (block, data) in &function.blocks {
             for &successor in function.linear(block).iter().chain(&data.logical) {
@@ -82,18 +107,17 @@ impl Liveness {
             }
         }
         let mut live = LiveSet::new(function);
-        let mut stale: std::collections::BTreeSet<usize> = (0..function.blocks.len()).collect();
+
         while let Some(block) = stale.pop_last().map(Block::new) {
-            liveness.at_end(function, block, &mut live);
+            self.at_end(function, block, &mut live);
             for inst in function.blocks[block].insts.iter().rev() {
                 live.step_back(inst, function.target);
             }
-            if live.members.len() > liveness.live_in[block].len() {
-                liveness.live_in[block].clone_from(&live.members);
+            if live.members.len() > self.live_in[block].len() {
+                self.live_in[block].clone_from(&live.members);
                 stale.extend(predecessors[block].iter().map(|block| block.index()));
             }
         }
-        liveness
     }
 
     /// Follows a renaming of the registers, under which no two that are live together get one name.
@@ -116,6 +140,6 @@ impl Liveness {
                 }
             }
         }
-        live.extend(data.end.reads(function.target));
+        data.end.reads(function.target).into_iter().for_each(|regs| live.add(regs));
     }
 }

@@ -1,9 +1,9 @@
 //! Removes dead instructions and needless branches.
 
 use super::liveness::{LiveSet, Liveness};
-use super::{Block, Condition, Function, Inst, Terminator};
+use super::{Block, Condition, Function, Inst, Regs, Terminator};
 use crate::graph::Effect;
-use crate::isa::{Opcode, Unit};
+use crate::isa::{Opcode, Register, Unit};
 use cranelift_entity::EntityRef;
 
 /// A branch costs about as much as issuing this many instructions with no lanes.
@@ -25,12 +25,55 @@ pub fn remove_dead_code(function: &mut Function) -> Liveness {
 /// After allocation. Copies that vanished may have emptied blocks, and left changes of EXEC with no purpose.
 pub fn tidy(function: &mut Function) {
     simplify_branches(function);
-    remove_dead_code(function);
+    remove_dead_scalars(function);
     simplify_branches(function);
     let reached = function.flow_forward((), |block| function.linear(block), |_, _| {}, |_, _| false);
     for (data, _) in function.blocks.values_mut().zip(reached).filter(|(_, reached)| reached.is_none()) {
         data.insts.clear();
         data.end = Terminator::Next;
+    }
+}
+
+/// A bit for each scalar register, with SCC's in the place of `null`.
+fn scalar_bits(regs: Regs) -> u128 {
+    match regs {
+        Regs::SCC => 1 << Register::NULL.index,
+        _ if regs.is_scalar() => ((1 << regs.count) - 1) << regs.first,
+        _ => 0,
+    }
+}
+
+fn remove_dead_scalars(function: &mut Function) {
+    let target = function.target;
+    // Whether the instruction is needed.
+    let step_back = |live: &mut u128, inst: &Inst| {
+        let mut written = 0;
+        inst.each_write(target, |regs| written |= scalar_bits(regs));
+        let needed =
+            *live & written != 0 || inst.dsts.iter().any(|dst| !dst.is_scalar()) || inst.is_essential();
+        if needed {
+            *live &= !written;
+            inst.each_read(target, |regs| *live |= scalar_bits(regs));
+        }
+        needed
+    };
+    let (mut live_in, mut live_out) = (vec![0; function.blocks.len()], vec![None; function.blocks.len()]);
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (block, data) in function.blocks.iter().rev() {
+            let read = data.end.reads(target).map_or(0, scalar_bits);
+            let mut live =
+                function.linear(block).iter().fold(read, |live, next| live | live_in[next.index()]);
+            if live_out[block.index()].replace(live) != Some(live) {
+                data.insts.iter().rev().for_each(|inst| _ = step_back(&mut live, inst));
+                changed |= std::mem::replace(&mut live_in[block.index()], live) != live;
+            }
+        }
+    }
+    for (data, live) in function.blocks.values_mut().zip(live_out) {
+        let mut live = live.unwrap_or_default();
+        let mut needed: Vec<bool> = data.insts.iter().rev().map(|inst| step_back(&mut live, inst)).collect();
+        data.insts.retain(|_| needed.pop() == Some(true));
     }
 }
 

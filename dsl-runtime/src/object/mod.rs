@@ -21,7 +21,7 @@ pub use assembly::assembly;
 pub use descriptor::{Denormals, Descriptor, FloatMode, Preload, Rounding, UserSgpr};
 pub use kernel::{Arguments, KernelCode, Registers, WriteError};
 pub use metadata::{Access, Argument, ArgumentKind, Hidden, KernelMetadata};
-pub use occupancy::{occupancy, vgpr_budget};
+pub use occupancy::{occupancy, vgpr_budget, waves_per_simd};
 pub use read::{CodeObject, Function, Kernel, ReadError, Relocation, Segment};
 pub use source::{SourceLine, SourceMap};
 pub use write::write;

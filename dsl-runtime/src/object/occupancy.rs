@@ -27,10 +27,15 @@ pub fn occupancy(target: Target, registers: Registers, lds_bytes: u32, work_item
     }
 }
 
-/// The most vector registers, VGPRs and AGPRs together, with which `waves_per_simd` waves and a whole
+/// The waves of one workgroup on each SIMD.
+pub fn waves_per_simd(target: Target, work_items: u32) -> u32 {
+    work_items.div_ceil(target.wave_size()).div_ceil(SIMDS).max(1)
+}
+
+/// The most vector registers, VGPRs and AGPRs together, with which so many `waves` on each SIMD and a whole
 /// workgroup of `work_items` still fit.
-pub fn vgpr_budget(target: Target, work_items: u32, waves_per_simd: u32) -> u32 {
+pub fn vgpr_budget(target: Target, work_items: u32, waves: u32) -> u32 {
     let caps = target.caps();
-    let waves = waves_per_simd.max(work_items.div_ceil(caps.wave_size).div_ceil(SIMDS)).max(1);
+    let waves = waves.max(waves_per_simd(target, work_items));
     (caps.vgpr_pool / waves / caps.vgpr_granule * caps.vgpr_granule).min(caps.vgprs + caps.agprs)
 }

@@ -153,12 +153,14 @@ impl Dependences {
     fn through_registers(&mut self, insts: &[Inst]) {
         let mut touched = Vec::with_capacity(4 * insts.len());
         for (inst, index) in insts.iter().zip(0..) {
-            for &regs in inst.reads(self.target).iter().filter(|&&regs| regs != Regs::SCC) {
-                touched.push(regs);
-                for number in regs.numbers() {
-                    self.uses[number as usize] = self.read(self.uses[number as usize], index, true);
+            inst.each_read(self.target, |regs| {
+                if regs != Regs::SCC {
+                    touched.push(regs);
+                    for number in regs.numbers() {
+                        self.uses[number as usize] = self.read(self.uses[number as usize], index, true);
+                    }
                 }
-            }
+            });
             // A variable's next value can be computed in place only after the last use of its present one. Where the
             // source has that order it is kept, even for a load: a copy of what it loads would have to wait for it.
             if let Some((variable, next)) = inst.copied()
@@ -167,12 +169,14 @@ impl Dependences {
             {
                 self.follow_readers(self.uses[variable.first as usize].reader, writer);
             }
-            for &regs in inst.writes(self.target).iter().filter(|&&regs| regs != Regs::SCC) {
-                touched.push(regs);
-                for number in regs.numbers() {
-                    self.uses[number as usize] = self.write(self.uses[number as usize], index);
+            inst.each_write(self.target, |regs| {
+                if regs != Regs::SCC {
+                    touched.push(regs);
+                    for number in regs.numbers() {
+                        self.uses[number as usize] = self.write(self.uses[number as usize], index);
+                    }
                 }
-            }
+            });
         }
         touched.into_iter().flat_map(Regs::numbers).for_each(|number| self.uses[number as usize] = UNUSED);
     }

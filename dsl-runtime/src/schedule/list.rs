@@ -68,12 +68,14 @@ impl Scheduler<'_> {
     ) -> Vec<usize> {
         let urgency = urgencies(insts, &graph, self.target);
         let greatest_urgency = urgency.iter().copied().max().unwrap_or(0);
-        let line = |inst: &Inst| self.source.position(inst.origin.location).line;
+        let lines: Vec<u32> =
+            insts.iter().map(|inst| self.source.position(inst.origin.location).line).collect();
         let mut streams = vec![0; insts.len()];
         for index in 1..insts.len() {
-            streams[index] = streams[index - 1] + usize::from(line(&insts[index]) != line(&insts[index - 1]));
+            streams[index] = streams[index - 1] + usize::from(lines[index] != lines[index - 1]);
         }
-        let tracks_waits = self.cost.reads_waits();
+        let (tracks_waits, is_custom) = (self.cost.reads_waits(), matches!(self.cost, Cost::Custom(_)));
+        let is_free: Vec<bool> = insts.iter().map(Inst::is_free).collect();
         // When each instruction's operands will be there.
         let mut available = prefetch_arrivals(insts, self.target);
         let mut turns = Turns::new(insts, patterns);
@@ -82,7 +84,7 @@ impl Scheduler<'_> {
         let (mut order, mut offered, mut clock) = (Vec::with_capacity(insts.len()), Vec::new(), 0);
         self.chooser.start_block();
         while let ready = turns.eligible()
-            && let Some(&earliest) = ready.first()
+            && let Some(&earliest) = ready.front()
         {
             let start = |index: usize| {
                 available[index].max(if insts[index].unit() == Unit::Matrix { pipe_free } else { 0 })
@@ -95,24 +97,29 @@ impl Scheduler<'_> {
                     .copied()
                     .filter(|&index| pressure.allows(&insts[index], self.limit)),
             );
-            let price = |index: usize| {
+            let price = |index: usize, to_beat: f64| {
                 let inst = &insts[index];
-                self.cost.of(&Candidate {
+                let mut candidate = Candidate {
                     target: self.target,
                     kind: InstructionKind::of(inst.unit()),
-                    line: line(inst),
-                    nops: self.hazards.peek(inst).nops(),
+                    line: lines[index],
+                    nops: 0,
                     wait: if tracks_waits { self.waits.peek(inst) } else { Wait::default() },
                     stall: start(index).saturating_sub(clock),
                     slack: greatest_urgency - urgency[index],
-                    vgprs: pressure.change(inst).vector,
-                })
+                    vgprs: if is_custom { pressure.change(inst).vector } else { 0 },
+                };
+                // Nops can only add to a cost of ours.
+                if is_custom || self.cost.of(&candidate) < to_beat {
+                    candidate.nops = self.hazards.peek(inst).nops();
+                }
+                self.cost.of(&candidate)
             };
             // A copy made while its source is still needed could not be removed, so such copies go last.
             let is_costless = |index: usize| available[index] <= clock && pressure.ends_inputs(&insts[index]);
-            let free = offered.iter().copied().find(|&index| insts[index].is_free() && is_costless(index));
-            if offered.iter().any(|&index| !insts[index].is_free()) {
-                offered.retain(|&index| !insts[index].is_free() || urgency[index] > 0);
+            let free = offered.iter().copied().find(|&index| is_free[index] && is_costless(index));
+            if offered.iter().any(|&index| !is_free[index]) {
+                offered.retain(|&index| !is_free[index] || urgency[index] > 0);
             }
             let chosen = free.unwrap_or_else(|| match offered[..] {
                 [] => earliest,

@@ -22,7 +22,7 @@ use crate::graph::Source;
 use crate::isa::Unit;
 use crate::machine::liveness::{LiveSet, Liveness};
 use crate::machine::{Function, Inst, Op, Pattern};
-use crate::object::{Registers, occupancy, vgpr_budget};
+use crate::object::{Registers, occupancy, vgpr_budget, waves_per_simd};
 use crate::target::Target;
 use crate::timing::hazards::Hazards;
 use crate::timing::waits::Waits;
@@ -35,6 +35,8 @@ use rotate::Rotation;
 
 /// Room left under the limit for the allocator, which must align tuples.
 const SCALAR_SLACK: i32 = 16;
+/// The registers that products are thought to need for factors on their way from LDS, and for the gaps between them.
+const READING_AHEAD: i32 = 28;
 
 /// What decides how many vector registers a new order may use.
 #[derive(Clone, Copy)]
@@ -47,6 +49,14 @@ pub struct Room {
     pub work_items: u32,
     /// How many to leave unused around products.
     pub spare: u32,
+}
+
+impl Room {
+    /// The waves on each SIMD, in whole workgroups, that so many vector registers allow.
+    pub fn waves(self, target: Target, registers: Registers) -> u32 {
+        let waves = occupancy(target, Registers { sgprs: 0, ..registers }, self.lds_bytes, self.work_items);
+        waves - waves % waves_per_simd(target, self.work_items)
+    }
 }
 
 /// Returns the waves for each SIMD that the new order should leave room for.
@@ -63,34 +73,35 @@ pub fn schedule(
     }
     let target = function.target;
     let mut live = LiveSet::new(function);
-    let peak = pressure::peak(function, liveness, &mut live);
+    let is_default = policy == Policy::Priority && matches!(cost, Cost::Latency);
+    let peak =
+        pressure::peak(function, liveness, &mut live, if is_default { READING_AHEAD } else { i32::MAX });
     let (waves, free) = free_registers(target, peak, room);
     let scalar = peak.scalar.max(target.caps().sgprs as i32 - SCALAR_SLACK);
     let limit = Demand { scalar, vector: peak.vector.max(free.saturating_sub(VECTOR_SLACK) as i32) };
     // Products can do with fewer than the source's order has, by reading less far ahead.
     let shadow_limit = Demand { scalar, vector: free.saturating_sub(room.spare) as i32 };
-    let (waits, hazards) = (Waits::new(target, source), Hazards::new(target));
+    let (waits, hazards) = (Waits::new(target, source), Hazards::new(function));
     let mut scheduler =
         Scheduler { target, source, cost, chooser: Chooser::new(policy), limit, waits, hazards };
     let (mut graph, mut pressure) = (Dependences::new(function), Pressure::new(function));
-    let is_default = policy == Policy::Priority && matches!(cost, Cost::Latency);
     let mut rotations = Vec::new();
     for block in (0..function.blocks.len()).map(EntityRef::new) {
         if function.blocks[block].insts.len() <= 1 {
             continue;
         }
         liveness.at_end(function, block, &mut live);
+        let unused = shadow_limit.vector - Demand::of(function, live.members()).vector;
         let data = &mut function.blocks[block];
         let (is_shadowed, repeats) = (
             is_default && suits_shadow(&data.insts, &function.patterns),
             data.end.destination() == Some(block),
         );
-        let tail =
-            if is_shadowed && repeats && room.spare < free { rotate::lift_tail(data, target) } else { 0 };
+        let tail = if is_shadowed && repeats { rotate::lift_tail(data, target, unused / 2) } else { 0 };
         let data = &function.blocks[block];
         graph.find(&data.insts, data.end.reads(target));
         let order = if is_shadowed {
-            data.insts[..tail].iter().for_each(|inst| live.extend(inst.inputs()));
+            data.insts[..tail].iter().flat_map(Inst::inputs).for_each(|regs| live.add(regs));
             let mut pressure = Receding::new(function, &mut live);
             shadow::order(
                 &data.insts,
@@ -113,9 +124,15 @@ pub fn schedule(
     }
     if !rotations.is_empty() {
         rotate::finish(function, &rotations);
-        *liveness = Liveness::of(function);
+        liveness.split(function, rotations.iter().map(|rotation| rotation.block));
     }
     waves
+}
+
+/// The most scalar registers, and the most vector ones, that are live at once in the present order.
+pub fn demand(function: &Function, liveness: &Liveness) -> (u32, u32) {
+    let peak = pressure::peak(function, liveness, &mut LiveSet::new(function), i32::MAX);
+    (peak.scalar as u32, peak.vector as u32)
 }
 
 fn suits_shadow(insts: &[Inst], patterns: &[Pattern]) -> bool {
@@ -127,7 +144,7 @@ fn suits_shadow(insts: &[Inst], patterns: &[Pattern]) -> bool {
 /// The occupancy that the source's order allows, and the vector registers that cost none of it.
 fn free_registers(target: Target, peak: Demand, room: Room) -> (u32, u32) {
     let needed = Registers { vgprs: peak.vector as u32, agprs: room.agprs, sgprs: 0 };
-    let waves = occupancy(target, needed, room.lds_bytes, room.work_items);
+    let waves = room.waves(target, needed);
     let free = vgpr_budget(target, room.work_items, waves).min(room.vgprs).saturating_sub(room.agprs);
     (waves, free.min(target.caps().vgprs))
 }

@@ -36,8 +36,8 @@ impl Chooser {
         self.stream = None;
     }
 
-    /// `ready` is in the source's order, and not empty.
-    pub fn choose(&mut self, ready: &[usize], streams: &[usize], cost: impl Fn(usize) -> f64) -> usize {
+    /// `ready` is in the source's order, and not empty. `cost` is given the price to beat, and need be exact only below it.
+    pub fn choose(&mut self, ready: &[usize], streams: &[usize], cost: impl Fn(usize, f64) -> f64) -> usize {
         // The ready instructions, starting from those of a stream and going round.
         let from = |stream: usize| {
             let (before, after) = ready.split_at(ready.partition_point(|&index| streams[index] < stream));
@@ -60,10 +60,10 @@ impl Chooser {
 }
 
 /// The first of the cheapest. Nothing is cheaper than 0.
-fn cheapest(candidates: impl Iterator<Item = usize>, cost: impl Fn(usize) -> f64) -> Option<usize> {
+fn cheapest(candidates: impl Iterator<Item = usize>, cost: impl Fn(usize, f64) -> f64) -> Option<usize> {
     let mut best = (None, f64::INFINITY);
     for candidate in candidates {
-        let price = cost(candidate);
+        let price = cost(candidate, best.1);
         if price <= 0.0 {
             return Some(candidate);
         }

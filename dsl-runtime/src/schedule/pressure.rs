@@ -1,8 +1,9 @@
 //! Counts the registers that are live as a block's instructions are issued in a new order.
 
-use crate::isa::File;
+use crate::isa::{File, Unit};
 use crate::machine::liveness::{LiveSet, Liveness};
 use crate::machine::{Block, Function, Inst, PHYSICAL, Regs};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Demand {
@@ -31,7 +32,7 @@ impl Demand {
         fits(WIDEST) || fits(change())
     }
 
-    fn of(function: &Function, numbers: &[u32]) -> Demand {
+    pub fn of(function: &Function, numbers: &[u32]) -> Demand {
         let mut demand = Demand::default();
         numbers
             .iter()
@@ -41,21 +42,49 @@ impl Demand {
     }
 }
 
-/// The most registers that are live at once, in the present order.
-pub fn peak(function: &Function, liveness: &Liveness, live: &mut LiveSet) -> Demand {
+/// The most registers that are live at once in the present order, if LDS is read no further ahead of products than
+/// `reading_ahead` registers' worth.
+pub fn peak(function: &Function, liveness: &Liveness, live: &mut LiveSet, reading_ahead: i32) -> Demand {
     let mut peak = Demand::default();
     for (block, data) in function.blocks.iter().filter(|(_, data)| !data.insts.is_empty()) {
         liveness.at_end(function, block, live);
+        let mut early = if reading_ahead < i32::MAX { early_factors(&data.insts) } else { Vec::new() };
         let mut pressure = Receding::new(function, live);
         for inst in data.insts.iter().rev() {
-            peak = Demand {
-                scalar: peak.scalar.max(pressure.now.scalar),
-                vector: peak.vector.max(pressure.now.vector),
-            };
+            let Demand { scalar, vector } = pressure.now;
+            let needless = early.pop().map_or(0, |early| (early - reading_ahead).max(0));
+            peak = Demand { scalar: peak.scalar.max(scalar), vector: peak.vector.max(vector - needless) };
             pressure.recede(inst);
         }
     }
     peak
+}
+
+/// After each instruction, the registers that have been read from LDS for a product that is yet to come. It is empty
+/// if there are no products.
+fn early_factors(insts: &[Inst]) -> Vec<i32> {
+    if !insts.iter().any(|inst| inst.unit() == Unit::Matrix) {
+        return Vec::new();
+    }
+    let (mut changes, mut unused) = (vec![0; insts.len()], FxHashMap::default());
+    for (index, inst) in insts.iter().enumerate() {
+        match inst.unit() {
+            Unit::Ds => {
+                unused.extend(inst.dsts.iter().flat_map(|dst| dst.numbers()).map(|number| (number, index)))
+            }
+            Unit::Matrix => {
+                for loaded in
+                    inst.inputs().take(2).flat_map(Regs::numbers).filter_map(|number| unused.remove(&number))
+                {
+                    changes[loaded] += 1;
+                    changes[index] -= 1;
+                }
+            }
+            _ => {}
+        }
+    }
+    (1..insts.len()).for_each(|index| changes[index] += changes[index - 1]);
+    changes
 }
 
 /// The count as instructions are taken from a block's end.
@@ -84,10 +113,16 @@ impl<'a> Receding<'a> {
     }
 
     pub fn recede(&mut self, inst: &Inst) {
-        words(inst.dsts.iter().copied())
-            .for_each(|word| self.now.add(word.file, -i32::from(self.live.remove(word.first))));
-        words(inst.inputs())
-            .for_each(|word| self.now.add(word.file, i32::from(self.live.insert(word.first))));
+        for regs in inst.dsts.iter().filter(|regs| regs.first >= PHYSICAL) {
+            for number in regs.numbers() {
+                self.now.add(regs.file, -i32::from(self.live.remove(number)));
+            }
+        }
+        for regs in inst.inputs().filter(|regs| regs.first >= PHYSICAL) {
+            for number in regs.numbers() {
+                self.now.add(regs.file, i32::from(self.live.insert(number)));
+            }
+        }
     }
 }
 

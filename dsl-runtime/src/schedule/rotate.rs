@@ -16,14 +16,16 @@ use crate::isa::Unit;
 use crate::machine::{Block, BlockData, Condition, Function, Inst, Op, Regs, Terminator};
 use crate::target::Target;
 use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashSet;
 
 /// Moves the tail of a block that is a whole loop to its start, and gives its length: 0 if there is nothing to gain.
-pub fn lift_tail(data: &mut BlockData, target: Target) -> usize {
+/// Its factors may take so many `registers`.
+pub fn lift_tail(data: &mut BlockData, target: Target, registers: i32) -> usize {
     let insts = &mut data.insts;
     let is_product = |inst: &Inst| inst.unit() == Unit::Matrix;
     let starts_idle = insts.iter().take_while(|inst| !is_product(inst)).any(|inst| inst.unit() == Unit::Ds);
     let is_fixed =
-        |inst: &Inst| matches!(inst.op, Op::Boundary(_)) || inst.writes(target).contains(&Regs::exec(target));
+        |inst: &Inst| matches!(inst.op, Op::Boundary(_)) || inst.writes(Regs::exec(target), target);
     if !starts_idle
         || !matches!(data.end, Terminator::Branch(Condition::Scc(_), _))
         || insts.iter().any(is_fixed)
@@ -33,6 +35,7 @@ pub fn lift_tail(data: &mut BlockData, target: Target) -> usize {
     let clocks = |inst: &Inst| inst.product(target).map_or(0, |(_, clocks)| clocks);
     let wanted = target.caps().latencies.clocks.tail.min(insts.iter().map(clocks).sum::<u32>() / 2);
     let (mut tail, mut taken, mut is_pinned) = (Vec::new(), 0, false);
+    let mut factors = FxHashSet::default();
     // What the instructions that stay behind read and write, from the tail's first product on.
     let (mut read, mut written) = (Vec::<Regs>::new(), Vec::<Regs>::new());
     for (index, inst) in insts.iter().enumerate().rev() {
@@ -49,6 +52,10 @@ pub fn lift_tail(data: &mut BlockData, target: Target) -> usize {
         if touches(&read, inst.dsts[0])
             || inst.inputs().chain([inst.dsts[0]]).any(|regs| touches(&written, regs))
         {
+            break;
+        }
+        factors.extend(inst.inputs().take(2).flat_map(Regs::numbers));
+        if factors.len() as i32 > registers {
             break;
         }
         taken += clocks(inst);

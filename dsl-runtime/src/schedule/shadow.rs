@@ -37,19 +37,31 @@ struct Timing {
     position: u32,
     /// The least time before the block's end at which it should issue.
     due: u32,
-    /// For a loop's prefetch, the time at which its step starts, or as soon after as the pipe takes it.
-    home: u32,
+    prefetch: Option<Prefetch>,
+    /// No product comes between it and what waits for it.
+    is_urgent: bool,
+}
+
+/// Where a loop's access to global memory goes. To go a whole latency ahead would drag along what must come before it.
+#[derive(Clone, Copy)]
+enum Prefetch {
+    /// Before products of so many clocks: those after the start of its step, which are `home`, or enough to hide it.
+    Load { cover: u32, home: u32 },
+    /// Before so many LDS accesses, which puts it among the first after its barrier.
+    Copy { accesses: u32 },
 }
 
 struct Planner<'a> {
     insts: &'a [Inst],
+    target: Target,
     clocks: &'static Clocks,
     timings: Vec<Timing>,
-    /// The block is a whole loop.
-    repeats: bool,
     /// The next free slot, and when each pipe was last given an instruction.
     now: u32,
     last_issues: [u32; PIPES],
+    /// What has been placed: the clocks of the products, and the LDS accesses.
+    covered: u32,
+    accesses: u32,
 }
 
 /// `tail` is how many of the instructions come from the loop's last iteration, and is `None` if the block is no loop.
@@ -75,12 +87,11 @@ pub fn order(
         pressure.recede(&insts[chosen]);
         order.push(chosen);
         for &edge in graph.of(chosen) {
-            let (earlier, due) = (edge.from as usize, issued + planner.latency(edge, issued, target));
-            let timing = &mut planner.timings[earlier];
-            timing.due = timing.due.max(due);
+            let earlier = edge.from as usize;
+            planner.precede(edge, issued);
             waiting[earlier] -= 1;
             if waiting[earlier] == 0 {
-                let queue = &mut ready[timing.pipe as usize];
+                let queue = &mut ready[planner.timings[earlier].pipe as usize];
                 queue.insert(queue.partition_point(|&other| other < earlier), earlier);
             }
         }
@@ -101,53 +112,97 @@ fn pipe(inst: &Inst) -> Pipe {
 impl<'a> Planner<'a> {
     fn new(insts: &'a [Inst], target: Target, tail: Option<usize>) -> Self {
         let clocks = &target.caps().latencies.clocks;
-        let (mut position, mut counts) = (0, [0; PIPES]);
+        let (mut total, mut counts) = (0, [0; PIPES]);
         let mut timings = Vec::with_capacity(insts.len());
         for inst in insts {
             let spacing = inst.product(target).map_or(0, |(_, clocks)| clocks);
-            timings.push(Timing { pipe: pipe(inst), spacing, position, home: 0, due: 0 });
+            let is_urgent = inst.unit() == Unit::Control;
+            timings.push(Timing {
+                pipe: pipe(inst),
+                spacing,
+                position: total,
+                due: 0,
+                prefetch: None,
+                is_urgent,
+            });
             counts[pipe(inst) as usize] += 1;
-            position += spacing;
+            total += spacing;
         }
-        let (repeats, lead) = (tail.is_some(), timings[tail.unwrap_or(0)].position);
-        let mut home = u32::MAX;
-        let ends_in_barrier = repeats && insts.iter().any(|inst| matches!(inst.op, Op::Drain(_)));
         for (timing, inst) in timings.iter_mut().zip(insts) {
             // The accesses of a kind are spread over no more than three quarters of the products' time.
-            let share = 3 * position / (4 * counts[timing.pipe as usize]);
+            let share = 3 * total / (4 * counts[timing.pipe as usize]);
             match timing.pipe {
                 Pipe::Lds => timing.spacing = share.min(clocks.lds_spacing),
+                // A copy cannot start before its step's barrier, so it has no time to lose.
+                Pipe::Memory if inst.is_transfer() => timing.spacing = (share / 3).min(clocks.lds_spacing),
                 Pipe::Memory => timing.spacing = share.min(clocks.memory_spacing),
                 Pipe::Matrix | Pipe::Other => {}
             }
-            if repeats && timing.pipe == Pipe::Memory && (inst.is_transfer() || !inst.dsts.is_empty()) {
-                home = (position - timing.position + lead).min(home.saturating_sub(timing.spacing));
-                timing.home = home;
-                timing.due = home.min(clocks.memory);
-            }
-            if ends_in_barrier && timing.pipe == Pipe::Lds && inst.effect != Effect::None {
-                timing.due = clocks.lds_drain;
-            }
         }
-        Planner {
+        let mut planner = Planner {
             insts,
+            target,
             clocks,
             timings,
-            repeats,
-            now: if repeats { clocks.branch } else { 0 },
+            now: 0,
             last_issues: [0; PIPES],
+            covered: 0,
+            accesses: 0,
+        };
+        if let Some(tail) = tail {
+            planner
+                .allow_for_next_iteration(total + planner.timings[tail].position, counts[Pipe::Lds as usize]);
+        }
+        planner
+    }
+
+    /// Leaves room for the branch, finds the prefetches, and has LDS drained for the next barrier. A step starts as far
+    /// before its place in the source as the tail is long, so `clocks` counts the tail twice.
+    fn allow_for_next_iteration(&mut self, clocks: u32, mut accesses: u32) {
+        self.now = self.clocks.branch;
+        let steps = self.insts.iter().filter(|inst| matches!(inst.op, Op::Drain(_))).count() as u32;
+        // Where a copy takes longer than a step's products, the time from a barrier to its copies sets the pace.
+        let is_starved = clocks < steps * self.clocks.memory;
+        let (mut home, mut copies) = (u32::MAX, 0);
+        for (timing, inst) in self.timings.iter_mut().zip(self.insts) {
+            match timing.pipe {
+                Pipe::Lds => {
+                    (accesses, copies) = (accesses - 1, 0);
+                    timing.due =
+                        if steps > 0 && inst.effect != Effect::None { self.clocks.lds_drain } else { 0 };
+                }
+                Pipe::Memory if inst.is_transfer() && accesses > 0 => {
+                    timing.prefetch = Some(Prefetch::Copy { accesses: accesses.saturating_sub(copies / 2) });
+                    // Those of the lanes are too many to hold the products up for.
+                    if is_starved && inst.unit() == Unit::Tensor {
+                        (timing.is_urgent, timing.spacing) = (true, 0);
+                    } else {
+                        copies += 1;
+                    }
+                }
+                Pipe::Memory if inst.is_transfer() || !inst.dsts.is_empty() => {
+                    home = (clocks - timing.position).min(home.saturating_sub(timing.spacing));
+                    timing.prefetch = Some(Prefetch::Load { cover: home.min(self.clocks.memory), home });
+                }
+                _ => {}
+            }
         }
     }
 
     /// The first time at which a ready instruction could be placed.
     fn time(&self, index: usize) -> u32 {
-        let Timing { pipe, spacing, due, .. } = self.timings[index];
-        (self.last_issues[pipe as usize] + spacing).max(due).max(self.now)
+        let Timing { pipe, spacing, due, prefetch, .. } = self.timings[index];
+        let wait = match prefetch {
+            Some(Prefetch::Load { cover, .. }) => cover.saturating_sub(self.covered),
+            Some(Prefetch::Copy { accesses }) if self.accesses < accesses => self.clocks.memory,
+            _ => 0,
+        };
+        (self.last_issues[pipe as usize] + spacing).max(due).max(self.now + wait)
     }
 
     /// The instruction that can be placed soonest, of those that `fits` the registers; or else the latest in the source.
     fn choose(&self, ready: &[Vec<usize>; PIPES], fits: impl Fn(&Inst) -> bool) -> Option<usize> {
-        let mut best = ((u32::MAX, 0, false), *ready.iter().filter_map(|queue| queue.last()).max()?);
+        let mut best = ((u32::MAX, false, 0, false), *ready.iter().filter_map(|queue| queue.last()).max()?);
         for (pipe, queue) in ready.iter().enumerate() {
             // Products out of order would keep more factors alive.
             let window = if pipe == Pipe::Matrix as usize { 1 } else { WINDOW };
@@ -155,6 +210,7 @@ impl<'a> Planner<'a> {
                 // Stores go last, which gives what they store the longest to arrive.
                 let rank = (
                     self.time(index),
+                    !self.timings[index].is_urgent,
                     pipe,
                     pipe == Pipe::Lds as usize && !self.insts[index].dsts.is_empty(),
                 );
@@ -172,32 +228,47 @@ impl<'a> Planner<'a> {
         let is_marker = inst.is_free()
             || matches!(inst.op, Op::Drain(_) | Op::Await(_) | Op::Boundary(_) | Op::Priority(_));
         self.now = issued + if is_marker { 0 } else { self.clocks.slot };
-        self.last_issues[self.timings[index].pipe as usize] = issued;
+        let Timing { pipe, spacing, .. } = self.timings[index];
+        self.last_issues[pipe as usize] = issued;
+        self.covered += if pipe == Pipe::Matrix { spacing } else { 0 };
+        self.accesses += u32::from(pipe == Pipe::Lds);
         issued
     }
 
-    /// How long after the first instruction of an edge the second can issue without a stall.
-    fn latency(&self, edge: Edge, issued: u32, target: Target) -> u32 {
+    /// Keeps the first instruction of an edge so far ahead of the second, which has just been placed, that it need not stall.
+    fn precede(&mut self, edge: Edge, issued: u32) {
         let [(first, from), (second, to)] =
             [edge.from, edge.to].map(|index| (&self.insts[index as usize], self.timings[index as usize]));
         let awaits_copy = first.is_transfer()
             && !second.is_transfer()
             && (to.pipe == Pipe::Lds || matches!(second.op, Op::Await(_)));
-        match from.pipe {
+        let latency = match from.pipe {
             Pipe::Matrix if edge.carries_value && to.pipe == Pipe::Matrix => from.spacing,
             Pipe::Matrix if edge.carries_value => from.spacing + 4 * self.clocks.slot,
             Pipe::Lds if edge.carries_value => self.clocks.lds,
             Pipe::Lds if matches!(second.op, Op::Drain(_)) || second.is_transfer() => self.clocks.lds_drain,
-            Pipe::Memory if edge.carries_value || awaits_copy => match to.position - from.position {
-                // To go further would drag along what must come before it.
-                1.. if self.repeats => from.home.saturating_sub(issued).min(self.clocks.memory),
-                _ => self.clocks.memory,
-            },
+            Pipe::Memory if edge.carries_value || awaits_copy => {
+                match &mut self.timings[edge.from as usize].prefetch {
+                    // With no product before its use, it is no prefetch after all.
+                    Some(_) if to.position == from.position => self.clocks.memory,
+                    Some(Prefetch::Load { cover, home }) => {
+                        *cover = (*home).min(self.covered + self.clocks.memory);
+                        0
+                    }
+                    Some(Prefetch::Copy { .. }) => 0,
+                    None => self.clocks.memory,
+                }
+            }
+            // M0 takes a slot to arrive, which something else should fill.
+            _ if edge.carries_value && second.is_transfer() => to.spacing,
             _ if first.opcode() == Some(Opcode::SBarrierSignal) => self.clocks.barrier,
             _ if edge.carries_value && !first.is_free() => {
-                self.clocks.slot * target.caps().latencies.of(first.unit())
+                self.clocks.slot * self.target.caps().latencies.of(first.unit())
             }
             _ => 0,
-        }
+        };
+        let timing = &mut self.timings[edge.from as usize];
+        timing.due = from.due.max(issued + latency);
+        timing.is_urgent |= to.is_urgent && edge.carries_value && first.unit() == Unit::Salu;
     }
 }

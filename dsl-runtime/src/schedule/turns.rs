@@ -6,7 +6,7 @@
 use crate::graph::Issue;
 use crate::isa::Unit;
 use crate::machine::{Inst, Op, Pattern};
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 
 const CLASSES: usize = Issue::GlobalStore as usize + 1;
 
@@ -35,8 +35,8 @@ pub struct Turns<'a> {
     taken: u32,
     /// For each class, the instructions before the next barrier that are yet to be issued.
     left: [u32; CLASSES],
-    /// For each class that the pattern names, those that are ready; and then all the others that are.
-    ready: [BTreeSet<usize>; CLASSES + 1],
+    /// For each class that the pattern names, those that are ready; and then all the others that are. Each is in order.
+    ready: [VecDeque<usize>; CLASSES + 1],
 }
 
 impl<'a> Turns<'a> {
@@ -53,17 +53,21 @@ impl<'a> Turns<'a> {
     }
 
     fn queue(&self, index: usize) -> usize {
+        if self.pattern.is_empty() {
+            return CLASSES;
+        }
         let is_named = |class: &Issue| self.pattern.iter().any(|(named, _)| named == class);
         class(&self.insts[index]).filter(is_named).map_or(CLASSES, |class| class as usize)
     }
 
     pub fn admit(&mut self, index: usize) {
-        let queue = if self.pattern.is_empty() { CLASSES } else { self.queue(index) };
-        self.ready[queue].insert(index);
+        let queue = self.queue(index);
+        let queue = &mut self.ready[queue];
+        queue.insert(queue.partition_point(|&other| other < index), index);
     }
 
     /// The ready instructions that may come next. It is empty only at the block's end.
-    pub fn eligible(&mut self) -> &BTreeSet<usize> {
+    pub fn eligible(&mut self) -> &VecDeque<usize> {
         for _ in 0..self.pattern.len() {
             let class = self.pattern[self.turn].0 as usize;
             if !self.ready[class].is_empty() {
@@ -83,8 +87,8 @@ impl<'a> Turns<'a> {
 
     /// Must come before the instruction's successors are admitted.
     pub fn issue(&mut self, index: usize) {
-        let queue = if self.pattern.is_empty() { CLASSES } else { self.queue(index) };
-        self.ready[queue].remove(&index);
+        let queue = self.queue(index);
+        self.ready[queue].remove(self.ready[queue].partition_point(|&other| other < index));
         if queue < CLASSES {
             self.left[queue] -= 1;
             self.taken += 1;

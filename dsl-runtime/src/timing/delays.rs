@@ -82,9 +82,8 @@ impl Pipeline {
         }
         for (unit, (reach, nearest)) in REACH.into_iter().enumerate().rev() {
             self.recent.retain(|recent| recent.ready > self.clock);
-            let reads = inst.reads(target);
-            let is_read =
-                |recent: &&Recent| recent.unit == unit && reads.iter().any(|read| read.overlaps(recent.regs));
+
+            let is_read = |recent: &&Recent| recent.unit == unit && inst.reads(recent.regs, target);
             if let Some(latest) = self.recent.iter().rfind(is_read) {
                 let between = self.counts[unit] - latest.number;
                 codes.extend((between < reach).then_some(nearest + between as u16));

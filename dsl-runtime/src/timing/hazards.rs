@@ -12,6 +12,7 @@ use crate::machine::{Function, Inst, Op, Operand, Regs};
 use crate::target::Target;
 use crate::target::hazards::{Dependency, First, Hazard, Remedy, Second};
 use crate::target::latencies::{PASS, Precision};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 /// The longest `s_nop`.
@@ -37,6 +38,10 @@ struct Run {
 #[derive(Clone)]
 pub struct Hazards {
     target: Target,
+    /// For each of the [`OPENERS`], a bit for each row that it can open and that something in the function can trip.
+    opened: [u32; OPENERS.len()],
+    /// Whether any row asks what is marked.
+    marks: bool,
     open: Vec<Open>,
     /// One bit for each pair of scalar registers that a VALU instruction has read.
     marked: u64,
@@ -61,7 +66,7 @@ impl Padding {
 }
 
 pub fn insert_hazard_padding(function: &mut Function) {
-    super::insert(function, Hazards::new(function.target));
+    super::insert(function, Hazards::new(function));
 }
 
 /// The bits of [`Hazards::marked`] for these registers. Virtual ones have none, and nor have EXEC, M0 and SCC.
@@ -73,6 +78,13 @@ fn pairs(regs: Regs) -> u64 {
 
 /// Stands for the registers of a hazard that concerns none.
 const ANY: Regs = Regs::physical(Register::NULL);
+
+/// The units whose instructions open hazards.
+const OPENERS: [Unit; 6] = [Unit::Valu, Unit::Salu, Unit::Matrix, Unit::Trans, Unit::Buffer, Unit::Global];
+
+fn rows_where(rows: &[Hazard], holds: impl Fn(&Hazard) -> bool) -> u32 {
+    rows.iter().enumerate().filter(|(_, hazard)| holds(hazard)).fold(0, |bits, (row, _)| bits | 1 << row)
+}
 
 /// Whether an instruction of this unit can open such a hazard.
 fn opens(first: First, unit: Unit) -> bool {
@@ -128,45 +140,45 @@ fn is_plain_valu(unit: Unit) -> bool {
     matches!(unit, Unit::Valu | Unit::Trans)
 }
 
-fn trips(second: Second, inst: &Inst, unit: Unit, reads: &[Regs], regs: Regs) -> bool {
-    let (opcode, is_access) = (inst.opcode(), unit.is_vmem() || unit == Unit::Ds);
-    let is_read = || reads.iter().any(|read| read.overlaps(regs));
-    let is_written = || inst.dsts.iter().any(|dst| dst.overlaps(regs));
+/// Whether it is the kind of instruction that a hazard is a danger to.
+fn may_trip(second: Second, inst: &Inst) -> bool {
+    use Second::*;
+    let (unit, opcode) = (inst.unit(), inst.opcode());
     match second {
-        Second::VmemReads => unit.is_vmem() && is_read(),
-        Second::ValuReads => unit.is_valu() && is_read(),
-        Second::AluReads => (unit.is_valu() || unit == Unit::Salu) && is_read(),
-        Second::NonTransReads => unit.is_valu() && unit != Unit::Trans && is_read(),
-        Second::NonTransWrites => unit.is_valu() && unit != Unit::Trans && is_written(),
-        Second::ValuWrites => unit.is_valu() && is_written(),
-        Second::SelectsLane => {
-            matches!(opcode, Some(VReadlaneB32 | VWritelaneB32))
-                && inst.srcs[1].regs().is_some_and(|lane| lane.overlaps(regs))
-        }
-        Second::LaneReads => matches!(opcode, Some(VReadlaneB32 | VReadfirstlaneB32)) && is_read(),
-        Second::DivFmasReads => matches!(opcode, Some(VDivFmasF32 | VDivFmasF64)) && is_read(),
-        Second::DppUses => matches!(inst.form, Some(Form::Dpp(_))) && (is_read() || is_written()),
-        Second::ValuUses => unit.is_valu() && (is_read() || is_written()),
-        Second::SwapsLanes => matches!(opcode, Some(VPermlane16SwapB32 | VPermlane32SwapB32)) && is_read(),
-        Second::TransferReads => inst.is_transfer() && is_read(),
-        Second::ProductMultiplies => {
-            let is_factor = |(index, read): (usize, &Operand)| {
-                index != 2 && read.regs().is_some_and(|read| read.overlaps(regs))
-            };
-            unit == Unit::Matrix && inst.srcs.iter().enumerate().any(is_factor)
-        }
-        Second::ProductAddsPart => {
-            inst.accumulated().is_some_and(|(_, addend)| addend != regs && addend.overlaps(regs))
-        }
-        Second::PlainValuReads => is_plain_valu(unit) && is_read(),
-        Second::PlainValuWrites => is_plain_valu(unit) && is_written(),
-        Second::ProductTakes => unit == Unit::Matrix && is_read(),
-        Second::AccessReads => is_access && is_read(),
-        Second::OtherWrites => unit != Unit::Matrix && is_written(),
-        Second::Accesses => is_access,
-        Second::DoubleFma => matches!(opcode, Some(VFmaF64 | VFmacF64)),
-        Second::SwitchesBanks => opcode == Some(SSetVgprMsb),
+        VmemReads => unit.is_vmem(),
+        ValuReads | ValuWrites | ValuUses => unit.is_valu(),
+        AluReads => unit.is_valu() || unit == Unit::Salu,
+        NonTransReads | NonTransWrites => unit.is_valu() && unit != Unit::Trans,
+        SelectsLane => matches!(opcode, Some(VReadlaneB32 | VWritelaneB32)),
+        LaneReads => matches!(opcode, Some(VReadlaneB32 | VReadfirstlaneB32)),
+        DivFmasReads => matches!(opcode, Some(VDivFmasF32 | VDivFmasF64)),
+        DppUses => matches!(inst.form, Some(Form::Dpp(_))),
+        SwapsLanes => matches!(opcode, Some(VPermlane16SwapB32 | VPermlane32SwapB32)),
+        TransferReads => inst.is_transfer(),
+        ProductMultiplies | ProductAddsPart | ProductTakes => unit == Unit::Matrix,
+        PlainValuReads | PlainValuWrites => is_plain_valu(unit),
+        AccessReads | Accesses => unit.is_vmem() || unit == Unit::Ds,
+        OtherWrites => unit != Unit::Matrix,
+        DoubleFma => matches!(opcode, Some(VFmaF64 | VFmacF64)),
+        SwitchesBanks => opcode == Some(SSetVgprMsb),
     }
+}
+
+fn trips(second: Second, inst: &Inst, regs: Regs, target: Target) -> bool {
+    use Second::*;
+    let is_source =
+        |index: usize| inst.srcs.get(index).and_then(|src| src.regs()).is_some_and(|src| src.overlaps(regs));
+    may_trip(second, inst)
+        && match second {
+            VmemReads | ValuReads | AluReads | NonTransReads | LaneReads | DivFmasReads | SwapsLanes
+            | TransferReads | PlainValuReads | ProductTakes | AccessReads => inst.reads(regs, target),
+            NonTransWrites | ValuWrites | PlainValuWrites | OtherWrites => inst.writes(regs, target),
+            DppUses | ValuUses => inst.reads(regs, target) || inst.writes(regs, target),
+            SelectsLane => is_source(1),
+            ProductMultiplies => [0, 1, 3, 4].into_iter().any(is_source),
+            ProductAddsPart => is_source(2) && inst.srcs[2] != Operand::Regs(regs),
+            Accesses | DoubleFma | SwitchesBanks => true,
+        }
 }
 
 fn takes_no_slot(inst: &Inst) -> bool {
@@ -174,8 +186,16 @@ fn takes_no_slot(inst: &Inst) -> bool {
 }
 
 impl Hazards {
-    pub fn new(target: Target) -> Self {
-        Hazards { target, open: Vec::new(), marked: 0, runs: Default::default() }
+    pub fn new(function: &Function) -> Self {
+        let target = function.target;
+        let rows = target.caps().hazards;
+        let (mut seen, mut tripped) = (FxHashSet::default(), 0);
+        for inst in function.insts().filter(|inst| seen.insert((inst.opcode(), inst.unit(), inst.form))) {
+            tripped |= rows_where(rows, |hazard| may_trip(hazard.second, inst));
+        }
+        let opened = OPENERS.map(|unit| tripped & rows_where(rows, |hazard| opens(hazard.first, unit)));
+        let marks = rows.iter().any(|hazard| matches!(hazard.remedy, Remedy::WaitIfMarked(_)));
+        Hazards { target, opened, marks, open: Vec::new(), marked: 0, runs: Default::default() }
     }
 
     fn row(&self, open: &Open) -> &'static Hazard {
@@ -210,12 +230,8 @@ impl Hazards {
             padding.wait_states = 1;
             padding.reasons.push(("ends a run of accesses that may be replayed", None));
         }
-        if self.open.is_empty() {
-            return padding;
-        }
-        let (reads, unit) = (inst.reads(self.target), inst.unit());
-        for open in
-            self.open.iter().filter(|open| trips(self.row(open).second, inst, unit, &reads, open.regs))
+
+        for open in self.open.iter().filter(|open| trips(self.row(open).second, inst, open.regs, self.target))
         {
             match self.row(open).remedy {
                 Remedy::WaitStates(_) | Remedy::Passes(_) => {
@@ -258,11 +274,16 @@ impl Hazards {
             open.remaining = open.remaining.saturating_sub(passed);
             open.remaining > 0
         });
-        if unit.is_valu() {
-            self.marked |= inst.reads(self.target).into_iter().fold(0, |bits, regs| bits | pairs(regs));
+        if self.marks && unit.is_valu() {
+            inst.each_read(self.target, |regs| self.marked |= pairs(regs));
         }
         let (precision, clocks) = inst.product(self.target).unwrap_or((Precision::empty(), 0));
-        for (row, hazard) in rows.iter().enumerate().filter(|(_, hazard)| opens(hazard.first, unit)) {
+        let mut opened =
+            OPENERS.iter().position(|&opener| opener == unit).map_or(0, |index| self.opened[index]);
+        while opened != 0 {
+            let row = opened.trailing_zeros() as usize;
+            let hazard = &rows[row];
+            opened &= opened - 1;
             at_risk(hazard.first, inst, precision, |regs| {
                 let remaining = match hazard.remedy {
                     Remedy::WaitStates(distance)
@@ -332,12 +353,13 @@ impl Padding {
 }
 
 impl Tracker for Hazards {
-    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) {
+    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) -> bool {
         let padding = self.peek(inst);
         if let Some(before) = before.filter(|_| padding.nops() > 0) {
             padding.spell(inst.origin, before);
         }
         self.advance(inst, &padding);
+        padding.nops() > 0
     }
 
     fn join(&mut self, other: &Self) -> bool {

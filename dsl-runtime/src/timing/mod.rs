@@ -15,10 +15,12 @@ pub use priorities::place_priorities;
 pub use waits::insert_waits;
 
 use crate::machine::{Function, Inst};
+use cranelift_entity::EntityRef;
 
 trait Tracker: Clone {
     /// Issues the instruction. What must come before it goes to the end of `before`, the block so far, if that is given.
-    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>);
+    /// Says whether there is any such thing.
+    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) -> bool;
 
     /// Becomes a state that is safe for both paths, and says whether that is a change.
     fn join(&mut self, other: &Self) -> bool;
@@ -26,14 +28,19 @@ trait Tracker: Clone {
 
 /// Finds each block's starting state, then puts before each instruction what it needs.
 fn insert(function: &mut Function, entry: impl Tracker) {
+    // A block's last visit is in its final state.
+    let mut changes = vec![false; function.blocks.len()];
     let states = function.flow_forward(
         entry,
         |block| function.linear(block),
-        |block, state| function.blocks[block].insts.iter().for_each(|inst| state.step(inst, None)),
+        |block, state| {
+            changes[block.index()] =
+                function.blocks[block].insts.iter().fold(false, |any, inst| state.step(inst, None) | any);
+        },
         Tracker::join,
     );
-    for (data, state) in function.blocks.values_mut().zip(states) {
-        let Some(mut state) = state else { continue };
+    for ((data, state), changes) in function.blocks.values_mut().zip(states).zip(changes) {
+        let Some(mut state) = state.filter(|_| changes) else { continue };
         let mut insts = Vec::with_capacity(data.insts.len() + 4);
         for inst in data.insts.drain(..) {
             state.step(&inst, Some(&mut insts));

@@ -134,7 +134,6 @@ impl<'a> Waits<'a> {
 
     /// The operations that must finish before the instruction.
     fn blockers(&self, inst: &Inst) -> impl Iterator<Item = &Pending> {
-        let writes = inst.writes(self.target);
         let is_vector_load =
             inst.unit().is_vmem() && inst.opcode().is_some_and(|opcode| !opcode.info().writes_memory());
         let is_atomic = inst.unit().is_vmem()
@@ -145,7 +144,7 @@ impl<'a> Waits<'a> {
         let touches_any = inst.unit() == Unit::Ds && inst.effect == Effect::Fence;
         let follows_in_order = is_vector_load && self.counters().loads_land_in_order;
         self.pending.iter().filter(move |pending| {
-            let is_overwritten = |regs: Regs| writes.iter().any(|written| written.overlaps(regs));
+            let is_overwritten = |regs: Regs| inst.writes(regs, self.target);
             match pending.held {
                 Held::Result(regs) => {
                     inst.inputs().any(|input| input.overlaps(regs))
@@ -169,11 +168,15 @@ impl<'a> Waits<'a> {
             return first.later;
         }
         let clocks = &self.target.caps().latencies.clocks;
-        let length = if first.counter == Counter::Lds { clocks.lds_burst } else { clocks.memory_burst };
+        let (length, spacing) = match first.counter {
+            Counter::Lds => (clocks.lds_burst, clocks.lds_spacing),
+            _ => (clocks.memory_burst, clocks.memory_spacing),
+        };
         let is_member = |other: &&Pending| {
             other.counter == first.counter
                 && matches!(other.held, Held::Result(_))
                 && other.issued.wrapping_sub(first.issued) <= length
+                && u32::from(first.later.abs_diff(other.later)) * spacing <= length
         };
         self.pending.iter().filter(is_member).fold(first.later, |count, other| count.min(other.later))
     }
@@ -255,11 +258,12 @@ impl<'a> Waits<'a> {
             // A switch between scalar and vector accesses drains the counter.
             self.pending
                 .retain(|pending| pending.counter != Counter::Translation || pending.unordered == unordered);
+            let exec = (!unordered).then(|| Regs::exec(self.target));
             self.issue(
                 Counter::Translation,
                 unordered,
                 location,
-                inst.reads(self.target).into_iter().map(Held::Source),
+                inst.inputs().chain(exec).map(Held::Source),
             );
         }
     }
@@ -364,7 +368,7 @@ impl Written {
 }
 
 impl Tracker for Waits<'_> {
-    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) {
+    fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) -> bool {
         let wait = if self.pending.is_empty() { Wait::default() } else { self.peek(inst) };
         if let Some(before) = before.filter(|_| wait != Wait::default()) {
             let mut written =
@@ -379,6 +383,7 @@ impl Tracker for Waits<'_> {
         }
         self.written.take_if(|_| !is_request(inst));
         self.advance(inst, wait);
+        wait != Wait::default()
     }
 
     fn join(&mut self, other: &Self) -> bool {
