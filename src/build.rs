@@ -1,9 +1,9 @@
 //! Compiling kernels from a build script.
 
-use crate::{Error, ErrorKind, Kernel, Options, Target};
-use std::env;
-use std::fs;
+use crate::{Compiled, Error, ErrorKind, Kernel, Options, Target, bundle};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 const TARGETS_VARIABLE: &str = "AMDGPU_TARGETS";
 
@@ -23,6 +23,7 @@ pub struct Build {
     variants: Vec<(Kernel, Options)>,
     targets: Vec<Target>,
     out_dir: Option<PathBuf>,
+    bundle: Option<String>,
 }
 
 impl Build {
@@ -54,33 +55,41 @@ impl Build {
         Build { out_dir: Some(directory.into()), ..self }
     }
 
+    /// Also writes all the kernels as one code object for each target, `NAME.TARGET.hsaco`, with a manifest `NAME.json`, a
+    /// header `NAME.h` for C and C++, and a launcher `NAME.py` for PyTorch.
+    pub fn bundle(self, name: impl Into<String>) -> Self {
+        Build { bundle: Some(name.into()), ..self }
+    }
+
     /// Compiles everything, and only then writes. Remarks become cargo's warnings.
     pub fn emit(&self) -> Result<(), Error> {
         let directory = self.out_dir.clone().or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
         let directory = directory
             .ok_or_else(|| Error::usage("OUT_DIR is not set: outside a build script, call `out_dir`"))?;
-        let mut files: Vec<(String, crate::Compiled)> = Vec::new();
-        for target in self.resolve_targets()? {
-            for (kernel, options) in &self.variants {
-                let compiled = kernel.compile_with(target, options)?;
-                let stem = format!("{}.{target}", compiled.symbol());
-                // Some file systems ignore case.
-                if files.iter().any(|(other, _)| other.eq_ignore_ascii_case(&stem)) {
-                    let symbol = compiled.symbol();
-                    return Err(Error::usage(format!(
-                        "two kernels would be written as `{symbol}`; rename one with `Options::symbol`"
-                    )));
-                }
-                files.push((stem, compiled));
-            }
+        let for_target = |target| {
+            self.variants.iter().map(|(kernel, options)| kernel.compile_with(target, options)).collect()
+        };
+        let by_target: Vec<Vec<Compiled>> =
+            self.resolve_targets()?.into_iter().map(for_target).collect::<Result<_, _>>()?;
+        let mut files = Vec::new();
+        for compiled in by_target.iter().flatten() {
+            let stem = format!("{}.{}", compiled.symbol(), compiled.target());
+            files.push((format!("{stem}.s"), compiled.assembly().into()));
+            files.push((format!("{stem}.hsaco"), compiled.code_object().to_vec()));
         }
-        fs::create_dir_all(&directory).map_err(|error| cannot_write(&directory, error))?;
-        for (stem, compiled) in &files {
-            write(&directory.join(format!("{stem}.s")), compiled.assembly().as_bytes())?;
-            write(&directory.join(format!("{stem}.hsaco")), compiled.code_object())?;
-            for remark in compiled.remarks() {
-                self.tell_cargo("warning", &remark.to_string());
-            }
+        if let Some(name) = &self.bundle {
+            files.extend(bundle::files(name, &by_target)?);
+        }
+        // Some file systems ignore case.
+        let mut seen = HashSet::new();
+        if let Some((name, _)) = files.iter().find(|(name, _)| !seen.insert(name.to_lowercase())) {
+            return Err(Error::usage(format!(
+                "two things would be written as `{name}`; rename one with `Options::symbol`"
+            )));
+        }
+        write(&directory, &files)?;
+        for remark in by_target.iter().flatten().flat_map(Compiled::remarks) {
+            self.tell_cargo("warning", &remark.to_string());
         }
         Ok(())
     }
@@ -114,16 +123,22 @@ impl Build {
     }
 }
 
-fn cannot_write(path: &Path, error: std::io::Error) -> Error {
+fn cannot_write(path: &Path, error: io::Error) -> Error {
     Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()))
 }
 
-/// By way of another name, so that the file is never seen half written.
-fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let partial = path.with_added_extension("partial");
-    fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path)).map_err(|error| {
-        // The first error is the one worth reporting.
-        let _ = fs::remove_file(&partial);
-        cannot_write(path, error)
+/// All go by other names until all are whole, so that a failure leaves no file half written, and no mixture of builds.
+fn write(directory: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
+    fs::create_dir_all(directory).map_err(|error| cannot_write(directory, error))?;
+    let partial = |path: &Path| path.with_added_extension("partial");
+    let for_each = |step: &dyn Fn(&Path, &[u8]) -> io::Result<()>| {
+        let mut paths = files.iter().map(|(name, bytes)| (directory.join(name), bytes));
+        paths.try_for_each(|(path, bytes)| step(&path, bytes).map_err(|error| cannot_write(&path, error)))
+    };
+    for_each(&|path, bytes| {
+        if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { fs::write(partial(path), bytes) }
     })
+    .and_then(|()| for_each(&|path, _| fs::rename(partial(path), path)))
+    // The first error is the one worth reporting.
+    .inspect_err(|_| files.iter().for_each(|(name, _)| _ = fs::remove_file(partial(&directory.join(name)))))
 }

@@ -22,6 +22,7 @@
 #![warn(missing_docs)]
 
 mod build;
+mod bundle;
 mod compiled;
 mod device;
 mod error;
@@ -87,5 +88,7 @@ pub mod __private {
     include_str!("../docs/scheduling.md"),
     include_str!("../docs/tiles.md"),
     include_str!("../docs/profiling.md"),
+include_str!("../docs/gpus.md"),
+include_str!("../docs/bundles.md"),
 )]
 struct Manual;

@@ -118,8 +118,9 @@ fn package(
         code_object: object::write(target, std::slice::from_ref(&kernel)).map_err(refused)?,
         stats: Stats::of(target, &kernel, &emitted.opcodes),
         remarks: selected.remarks.iter().map(|remark| Message::new(&declarations.source, remark)).collect(),
-        symbol: kernel.symbol,
+        symbol: kernel.symbol.clone(),
         opcodes: emitted.opcodes,
+        kernel,
         declarations,
     })
 }

@@ -18,6 +18,8 @@ pub struct Compiled {
     pub declarations: Declarations,
     /// Each instruction's opcode, in order.
     pub opcodes: Vec<Opcode>,
+    /// For a code object that has other kernels too.
+    pub kernel: KernelCode,
 }
 
 /// Static figures of a compiled kernel.

@@ -4,11 +4,13 @@
 mod kernels;
 
 mod build;
+mod bundle;
 mod cache;
 mod control;
 mod examples;
 mod golden;
 mod graph;
+mod hip;
 mod launch;
 mod limits;
 mod listing;

@@ -157,3 +157,25 @@ fn a_hopeless_search_says_why() {
     refuses(|tuner| tuner.param("PICTH", [33]), "no variant of `flip` works");
     refuses(|tuner| tuner.param("SKIP", [true]), "with SKIP = 1: its results are wrong");
 }
+
+#[kernel(workgroup = 64)]
+fn sizes(m: &Matrix<f4e2m1>, t: &Tensor<f16, 3>, out: &mut [u32]) {
+    assert!(m.rows() == 3 && m.cols() == 10 && out.len() == 6, "the matrix or the slice");
+    assert!(t.size(0) == 2 && t.size(2) == 7 && t.stride(0) == 35 && t.stride(1) == 7, "the tensor");
+}
+
+#[test]
+fn the_command_takes_sizes_and_strides_from_the_arrays() -> Outcome {
+    let (file, command) = (tempfile::NamedTempFile::new().unwrap(), crate::hip::built("--bin", "wavesmith"));
+    std::fs::write(&file, sizes::kernel().compile(TARGET)?.code_object()).unwrap();
+    let complaint = |arguments: &str| {
+        let mut command = std::process::Command::new(&command);
+        command.args(["profile", "--groups", "1"]).arg(file.path()).args(arguments.split(' '));
+        String::from_utf8(command.output().unwrap().stderr).unwrap()
+    };
+    assert_eq!(complaint("zeros:3x10 zeros:2x5x7 zeros:2x3"), "");
+    assert_eq!(complaint("null 3 10 10 null 2 5 7 35 7 null 6"), "");
+    assert!(complaint("zeros:3x10 zeros:2x6x7 zeros:6").contains("trapped"));
+    assert!(complaint("zeros:3x10 zeros:10x7 zeros:6").contains("must have 3 dimensions"));
+    Ok(())
+}

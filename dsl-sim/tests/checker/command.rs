@@ -157,6 +157,6 @@ fn profile_prints_and_writes_its_reports() {
     profile("1 few.npy 0", 2, "outside every buffer");
     profile("1 x.npy 0 --html absent/p.html", 2, "absent/p.html: ");
     profile("1 zeros:f64:128 0", 2, "has another type");
-    profile("1 zeros:1x2x3 0", 2, "neither COUNT nor ROWSxCOLS");
+    profile("1 zeros:1x-2 0", 2, "is no size such as");
     profile("1 zeros:99999999999x99999999999 0", 2, "larger than the emulator's limit");
 }

@@ -24,7 +24,7 @@ pub struct Dispatch {
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     lds: u32,
     /// For a pointer, a .npy file, `zeros:COUNT` or `null`; for a `__local` pointer, a size; otherwise a number, with a
-    /// Rust suffix (`2f32`) if the object does not name its type. Sizes of slices and matrices may be left out.
+    /// Rust suffix (`2f32`) if the object does not name its type. Sizes and strides may be left out.
     #[arg(value_name = "ARGS", allow_negative_numbers = true)]
     arguments: Vec<String>,
 }
@@ -73,32 +73,36 @@ pub struct Buffer<'a> {
 }
 
 /// A buffer's size, in the kernel's elements.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct Extent {
     len: u64,
-    /// If it has two dimensions.
-    matrix: Option<[u64; 2]>,
+    /// `None` for a null pointer, which suits any.
+    shape: Option<Vec<u64>>,
 }
 
 impl Extent {
-    fn part(self, part: &str) -> Result<u64, Error> {
-        match (part, self.matrix) {
-            ("len", _) => Ok(self.len),
-            ("rows", Some([rows, _])) => Ok(rows),
-            (_, Some([_, cols])) => Ok(cols),
-            (_, None) => Err("a matrix needs an array of two dimensions".into()),
+    /// One of the `count` numbers that follow the address: a slice's length, or else the sizes and then the strides.
+    fn number(&self, index: usize, count: usize) -> Result<u64, Error> {
+        let rank = count.div_ceil(2);
+        match &self.shape {
+            Some(shape) if count > 1 && shape.len() != rank => {
+                Err(format!("the array must have {rank} dimensions").into())
+            }
+            Some(shape) if count > 1 && index < rank => Ok(shape[index]),
+            Some(shape) if count > 1 => {
+                Ok(shape[index - rank + 1..].iter().fold(1, |stride, size| size.saturating_mul(stride)))
+            }
+            _ => Ok(self.len),
         }
     }
 }
 
-/// What it says of the buffer before it, if it is one of those that follow a Rust kernel's slices and matrices.
-fn size_part(argument: &Argument) -> Option<&str> {
-    let (_, part) = argument.name.as_ref()?.rsplit_once('.')?;
-    ["len", "rows", "cols", "stride"].contains(&part).then_some(part)
-}
-
+/// Whether it is one of the sizes and strides that follow a Rust kernel's slices, matrices and tensors.
 fn is_length(argument: &Argument) -> bool {
-    size_part(argument).is_some()
+    let part = argument.name.as_ref().and_then(|name| name.split_once('.'));
+    part.is_some_and(|(_, part)| {
+        ["len", "rows", "cols", "size", "stride"].iter().any(|word| part.starts_with(word))
+    })
 }
 
 /// The bits of an element, if a pointer's type is a float of 8 bits or fewer.
@@ -108,7 +112,7 @@ fn small_float_bits(argument: &Argument) -> Option<u64> {
     Some(scalar.bits().into())
 }
 
-/// `zeros:COUNT` or `zeros:ROWSxCOLS`, with `TYPE:` before the size if the object does not name the type.
+/// `zeros:1024`, `zeros:64x128` and so on, with `TYPE:` before the size if the object does not name the type.
 fn zeros(argument: &Argument, text: &str, memory: &mut Memory) -> Result<(u64, Extent), Error> {
     let bits_of = |name| {
         Element::of_type(name).map(|(element, count)| (8 * element.bytes as u64).saturating_mul(count as u64))
@@ -126,11 +130,10 @@ fn zeros(argument: &Argument, text: &str, memory: &mut Memory) -> Result<(u64, E
         }
         _ => given.or(declared).ok_or_else(|| format!("give the type too, as in `zeros:f32:{size}`"))?,
     };
-    let extent = match size.split('x').map(str::parse).collect::<Result<Vec<u64>, _>>().as_deref() {
-        Ok(&[len]) => Extent { len, matrix: None },
-        Ok(&[rows, cols]) => Extent { len: rows.saturating_mul(cols), matrix: Some([rows, cols]) },
-        _ => return Err(format!("`{size}` is neither COUNT nor ROWSxCOLS").into()),
-    };
+    let shape: Result<Vec<u64>, _> = size.split('x').map(str::parse).collect();
+    let shape = shape.map_err(|_| format!("`{size}` is no size such as `1024` or `64x128`"))?;
+    let extent =
+        Extent { len: shape.iter().fold(1, |len, size| size.saturating_mul(len)), shape: Some(shape) };
     Ok((memory.allocate(extent.len.saturating_mul(bits).div_ceil(8))?, extent))
 }
 
@@ -142,7 +145,7 @@ fn describe(argument: &Argument) -> String {
     argument.name.as_ref().map_or(ty.clone(), |name| format!("{name}: {ty}"))
 }
 
-/// The sizes of slices and matrices may all be left out, and are then those of their arrays.
+/// The sizes and strides of slices, matrices and tensors may all be left out, and are then those of their arrays.
 fn bind<'a>(kernel: &Kernel, words: &'a [String], memory: &mut Memory) -> Result<Bound<'a>, Error> {
     let explicit = |argument: &&Argument| !matches!(argument.kind, ArgumentKind::Hidden(_));
     let declared: Vec<_> = kernel.metadata.arguments.iter().filter(explicit).collect();
@@ -164,11 +167,13 @@ fn bind<'a>(kernel: &Kernel, words: &'a [String], memory: &mut Memory) -> Result
     let given = words.len();
     let (lengths_given, mut words) = (given == declared.len(), words.iter());
     let mut last = Extent::default();
-    for argument in declared {
+    for (index, &argument) in declared.iter().enumerate() {
         let bytes = match words.by_ref().take(usize::from(lengths_given || !is_length(argument))).next() {
-            None => last
-                .part(size_part(argument).unwrap_or_default())
-                .and_then(|size| scalar(argument, &size.to_string())),
+            None => {
+                let before = declared[..index].iter().rev().take_while(|other| is_length(other)).count();
+                let count = before + declared[index..].iter().take_while(|other| is_length(other)).count();
+                last.number(before, count).and_then(|number| scalar(argument, &number.to_string()))
+            }
             Some(word) => match argument.kind {
                 ArgumentKind::Value => scalar(argument, word),
                 ArgumentKind::Buffer(_) => bound.buffer(argument, word, memory).map(|(address, extent)| {
@@ -222,7 +227,7 @@ impl<'a> Bound<'a> {
         memory: &mut Memory,
     ) -> Result<(u64, Extent), Error> {
         if word == "null" {
-            return Ok((0, Extent { len: 0, matrix: Some([0, 0]) }));
+            return Ok((0, Extent::default()));
         } else if let Some(text) = word.strip_prefix("zeros:") {
             return zeros(argument, text, memory);
         }
@@ -249,8 +254,12 @@ impl<'a> Bound<'a> {
         }
         let element_bits = small.unwrap_or((8 * wanted.bytes as u64).saturating_mul(count as u64).max(1));
         let elements = |stored: u64| stored.saturating_mul(8 * array.element.bytes as u64) / element_bits;
-        let matrix = <[u64; 2]>::try_from(&array.shape[..]).ok().map(|[rows, cols]| [rows, elements(cols)]);
-        Ok((*address, Extent { len: elements((array.data().len() / array.element.bytes) as u64), matrix }))
+        let mut shape = array.shape.clone();
+        shape.last_mut().into_iter().for_each(|last| *last = elements(*last));
+        Ok((
+            *address,
+            Extent { len: elements((array.data().len() / array.element.bytes) as u64), shape: Some(shape) },
+        ))
     }
 
     /// The word is a size in bytes; the kernel gets the offset.
