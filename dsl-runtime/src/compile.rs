@@ -87,6 +87,7 @@ fn finish(
     timing::insert_waits(function, &graph.declarations.source);
     machine::pair_duals(function);
     timing::insert_hazard_padding(function);
+    timing::form_clauses(function);
     timing::insert_delays(function);
     machine::place_islands(function);
     package(graph.declarations, layout, selected, registers, options)

@@ -119,6 +119,9 @@ impl Fitter<'_> {
         let mut selected =
             machine::select(graph, self.ranges, &self.uniformity, self.layout, self.target, thrift);
         let function = &mut selected.function;
+        if thrift == Thrift::None {
+            machine::pair_loads(function);
+        }
         if generous && policy != Policy::Sequential {
             machine::advance_addresses(function);
         }

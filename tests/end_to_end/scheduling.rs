@@ -1,6 +1,7 @@
 //! The scheduler, and the waits that follow from its order.
 
 use crate::kernels::softmax::softmax;
+use crate::kernels::transpose::transpose;
 use crate::listing::{code, load_waits, positions, starting};
 use crate::{Outcome, examples};
 use std::collections::BTreeSet;
@@ -202,6 +203,51 @@ fn uniform_work_stays_on_the_scalar_unit() -> Outcome {
             "{}",
             compiled.assembly()
         );
+    }
+    Ok(())
+}
+
+#[kernel]
+fn widening(x: &[u32], y: &mut [u64]) {
+    let i = local_id().x;
+    y[i] += x[i] as u64 * x[i + 256] as u64;
+}
+
+#[test]
+fn a_wide_product_and_its_sum_are_one_instruction() -> Outcome {
+    for &target in Target::ALL {
+        let (device, compiled) = (Device::emulator(target), widening::kernel().compile(target)?);
+        assert_eq!((starting(&compiled, "v_mad_").len(), starting(&compiled, "v_mul_").len()), (1, 0));
+        let mut y = device.upload(&[u64::MAX; 256])?;
+        widening::launch_with(&device, &compiled, 1, &device.upload(&[u32::MAX; 512])?, &mut y)?;
+        assert_eq!(y.download()?, [u64::from(u32::MAX).pow(2) - 1; 256]);
+    }
+    Ok(())
+}
+
+#[test]
+fn loads_near_each_other_go_together() -> Outcome {
+    assert_eq!(starting(&transpose::kernel().compile(Target::Gfx942)?, "ds_read2_b32").len(), 2);
+    assert_eq!(starting(&four_rows::kernel().compile(Target::Gfx1100)?, "s_clause"), ["s_clause 3"]);
+    Ok(())
+}
+
+#[test]
+fn a_delay_names_the_result_that_is_not_ready() -> Outcome {
+    let compiled =
+        two_chains::kernel().compile_with(Target::Gfx1201, &Options::new().policy(Policy::Sequential))?;
+    let (lines, root) = (code(&compiled), positions(&compiled, "v_floor_f32")[0]);
+    let delay = lines[..root].iter().rfind(|line| line.starts_with("s_delay_alu"));
+    assert!(delay.is_some_and(|line| line.contains("TRANS32_DEP_1")), "{}", compiled.assembly());
+    Ok(())
+}
+
+#[test]
+fn a_loop_starts_with_its_load() -> Outcome {
+    for &target in Target::ALL {
+        let compiled = softmax::kernel().compile(target)?;
+        let (lines, load) = (code(&compiled), positions(&compiled, "buffer_load")[0]);
+        assert!(lines[load - 1].ends_with(':'), "{}", compiled.assembly());
     }
     Ok(())
 }

@@ -4,7 +4,7 @@
 //! of an operand that dies there. A block's terminator has two as well.
 
 use crate::graph::Origin;
-use crate::isa::Unit;
+use crate::isa::{Opcode, Unit};
 use crate::machine::liveness::{LiveSet, Liveness};
 use crate::machine::{Function, Inst, Op, Regs};
 use crate::target::Target;
@@ -60,6 +60,8 @@ impl Lifetimes {
                     Unit::Smem => point + 2,
                     // A product writes its result while it is still reading.
                     Unit::Matrix => point + 2,
+                    // So does this, on gfx1100.
+                    _ if inst.opcode() == Some(Opcode::VMadU64U32) => point + 2,
                     unit if unit.is_vmem() && waits_for_replay => block_end.min(point + REPLAY_GRACE),
                     _ => point + 1,
                 };

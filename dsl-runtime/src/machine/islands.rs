@@ -3,7 +3,8 @@
 //! Runs last. The code is cut into stretches, any two of which one branch can span, and an island stands between each
 //! stretch and the next. Hops need no register and leave SCC alone, which a computed jump would not.
 
-use super::{Block, BlockData, Function, Terminator};
+use super::{Block, BlockData, Function, Inst, Operand, Terminator};
+use crate::isa::Opcode;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -59,6 +60,13 @@ pub fn place_islands(function: &mut Function) {
     function.blocks = blocks;
 }
 
+/// How many instructions must follow these before anything may come between.
+fn rest_of_clause(insts: &[Inst]) -> usize {
+    let Some(start) = insts.iter().rposition(|inst| inst.opcode() == Some(Opcode::SClause)) else { return 0 };
+    let Operand::Constant(more) = insts[start].srcs[0] else { return 0 };
+    (start + 2 + more as usize).saturating_sub(insts.len())
+}
+
 /// Pieces of blocks, each with the block that it starts, if it does.
 type Stretch = Vec<(Option<Block>, BlockData)>;
 
@@ -70,7 +78,8 @@ fn cut(function: &mut Function) -> (Vec<Stretch>, SecondaryMap<Block, usize>) {
         homes[block] = stretches.len();
         let (mut insts, mut start) = (data.insts.into_iter(), Some(block));
         loop {
-            let piece: Vec<_> = insts.by_ref().take(STRETCH - size).collect();
+            let mut piece: Vec<_> = insts.by_ref().take(STRETCH - size).collect();
+            piece.extend(insts.by_ref().take(rest_of_clause(&piece)));
             let (is_last, end_origin) = (insts.len() == 0, data.end_origin);
             size += piece.len() + 1;
             let end = if is_last { data.end } else { Terminator::Next };

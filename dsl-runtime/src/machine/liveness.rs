@@ -3,7 +3,6 @@
 //! What only a dead instruction reads is dead too, so one run finds all dead code, dead cycles included.
 
 use super::{Block, Function, Inst, Regs};
-use crate::isa::File;
 use crate::target::Target;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use std::collections::BTreeSet;
@@ -134,9 +133,11 @@ impl Liveness {
         live.members.clear();
         let data = &function.blocks[block];
         for (successors, scalar) in [(&function.linear(block), true), (&data.logical, false)] {
-            for &number in successors.iter().flat_map(|&successor| &self.live_in[successor]) {
-                if (function.virtuals.file(number) == File::Scalar) == scalar {
-                    live.insert(number);
+            for &successor in successors {
+                for &number in &self.live_in[successor] {
+                    if function.virtuals.is_scalar(number) == scalar {
+                        live.insert(number);
+                    }
                 }
             }
         }

@@ -116,12 +116,15 @@ pub struct Virtuals {
     pub tuples: Vec<Tuple>,
     /// For each virtual number, its tuple, and the value that it holds, for messages.
     words: Vec<(u32, Option<Value>)>,
+    /// And whether it is scalar, which liveness asks too often to go by way of the tuple.
+    scalar: Vec<bool>,
 }
 
 impl Virtuals {
     pub fn add(&mut self, file: File, count: u8, whole_wave: bool) -> Regs {
         let regs = Regs { first: self.end(), count, file };
         self.words.extend(std::iter::repeat_n((self.tuples.len() as u32, None), count.into()));
+        self.scalar.resize(self.words.len(), file == File::Scalar);
         self.tuples.push(Tuple { regs, whole_wave, likes_vcc: false });
         regs
     }
@@ -134,6 +137,13 @@ impl Virtuals {
     /// The index of a virtual register's tuple.
     pub fn tuple(&self, number: u32) -> Option<usize> {
         Some(self.words[number.checked_sub(PHYSICAL)? as usize].0 as usize)
+    }
+
+    pub fn is_scalar(&self, number: u32) -> bool {
+        match number.checked_sub(PHYSICAL) {
+            Some(index) => self.scalar[index as usize],
+            None => number < FIRST_VECTOR,
+        }
     }
 
     pub fn file(&self, number: u32) -> File {

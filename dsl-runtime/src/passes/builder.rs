@@ -120,7 +120,8 @@ impl Builder {
 
     /// A pure operation on scalars.
     pub fn assign(&mut self, operator: Operator, ty: Scalar, operands: &[Value]) -> Value {
-        let operands: Values = operands.iter().map(|&operand| self.resolve(operand)).collect();
+        let mut operands = Values::from_slice(operands);
+        operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
         let known: smallvec::SmallVec<[Range; 3]> =
             operands.iter().map(|&operand| self.ranges[operand]).collect();
         let range = ranges::of_operator(operator, ty, self.scalar(operands[0]), &known);
@@ -175,7 +176,8 @@ impl Builder {
 
     /// Any operation without regions.
     pub fn operation(&mut self, operation: Operation, operands: &[Value], results: &[Type]) -> Values {
-        let operands: Values = operands.iter().map(|&operand| self.resolve(operand)).collect();
+        let mut operands = Values::from_slice(operands);
+        operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
         let is_scalar = |ty: &Type| matches!(ty, Type::Scalar(_));
         let on_scalars = results.iter().all(is_scalar)
             && operands.iter().all(|&operand| is_scalar(&self.graph.values[operand].ty));
@@ -203,11 +205,11 @@ impl Builder {
     fn shared(&mut self, operation: Operation, operands: &[Value], ty: Scalar, results: usize) -> Values {
         let computation = Computation { operation, operands: Values::from_slice(operands), ty, results };
         if let Some(values) = self.available.get(&computation) {
-            return values.clone();
+            return Values::from_slice(values);
         }
         let types = std::iter::repeat_n(Type::Scalar(ty), results);
         let values = self.append(computation.operation.clone(), operands, types);
-        self.available.insert(computation.clone(), values.clone());
+        self.available.insert(computation.clone(), Values::from_slice(&values));
         self.frame().computations.push(computation);
         values
     }

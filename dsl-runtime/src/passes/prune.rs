@@ -7,9 +7,11 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 pub fn prune(graph: &mut Graph) {
+    let mut parents = SecondaryMap::with_default(graph.root);
+    parents.resize(graph.nodes.len());
     let mut marks = Marks {
         graph,
-        parents: SecondaryMap::with_default(graph.root),
+        parents,
         owners: SecondaryMap::with_default(graph.root),
         exits: SecondaryMap::new(),
         nodes: EntitySet::with_capacity(graph.nodes.len()),
@@ -98,9 +100,12 @@ impl Marks<'_> {
         };
         self.pending.push(Item::Node(node));
         let data = &graph.nodes[node];
+        if data.regions.is_empty() {
+            return;
+        }
         let from_end =
             list.iter().rev().position(|&other| other == value).expect("a value is in its own list");
-        if data.regions.is_empty() || from_end >= data.results.len() {
+        if from_end >= data.results.len() {
             return;
         }
         let pick = |values: &[Value]| Item::Value(values[values.len() - 1 - from_end]);

@@ -52,8 +52,11 @@ pub struct Rewriter<'a> {
 }
 
 pub fn rewrite(mut old: Graph, pass: &mut impl Pass) -> Outcome<(Graph, Ranges)> {
-    let builder = Builder::new(std::mem::take(&mut old.declarations));
-    let values = SecondaryMap::with_capacity(old.values.len());
+    let mut builder = Builder::new(std::mem::take(&mut old.declarations));
+    builder.graph.values.reserve(old.values.len());
+    builder.graph.nodes.reserve(old.nodes.len());
+    let mut values = SecondaryMap::new();
+    values.resize(old.values.len());
     let mut rewriter =
         Rewriter { old: &old, builder, values, targets: SecondaryMap::new(), priority: None, steps: 0 };
     rewriter.retarget(old.root, rewriter.builder.graph.root);
@@ -81,7 +84,13 @@ impl Rewriter<'_> {
     }
 
     pub fn flatten(&self, old: &[Value]) -> Values {
-        old.iter().flat_map(|&value| self.parts(value)).copied().collect()
+        let mut all = Values::with_capacity(old.len());
+        for &value in old {
+            for &part in self.parts(value) {
+                all.push(part);
+            }
+        }
+        all
     }
 
     pub fn bind(&mut self, old: Value, new: &[Value]) {

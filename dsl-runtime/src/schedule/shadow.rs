@@ -133,8 +133,8 @@ impl<'a> Planner<'a> {
             let share = 3 * total / (4 * counts[timing.pipe as usize]);
             match timing.pipe {
                 Pipe::Lds => timing.spacing = share.min(clocks.lds_spacing),
-                // A copy cannot start before its step's barrier, so it has no time to lose.
-                Pipe::Memory if inst.is_transfer() => timing.spacing = (share / 3).min(clocks.lds_spacing),
+                // A copy cannot start before its step's barrier, so it has less time to lose.
+                Pipe::Memory if inst.is_transfer() => timing.spacing = share.min(clocks.memory_spacing) / 2,
                 Pipe::Memory => timing.spacing = share.min(clocks.memory_spacing),
                 Pipe::Matrix | Pipe::Other => {}
             }
@@ -172,7 +172,7 @@ impl<'a> Planner<'a> {
                         if steps > 0 && inst.effect != Effect::None { self.clocks.lds_drain } else { 0 };
                 }
                 Pipe::Memory if inst.is_transfer() && accesses > 0 => {
-                    timing.prefetch = Some(Prefetch::Copy { accesses: accesses.saturating_sub(copies / 2) });
+                    timing.prefetch = Some(Prefetch::Copy { accesses: accesses.saturating_sub(copies) });
                     // Those of the lanes are too many to hold the products up for.
                     if is_starved && inst.unit() == Unit::Tensor {
                         (timing.is_urgent, timing.spacing) = (true, 0);

@@ -46,6 +46,8 @@ pub struct Capabilities {
     pub constant_bus: usize,
     /// The 64-bit vector encodings may carry a literal.
     pub long_literals: bool,
+    /// LDS loads from two addresses are safe to use. Early gfx1250 is reported to have an erratum in them.
+    pub two_address_lds: bool,
     /// The greatest immediate offset of a buffer access, and of a global one.
     pub max_buffer_offset: u32,
     pub max_global_offset: u32,
@@ -95,6 +97,7 @@ const GFX90A: Capabilities = Capabilities {
     lds_granule: 512,
     constant_bus: 1,
     long_literals: false,
+    two_address_lds: true,
     max_buffer_offset: 4095,
     max_global_offset: 4095,
     descriptor: BufferDescriptor::Words(0x0002_0000),
@@ -154,6 +157,7 @@ const GFX1100: Capabilities = Capabilities {
     lds_granule: 512,
     constant_bus: 2,
     long_literals: true,
+    two_address_lds: true,
     max_buffer_offset: 4095,
     max_global_offset: 4095,
     descriptor: BufferDescriptor::Words(0x3100_4000),
@@ -203,6 +207,7 @@ const GFX1250: Capabilities = Capabilities {
     products: &latencies::GFX1250_PRODUCTS,
     replays_scalar_runs: true,
     needs_entry_sequence: true,
+    two_address_lds: false,
     ..GFX1201
 };
 

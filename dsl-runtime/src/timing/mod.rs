@@ -4,11 +4,13 @@
 //! it, and `join` merges two paths. Before allocation the scheduler uses them to price a candidate; after it, these
 //! passes use them to guarantee.
 
+mod clauses;
 mod delays;
 pub mod hazards;
 mod priorities;
 pub mod waits;
 
+pub use clauses::form_clauses;
 pub use delays::insert_delays;
 pub use hazards::insert_hazard_padding;
 pub use priorities::place_priorities;

@@ -8,12 +8,12 @@ use crate::listing::{code, load_waits, starting};
 use wavesmith::prelude::*;
 use wavesmith::{Error, Profiler};
 
-fn is_product(line: &str) -> bool {
+pub fn is_product(line: &str) -> bool {
     line.starts_with("v_mfma") || line.starts_with("v_wmma")
 }
 
 /// The first loop that has a product in it.
-fn main_loop(compiled: &Compiled) -> Vec<&str> {
+pub fn main_loop(compiled: &Compiled) -> Vec<&str> {
     let lines = code(compiled);
     let body = |end: usize| {
         let label = format!("{}:", lines[end].strip_prefix("s_cbranch")?.split(' ').nth(1)?);
@@ -23,7 +23,7 @@ fn main_loop(compiled: &Compiled) -> Vec<&str> {
     (0..lines.len()).find_map(body).expect("there is such a loop")
 }
 
-fn count(lines: &[&str], prefixes: &[&str]) -> usize {
+pub fn count(lines: &[&str], prefixes: &[&str]) -> usize {
     lines.iter().filter(|line| prefixes.iter().any(|prefix| line.starts_with(prefix))).count()
 }
 

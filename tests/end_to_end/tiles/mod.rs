@@ -7,6 +7,7 @@ mod elements;
 mod gemm;
 mod graph;
 mod lds;
+mod machine;
 mod matrices;
 mod products;
 

@@ -17,6 +17,9 @@ impl Selector<'_> {
         if ty == Scalar::Bool {
             return one(self.boolean(operator, result, operands));
         }
+        if let Some(place) = self.wide_product(operator, ty, operands) {
+            return place;
+        }
         let first = self.place(operands[0]);
         match operator {
             Bitcast | AsHalf | HalfBits => first,
@@ -63,6 +66,33 @@ impl Selector<'_> {
                 }
             }
         }
+    }
+
+    /// The whole product of two `u32`s, perhaps with something added, as one instruction.
+    fn wide_product(&mut self, operator: Operator, ty: Scalar, operands: &[Value]) -> Option<Place> {
+        let factors =
+            |halves: &[Value]| match (self.graph.expression(halves[0])?, self.graph.expression(halves[1])?) {
+                ((Mul, low), (MulHigh, &[a, b])) if low == [a, b] || low == [b, a] => {
+                    Some([self.place(a), self.place(b)])
+                }
+                _ => None,
+            };
+        let (factors, addend) = match (operator, ty, operands) {
+            (Join, ..) => (factors(operands)?, [0.into(); 2]),
+            (Add, Scalar::U64 | Scalar::I64, &[x, y]) => {
+                [(x, y), (y, x)].into_iter().find_map(|(product, addend)| {
+                    let (Join, halves) = self.graph.expression(product)? else { return None };
+                    let is_local = self.survey.uses[product] == 1
+                        && self.graph.producer(product)?.origin.priority == self.origin.priority;
+                    Some((factors(halves).filter(|_| is_local)?, self.place(addend)))
+                })?
+            }
+            _ => return None,
+        };
+        factors.into_iter().any(is_vector).then(|| {
+            let srcs = [factors[0][0], factors[1][0], self.whole(addend)];
+            spread(self.vector(VMadU64U32, &srcs))
+        })
     }
 
     pub(super) fn are_scalar(&self, places: &[Place]) -> bool {

@@ -79,13 +79,15 @@ impl Selector<'_> {
         Some(variable)
     }
 
-    /// Where to copy a value from, into a variable.
-    fn source(&self, value: Value, into: Variable) -> Place {
+    /// Where to copy a value from, into the variable that is the `nth` to take it.
+    fn source(&self, value: Value, into: Variable, nth: usize) -> Place {
+        let holders = self.stand_ins.get(&value).map_or(&[][..], Vec::as_slice);
         let is_alike = |other: &&Variable| other.kind == Kind::Number && other.regs.file == into.regs.file;
-        let mut holders = self.stand_ins.get(&value).into_iter().flatten().rev().filter(is_alike);
         // Many accumulators start as the one zero, and each should take its own.
+        let in_turn = holders.get(nth).filter(|other| other.seat == into.seat);
+        let in_seat = || holders.iter().rfind(|other| other.seat == into.seat);
         if let Some(stand_in) =
-            holders.clone().find(|other| other.seat == into.seat).or_else(|| holders.next())
+            in_turn.or_else(in_seat).filter(is_alike).or_else(|| holders.iter().rfind(is_alike))
         {
             return stand_in.place();
         }
@@ -114,8 +116,11 @@ impl Selector<'_> {
 
     /// The variables that do not hold their values yet, each with where its value is.
     pub(super) fn moves(&self, variables: &[Option<Variable>], values: &[Value]) -> Vec<(Variable, Place)> {
+        let mut takers = FxHashMap::<Value, usize>::default();
         let with_source = |(variable, &value): (&Option<Variable>, &Value)| {
-            variable.map(|variable| (variable, self.source(value, variable)))
+            let variable = (*variable)?;
+            let nth = *takers.entry(value).and_modify(|count| *count += 1).or_default();
+            Some((variable, self.source(value, variable, nth)))
         };
         variables
             .iter()
