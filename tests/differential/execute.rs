@@ -65,11 +65,11 @@ impl Configuration {
 }
 
 /// A message less what changes as a kernel shrinks.
-fn gist(text: &str) -> String {
+pub fn gist(text: &str) -> String {
     text.chars().filter(|letter| !letter.is_ascii_digit()).take(32).collect()
 }
 
-fn without_panics<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+pub fn without_panics<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());

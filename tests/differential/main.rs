@@ -13,6 +13,7 @@ mod random;
 mod regressions;
 mod shrink;
 mod source;
+mod tiles;
 mod trial;
 
 use std::collections::BTreeMap;
@@ -26,28 +27,34 @@ fn setting(name: &str, default: u64) -> u64 {
         .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} is not a number")))
 }
 
+/// Shares the seeds out among the cores. Each goes on while `work` says so.
+fn in_parallel(seeds: std::ops::Range<u64>, work: impl Fn(u64) -> bool + Sync) {
+    let next = AtomicU64::new(seeds.start);
+    let work = || {
+        while let seed = next.fetch_add(1, Relaxed)
+            && seed < seeds.end
+            && work(seed)
+        {}
+    };
+    std::thread::scope(|scope| {
+        (0..std::thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work));
+    });
+}
+
 #[test]
 fn random_kernels_keep_their_meaning() {
     /// A run stops early once it has this many failures to shrink.
     const ENOUGH: u64 = 1;
     let first = setting("WAVESMITH_SEED", 0);
     let (end, enough) = (first + setting("WAVESMITH_KERNELS", 200), setting("WAVESMITH_FAILURES", ENOUGH));
-    let (next, tally, failures) =
-        (AtomicU64::new(first), Mutex::new(Tally::default()), Mutex::new(BTreeMap::new()));
-    let work = || {
-        while let seed = next.fetch_add(1, Relaxed)
-            && seed < end
-            && (failures.lock().unwrap().len() as u64) < enough
-        {
-            let trial = Trial::new(seed);
-            match trial.run() {
-                Ok(one) => tally.lock().unwrap().add(one),
-                Err(failure) => _ = failures.lock().unwrap().insert(seed, trial.report(&failure)),
-            }
+    let (tally, failures) = (Mutex::new(Tally::default()), Mutex::new(BTreeMap::new()));
+    in_parallel(first..end, |seed| {
+        let trial = Trial::new(seed);
+        match trial.run() {
+            Ok(one) => tally.lock().unwrap().add(one),
+            Err(failure) => _ = failures.lock().unwrap().insert(seed, trial.report(&failure)),
         }
-    };
-    std::thread::scope(|scope| {
-        (0..std::thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work));
+        (failures.lock().unwrap().len() as u64) < enough
     });
     let (tally, failures) = (tally.into_inner().unwrap(), failures.into_inner().unwrap());
     println!("{tally}");

@@ -55,7 +55,7 @@ fn regions(graph: &Graph) -> Vec<Region> {
     nodes(graph).into_iter().chain([graph.root]).flat_map(|node| graph.nodes[node].regions.clone()).collect()
 }
 
-fn substitute(graph: &mut Graph, old: Value, new: Value) {
+pub fn substitute(graph: &mut Graph, old: Value, new: Value) {
     let operands = graph.nodes.values_mut().flat_map(|data| &mut data.operands);
     let exits = graph.regions.values_mut().flat_map(|data| &mut data.exit.values);
     operands.chain(exits).filter(|value| **value == old).for_each(|value| *value = new);

@@ -5,7 +5,7 @@
 //! A kernel that races, or steers by such a value, has no one meaning and is refused.
 
 mod memory;
-mod scalar;
+pub mod scalar;
 mod wave;
 
 pub use scalar::{float_bits, float_value};

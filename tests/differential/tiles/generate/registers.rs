@@ -1,0 +1,275 @@
+//! Statements on tiles in registers, and the making of a tile of any type.
+
+use super::super::matrix::{byte_group, some_element};
+use super::{Generator, Kind, setting};
+use wavesmith_runtime::graph::Operator::*;
+use wavesmith_runtime::graph::*;
+use wavesmith_runtime::target::matrix::{Formats, multipliers};
+
+/// A product that the target can make.
+#[derive(Clone, Copy)]
+pub struct Product {
+    pub formats: Formats,
+    pub size: [u32; 2],
+    pub depth: u32,
+    pub spread: Spread,
+    /// M and K of an instruction that suits.
+    instruction: [u32; 2],
+}
+
+impl Product {
+    pub(super) fn result(self) -> Kind {
+        Kind { element: self.formats.accumulator, size: self.size, spread: self.spread }
+    }
+}
+
+impl Kind {
+    fn transposed(self) -> Kind {
+        Kind { size: [self.size[1], self.size[0]], ..self }
+    }
+
+    pub(super) fn is_storable(self) -> bool {
+        self.element != Scalar::Bool && self.size[1].is_multiple_of(byte_group(self.element))
+    }
+}
+
+impl Generator {
+    /// A tile in scope, leaning to the latest.
+    pub(super) fn find(&mut self, suits: impl Fn(Kind) -> bool) -> Option<Value> {
+        let is_usable = |kind: Kind| suits(kind) && !(self.parted && kind.spread == Spread::Group);
+        let found: Vec<Value> =
+            self.pool.iter().copied().filter(|&tile| is_usable(self.kind_of(tile))).collect();
+        let window = if self.random.percent(60) { 2 } else { found.len() };
+        (!found.is_empty()).then(|| self.random.pick(&found[found.len().saturating_sub(window)..]))
+    }
+
+    pub(super) fn some_tile(&mut self) -> (Value, Kind) {
+        let tile = self.find(|_| true).filter(|_| self.random.percent(85)).unwrap_or_else(|| {
+            let kind = self.some_kind();
+            self.tile(kind)
+        });
+        (tile, self.kind_of(tile))
+    }
+
+    pub(super) fn cast(&mut self, tile: Value, element: Scalar) -> Value {
+        let kind = self.kind_of(tile);
+        match (kind.element, element) {
+            (from, to) if from == to => tile,
+            (from, Scalar::Bool) => {
+                let number = if from.is_small_float() { self.cast(tile, Scalar::F32) } else { tile };
+                let ty = self.graph.scalar(number);
+                let bound = some_element(&mut self.random, ty);
+                let operands = [number, self.constant(ty, bound)];
+                self.make(Operation::Assign(Compare(Comparison::Lt)), &operands, Kind { element, ..kind })
+            }
+            // Wide integers would make floats too large for exact sums.
+            (from, to)
+                if !to.is_integer() && (from == Scalar::Bool || from.is_integer() && from != Scalar::I8) =>
+            {
+                let byte = self.cast(tile, Scalar::I8);
+                self.cast(byte, to)
+            }
+            _ => self.make(Operation::Assign(Cast), &[tile], Kind { element, ..kind }),
+        }
+    }
+
+    /// A tile of that type.
+    pub(super) fn tile(&mut self, kind: Kind) -> Value {
+        let has_shape =
+            |kind: Kind| move |other: Kind| (other.size, other.spread) == (kind.size, kind.spread);
+        if let Some(tile) = self.find(|other| other == kind).filter(|_| self.random.percent(70)) {
+            return tile;
+        } else if let Some(tile) = self.find(has_shape(kind)).filter(|_| self.random.percent(50)) {
+            return self.cast(tile, kind.element);
+        }
+        let turns = self.find(has_shape(kind.transposed())).is_some();
+        match self.random.below(20) {
+            n if n < if turns { 10 } else { 5 } => {
+                let tile = self.tile(kind.transposed());
+                self.tile_op(TileOp::Transpose, &[tile], kind)
+            }
+            10 => {
+                let bits = some_element(&mut self.random, kind.element);
+                let scalar = self.constant(kind.element, bits);
+                self.tile_op(TileOp::Broadcast, &[scalar], kind)
+            }
+            11 => {
+                let dim = self.random.pick(&Dim::BOTH);
+                let index = self.tile_op(TileOp::Index(dim), &[], Kind { element: Scalar::U32, ..kind });
+                self.cast(index, kind.element)
+            }
+            _ if !kind.is_storable() => {
+                let tile = self.tile(Kind { element: Scalar::F16, ..kind });
+                self.cast(tile, kind.element)
+            }
+            5..10 | 12 | 13 if !self.parted => self.through_lds(kind),
+            _ => self.load(kind),
+        }
+    }
+
+    /// A tile that has arithmetic.
+    fn some_numbers(&mut self) -> (Value, Kind) {
+        let (mut tile, kind) = self.some_tile();
+        if !kind.element.is_integer() && !kind.element.is_float() {
+            let element = self.random.pick(&[Scalar::F32, Scalar::F16, Scalar::I32]);
+            tile = self.cast(tile, element);
+        }
+        (tile, self.kind_of(tile))
+    }
+
+    pub(super) fn elementwise(&mut self) {
+        let result = match self.random.below(6) {
+            0 => {
+                let ((tile, _), element) = (self.some_tile(), self.random.pick(&Scalar::ALL));
+                self.cast(tile, element)
+            }
+            1 => {
+                let (tile, kind) = self.some_tile();
+                let operands = [self.tile(Kind { element: Scalar::Bool, ..kind }), tile, self.tile(kind)];
+                self.make(Operation::Assign(Select), &operands, kind)
+            }
+            _ => {
+                let (tile, kind) = self.some_numbers();
+                let other = if self.random.percent(75) { self.tile(kind) } else { self.item(kind) };
+                let operator = self.random.pick(&[Add, Add, Sub, Mul, Min, Max]);
+                self.make(Operation::Assign(operator), &[tile, other], kind)
+            }
+        };
+        self.offer(result);
+    }
+
+    pub(super) fn offer(&mut self, tile: Value) {
+        if !self.pool.contains(&tile) {
+            self.pool.push(tile);
+        }
+    }
+
+    fn item(&mut self, kind: Kind) -> Value {
+        let single = self.tile(Kind { size: [1, 1], ..kind });
+        self.tile_op(TileOp::Item, &[single], kind.element)
+    }
+
+    pub(super) fn reshape(&mut self) {
+        let (tile, kind) = self.some_tile();
+        let result = match self.random.below(3) {
+            0 => self.tile_op(TileOp::Transpose, &[tile], kind.transposed()),
+            1 => self.tile_op(TileOp::Exchange, &[tile], kind),
+            _ => {
+                let size = kind.size.map(|side| if self.random.percent(60) { 1 } else { side });
+                let line = self.tile(Kind { size, ..kind });
+                let wide = self.tile_op(TileOp::Broadcast, &[line], kind);
+                let operands = [self.tile(Kind { element: Scalar::Bool, ..kind }), tile, wide];
+                self.make(Operation::Assign(Select), &operands, kind)
+            }
+        };
+        self.offer(result);
+    }
+
+    pub(super) fn reduce(&mut self) {
+        let ((tile, kind), dim) = (self.some_numbers(), self.random.pick(&Dim::BOTH));
+        let (reduction, mut size) =
+            (self.random.pick(&[Reduction::Sum, Reduction::Sum, Reduction::Min, Reduction::Max]), kind.size);
+        size[dim as usize] = 1;
+        let mut result = self.tile_op(TileOp::Reduce(reduction, dim), &[tile], Kind { size, ..kind });
+        if self.random.percent(40) {
+            let wide = self.tile_op(TileOp::Broadcast, &[result], kind);
+            result = self.make(Operation::Assign(Sub), &[tile, wide], kind);
+        }
+        self.offer(result);
+    }
+
+    pub(super) fn piece(&mut self) {
+        let (tile, kind) = self.some_tile();
+        let piece = Kind { size: kind.size.map(|side| self.some_divisor(side)), ..kind };
+        let [down, across] =
+            [0, 1].map(|i| self.random.below(kind.size[i] / piece.size[i])).map(|index| self.number(index));
+        let result = if self.random.percent(50) {
+            self.tile_op(TileOp::Subtile, &[tile, down, across], piece)
+        } else {
+            let new = self.tile(piece);
+            self.tile_op(TileOp::WithSubtile, &[tile, down, across, new], kind)
+        };
+        self.offer(result);
+    }
+
+    /// With `like`, its first factor has that shape if it can.
+    pub(super) fn some_product(&mut self, like: Option<Kind>) -> Product {
+        use Scalar::*;
+        let spread = like.map_or_else(|| self.some_spread(), |kind| kind.spread);
+        loop {
+            let a = self.random.pick(&[
+                F16, F16, Bf16, F32, F64, I8, U8, F8E4M3, F8E5M2, F8E4M3Fnuz, F8E5M2Fnuz, F6E2M3, F6E3M2,
+                F4E2M1,
+            ]);
+            let b = if self.random.percent(50) { a } else { self.random.pick(&Scalar::ALL) };
+            let accumulator = if a.is_integer() {
+                I32
+            } else if a == F64 {
+                F64
+            } else {
+                F32
+            };
+            let formats = Formats {
+                factors: [a, b],
+                accumulator,
+                scaled: a.is_small_float() && self.random.percent(60),
+            };
+            let found = multipliers(self.target, formats);
+            if found.is_empty() {
+                continue;
+            }
+            let found = self.random.pick(&found);
+            let [m, n, k] = [found.m, found.m, found.k.max(if formats.scaled { 32 } else { 1 })];
+            let mut sides = [m, n, k].map(|side| side * self.random.pick(&[1, 1, 2, 2, 3, 4, 6]));
+            if let Some([rows, columns]) =
+                like.map(|kind| kind.size).filter(|size| size[0] % m == 0 && size[1] % k == 0)
+            {
+                (sides[0], sides[2]) = (rows, columns);
+            }
+            let ([rows, columns, depth], lanes) = (sides, self.target.wave_size());
+            let is_small = |side: u32, element: Scalar| side * depth * element.bits() / 32 / lanes <= 40;
+            if self.fits([rows, columns], spread) && is_small(rows, a) && is_small(columns, b) {
+                return Product {
+                    formats,
+                    size: [rows, columns],
+                    depth,
+                    spread,
+                    instruction: [found.m, found.k],
+                };
+            }
+        }
+    }
+
+    pub(super) fn some_shape(&mut self, Product { instruction: [m, k], .. }: Product) -> Option<MmaShape> {
+        self.random.percent(30).then(|| [m, m, k].map(setting))
+    }
+
+    pub(super) fn accumulate(&mut self, product: Product, sum: Value) -> Value {
+        let Product { formats, size: [m, n], depth, spread, .. } = product;
+        let factors = [[m, depth], [depth, n]].into_iter().zip(formats.factors);
+        let mut operands: Vec<_> =
+            factors.map(|(size, element)| self.tile(Kind { element, size, spread })).collect();
+        operands.push(sum);
+        for size in
+            [[m, depth / SCALE_BLOCK], [depth / SCALE_BLOCK, n]].into_iter().filter(|_| formats.scaled)
+        {
+            let (kind, bits) =
+                (Kind { element: Scalar::E8M0, size, spread }, some_element(&mut self.random, Scalar::E8M0));
+            operands.push(if self.random.percent(25) {
+                self.constant(Scalar::E8M0, bits)
+            } else {
+                self.tile(kind)
+            });
+        }
+        let shape = self.some_shape(product);
+        self.tile_op(TileOp::Multiply(shape), &operands, product.result())
+    }
+
+    pub(super) fn multiply(&mut self) {
+        let like = self.find(|_| true).map(|tile| self.kind_of(tile));
+        let product = self.some_product(like);
+        let sum = self.tile(product.result());
+        let result = self.accumulate(product, sum);
+        self.offer(result);
+    }
+}
