@@ -10,9 +10,13 @@ pub mod gemm_mxfp4;
 pub mod gemm_pingpong;
 pub mod gemm_tdm;
 pub mod gemm_types;
+pub mod gemv_int4;
+pub mod gemv_mxfp4;
+pub mod histogram;
 pub mod reduce_sum;
 pub mod rmsnorm;
 pub mod saxpy;
+pub mod scan;
 pub mod softmax;
 pub mod stochastic_round;
 pub mod transpose;
@@ -30,6 +34,10 @@ pub fn all() -> Vec<Kernel> {
         transpose::transpose::kernel(),
         collatz::collatz::kernel(),
         stochastic_round::stochastic_round::kernel(),
+        histogram::histogram::kernel(),
+        scan::scan::kernel(),
+        gemv_int4::gemv_int4::kernel(),
+        gemv_mxfp4::gemv_mxfp4::kernel(),
         rmsnorm::rmsnorm::kernel(),
         gemm_f16::gemm_f16::kernel(),
         gemm_types::gemm_bf16::kernel(),

@@ -2,8 +2,10 @@
 
 use crate::kernels::collatz::collatz;
 use crate::kernels::copy_nt::copy_nt;
+use crate::kernels::histogram::histogram;
 use crate::kernels::reduce_sum::reduce_sum;
 use crate::kernels::saxpy::saxpy;
+use crate::kernels::scan::scan;
 use crate::kernels::softmax::softmax;
 use crate::kernels::transpose::transpose;
 use crate::{Outcome, kernels};
@@ -170,4 +172,45 @@ fn collatz_counts_each_lanes_own_steps() -> Outcome {
         }
         Ok(())
     })
+}
+
+#[test]
+fn histogram_adds_each_byte_to_its_count() -> Outcome {
+    for &target in Target::ALL {
+        let (device, compiled) = (Device::emulator(target), histogram::kernel().compile(target)?);
+        for n in SIZES {
+            let bytes: Vec<u8> = numbers(n, 5).iter().map(|x| (x * x * 16.0) as u8).collect();
+            let (mut expected, mut counts) = ([7; 256], device.upload(&[7; 256])?);
+            bytes.iter().for_each(|&byte| expected[usize::from(byte)] += 1);
+            histogram::launch_with(&device, &compiled, 3, &device.upload(&bytes)?, &mut counts)?;
+            assert_eq!(counts.download()?, expected, "{n} on {target}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn scan_carries_its_sum_from_group_to_group() -> Outcome {
+    for &target in Target::ALL {
+        let (device, compiled) = (Device::emulator(target), scan::kernel().compile(target)?);
+        for n in [0, 1, 1023, 1025, 9001] {
+            let xs: Vec<u32> = numbers(n, 9).into_iter().map(f32::to_bits).collect();
+            let (mut y, mut states) =
+                (device.upload(&xs)?, device.upload(&vec![0; groups(n, 1024) as usize + 1])?);
+            scan::launch_with(
+                &device,
+                &compiled,
+                groups(n, 1024),
+                &device.upload(&xs)?,
+                &mut y,
+                &mut states,
+            )?;
+            let sums = xs.iter().scan(0u32, |sum, &x| {
+                *sum = sum.wrapping_add(x);
+                Some(*sum)
+            });
+            assert!(sums.eq(y.download()?), "{n} on {target}");
+        }
+    }
+    Ok(())
 }

@@ -19,6 +19,7 @@ mod maths;
 mod mutation;
 #[path = "../support/numbers.rs"]
 mod numbers;
+mod packed;
 mod priority;
 mod profile;
 mod random;

@@ -9,7 +9,7 @@ use crate::spans::Extent;
 use crate::suggest;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
-use syn::{Expr, ExprCall, Ident, Lit, Macro, Token};
+use syn::{Expr, ExprCall, GenericArgument, Ident, Lit, Macro, Token};
 use wavesmith_runtime::graph::*;
 
 #[derive(Clone, Copy)]
@@ -17,6 +17,8 @@ enum Function {
     Position(fn(Axis) -> Input),
     Input(Input),
     Wave(WaveOp),
+    Operator(Operator),
+    BitCast,
     Barrier,
     WaitAll,
     Sleep,
@@ -49,6 +51,16 @@ const FUNCTIONS: &[(&str, Function, usize)] = &[
     ("all", Function::Wave(WaveOp::All), 1),
     ("shuffle", Function::Wave(WaveOp::Shuffle), 2),
     ("uniform", Function::Wave(WaveOp::First), 1),
+    ("dot2", Function::Operator(Operator::Dot(2)), 3),
+    ("dot4", Function::Operator(Operator::Dot(4)), 3),
+    ("permute_bytes", Function::Operator(Operator::Permute), 3),
+    ("unpack_u4", Function::Operator(Operator::Unpack(Nibble::Unsigned)), 1),
+    ("unpack_i4", Function::Operator(Operator::Unpack(Nibble::Signed)), 1),
+    ("unpack_f4", Function::Operator(Operator::Unpack(Nibble::Float)), 1),
+    ("pack_u4", Function::Operator(Operator::Pack(Nibble::Unsigned)), 1),
+    ("pack_i4", Function::Operator(Operator::Pack(Nibble::Signed)), 1),
+    ("pack_f4", Function::Operator(Operator::Pack(Nibble::Float)), 1),
+    ("bit_cast", Function::BitCast, 1),
     ("barrier", Function::Barrier, 0),
     ("wait_all", Function::WaitAll, 0),
     ("sleep", Function::Sleep, 1),
@@ -169,6 +181,11 @@ impl Lowerer<'_> {
                 let operands = self.operands_of(arguments);
                 return Ok(Some(self.compute(Operation::Wave(op), &operands, UNKNOWN, location).value));
             }
+            Function::Operator(operator) => {
+                let operands = self.operands_of(arguments);
+                return Ok(Some(self.assign(operator, &operands, location).value));
+            }
+            Function::BitCast => return self.bit_cast(generic, arguments[0]),
             Function::StoreUniform => return self.method(name, unborrowed(arguments[0]), &arguments[1..]),
             Function::Barrier => Operation::Barrier,
             Function::WaitAll => Operation::WaitZero,
@@ -180,6 +197,15 @@ impl Lowerer<'_> {
         };
         self.emit(operation, &[], location);
         Ok(None)
+    }
+
+    fn bit_cast(&mut self, generic: Generic, argument: &Expr) -> Lowered {
+        let ty = match self.generics(generic, ["T"])? {
+            [GenericArgument::Type(ty)] => self.ty(ty),
+            [other] => return Err(self.error(Extent::of(other), "expected a type")),
+        };
+        let (operand, location) = (self.operand(argument), self.spans.locate(generic.name));
+        Ok(Some(self.compute(Operation::Assign(Operator::Reinterpret), &[operand], ty, location).value))
     }
 
     fn variant<T: Copy>(&mut self, expr: &Expr, ty: &str, variants: &[(&str, T)]) -> Result<T, Value> {

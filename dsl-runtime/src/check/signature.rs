@@ -18,6 +18,7 @@ pub enum Domain {
     NarrowFloat,
     Half,
     Bool,
+    Word,
     AtomicInteger,
     AtomicNumber,
 }
@@ -38,6 +39,7 @@ impl Domain {
             Self::NarrowFloat => scalar.is_float() && scalar.bits() < 64,
             Self::Half => Self::AnyFloat.contains(scalar) && scalar.bits() <= 16,
             Self::Bool => scalar == Scalar::Bool,
+            Self::Word => scalar == Scalar::U32,
             Self::AtomicInteger => scalar.is_integer() && scalar.bits() >= 32,
             Self::AtomicNumber => Self::AtomicInteger.contains(scalar) || scalar == Scalar::F32,
         }
@@ -66,6 +68,7 @@ impl Domain {
             Self::NarrowFloat => "`f16`, `bf16` or `f32`",
             Self::Half => "a float of 16 bits or fewer",
             Self::Bool => "a `bool`",
+            Self::Word => "a `u32`",
             Self::AtomicInteger => "a 32- or 64-bit integer",
             Self::AtomicNumber => "a 32- or 64-bit integer, or `f32`",
         }
@@ -172,6 +175,7 @@ pub fn of_operator(operator: Operator) -> Option<Signature> {
         FastSin => of("fast_sin", NarrowFloat),
         FastCos => of("fast_cos", NarrowFloat),
         RoundStochastic => of("from_f32_stochastic", Float).with(U32).giving(Relation::Given),
+        Permute => of("permute_bytes", Word),
         Cast => of("as", Scalar).giving(Relation::Given),
         Bitcast => of("from_bits", Scalar).giving(Relation::Given),
         _ => return None,

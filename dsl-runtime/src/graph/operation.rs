@@ -319,6 +319,17 @@ pub enum Operator {
     Advance,
     Draw,
 
+    /// Operands: two arrays that each fill a word, of this many elements, and a number. It plus the sum of their products.
+    Dot(u8),
+    /// Operands: three `u32`s. Each byte of the third picks a byte: from the first (0 to 3), from the second (4 to 7),
+    /// the sign of one of their four halves repeated (8 to 11), zero (12), or else all ones.
+    Permute,
+    /// The bits of a number or an array as the result's type, which has as many. Elements are packed from bit 0 up.
+    Reinterpret,
+    /// The eight nibbles of a `u32` as an `[f16; 8]`, and the nearest nibbles to such an array.
+    Unpack(Nibble),
+    Pack(Nibble),
+
     /// An array of the operands.
     Array,
     /// `[x; N]`, with the length in the result's type.
@@ -360,6 +371,23 @@ pub enum Operator {
     /// target has the instructions.
     Encode(Scalar),
     Decode(Scalar),
+    /// `Dot`, with each array of such elements as a `u32`.
+    DotWords(Scalar),
+    /// Operands: two `u32`s, each a pair of `f16`s. The pair of sums.
+    AddPairs,
+    /// The two `f4e2m1`s in that byte of a `u32`, as a pair of `f16`s.
+    DecodePair(u8),
+    /// Two `f32`s rounded to a pair of that 16-bit float. The target has the instruction.
+    RoundPair(Scalar),
+}
+
+/// What four bits stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Nibble {
+    Unsigned,
+    Signed,
+    /// `f4e2m1`.
+    Float,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

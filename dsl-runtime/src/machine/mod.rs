@@ -27,7 +27,7 @@ pub use instruction::{Drain, Footprint, Inst, Op, Operand};
 pub use islands::place_islands;
 pub use pairs::pair_loads;
 pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};
-pub use select::{Selected, Thrift, select};
+pub use select::{Selected, Thrift, has_instruction, select};
 pub use tidy::{remove_dead_code, tidy};
 
 use crate::graph::{Issue, Origin};

@@ -10,6 +10,7 @@ mod lds;
 mod legalise;
 mod loops;
 mod merge;
+mod packed;
 mod prune;
 mod ranges;
 mod rewrite;

@@ -155,6 +155,12 @@ pub fn of_operator(operator: Operator, ty: Scalar, from: Scalar, operands: &[Ran
             Range::new(a.min.saturating_sub(b.max), a.max.saturating_sub(b.min))
                 .with_zeros(a.zeros.min(b.zeros))
         }
+        (Permute, &[_, _, picks]) if let Some(picks) = picks.single() => {
+            let possible = u32::from_le_bytes(
+                (picks as u32).to_le_bytes().map(|pick| if pick == 12 { 0 } else { 0xff }),
+            );
+            Range::up_to(possible.into()).with_zeros(possible.trailing_zeros())
+        }
         (CountOnes | LeadingZeros | TrailingZeros, _) => Range::up_to(from.bits().into()),
         (Cast | Bitcast | Low, &[a]) if a.max <= ty.mask() && (natural || ty.bits() <= from.bits()) => a,
         (Cast | Low, &[a]) => any.with_zeros(a.zeros),

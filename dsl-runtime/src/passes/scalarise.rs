@@ -6,7 +6,7 @@
 
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
-use super::{MAX_ARRAY, Ranges};
+use super::{MAX_ARRAY, Ranges, packed};
 use crate::graph::Operator::*;
 use crate::graph::*;
 use smallvec::smallvec;
@@ -59,6 +59,23 @@ impl Pass for Scalariser {
                 let always = r.builder.bool(true);
                 insert(&mut r.builder, &mut elements, type_of(array), &indexes, &value, always);
                 elements
+            }
+            (Operation::Assign(Dot(_)), &[x, y, addend]) => {
+                let ([x, y], addend) = ([x, y].map(|array| r.flatten(&[array])), r.value(addend));
+                smallvec![packed::dot(&mut r.builder, [&x, &y], addend)]
+            }
+            (Operation::Assign(Reinterpret), &[value]) => {
+                let (parts, types) = (r.flatten(&[value]), [value, data.results[0]].map(type_of));
+                packed::reinterpret(&mut r.builder, &parts, types)
+                    .map_err(|message| Diagnostic::new(data.origin.location, message))?
+            }
+            (&Operation::Assign(Unpack(nibble)), &[word]) => {
+                let word = r.value(word);
+                packed::unpack(&mut r.builder, word, nibble)
+            }
+            (&Operation::Assign(Pack(nibble)), halves) => {
+                let halves = r.flatten(halves);
+                smallvec![packed::pack(&mut r.builder, &halves, nibble)]
             }
             (Operation::Assign(Offset), &[pointer, count]) => {
                 let (address, count) = (r.value(pointer), r.value(count));

@@ -4,6 +4,7 @@
 //! The distances are those of `llc` 22's `post-RA-hazard-rec` and `amdgpu-wait-sgpr-hazards` passes.
 
 use super::latencies::Precision;
+use crate::isa::Opcode;
 
 /// Which instructions open a hazard, and on which of their registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +24,7 @@ pub enum First {
     /// The data of a vector store or atomic of more than 64 bits.
     WideStoreReads,
     SaluWritesM0,
+    DotWrites(Opcode),
     /// `s_setreg`, whatever the registers.
     SetsMode,
     ProductWrites(Precision),
@@ -50,6 +52,8 @@ pub enum Second {
     DppUses,
     ValuUses,
     SwapsLanes,
+    /// Any use but as the addend or the result of this opcode.
+    LeavesChain(Opcode),
     TransferReads,
     /// As anything but its addend.
     ProductMultiplies,
@@ -127,6 +131,10 @@ const fn mfma(second: Second, more: i8) -> Hazard {
     row(UNFINISHED, ProductWrites(Precision::DOUBLE.complement()), second, Passes(more))
 }
 
+const fn dot(opcode: Opcode) -> Hazard {
+    row("the dot product is unfinished", DotWrites(opcode), LeavesChain(opcode), WaitStates(3))
+}
+
 const fn double(second: Second, remedy: Remedy) -> Hazard {
     row(UNFINISHED, ProductWrites(Precision::DOUBLE), second, remedy)
 }
@@ -142,6 +150,10 @@ macro_rules! cdna {
             DPP,
             M0,
             TO_PRODUCT,
+            dot(Opcode::VDot2F32F16),
+            dot(Opcode::VDot2F32Bf16),
+            dot(Opcode::VDot4I32I8),
+            dot(Opcode::VDot4U32U8),
             mfma(ProductAddsPart, $added),
             mfma(ProductMultiplies, $used),
             mfma(PlainValuReads, $used),

@@ -90,9 +90,8 @@ fn rows_where(rows: &[Hazard], holds: impl Fn(&Hazard) -> bool) -> u32 {
 fn opens(first: First, unit: Unit) -> bool {
     use First::*;
     match first {
-        ValuWritesScalar | ValuWritesSgpr | ValuWritesVcc | ValuWritesVector | ValuWritesPart => {
-            is_plain_valu(unit)
-        }
+        ValuWritesScalar | ValuWritesSgpr | ValuWritesVcc | ValuWritesVector | ValuWritesPart
+        | DotWrites(_) => is_plain_valu(unit),
         SaluWritesScalar | SaluWritesM0 | SetsMode => unit == Unit::Salu,
         TransWrites | TransReads => unit == Unit::Trans,
         WideStoreReads => unit.is_vmem(),
@@ -112,6 +111,7 @@ fn at_risk(first: First, inst: &Inst, precision: Precision, mut found: impl FnMu
         First::ValuWritesVcc => written.filter(|regs| regs.overlaps(vcc)).for_each(found),
         First::ValuWritesVector => written.filter(|regs| !regs.is_scalar()).for_each(found),
         First::ValuWritesPart if writes_part(inst) => written.for_each(found),
+        First::DotWrites(opcode) if inst.opcode() == Some(opcode) => written.for_each(found),
         First::SaluWritesScalar | First::TransWrites => written.for_each(found),
         First::SaluWritesM0 => written.filter(|&regs| regs == m0).for_each(found),
         First::SetsMode if inst.opcode() == Some(SSetregImm32B32) => found(ANY),
@@ -161,6 +161,7 @@ fn may_trip(second: Second, inst: &Inst) -> bool {
         OtherWrites => unit != Unit::Matrix,
         DoubleFma => matches!(opcode, Some(VFmaF64 | VFmacF64)),
         SwitchesBanks => opcode == Some(SSetVgprMsb),
+        LeavesChain(_) => true,
     }
 }
 
@@ -173,7 +174,8 @@ fn trips(second: Second, inst: &Inst, regs: Regs, target: Target) -> bool {
             VmemReads | ValuReads | AluReads | NonTransReads | LaneReads | DivFmasReads | SwapsLanes
             | TransferReads | PlainValuReads | ProductTakes | AccessReads => inst.reads(regs, target),
             NonTransWrites | ValuWrites | PlainValuWrites | OtherWrites => inst.writes(regs, target),
-            DppUses | ValuUses => inst.reads(regs, target) || inst.writes(regs, target),
+            LeavesChain(dot) if inst.opcode() == Some(dot) => is_source(0) || is_source(1),
+            DppUses | ValuUses | LeavesChain(_) => inst.reads(regs, target) || inst.writes(regs, target),
             SelectsLane => is_source(1),
             ProductMultiplies => [0, 1, 3, 4].into_iter().any(is_source),
             ProductAddsPart => is_source(2) && inst.srcs[2] != Operand::Regs(regs),
@@ -193,6 +195,9 @@ impl Hazards {
         for inst in function.insts().filter(|inst| seen.insert((inst.opcode(), inst.unit(), inst.form))) {
             tripped |= rows_where(rows, |hazard| may_trip(hazard.second, inst));
         }
+        let is_absent = |opcode| !seen.iter().any(|kind| kind.0 == Some(opcode));
+        tripped &=
+            !rows_where(rows, |hazard| matches!(hazard.first, First::DotWrites(dot) if is_absent(dot)));
         let opened = OPENERS.map(|unit| tripped & rows_where(rows, |hazard| opens(hazard.first, unit)));
         let marks = rows.iter().any(|hazard| matches!(hazard.remedy, Remedy::WaitIfMarked(_)));
         Hazards { target, opened, marks, open: Vec::new(), marked: 0, runs: Default::default() }

@@ -4,6 +4,7 @@
 //! Takes a graph no deeper than `MAX_DEPTH`, and writes each value's type back into it. Whatever is made from a
 //! mistake gets the error type, so that one mistake gives one message.
 
+mod packed;
 mod tiles;
 
 use super::OperandLocations;
@@ -363,6 +364,16 @@ impl Solver<'_> {
             (Operator::Advance | Operator::Draw, _) => {
                 let ty = self.terms.export(first.term);
                 self.error(first.location, format!("`next` needs a `Prng`, but this is `{ty}`"))
+            }
+            (Operator::Dot(length), _) => self.dot(node, length),
+            (Operator::Reinterpret, _) => self.reinterpret(node),
+            (Operator::Unpack(_) | Operator::Pack(_), _) => {
+                let halves = self.terms.add(Shape::Array(Scalar::F16.into(), Static::Number(8)));
+                let word = Scalar::U32.into();
+                let [from, to] =
+                    if let Operator::Pack(_) = operator { [halves, word] } else { [word, halves] };
+                self.expect(first, from);
+                to
             }
             (Operator::Offset, _) => {
                 self.require(self.operand(node, 1), Domain::Integer, "add");

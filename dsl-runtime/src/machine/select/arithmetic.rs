@@ -3,6 +3,7 @@
 use super::operands::{is_vector, one, spread, words};
 use super::{Place, Selector, Thrift, table};
 use crate::graph::Operator::*;
+use crate::graph::Scalar::{Bf16, F16};
 use crate::graph::{Comparison, Operator, Scalar, Value};
 use crate::isa::Opcode::*;
 use crate::isa::{File, Modifiers, Opcode};
@@ -35,6 +36,7 @@ impl Selector<'_> {
             Select => self.select(operands[0], self.place(operands[1]), self.place(operands[2])),
             Neg | Abs => self.change_sign(operator, ty, first),
             Div => self.divide(ty, operands[0], operands[1]),
+            DotWords(_) | AddPairs | DecodePair(_) | RoundPair(_) => self.packed(operator, operands),
             Decode(ty) => one(self.vector(table::byte_conversions(ty)[0], &[first[0]])),
             Encode(ty) => {
                 // It converts two values, and keeps the upper half of its result's register.
@@ -150,6 +152,7 @@ impl Selector<'_> {
                             (if ty.bits() == 64 { self.safe_count(*count) } else { *count }, *value);
                     }
                     (FunnelShift, [.., Operand::Constant(count)]) => *count %= 32,
+                    (Permute, srcs) => srcs.swap(0, 1),
                     (CountOnes, _) => srcs.push(0.into()),
                     _ => {}
                 }
@@ -242,6 +245,27 @@ impl Selector<'_> {
         let (srcs, mut modifiers) = self.signed_sources(opcode, operands);
         if (operator, opcode) == (Sub, VAddF64) {
             modifiers.neg ^= 2;
+        }
+        spread(self.vector_with(opcode, &srcs, modifiers)[0])
+    }
+
+    fn packed(&mut self, operator: Operator, operands: &[Value]) -> Place {
+        let opcode = table::packed(operator, self.target).expect("the graph has been legalised");
+        let mut srcs: Sources = operands.iter().map(|&value| self.operand(value)).collect();
+        let mut modifiers = Modifiers::default();
+        match operator {
+            // Targets differ in what the upper half of an inline constant is, so a pair goes in a register.
+            DotWords(F16 | Bf16) | AddPairs => {
+                for src in srcs[..2].iter_mut().filter(|src| src.regs().is_none()) {
+                    *src = self.in_file(one(*src), File::Scalar).into();
+                }
+            }
+            DecodePair(byte) => {
+                srcs.push(1f32.to_bits().into());
+                modifiers.op_sel = byte;
+            }
+            _ if opcode == VDot4I32Iu8 => modifiers.neg = 0b11,
+            _ => {}
         }
         spread(self.vector_with(opcode, &srcs, modifiers)[0])
     }

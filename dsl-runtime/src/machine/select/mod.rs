@@ -48,6 +48,11 @@ pub struct Selected {
 /// A value's low and high words. The second is `Off` for 32 bits or fewer; a lane mask is all in the first.
 type Place = [Operand; 2];
 
+/// Whether the target has an instruction for this operator on words of several numbers.
+pub fn has_instruction(operator: crate::graph::Operator, target: Target) -> bool {
+    table::packed(operator, target).is_some()
+}
+
 struct Selector<'a> {
     graph: &'a Graph,
     ranges: &'a Ranges,

@@ -35,6 +35,7 @@ pub fn operator(operator: Operator, ty: Scalar) -> Option<(Opcode, Option<Opcode
         (FindHighBit, U32) => both(VClzI32U32, SClzI32U32),
         (FindLowBit, U32) => both(VCtzI32B32, SCtzI32B32),
         (Advance, U32) => vector(VPrngB32),
+        (Permute, U32) => vector(VPermB32),
         (BitSelect, U32) => vector(VBfiB32),
         (FunnelShift, U32) => vector(VAlignbitB32),
         (SaturatingAdd, U32) => vector(VAddNcU32),
@@ -110,6 +111,22 @@ pub fn byte_conversions(ty: Scalar) -> [Opcode; 2] {
         F8E4M3 | F8E4M3Fnuz => [VCvtF32Fp8, VCvtPkFp8F32],
         _ => [VCvtF32Bf8, VCvtPkBf8F32],
     }
+}
+
+/// The target's instruction, if it has one, for an operator on words of several numbers.
+pub fn packed(operator: Operator, target: Target) -> Option<Opcode> {
+    let opcodes: &[Opcode] = match operator {
+        DotWords(F16) => &[VDot2F32F16],
+        DotWords(Bf16) => &[VDot2F32Bf16],
+        DotWords(U8) => &[VDot4U32U8],
+        DotWords(_) => &[VDot4I32Iu8, VDot4I32I8],
+        AddPairs => &[VPkAddF16],
+        DecodePair(_) => &[VCvtScalef32PkF16Fp4],
+        RoundPair(F16) => &[VCvtPkF16F32],
+        RoundPair(_) => &[VCvtPkBf16F32],
+        _ => &[],
+    };
+    opcodes.iter().copied().find(|opcode| opcode.exists_on(target))
 }
 
 /// Three-source instructions that do `outer(inner(a, b), c)` on 32-bit integers.

@@ -7,7 +7,7 @@
 //! | Type | Operators |
 //! |---|---|
 //! | `bool` | `Not And Or Xor` |
-//! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift`, and `Advance` where it is an instruction |
+//! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift Permute AddPairs`; where they are instructions, `Advance DotWords DecodePair RoundPair` |
 //! | 64-bit integers | `Add Sub Shl Shr` |
 //! | `f16` | `Add Sub Mul MulAdd Neg Abs FastMin FastMax AsHalf HalfBits` |
 //! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns Encode Decode` |
@@ -18,18 +18,21 @@ mod division;
 mod floats;
 mod integers;
 mod maths;
+mod packed;
 mod random;
 mod small_floats;
 
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
+use crate::check::uniformity::Uniformity;
 use crate::graph::Operator::*;
 use crate::graph::*;
 use crate::machine::abi::Layout;
 use crate::target::Target;
+use std::cell::OnceCell;
 
 pub fn legalise(graph: Graph, layout: &Layout, target: Target) -> Outcome<Graph> {
-    Ok(rewrite(graph, &mut Legaliser { layout, target })?.0)
+    Ok(rewrite(graph, &mut Legaliser { layout, target, uniformity: OnceCell::new() })?.0)
 }
 
 /// The type that holds a value of type `ty`.
@@ -46,6 +49,7 @@ fn container(ty: Scalar) -> Scalar {
 struct Legaliser<'a> {
     layout: &'a Layout,
     target: Target,
+    uniformity: OnceCell<Uniformity>,
 }
 
 impl Pass for Legaliser<'_> {
@@ -72,6 +76,19 @@ impl Pass for Legaliser<'_> {
             Operation::Assign(Cast) if from != ty && (from.is_small_float() || ty.is_small_float()) => {
                 casts::through_single(&mut r.builder, self.target, operands[0], from, ty)
             }
+            Operation::Assign(Cast) if (from, ty) == (Scalar::F32, Scalar::Bf16) => {
+                packed::round_to_bf16(&mut r.builder, self.target, operands[0])
+            }
+            Operation::Assign(Or) if ty == Scalar::U32 => {
+                let is_uniform = || self.uniformity.get_or_init(|| Uniformity::of(r.old)).is_uniform(result);
+                packed::or(&mut r.builder, self.target, [operands[0], operands[1]], is_uniform)
+            }
+            Operation::Assign(DotWords(element)) => {
+                packed::dot(&mut r.builder, self.target, element, &operands)
+            }
+            Operation::Assign(DecodePair(byte)) => {
+                packed::decode_pair(&mut r.builder, self.target, operands[0], byte)
+            }
             Operation::SeedPrng { per_item } => random::seed(&mut r.builder, operands[0], per_item),
             Operation::Assign(Advance) => random::advance(&mut r.builder, self.target, operands[0]),
             Operation::Assign(Draw) => random::draw(&mut r.builder, operands[0]),
@@ -96,7 +113,9 @@ fn assign(b: &mut Builder, operator: Operator, ty: Scalar, from: Scalar, operand
             let word = casts::to_word(b, a, from);
             casts::from_word(b, word, ty)
         }
-        (Select | Bitcast | Join | Low | High, _) => b.assign(operator, container(ty), operands),
+        (Select | Bitcast | Join | Low | High | Permute | AddPairs | BitSelect, _) => {
+            b.assign(operator, container(ty), operands)
+        }
         (Compare(comparison), &[x, y]) if from == Scalar::Bool => {
             let [x, y] = [x, y].map(|value| casts::to_word(b, value, from));
             b.compare(comparison, x, y)

@@ -71,6 +71,16 @@ fn fold_integer(operator: Operator, ty: Scalar, operands: &[u64]) -> Option<i128
         FindLowBit => bits.trailing_zeros().into(),
         BitSelect => a & b | !a & i128::from(operands[2]),
         FunnelShift => (a << 32 | b) >> (operands[2] % 32),
+        Permute => {
+            let both = other << 32 | bits;
+            let pick = |index: u8| match index {
+                0..8 => (both >> (8 * index)) as u8,
+                8..12 => ((both >> (16 * (index - 8) + 8)) as i8 >> 7) as u8,
+                12 => 0,
+                _ => u8::MAX,
+            };
+            u32::from_le_bytes((operands[2] as u32).to_le_bytes().map(pick)).into()
+        }
         Cast => a,
         _ => return None,
     })

@@ -19,6 +19,7 @@ use super::rewrite::Outcome;
 use crate::graph::*;
 use crate::target::Target;
 use layout::Team;
+pub(super) use lower::fragment::Fragment;
 
 /// `after` sees the graph that each step leaves.
 pub fn lower_tiles(

@@ -4,7 +4,7 @@
 
 mod arrays;
 mod exchange;
-mod fragment;
+pub mod fragment;
 mod global;
 mod multiply;
 mod permute;
