@@ -49,20 +49,25 @@ fn broken_rule(object: &CodeObject) -> Option<&'static str> {
 
 /// Why the instruction was not needed. docs/checking.md explains each class.
 fn excuse(kernel: &str, listing: &Listing<'_>, mutant: &Mutant) -> Option<&'static str> {
- let (before, after) = (&listing.instructions[..mutant.index], &listing.instructions[mutant.index + 1..]);
- let is = |instruction: Option<&Instruction>, opcode: Opcode| instruction.is_some_and(|it| it.opcode == opcode);
- // Its loop is one atomic load and a wait for that, and it shares nothing else through global memory.
- let is_scan = kernel == "scan";
- match mutant.change {
+    let (before, after) = (&listing.instructions[..mutant.index], &listing.instructions[mutant.index + 1..]);
+    let is =
+        |instruction: Option<&Instruction>, opcode: Opcode| instruction.is_some_and(|it| it.opcode == opcode);
+    // Its loop is one atomic load and a wait for that, and it shares nothing else through global memory.
+    let is_scan = kernel == "scan";
+    match mutant.change {
         Change::WaitRemoved("xcnt") | Change::WaitWeakened("xcnt") => {
-            (listing.drains_xcnt_anyway(mutant.index) || is_scan && is(after.get(1), Opcode::BufferLoadB64)).then_some("xcnt implied")
+            (listing.drains_xcnt_anyway(mutant.index) || is_scan && is(after.get(1), Opcode::BufferLoadB64))
+                .then_some("xcnt implied")
         }
- Change::WaitRemoved("vscnt" | "storecnt") | Change::WaitWeakened("vscnt" | "storecnt") if is_scan => {
- let mut next = after.iter().take(2);
- next.any(|it| matches!(it.opcode, Opcode::SBarrier | Opcode::SBarrierSignal)).then_some("fence with nothing to order")
- }
- Change::AluWaitRemoved("va_sdst") if is_scan => is(before.last(), Opcode::SBranch).then_some("scalar read between"),
- Change::NopShortened => is(before.last(), Opcode::SCbranchScc1).then_some("branch between"),
+        Change::WaitRemoved("vscnt" | "storecnt") | Change::WaitWeakened("vscnt" | "storecnt") if is_scan => {
+            let mut next = after.iter().take(2);
+            next.any(|it| matches!(it.opcode, Opcode::SBarrier | Opcode::SBarrierSignal))
+                .then_some("fence with nothing to order")
+        }
+        Change::AluWaitRemoved("va_sdst") if is_scan => {
+            is(before.last(), Opcode::SBranch).then_some("scalar read between")
+        }
+        Change::NopShortened => is(before.last(), Opcode::SCbranchScc1).then_some("branch between"),
         _ => None,
     }
 }

@@ -3,6 +3,7 @@
 mod evaluate;
 mod generate;
 mod matrix;
+mod regressions;
 mod shrink;
 
 use crate::execute::{Configuration, gist, without_panics};

@@ -58,7 +58,11 @@ impl Piece<'_> {
     }
 
     fn pattern(&self, layout: &Layout, writes: bool) -> Pattern {
-        Pattern::new(layout, self.storage.element, self.storage.along, writes, self.target.caps().sharing)
+        let Storage { element, along, swizzle, .. } = self.storage;
+        let pattern = Pattern::new(layout, *element, *along, writes, self.target.caps().sharing);
+        // The swizzle is chosen without the stores that stand in for a direct copy, and may split their vectors.
+        let unmoved = swizzle.iter().fold(0, |all, mask| all | mask).trailing_zeros();
+        Pattern { vector: pattern.vector.min(unmoved as usize), ..pattern }
     }
 
     /// Visits the accesses in the order of the pattern's slots, with the address and the bytes of each.
