@@ -105,7 +105,7 @@ impl Tracer<'_> {
             {
                 picks
                     .to_le_bytes()
-                    .map(|pick| (pick != ZERO).then(|| (if pick < 4 { low } else { high }, pick % 4)))
+                    .map(|pick| (pick != ZERO).then_some((if pick < 4 { low } else { high }, pick % 4)))
             }
             _ => return None,
         })

@@ -183,12 +183,9 @@ impl Generator {
 
     /// Stores the tiles in scope, from that one on, that nothing has used.
     pub(super) fn observe_from(&mut self, first: usize) {
-        for tile in self.pool[first..]
-            .to_vec()
-            .into_iter()
-            .filter(|&tile| !self.used.contains(tile))
-            .collect::<Vec<_>>()
-        {
+        let unused: Vec<_> =
+            self.pool[first..].iter().copied().filter(|&tile| !self.used.contains(tile)).collect();
+        for tile in unused {
             let kind = self.kind_of(tile);
             let tile = if kind.is_storable() { tile } else { self.cast(tile, Scalar::F16) };
             let (element, [rows, columns]) = (self.graph.scalar(tile), kind.size);
