@@ -23,6 +23,7 @@ mod packed;
 mod priority;
 mod profile;
 mod random;
+mod ranges;
 mod scheduling;
 mod sharing;
 mod small_floats;

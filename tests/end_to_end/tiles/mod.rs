@@ -10,6 +10,7 @@ mod lds;
 mod machine;
 mod matrices;
 mod products;
+mod views;
 
 use crate::Outcome;
 use wavesmith::prelude::*;
