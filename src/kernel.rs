@@ -5,7 +5,7 @@ use crate::{Compiled, Error, Options, Target};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 use wavesmith_runtime::check::uniformity::Uniformity;
-use wavesmith_runtime::graph::{Graph, View};
+use wavesmith_runtime::graph::{Given, Graph, View};
 
 /// A kernel's typed control graph, as `NAME::kernel()` gives it. `Display` prints the graph.
 #[derive(Clone)]
@@ -16,9 +16,21 @@ struct Analysed {
     uniformity: OnceLock<Uniformity>,
 }
 
-/// From the bytes that the macro embeds.
-pub fn kernel(bytes: &[u8]) -> Kernel {
-    from_graph(Graph::from_bytes(bytes).expect("the macro and this crate are of one version"))
+/// From the bytes that the macro embeds, and the values of the outer constants that the kernel names.
+pub fn kernel(bytes: &[u8], imports: &[i128]) -> Kernel {
+    let mut graph = Graph::from_bytes(bytes).expect("the macro and this crate are of one version");
+    let parameters = graph.declarations.parameters.values_mut();
+    for (parameter, &value) in
+        parameters.filter(|parameter| matches!(parameter.given, Given::Outside(_))).zip(imports)
+    {
+        parameter.given = Given::Outside(value);
+    }
+    from_graph(graph)
+}
+
+/// An outer constant as a length or a setting. One that is negative or too large is refused by `compile`.
+pub fn count(number: impl TryInto<u32>) -> i128 {
+    number.try_into().map_or(u64::MAX.into(), i128::from)
 }
 
 /// The graph must have been checked.

@@ -46,7 +46,7 @@ pub use profile::{Profile, Profiler};
 pub use small_float::{e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
 #[cfg(feature = "sim")]
 pub use tune::{Tuned, Tuner, Variant};
-pub use wavesmith_macros::kernel;
+pub use wavesmith_macros::{kernel, kernels};
 pub use wavesmith_runtime::target::UnknownTarget;
 pub use wavesmith_runtime::{
     Candidate, Cost, InstructionKind, Message, Options, Policy, PriorityMode, Stats, Target,
@@ -64,7 +64,7 @@ pub mod cache {
 pub mod prelude {
     pub use crate::{
         Buffer, Build, Compiled, Cost, Device, Kernel, Matrix, Options, Policy, PriorityMode, Target, Tensor,
-        bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, kernel,
+        bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, kernel, kernels,
     };
 }
 
@@ -72,9 +72,9 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::compiled::inner as compiled_of;
-    pub use crate::device::{Arg, Cache, launch};
+    pub use crate::device::{Arg, Cache, bits, launch};
     pub use crate::hygiene::{Local, same_local};
-    pub use crate::kernel::{from_graph, graph_of, kernel};
+    pub use crate::kernel::{count, from_graph, graph_of, kernel};
     #[cfg(feature = "sim")]
     pub use crate::profile::inner as profile_of;
 }
@@ -87,6 +87,7 @@ pub mod __private {
     include_str!("../docs/host.md"),
     include_str!("../docs/scheduling.md"),
     include_str!("../docs/tiles.md"),
+    include_str!("../docs/programs.md"),
     include_str!("../docs/profiling.md"),
 include_str!("../docs/gpus.md"),
 include_str!("../docs/bundles.md"),

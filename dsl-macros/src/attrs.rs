@@ -9,7 +9,7 @@ use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, Ident, LitStr, Meta, Result, Token};
-use wavesmith_runtime::graph::{Hint, Issue, Route, Scope};
+use wavesmith_runtime::graph::{Hint, Issue, Route, Scalar, Scope};
 use wavesmith_runtime::target::Target;
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ pub struct Options {
     pub max_vgprs: Option<Expr>,
     pub waves_per_simd: Option<Expr>,
     pub targets: Vec<Target>,
+    /// Each choice of types for the kernel's type parameters.
+    types: Vec<(Vec<Scalar>, Extent)>,
 }
 
 /// Parses `word, word = value, word(..)`, going on to the next word after a mistake.
@@ -71,18 +73,55 @@ pub fn choose<T: Copy>(what: &str, ident: &Ident, choices: &[(&str, T)]) -> Resu
 impl Options {
     pub fn parse(tokens: TokenStream, spans: &mut Spans) -> Self {
         let mut options = Options::default();
-        let known = ["workgroup", "max_vgprs", "waves_per_simd", "targets"];
+        let known = ["workgroup", "max_vgprs", "waves_per_simd", "targets", "types"];
         parse_words(tokens, "option", &known, spans, |word, meta| {
             match word {
                 "workgroup" => options.workgroup = dimensions(value(word, meta)?)?,
                 "max_vgprs" => options.max_vgprs = Some(value(word, meta)?),
                 "waves_per_simd" => options.waves_per_simd = Some(value(word, meta)?),
+                "types" => options.types = types(meta.input)?,
                 _ => options.targets = targets(meta.input)?,
             }
             Ok(())
         });
         options
     }
+
+    /// At least one. It has no types if the kernel has no type parameters, or after a mistake.
+    pub fn choices(&self, function: &syn::ItemFn, spans: &mut Spans) -> Vec<Vec<Scalar>> {
+        let mut parameters = function.sig.generics.type_params();
+        let (count, mut choices) = (function.sig.generics.type_params().count(), Vec::new());
+        if let (Some(first), []) = (parameters.next(), &self.types[..]) {
+            spans.error(&first.ident, "list the types that this may be, as in `#[kernel(types(f16, f32))]`");
+        }
+        for (types, extent) in &self.types {
+            if types.len() != count {
+                spans.error(
+                    *extent,
+                    format!("the kernel has {count} type parameters, and this gives {}", types.len()),
+                );
+            } else if !choices.contains(types) {
+                choices.push(types.clone());
+            }
+        }
+        if choices.is_empty() { vec![Vec::new()] } else { choices }
+    }
+}
+
+fn types(input: ParseStream) -> Result<Vec<(Vec<Scalar>, Extent)>> {
+    let list;
+    syn::parenthesized!(list in input);
+    let scalar = |ty: &syn::Type| {
+        crate::lower::scalar_type(ty)
+            .ok_or_else(|| Error::new_spanned(ty, "expected a number type, or `bool`"))
+    };
+    let choice = |ty: &syn::Type| match ty {
+        syn::Type::Tuple(tuple) => {
+            Ok((tuple.elems.iter().map(scalar).collect::<Result<_>>()?, Extent::of(ty)))
+        }
+        _ => Ok((vec![scalar(ty)?], Extent::of(ty))),
+    };
+    Punctuated::<syn::Type, Token![,]>::parse_terminated(&list)?.iter().map(choice).collect()
 }
 
 fn dimensions(size: Expr) -> Result<Vec<Expr>> {
@@ -177,7 +216,10 @@ const ANNOTATIONS: [(&str, &[Site], &str); 10] = [
 
 /// Whether the attribute speaks to a tool or a reader, and not to us.
 pub fn is_inert(attribute: &Attribute) -> bool {
-    let inert = ["doc", "allow", "expect", "warn", "deny", "forbid", "rustfmt", "clippy"];
+    let inert = [
+        "doc", "allow", "expect", "warn", "deny", "forbid", "rustfmt", "clippy", "inline", "must_use",
+        "derive",
+    ];
     attribute.path().segments.first().is_some_and(|first| inert.iter().any(|word| first.ident == word))
 }
 

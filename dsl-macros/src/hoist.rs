@@ -10,7 +10,8 @@ use syn::{Attribute, Block, Expr, Stmt};
 macro_rules! with_attributes {
     ($expr:expr, $attrs:ident => $found:expr, $otherwise:expr) => {
         with_attributes!($expr, $attrs => $found, $otherwise; Array Assign Binary Block Break Call Cast Const
-            Continue Field ForLoop Group If Index Lit Loop Macro MethodCall Paren Path Repeat Return Unary Unsafe
+            Continue Field ForLoop Group If Index Lit Loop Macro Match MethodCall Paren Path Repeat Return Struct Tuple
+            Unary Unsafe
             While)
     };
     ($expr:expr, $attrs:ident => $found:expr, $otherwise:expr; $($variant:ident)*) => {

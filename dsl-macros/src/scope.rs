@@ -6,7 +6,7 @@
 use proc_macro2::Ident;
 use std::collections::HashMap;
 use syn::ext::IdentExt;
-use wavesmith_runtime::graph::{Axis, Input, Memory, Static, Text, Value};
+use wavesmith_runtime::graph::{Axis, Input, Memory, Static, Text, Type, Value};
 
 #[derive(Clone)]
 pub enum Binding {
@@ -26,11 +26,33 @@ pub enum Binding {
     Position(fn(Axis) -> Input),
     /// A `const` parameter or item, with its value as a length if it can be one.
     Constant(Value, Option<Static>),
+    /// A helper's `const` parameter that is being inferred, with its number as an unknown.
+    Side(u32),
+    /// An alias, a struct or a type parameter.
+    Type(Type),
+    /// An index into the lowerer's list of them.
+    Helper(usize),
+}
+
+impl Binding {
+    fn is_item(&self) -> bool {
+        matches!(self, Binding::Constant(..) | Binding::Side(_) | Binding::Type(_) | Binding::Helper(_))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Names {
+    /// The bindings of each name with their serial numbers, innermost last.
+    bindings: HashMap<String, Vec<(Binding, usize)>>,
+    /// In the order of their binding.
+    order: Vec<String>,
 }
 
 pub struct Variable {
     pub name: Text,
     pub mutable: bool,
+    /// It is a helper's `&` or `&mut` parameter, so `*name` is the variable too.
+    pub is_reference: bool,
     /// A constant of the variable's type.
     pub witness: Value,
 }
@@ -54,9 +76,7 @@ pub enum Mention {
 
 #[derive(Default)]
 pub struct Scope {
-    /// The bindings of each name with their serial numbers, innermost last.
-    bindings: HashMap<String, Vec<(Binding, usize)>>,
-    names: Vec<String>,
+    names: Names,
     pub variables: Vec<Variable>,
     pub states: Vec<State>,
     pub mentions: Vec<Mention>,
@@ -75,13 +95,13 @@ pub fn name_of(ident: &Ident) -> String {
 impl Scope {
     pub fn open(&mut self) -> Mark {
         self.mentions.push(Mention::Open);
-        Mark { names: self.names.len(), variables: self.variables.len() }
+        Mark { names: self.names.order.len(), variables: self.variables.len() }
     }
 
     pub fn close(&mut self, mark: Mark) {
         self.mentions.push(Mention::Close);
-        for name in self.names.drain(mark.names..) {
-            self.bindings.get_mut(&name).and_then(Vec::pop);
+        for name in self.names.order.drain(mark.names..) {
+            self.names.bindings.get_mut(&name).and_then(Vec::pop);
         }
         self.variables.truncate(mark.variables);
         self.states.truncate(mark.variables);
@@ -89,11 +109,11 @@ impl Scope {
 
     pub fn bind(&mut self, ident: &Ident, binding: Binding) {
         let (name, serial) = (name_of(ident), self.mentions.len());
-        if !matches!(binding, Binding::Constant(..)) {
+        if !binding.is_item() {
             self.mentions.push(Mention::Bind(ident.clone(), serial));
         }
-        self.bindings.entry(name.clone()).or_default().push((binding, serial));
-        self.names.push(name);
+        self.names.bindings.entry(name.clone()).or_default().push((binding, serial));
+        self.names.order.push(name);
     }
 
     pub fn declare(&mut self, ident: &Ident, variable: Variable, state: State) {
@@ -104,12 +124,12 @@ impl Scope {
 
     /// The meaning of a name, without counting as a use of it.
     pub fn peek(&self, name: &str) -> Option<&Binding> {
-        self.bindings.get(name)?.last().map(|(binding, _)| binding)
+        self.names.bindings.get(name)?.last().map(|(binding, _)| binding)
     }
 
     /// The serial number of the local that a name means. Later locals have greater ones.
     pub fn serial(&self, name: &str) -> Option<usize> {
-        self.bindings.get(name)?.last().map(|&(_, serial)| serial)
+        self.names.bindings.get(name)?.last().map(|&(_, serial)| serial)
     }
 
     pub fn next_serial(&self) -> usize {
@@ -117,15 +137,28 @@ impl Scope {
     }
 
     pub fn resolve(&mut self, ident: &Ident) -> Option<Binding> {
-        let candidates = self.bindings.get(&name_of(ident))?;
+        let candidates = self.names.bindings.get(&name_of(ident))?;
         let (binding, serial) = candidates.last()?;
-        if !matches!(binding, Binding::Constant(..)) {
+        if !binding.is_item() {
             self.mentions.push(Mention::Use(ident.clone(), (candidates.len() > 1).then_some(*serial)));
         }
         Some(binding.clone())
     }
 
+    /// What a function that is defined here sees.
+    pub fn items(&self) -> Names {
+        let innermost = |(name, bindings): (&String, &Vec<(Binding, usize)>)| {
+            Some((name.clone(), vec![bindings.iter().rfind(|(binding, _)| binding.is_item())?.clone()]))
+        };
+        let bindings: HashMap<_, _> = self.names.bindings.iter().filter_map(innermost).collect();
+        Names { order: bindings.keys().cloned().collect(), bindings }
+    }
+
+    pub fn replace_names(&mut self, names: Names) -> Names {
+        std::mem::replace(&mut self.names, names)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str)
+        self.names.order.iter().map(String::as_str)
     }
 }

@@ -29,6 +29,9 @@ impl From<&Expr> for Extent {
 }
 
 impl Extent {
+    pub fn start(self) -> Span {
+        self.0
+    }
     /// Takes time in proportion to the syntax, which converting an `&Expr` does not.
     pub fn of(syntax: &impl ToTokens) -> Self {
         let mut spans = syntax.to_token_stream().into_iter().map(|token| token.span());
@@ -78,6 +81,7 @@ fn last_span(mut expr: &Expr) -> Span {
             Expr::MethodCall(call) => return call.paren_token.span.close(),
             Expr::Paren(paren) => return paren.paren_token.span.close(),
             Expr::Unsafe(block) => return block.block.brace_token.span.close(),
+            Expr::Match(cases) => return cases.match_token.span,
             Expr::ForLoop(_) | Expr::If(_) | Expr::Lit(_) | Expr::Loop(_) | Expr::While(_) => {
                 return first_span(expr);
             }
@@ -101,18 +105,25 @@ pub struct Spans {
 }
 
 impl Spans {
-    pub fn new(function: &ItemFn) -> Self {
+    /// It keeps the text of the kernel, and of the items that it needs.
+    pub fn new(function: &ItemFn, items: &[&syn::Item]) -> Self {
         let (signature, body) = (&function.sig, function.block.brace_token.span.join());
         let file = body.file();
-        let first_line = position(signature.fn_token.span).line.min(position(body).line);
+        let own_line = position(signature.fn_token.span).line.min(position(body).line);
+        let header = signature.to_token_stream().into_iter().map(|token| token.span()).chain([body]);
+        let mut pieces: Vec<_> =
+            header.filter(|&span| (own_line..=position(body).line).contains(&position(span).line)).collect();
+        // A doc comment is two tokens that have one span.
+        pieces.extend(items.iter().flat_map(|item| item.to_token_stream()).map(|token| token.span()));
+        pieces.retain(|span| span.file() == file);
+        pieces.sort_by_key(|&span| position(span));
+        pieces.dedup_by_key(|span| position(*span));
+        let first_line = pieces.first().map_or(own_line, |&span| position(span).line.min(own_line));
         let mut source = Source { file, first_line, ..Source::default() };
         // The compiler gives text only for one token or group at a time.
-        let header = signature.to_token_stream().into_iter().map(|token| token.span());
-        for span in header.chain([body]) {
+        for span in pieces {
             let Position { line, column } = position(span);
-            if span.file() != source.file || !(first_line..=position(body).line).contains(&line) {
-                continue;
-            }
+
             for (offset, text) in span.source_text().unwrap_or_default().lines().enumerate() {
                 let index = (line - first_line) as usize + offset;
                 source.lines.resize(source.lines.len().max(index + 1), String::new());

@@ -42,7 +42,7 @@ fn specialised<T>(
 ) -> Result<T, CompileError> {
     let fail = |diagnostics| CompileError::new(&graph.declarations.source, diagnostics);
     let mut graph = graph.clone();
-    let mut errors = passes::specialise(&mut graph, target.wave_size(), &options.parameters);
+    let mut errors = passes::specialise(&mut graph, target, &options.parameters);
     if errors.is_empty() {
         errors = check::check(&mut graph);
     }

@@ -52,6 +52,13 @@ enum Form<'a> {
     Tensor(&'a Device, &'a [u32], &'a [u64]),
 }
 
+/// A scalar's bits, zero-extended.
+pub fn bits<T: Bytes>(value: T) -> i128 {
+    let mut bytes = Vec::new();
+    value.put(&mut bytes);
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | i128::from(byte))
+}
+
 /// The factor of a promise that the number breaks.
 fn broken(promise: &Option<Setting>, number: impl Into<i128>) -> Option<u32> {
     let number = number.into();
@@ -85,10 +92,7 @@ impl<'a> Arg<'a> {
 
     /// For a number or a `bool`.
     pub fn scalar<T: Bytes>(value: T) -> Self {
-        let mut bytes = Vec::new();
-        value.put(&mut bytes);
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        Arg { ty: T::kernel_type(), bits, form: Form::Scalar }
+        Arg { ty: T::kernel_type(), bits: bits(value) as u64, form: Form::Scalar }
     }
 
     /// Says what is wrong with passing this for that parameter, completing "argument `x` …".
@@ -244,10 +248,10 @@ impl Cache {
         Cache(Mutex::new(Vec::new()))
     }
 
-    /// Compiles the graph for the device, the first time, and launches it.
+    /// Compiles the kernel for the device, the first time, and launches it.
     pub fn launch(
         &self,
-        graph: &[u8],
+        kernel: fn() -> crate::Kernel,
         device: &Device,
         groups: Groups,
         arguments: &[Arg],
@@ -255,7 +259,7 @@ impl Cache {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let compiled = match known.iter().find(|compiled| compiled.target() == device.target()) {
             Some(compiled) => compiled.clone(),
-            None => known.push_mut(crate::kernel::kernel(graph).compile(device.target())?).clone(),
+            None => known.push_mut(kernel().compile(device.target())?).clone(),
         };
         drop(known);
         launch(device, &compiled, groups, arguments)

@@ -22,6 +22,7 @@ mod numbers;
 mod packed;
 mod priority;
 mod profile;
+mod programs;
 mod random;
 mod ranges;
 mod scheduling;

@@ -7,7 +7,7 @@ use syn::ItemFn;
 use wavesmith_runtime::graph::{ArgumentKind, Scalar, Type};
 
 /// `None` if the type waits for a parameter, or is a mistake.
-fn host_type(ty: &Type) -> Option<TokenStream> {
+pub fn host_type(ty: &Type) -> Option<TokenStream> {
     match ty {
         Type::Scalar(scalar) => {
             let name = format_ident!("{}", scalar.name());
@@ -85,7 +85,7 @@ pub fn launchers(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStr
                 static CACHE: ::wavesmith::__private::Cache = ::wavesmith::__private::Cache::new();
                 &CACHE
             };
-            #cache.launch(Self::GRAPH, #device, #handed)
+            #cache.launch(Self::kernel, #device, #handed)
         }
 
         /// Runs this kernel as it was compiled, perhaps with options.

@@ -11,6 +11,8 @@ use syn::{Expr, Label, Pat, UnOp};
 pub struct Preview {
     /// Names that are assigned where no inner variable hides them.
     pub assigned: BTreeSet<String>,
+    /// Names that are assigned if they are references: dereferenced and assigned, or handed to a function.
+    pub passed_on: BTreeSet<String>,
     /// How many of the body's statements come before the first that has a `continue`.
     pub before_continue: usize,
     continues: bool,
@@ -48,6 +50,10 @@ impl Preview {
         match ungroup(place) {
             Expr::Array(array) => array.elems.iter().for_each(|element| self.store(element)),
             Expr::Tuple(tuple) => tuple.elems.iter().for_each(|element| self.store(element)),
+            Expr::Field(field) => self.store(&field.base),
+            Expr::Unary(unary) if let (UnOp::Deref(_), Some(name)) = (unary.op, as_ident(&unary.expr)) => {
+                _ = self.passed_on.insert(name_of(name))
+            }
             Expr::Index(index) => self.store(&index.expr),
             Expr::MethodCall(call) if super::place::is_unchecked(place) => self.store(&call.receiver),
             Expr::Unary(unary)
@@ -81,6 +87,14 @@ impl Visit<'_> for Preview {
         self.visit_pat(&local.pat);
     }
 
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        let names = self.inner_names.len();
+        visit::visit_arm(self, arm);
+        self.inner_names.truncate(names);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
         self.inner_names.push(name_of(&pattern.ident));
     }
@@ -107,6 +121,8 @@ impl Visit<'_> for Preview {
             {
                 self.store(&call.receiver)
             }
+            Expr::Reference(borrow) if borrow.mutability.is_some() => self.store(&borrow.expr),
+            Expr::Call(call) => self.passed_on.extend(call.args.iter().filter_map(as_ident).map(name_of)),
             Expr::Continue(jump) if jump.label.is_some() => self.continues |= jump.label == self.label,
             Expr::Continue(_) => self.continues |= self.inner_loops == 0,
             Expr::Loop(inner) => return self.inner_loop(None, &inner.body),

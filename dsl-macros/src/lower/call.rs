@@ -1,7 +1,7 @@
 //! Lowers calls of the language's free functions, its types' associated functions, and its macros.
 
 use super::tiles::{Generic, spread_named};
-use super::types::{scalar_named, significant, unknown_type};
+use super::types::{significant, unknown_type};
 use super::{Lowered, Lowerer, Operand, UNKNOWN, method, random, unborrowed, ungroup};
 use crate::attrs::choose;
 use crate::scope::{Binding, name_of};
@@ -105,13 +105,22 @@ impl Lowerer<'_> {
         };
         let arguments: Vec<_> = call.args.iter().collect();
         let result = match (&callee.qself, &significant(&callee.path)[..]) {
+            (None, [function])
+                if let Some(&Binding::Helper(helper)) = self.scope.peek(&name_of(&function.ident)) =>
+            {
+                self.call_helper(helper, (*function).into(), &arguments)
+            }
+            (None, [owner, function]) if owner.ident == "target" => {
+                self.target_test(&function.ident, &arguments)
+            }
             (None, [function]) => self.function((*function).into(), &arguments),
             (None, [owner, function]) if let Some(spread) = spread_named(&owner.ident) => self
                 .tile_type((*owner).into(), spread)
                 .and_then(|ty| self.tile_function(ty, &function.ident, &arguments)),
-            (None, [owner, function]) if let Some(scalar) = scalar_named(&name_of(&owner.ident)) => {
-                self.associated_function(scalar, &function.ident, &arguments)
-            }
+            (None, [owner, function]) if let Some(ty) = self.type_named(&name_of(&owner.ident)) => match ty {
+                Type::Unknown(TypeClass::Shared(_)) => Err(self.needs_turbofish(&owner.ident)),
+                ty => self.function_of(ty, &function.ident, call),
+            },
             (None, [owner, function]) if owner.ident == random::TYPE => {
                 self.seed(&function.ident, &arguments)
             }
@@ -120,14 +129,23 @@ impl Lowerer<'_> {
             (None, [owner, _]) if owner.ident == "usize" => {
                 Err(self.error(&owner.ident, unknown_type("usize")))
             }
-            (Some(owner), [function]) => match self.ty(&owner.ty) {
-                Type::Scalar(scalar) => self.associated_function(scalar, &function.ident, &arguments),
-                ty @ Type::Tile(_) => self.tile_function(ty, &function.ident, &arguments),
-                _ => Err(self.unknown_function(&function.ident, &*call.func)),
-            },
+            (Some(owner), [function]) => {
+                let ty = self.ty(&owner.ty);
+                self.function_of(ty, &function.ident, call)
+            }
             (_, segments) => Err(self.unknown_function(&segments[segments.len() - 1].ident, &*call.func)),
         };
         result.unwrap_or_else(Some)
+    }
+
+    fn function_of(&mut self, owner: Type, name: &Ident, call: &ExprCall) -> Lowered {
+        let arguments: Vec<_> = call.args.iter().collect();
+        match owner {
+            Type::Scalar(scalar) => self.associated_function(scalar, name, &arguments),
+            Type::Tile(_) => self.tile_function(owner, name, &arguments),
+            Type::Unknown(TypeClass::Error) => Err(self.mistake()),
+            _ => Err(self.unknown_function(name, &*call.func)),
+        }
     }
 
     fn unknown_function(&mut self, ident: &Ident, extent: impl Into<Extent>) -> Value {
@@ -142,7 +160,8 @@ impl Lowerer<'_> {
             format!("; it is a method: `x.{name}(..)`")
         } else {
             let nearest = suggest::nearest(&name, FUNCTIONS.iter().map(|row| row.0).chain(fast));
-            nearest.unwrap_or_else(|| "; a kernel cannot call your functions, so write the body here".into())
+            nearest
+                .unwrap_or_else(|| "; yours must be defined in the kernel or its `#[kernels]` module".into())
         };
         self.error(extent, format!("kernels have no function `{name}`{help}"))
     }

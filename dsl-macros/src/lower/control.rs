@@ -141,10 +141,20 @@ impl Lowerer<'_> {
         &mut self,
         condition: &Expr,
         location: Location,
-        mut arm: impl FnMut(&mut Self, bool) -> Option<Operand>,
+        arm: impl FnMut(&mut Self, bool) -> Option<Operand>,
     ) -> Option<Value> {
         let (operand, text) = (self.operand(condition), self.text(self.spans.text(condition)));
-        let entry = self.begin(Operation::Conditional(Some(text)), &[operand], location);
+        self.branch_on(operand, Some(text), location, arm)
+    }
+
+    pub(super) fn branch_on(
+        &mut self,
+        operand: Operand,
+        text: Option<Text>,
+        location: Location,
+        mut arm: impl FnMut(&mut Self, bool) -> Option<Operand>,
+    ) -> Option<Value> {
+        let entry = self.begin(Operation::Conditional(text), &[operand], location);
         let edges = [true, false].map(|case| self.arm(&entry, |this| arm(this, case)));
         self.join(entry, &edges.into_iter().flatten().collect::<Vec<_>>())
     }
@@ -271,6 +281,12 @@ impl Lowerer<'_> {
                     return None;
                 }
                 "`continue` belongs in the body of the loop that it names"
+            }
+            // The first target in a helper is the block around its body.
+            Expr::Return(leave) if !self.callers.is_empty() => {
+                let value = leave.expr.as_ref().and_then(|value| self.expression(value));
+                self.break_from(0, value, location);
+                return None;
             }
             Expr::Return(leave) if leave.expr.is_some() && !self.declares_result => {
                 "a kernel returns nothing; store results through a `&mut [T]` argument"

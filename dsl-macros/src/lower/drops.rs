@@ -105,6 +105,9 @@ impl Lowerer<'_> {
             Some(
                 Binding::Memory { .. } | Binding::Subslice(_) | Binding::Strided(_) | Binding::Position(_),
             ) => None,
+            Some(Binding::Variable(variable)) if self.scope.variables[variable].is_reference => {
+                return Err(self.error(expr, "this is only lent to the function; its caller may drop it"));
+            }
             Some(Binding::Constant(..)) => return Err(self.error(expr, "a constant holds nothing to free")),
             None if name.is_none()
                 && (place::is_place(ungroup(expr))

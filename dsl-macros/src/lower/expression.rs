@@ -1,7 +1,7 @@
 //! Lowers expressions: the operators here, and the rest by handing them on.
 
 use super::assigned::Preview;
-use super::types::{scalar_named, significant};
+use super::types::significant;
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, call, place, ungroup};
 use crate::scope::{Binding, State, name_of};
 use crate::spans::Extent;
@@ -99,6 +99,7 @@ impl Lowerer<'_> {
                 return value;
             }
             Expr::Block(block) => self.labelled_block(block),
+            Expr::Match(cases) => self.matching(cases),
             Expr::If(branch) => self.branch(branch),
             Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_) => self.repetition(expr, None),
             Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) => self.jump(expr),
@@ -135,7 +136,8 @@ impl Lowerer<'_> {
             Expr::Path(path) => self.path(path),
             Expr::Unary(unary) => self.unary(unary, expr),
             Expr::Cast(cast) => self.cast(cast, expr),
-            Expr::Field(field) => self.field(field),
+            Expr::Tuple(tuple) => self.tuple(tuple),
+            Expr::Struct(literal) => self.struct_literal(literal).unwrap_or_else(|mistake| mistake),
             Expr::Array(array) => {
                 let elements: Vec<_> = array.elems.iter().map(|element| self.operand(element)).collect();
                 let location = self.spans.locate(array.bracket_token.span.join());
@@ -153,21 +155,17 @@ impl Lowerer<'_> {
 
     fn unsupported(&mut self, expr: &Expr) -> Value {
         let message = match expr {
-            Expr::Match(_) => "kernels have no `match`; use `if` and `else if`",
             Expr::Let(_) => "kernels have no `if let` or `while let`; test a `bool`",
-            Expr::Closure(_) => "kernels have no closures; write the body where it is used",
-            Expr::Tuple(_) => "kernels have no tuples; use an array, or separate variables",
-            Expr::Struct(_) => "kernels have no structs; use an array, or separate variables",
+            Expr::Closure(_) => "kernels have no closures; write an `fn`",
+
             Expr::Range(_) => "a range belongs after `for i in`; to test one, write `a <= i && i < b`",
             Expr::Reference(_) | Expr::RawAddr(_) => {
-                "kernels take no references; name the variable, or keep an index"
+                "a reference is only an argument of a function, or a subslice; name the variable, or keep an index"
             }
             Expr::Try(_) => "kernels have no `?`; use `if` and `return`",
             _ => "kernels do not have this kind of expression",
         };
-        let extent =
-            if let Expr::Match(cases) = expr { cases.match_token.span.into() } else { Extent::from(expr) };
-        let mistake = self.error(extent, message);
+        let mistake = self.error(expr, message);
         if let Expr::Let(test) = expr {
             self.excuse_names(&test.pat);
         }
@@ -181,11 +179,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn unknown_name(&self, name: &str) -> String {
-        let help = suggest::nearest(name, self.scope.names().chain(["WAVE_SIZE"])).unwrap_or_else(|| {
-            let advice =
-                "; a kernel sees no outer items, so declare a `const` inside it, or a `const` parameter";
-            if name.contains(char::is_lowercase) { "" } else { advice }.into()
-        });
+        let help = suggest::nearest(name, self.scope.names().chain(["WAVE_SIZE"])).unwrap_or_default();
         format!("cannot find `{name}` in this kernel{help}")
     }
 
@@ -197,13 +191,15 @@ impl Lowerer<'_> {
         let owner = match &path.qself {
             Some(qself) if names.len() == 1 => Some(self.ty(&qself.ty)),
             None if names.len() == 2 || names.len() == 3 && names[1] == "consts" => {
-                scalar_named(&names[0]).map(Type::from)
+                self.type_named(&names[0])
             }
             _ => None,
         };
         match owner {
             Some(Type::Scalar(scalar)) => self.associated_constant(scalar, last, location),
             _ if names == ["WAVE_SIZE"] => self.input(Input::WaveSize, Scalar::U32, location),
+            Some(Type::Unknown(TypeClass::Shared(_))) => self.needs_turbofish(&segments[0].ident),
+            _ if self.is_outer_constant(path) => self.imported_value(path),
             _ if owner != Some(MISTAKE) && self.unknown_names.insert(names.join("::")) => {
                 self.error(Extent::of(path), self.unknown_name(&names.join("::")))
             }
@@ -248,7 +244,13 @@ impl Lowerer<'_> {
     }
 
     fn cast(&mut self, cast: &ExprCast, whole: &Expr) -> Value {
-        let (operand, ty) = (self.operand(&cast.expr), self.ty(&cast.ty));
+        let ty = self.ty(&cast.ty);
+        if let Type::Scalar(scalar) = ty
+            && let Some(import) = self.imported_cast(cast, scalar, false)
+        {
+            return self.imports[import].value;
+        }
+        let operand = self.operand(&cast.expr);
         let adopts = match (literal_under_cast(&cast.expr), &ty) {
             (Some(Lit::Int(number)), Type::Scalar(scalar)) => {
                 number.suffix().is_empty() && scalar.is_integer()
@@ -266,7 +268,8 @@ impl Lowerer<'_> {
         self.compute(Operation::Assign(Operator::Cast), &[operand], ty, location).value
     }
 
-    fn field(&mut self, field: &ExprField) -> Value {
+    /// `global_id().x` and its kin; `None` for any other field.
+    pub(super) fn position(&mut self, field: &ExprField) -> Option<Value> {
         let position = match (ungroup(&field.base), as_ident(&field.base)) {
             (Expr::Call(call), _) if call.args.is_empty() => match ungroup(&call.func) {
                 Expr::Path(function) => call::position(&significant(&function.path)[0].ident),
@@ -279,19 +282,15 @@ impl Lowerer<'_> {
             _ => None,
         };
         let member = Extent::of(&field.member);
-        let Some(position) = position else {
-            let base = self.operand(&field.base).value;
-            let message = "only `global_id()` and its kin have fields; index an array with `[..]`";
-            return if self.is_mistake(base) { base } else { self.error(member, message) };
-        };
+        let position = position?;
         let named =
             |&(_, name): &(Axis, &str)| matches!(&field.member, syn::Member::Named(field) if field == name);
-        match Axis::ALL.into_iter().zip(["x", "y", "z"]).find(named) {
+        Some(match Axis::ALL.into_iter().zip(["x", "y", "z"]).find(named) {
             Some((axis, _)) => {
                 let location = self.spans.locate(member);
                 self.input(position(axis), Scalar::U32, location)
             }
             None => self.error(member, "the axes are `x`, `y` and `z`"),
-        }
+        })
     }
 }

@@ -72,8 +72,9 @@ impl Lowerer<'_> {
         };
         let preview = Preview::of_loop(label.as_ref(), counter, test, body);
         let mut carried = Vec::new();
-        for name in &preview.assigned {
+        for name in preview.assigned.union(&preview.passed_on) {
             if let Some(&Binding::Variable(variable)) = self.scope.peek(name)
+                && (preview.assigned.contains(name) || self.scope.variables[variable].is_reference)
                 && let State::Set(value) = self.scope.states[variable]
             {
                 carried.push(variable);

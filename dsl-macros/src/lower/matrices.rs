@@ -54,6 +54,8 @@ pub fn method_names<'a>() -> impl Iterator<Item = &'a str> {
 pub struct Strided {
     base: Base,
     element: Scalar,
+    /// False if it has been lent with `&`. Whether its argument may be written is left to `check`.
+    may_store: bool,
     /// A `u64`, or for a raw matrix a pointer.
     address: Operand,
     sizes: Vec<Operand>,
@@ -64,6 +66,16 @@ pub struct Strided {
 }
 
 impl Strided {
+    /// `None` if it cannot be written, and must be.
+    pub fn lend(self, mutable: bool, declarations: &Declarations) -> Option<Strided> {
+        let is_writable = self.may_store && !declarations.is_read_only(self.base.memory());
+        (is_writable || !mutable).then_some(Strided { may_store: mutable, ..self })
+    }
+
+    pub fn element_and_rank(&self) -> (Scalar, u32) {
+        (self.element, self.sizes.len() as u32)
+    }
+
     /// Its cache policy is filled in last of all.
     pub fn access(&self) -> MatrixAccess {
         MatrixAccess::new(self.base)
@@ -134,7 +146,7 @@ impl Lowerer<'_> {
             ),
         };
         let address = input(Input::Address(argument), Scalar::U64);
-        Strided { base, element, address, sizes, strides, locals: Vec::new() }
+        Strided { base, element, may_store: true, address, sizes, strides, locals: Vec::new() }
     }
 
     pub(super) fn bind_strided(&mut self, name: &Ident, strided: Result<Strided, Value>) {
@@ -302,6 +314,7 @@ impl Lowerer<'_> {
         Ok(Strided {
             base,
             element,
+            may_store: true,
             address,
             sizes: vec![rows, columns],
             strides: vec![stride],
@@ -372,6 +385,12 @@ impl Lowerer<'_> {
             Method::Store(atomic) => {
                 let matrix = self.matrix(&call.receiver)?;
                 self.check_arity(name, arguments.len(), 3)?;
+                if !matrix.may_store {
+                    self.error(
+                        &*call.receiver,
+                        "cannot store through this, which is lent with `&`; take it as `&mut`",
+                    );
+                }
                 self.generics(generic, [])?;
                 let (access, operands) =
                     (MatrixAccess { atomic, ..matrix.access() }, self.placed_operands(name, arguments));

@@ -12,11 +12,15 @@ mod constant;
 mod control;
 mod drops;
 mod expression;
+mod helpers;
+mod items;
 mod loops;
+mod matching;
 mod matrices;
 mod method;
 mod place;
 mod random;
+mod records;
 mod remap;
 mod shared;
 mod signature;
@@ -25,12 +29,14 @@ mod subslices;
 mod tiles;
 mod types;
 
+pub use types::scalar_type;
+
 use crate::attrs::Options;
 use crate::scope::{Mention, Scope};
 use crate::spans::{Extent, Spans};
-use quote::ToTokens;
+use quote::quote;
 use std::collections::{HashMap, HashSet};
-use syn::{Expr, Ident, ItemFn};
+use syn::{Expr, Ident, Item, ItemFn};
 use wavesmith_runtime::check::OperandLocations;
 use wavesmith_runtime::graph::*;
 
@@ -46,10 +52,40 @@ pub struct Kernel {
     /// One for each of the graph's arguments; `None` for `_`.
     pub argument_names: Vec<Option<Ident>>,
     pub mentions: Vec<Mention>,
+    /// Those of its type parameters.
+    pub types: Vec<Scalar>,
+    /// In the order of their parameters.
+    pub imports: Vec<items::Import>,
 }
 
-pub fn lower(function: &ItemFn, options: &Options, spans: &mut Spans) -> Kernel {
-    let name = crate::scope::name_of(&function.sig.ident);
+impl Kernel {
+    /// Reports what rustc cannot supply. The graph must have been checked.
+    pub fn check_imports(&self, lists_targets: bool, spans: &mut Spans) {
+        for import in &self.imports {
+            if !matches!(self.graph.values[import.value].ty, Type::Scalar(_) | Type::Unknown(_)) {
+                spans.error(
+                    import.extent,
+                    "only a number or a `bool` comes from outside; declare this in a `#[kernels]` module",
+                );
+            } else if lists_targets {
+                let message = "`targets(..)` compiles before rustc knows outer constants; declare this inside the kernel \
+                               or its `#[kernels]` module, or compile with `Build`";
+                spans.error(import.extent, message);
+            }
+        }
+    }
+}
+
+/// `items` are those of its module that it needs, in order, and `types` those of its type parameters.
+pub fn lower(
+    function: &ItemFn,
+    items: &[&Item],
+    types: Vec<Scalar>,
+    options: &Options,
+    spans: &mut Spans,
+) -> Kernel {
+    let name =
+        types.iter().fold(crate::scope::name_of(&function.sig.ident), |name, ty| format!("{name}_{ty}"));
     let location = spans.locate(&function.sig.ident);
     let graph = Graph::new(Declarations { name, location, ..Declarations::default() });
     let mut lowerer = Lowerer {
@@ -66,18 +102,25 @@ pub fn lower(function: &ItemFn, options: &Options, spans: &mut Spans) -> Kernel 
         shared: Vec::new(),
         strided: Vec::new(),
         subslices: Vec::new(),
-        drops: drops::Drops::within(function.block.to_token_stream()),
+        drops: drops::Drops::within(quote!(#function #(#items)*)),
+        helpers: Vec::new(),
+        callers: Vec::new(),
+        depth: 0,
+        variables: 0,
+        imports: Vec::new(),
+        declared: HashSet::new(),
         is_unsafe: matches!(function.sig.safety, syn::Safety::Unsafe(_)),
         declares_result: matches!(function.sig.output, syn::ReturnType::Type(..)),
         unknown_names: HashSet::new(),
     };
-    let argument_names = lowerer.signature(function, options);
+    lowerer.declare_items(items);
+    let argument_names = lowerer.signature(function, &types, options);
     lowerer.body(&function.block);
     lowerer.check_drops();
     lowerer.apply_cache_policies();
-    let Lowerer { mut graph, operands, scope, .. } = lowerer;
+    let Lowerer { mut graph, operands, scope, imports, .. } = lowerer;
     graph.declarations.source = spans.source();
-    Kernel { graph, operands, argument_names, mentions: scope.mentions }
+    Kernel { graph, operands, argument_names, mentions: scope.mentions, types, imports }
 }
 
 struct Lowerer<'a> {
@@ -98,6 +141,16 @@ struct Lowerer<'a> {
     strided: Vec<matrices::Strided>,
     subslices: Vec<subslices::Subslice>,
     drops: drops::Drops,
+    helpers: Vec<helpers::Helper>,
+    /// The helpers whose bodies are being lowered, outermost first.
+    callers: Vec<usize>,
+    /// How many expressions are being lowered, one inside another.
+    depth: usize,
+    /// How many unknowns have been numbered for the generic parameters of helpers.
+    variables: u32,
+    imports: Vec<items::Import>,
+    /// The names of the kernel's parameters and arguments.
+    declared: HashSet<String>,
     is_unsafe: bool,
     /// Whether the signature has a result. That is one mistake, however many values are returned.
     declares_result: bool,

@@ -3,6 +3,7 @@
 //! Naming a place evaluates its indexes and no more, so `x[i][j]` is one access and `x[i] += 1` has one address.
 
 use super::drops::Local;
+use super::records::member_name;
 use super::subslices::{Bounds, Subslice};
 use super::{Lowerer, Operand, UNKNOWN, as_ident, ungroup};
 use crate::hoist::attributes;
@@ -26,6 +27,8 @@ pub struct Place {
     locals: Vec<Local>,
     /// Those of a subslice, until it is indexed.
     pub bounds: Option<Bounds>,
+    /// The fields that lead from the base to what is indexed.
+    fields: Vec<(Text, Location)>,
     /// The pointer, if the place is behind one; then the indexes.
     address: Vec<Operand>,
     /// `None` until there is an index. One checked index makes the whole access checked.
@@ -41,7 +44,7 @@ pub fn is_unchecked(expr: &Expr) -> bool {
 
 pub fn is_place(expr: &Expr) -> bool {
     match expr {
-        Expr::Index(_) => true,
+        Expr::Index(_) | Expr::Field(_) => true,
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
         Expr::MethodCall(_) => is_unchecked(expr),
         Expr::Path(_) => as_ident(expr).is_some(),
@@ -60,6 +63,7 @@ impl Place {
             base,
             locals: Vec::new(),
             bounds: None,
+            fields: Vec::new(),
             address: Vec::new(),
             addressing: None,
             once_per_wave: false,
@@ -76,6 +80,14 @@ impl Place {
     pub fn into_subslice(self) -> Option<Subslice> {
         let (Base::Memory(memory, immutable), []) = (self.base, &self.address[..]) else { return None };
         Some(Subslice { memory, mutable: immutable.is_none(), bounds: self.bounds, locals: self.locals })
+    }
+
+    /// Whether they are in one variable, and do not go through different fields of it.
+    pub fn may_overlap(&self, other: &Place, declarations: &Declarations) -> bool {
+        let mut fields = self.fields.iter().zip(&other.fields);
+        let is_same_base =
+            matches!((&self.base, &other.base), (Base::Variable(_, a), Base::Variable(_, b)) if a == b);
+        is_same_base && fields.all(|(a, b)| declarations.texts[a.0] == declarations.texts[b.0])
     }
 
     pub fn memory(&self) -> Option<Memory> {
@@ -121,7 +133,13 @@ impl Lowerer<'_> {
                 self.require_unsafe(&call.method, &format!("`{}`", call.method));
                 (&call.receiver, &call.args[0], Addressing::Unchecked)
             }
-            Expr::Unary(unary) if is_unchecked(&unary.expr) => return self.place(&unary.expr),
+            Expr::Field(field) => return self.field_place(field, location),
+            Expr::Unary(unary)
+                if is_unchecked(&unary.expr)
+                    || as_ident(&unary.expr).is_some_and(|name| self.is_reference(name)) =>
+            {
+                return self.place(&unary.expr);
+            }
             Expr::Unary(unary) => {
                 let pointer = self.operand(&unary.expr);
                 if !self.is_mistake(pointer.value) {
@@ -152,6 +170,49 @@ impl Lowerer<'_> {
         Place { location, ..place }
     }
 
+    fn field_place(&mut self, field: &syn::ExprField, location: Location) -> Place {
+        if let Some(value) = self.position(field) {
+            return Place::new(Base::Temporary(Operand { value, location }), location);
+        }
+        let mut place = self.place(&field.base);
+        // Neither memory nor an array holds records, so this is a mistake, for `check` to describe.
+        if place.memory().is_some() || !place.address.is_empty() {
+            place = Place::new(Base::Temporary(self.load(&place)), location);
+        }
+        place
+            .fields
+            .push((self.text(member_name(&field.member)), self.spans.locate(Extent::of(&field.member))));
+        Place { location, ..place }
+    }
+
+    pub(super) fn field(&mut self, record: Operand, (name, location): (Text, Location)) -> Operand {
+        let field = self.compute(Operation::Surface(Surface::Field(name)), &[record], UNKNOWN, location);
+        self.caches.derive(record.value, field.value);
+        field
+    }
+
+    /// `whole` with a new value at the end of those fields and indexes.
+    fn replaced(
+        &mut self,
+        whole: Operand,
+        fields: &[(Text, Location)],
+        indexes: &[Operand],
+        new: Operand,
+    ) -> Operand {
+        match (fields.split_first(), indexes) {
+            (None, []) => new,
+            (None, _) => self.assign(Operator::Insert, &[&[whole], indexes, &[new]].concat(), whole.location),
+            (Some((&(name, location), inner)), _) => {
+                let old = Operand { location: whole.location, ..self.field(whole, (name, location)) };
+                let operands = [whole, self.replaced(old, inner, indexes, new)];
+                let changed =
+                    self.compute(Operation::Surface(Surface::WithField(name)), &operands, UNKNOWN, location);
+                operands.iter().for_each(|operand| self.caches.derive(operand.value, changed.value));
+                changed
+            }
+        }
+    }
+
     fn named(&mut self, expr: &Expr, location: Location) -> Place {
         let name = as_ident(expr).expect("any other place is a name").clone();
         let locals = self.reached_through(&name, &[]);
@@ -166,6 +227,8 @@ impl Lowerer<'_> {
             Some(Binding::Memory { memory, mutable }) => Base::Memory(memory, (!mutable).then_some(name)),
             Some(Binding::Strided(_)) => Base::Temporary(self.refuse(expr, format!("a matrix is used a tile at a time: `{name}.load(row, col)`, `{name}.store(row, col, tile)`"))),
  Some(Binding::Shared(_)) => Base::Temporary(self.refuse(expr, "an LDS tile is not a value; use its `load()` and `store(tile)`")),
+ Some(Binding::Side(_)) => Base::Fixed(name.clone(), self.needs_turbofish(&name)),
+ Some(Binding::Type(_) | Binding::Helper(_)) => Base::Temporary(self.refuse(expr, format!("`{name}` is not a value"))),
  Some(Binding::Position(_)) => {
                 Base::Temporary(self.refuse(expr, format!("choose an axis: `{name}.x`")))
             }
@@ -216,6 +279,9 @@ impl Lowerer<'_> {
         };
         let mut operand = Operand { value, location };
         if !self.is_mistake(value) {
+            for &field in &place.fields {
+                operand = Operand { location, ..self.field(operand, field) };
+            }
             for &index in &place.address {
                 operand = self.assign(Operator::Extract, &[operand, index], location);
             }
@@ -224,7 +290,8 @@ impl Lowerer<'_> {
     }
 
     fn immutable(&mut self, name: &Ident, extent: Extent) {
-        let is_borrowed = matches!(self.scope.peek(&name_of(name)), Some(Binding::Subslice(_)));
+        let is_borrowed =
+            matches!(self.scope.peek(&name_of(name)), Some(Binding::Subslice(_))) || self.is_reference(name);
         let how = if is_borrowed { "borrowed with `&mut`" } else { "declared `mut`" };
         self.error(extent, format!("cannot assign to `{name}`, which is not {how}"));
     }
@@ -232,7 +299,8 @@ impl Lowerer<'_> {
     pub(super) fn store(&mut self, place: &Place, operand: Operand) {
         let (location, extent) = (place.location, self.spans.extent(place.location));
         let operands = || place.address.iter().copied().chain([operand]);
-        match place.address.is_empty() {
+        let is_whole = place.address.is_empty() && place.fields.is_empty();
+        match is_whole {
             true => self.note_assignment(&place.locals),
             false => self.note_uses(&place.locals),
         }
@@ -251,17 +319,16 @@ impl Lowerer<'_> {
                 }
             }
             &Base::Variable(ref name, variable) => {
-                let is_first = self.scope.states[variable] == State::Unset && place.address.is_empty();
+                let is_first = self.scope.states[variable] == State::Unset && is_whole;
                 if !self.scope.variables[variable].mutable && !is_first && self.region.is_some() {
                     self.immutable(name, extent);
                 }
-                let value = if place.address.is_empty() {
+                let value = if is_whole {
                     self.same_type(operand, self.scope.variables[variable].witness);
                     operand.value
                 } else {
-                    let array = Operand { value: self.read(name, variable), location };
-                    let operands: Vec<_> = [array].into_iter().chain(operands()).collect();
-                    self.assign(Operator::Insert, &operands, location).value
+                    let whole = Operand { value: self.read(name, variable), location };
+                    self.replaced(whole, &place.fields, &place.address, operand).value
                 };
                 self.name(value, self.scope.variables[variable].name);
                 self.scope.states[variable] = State::Set(value);
@@ -273,7 +340,11 @@ impl Lowerer<'_> {
     pub(super) fn assign_to(&mut self, target: &Expr, operand: Operand) {
         match ungroup(target) {
             Expr::Infer(_) => {}
-            Expr::Tuple(_) if self.is_mistake(operand.value) => {}
+            Expr::Tuple(tuple) => {
+                for (target, field) in tuple.elems.iter().zip(self.tuple_fields(operand, tuple.elems.len())) {
+                    self.assign_to(target, field);
+                }
+            }
             Expr::Array(array) => {
                 for (target, element) in array.elems.iter().zip(self.elements(operand, array.elems.len())) {
                     self.assign_to(target, element);

@@ -38,6 +38,20 @@ pub struct Shared {
 }
 
 impl Shared {
+    /// `None` if it cannot be written, and must be.
+    pub fn lend(self, mutable: bool) -> Option<Shared> {
+        (self.mutable || !mutable).then_some(Shared { mutable, ..self })
+    }
+
+    /// The name, element and numbers of its type, as a function's parameter has it.
+    pub fn written_type(&self, declarations: &Declarations) -> (&'static str, Scalar, Vec<Static>) {
+        let (ty, shape) = (&declarations.lds[self.view.lds].ty, self.view.shape.to_vec());
+        match (ty, self.slot) {
+            (Type::Array(ring), None) => ("LdsRing", ty.scalar(), [shape, vec![ring.1.clone()]].concat()),
+            _ => ("LdsTile", ty.scalar(), shape),
+        }
+    }
+
     pub fn owned(&self) -> Option<Lds> {
         self.is_owner.then_some(self.view.lds)
     }
@@ -185,7 +199,7 @@ impl Lowerer<'_> {
         self.generics(call.into(), [])?;
         if count > 0 && !mutable {
             let owner = &self.graph.declarations.lds[view.lds].name;
-            self.error(&*call.receiver, format!("cannot write to `{owner}`, which is not declared `mut`"));
+            self.error(&*call.receiver, format!("cannot write to `{owner}`, which is not `mut` here"));
         }
         let mut operands = vec![slot];
         operands.extend(piece.unwrap_or_else(|| [self.number(0, location); 2]));

@@ -12,19 +12,23 @@ const DEFAULT_WORKGROUP: u32 = 256;
 
 impl Lowerer<'_> {
     /// Returns the arguments' names.
-    pub(super) fn signature(&mut self, function: &ItemFn, options: &Options) -> Vec<Option<Ident>> {
+    pub(super) fn signature(
+        &mut self,
+        function: &ItemFn,
+        types: &[Scalar],
+        options: &Options,
+    ) -> Vec<Option<Ident>> {
         let signature = &function.sig;
         Annotations::parse(&function.attrs, Site::Function, self.spans);
         self.refuse_extras(signature);
+        let mut types = types.iter();
         for parameter in &signature.generics.params {
             match parameter {
                 GenericParam::Const(parameter) => self.parameter(parameter),
                 GenericParam::Lifetime(_) => {}
                 GenericParam::Type(parameter) => {
-                    let message =
-                        "a kernel has no type parameters; make one for each type with `macro_rules!`";
-                    self.error(&parameter.ident, message);
-                    self.unknown_names.insert(name_of(&parameter.ident));
+                    self.scope
+                        .bind(&parameter.ident, Binding::Type(types.next().map_or(MISTAKE, |&ty| ty.into())));
                 }
             }
         }
@@ -71,7 +75,7 @@ impl Lowerer<'_> {
 
     /// Whether the name is new among the parameters and arguments.
     fn is_fresh(&mut self, ident: &Ident) -> bool {
-        let taken = self.scope.peek(&name_of(ident)).is_some();
+        let taken = !self.declared.insert(name_of(ident));
         if taken {
             self.error(ident, format!("`{ident}` is declared twice"));
         }
@@ -97,7 +101,7 @@ impl Lowerer<'_> {
             }
             _ => self.fixed(default),
         });
-        let data = ParameterData { name: name.clone(), ty, default, location };
+        let data = ParameterData { name: name.clone(), ty, default, given: Given::ByUser, location };
         let index = self.graph.declarations.parameters.push(data);
         let value = self.input(Input::Parameter(index), ty, location);
         self.scope
@@ -121,6 +125,10 @@ impl Lowerer<'_> {
             }
             syn::Type::Infer(_) => "an argument needs its type written out",
             _ => match self.ty(ty) {
+                Type::Record(_) => "a tuple or a struct cannot be an argument; pass its fields one by one",
+                Type::Array(_) => {
+                    "an array cannot be passed by value; pass a slice, or its elements one by one"
+                }
                 Type::Prng => "a `Prng` cannot be an argument; pass a `u32` seed",
                 Type::Tile(_) => "a tile cannot be an argument; pass a `&Matrix<T>`, and load from it",
                 ty => return ArgumentKind::Value(ty),

@@ -1,15 +1,13 @@
 //! Lowers blocks, `let` and `const`, and applies the annotations on statements.
 
-use super::types::{significant, ungroup_type};
+use super::types::significant;
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, call, ungroup};
-use crate::attrs::{Annotations, Site};
+
 use crate::hoist::attributes;
 use crate::scope::{Binding, Mark, State, Variable, name_of};
 use crate::spans::Extent;
 use syn::visit::Visit;
-use syn::{
-    Block, Expr, ExprTuple, GenericArgument, Item, Local, Pat, PatIdent, PatTuple, PathArguments, Stmt,
-};
+use syn::{Block, Expr, GenericArgument, Local, Pat, PatIdent, PathArguments, Stmt};
 use wavesmith_runtime::graph::*;
 
 impl Lowerer<'_> {
@@ -43,11 +41,18 @@ impl Lowerer<'_> {
     /// Begins a block's scope with its items, which are visible throughout it.
     pub(super) fn open_block(&mut self, block: &Block) -> Mark {
         let mark = self.scope.open();
-        for statement in &block.stmts {
-            if let Stmt::Item(item) = statement {
-                self.item(item);
-            }
+        let items = block
+            .stmts
+            .iter()
+            .filter_map(|statement| if let Stmt::Item(item) = statement { Some(item) } else { None });
+        for item in items.clone().filter(|item| crate::items::name(item).is_none()) {
+            self.error(
+                Extent::of(item),
+                "the items allowed in a kernel are `const`, `fn`, `type` and `struct`",
+            );
         }
+        let names = items.clone().filter_map(crate::items::name);
+        self.declare_items(&crate::items::needed(items, quote::quote!(#(#names)*)));
         mark
     }
 
@@ -73,30 +78,13 @@ impl Lowerer<'_> {
 
     /// An expression's value; `None` if it has none.
     pub(super) fn expression(&mut self, expr: &Expr) -> Option<Operand> {
-        match attributes(expr) {
+        self.depth += 1;
+        let value = match attributes(expr) {
             [] => self.unannotated(expr),
             attributes => self.annotated(attributes, expr),
-        }
-    }
-
-    fn item(&mut self, item: &Item) {
-        let Item::Const(item) = item else {
-            let message = match item {
-                Item::Fn(function) => {
-                    self.unknown_names.insert(name_of(&function.sig.ident));
-                    "a kernel cannot define or call functions; write the body where it is used"
-                }
-                _ => "the only item allowed in a kernel is `const`",
-            };
-            self.error(Extent::of(item), message);
-            return;
         };
-        Annotations::parse(&item.attrs, Site::Function, self.spans);
-        let (ty, operand) = (self.ty(&item.ty), self.operand(&item.expr));
-        let is_length = matches!(ty, Type::Scalar(scalar) if scalar.is_integer());
-        let fixed = self.try_fixed(&item.expr).ok().filter(|_| is_length);
-        self.ascribe(operand, ty);
-        self.scope.bind(&item.ident, Binding::Constant(operand.value, fixed));
+        self.depth -= 1;
+        value
     }
 
     fn local(&mut self, local: &Local) {
@@ -133,31 +121,17 @@ impl Lowerer<'_> {
             && self.names_slice(&borrow.expr)
         {
             self.bind_subslice(name, &borrow.expr, borrow.mutability.is_some());
-        } else if let (Pat::Tuple(names), Expr::Tuple(values)) = (pattern, ungroup(&init.expr)) {
-            self.several(pattern, names, values, ty);
+        } else if let (Pat::Tuple(names), None, Expr::Tuple(values)) = (pattern, ty, ungroup(&init.expr))
+            && names.elems.len() == values.elems.len()
+        {
+            // Without a tuple between them, each name has the very value, so a pointer keeps its own cache policy.
+            let operands: Vec<_> = values.elems.iter().map(|value| self.operand(value)).collect();
+            names.elems.iter().zip(operands).for_each(|(name, operand)| self.bind(name, Some(operand), None));
         } else if let (Pat::Wild(_), None) = (pattern, ty) {
             self.expression(&init.expr);
         } else {
             let (operand, ty) = (self.operand(&init.expr), ty.map(|ty| self.ty(ty)));
             self.bind(pattern, Some(operand), ty);
-        }
-    }
-
-    /// `let (a, b) = (x, y);`, which needs no tuple to exist.
-    fn several(&mut self, pattern: &Pat, names: &PatTuple, values: &ExprTuple, ty: Option<&syn::Type>) {
-        let count = names.elems.len();
-        let types: Vec<_> = match ty.map(ungroup_type) {
-            None => vec![None; count],
-            Some(syn::Type::Tuple(types)) => types.elems.iter().map(|ty| Some(self.ty(ty))).collect(),
-            Some(_) => Vec::new(),
-        };
-        if values.elems.len() != count || types.len() != count {
-            return self
-                .refuse_pattern(pattern, "there must be one value, and one type or none, for each name");
-        }
-        let operands: Vec<_> = values.elems.iter().map(|value| self.operand(value)).collect();
-        for ((name, operand), ty) in names.elems.iter().zip(operands).zip(types) {
-            self.bind(name, Some(operand), ty);
         }
     }
 
@@ -202,10 +176,25 @@ impl Lowerer<'_> {
                     self.bind(pattern, Some(element), None);
                 }
             }
-            (Pat::Tuple(_), _) => {
-                self.refuse_pattern(pattern, "kernels have no tuples, but for `let (a, b) = (x, y);`")
+            (Pat::Tuple(tuple), Some(whole)) if !tuple.elems.iter().any(|e| matches!(e, Pat::Rest(_))) => {
+                ty.into_iter().for_each(|ty| self.ascribe(whole, ty));
+                for (pattern, field) in tuple.elems.iter().zip(self.tuple_fields(whole, tuple.elems.len())) {
+                    self.bind(pattern, Some(field), None);
+                }
             }
-            _ => self.refuse_pattern(pattern, "a pattern is a name, `_`, or a whole array such as `[a, b]`"),
+            (Pat::Struct(structure), Some(whole)) => {
+                ty.into_iter().for_each(|ty| self.ascribe(whole, ty));
+                match self.struct_fields(structure, whole) {
+                    Ok(fields) => {
+                        fields.into_iter().for_each(|(pattern, field)| self.bind(pattern, Some(field), None))
+                    }
+                    Err(_) => self.excuse_names(pattern),
+                }
+            }
+            _ => self.refuse_pattern(
+                pattern,
+                "a pattern is a name, `_`, or a whole array, tuple or struct such as `(a, b)`",
+            ),
         }
     }
 
@@ -225,7 +214,11 @@ impl Lowerer<'_> {
             Some(value) if !mutable => self.scope.bind(&pattern.ident, Binding::Value(value)),
             _ => {
                 let state = value.map_or(State::Unset, State::Set);
-                self.scope.declare(&pattern.ident, Variable { name, mutable, witness }, state);
+                self.scope.declare(
+                    &pattern.ident,
+                    Variable { name, mutable, is_reference: false, witness },
+                    state,
+                );
             }
         }
     }

@@ -55,7 +55,7 @@ impl Lowerer<'_> {
         self.scope.bind(&name.ident, binding);
     }
 
-    fn is_writable(&self, subslice: &Subslice) -> bool {
+    pub(super) fn is_writable(&self, subslice: &Subslice) -> bool {
         subslice.mutable && !self.graph.declarations.is_read_only(subslice.memory)
     }
 

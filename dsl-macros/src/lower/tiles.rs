@@ -1,7 +1,8 @@
 //! Lowers what is done with tiles in registers: their types, methods and products.
 
 use super::matrices::Strided;
-use super::{Lowered, Lowerer, MISTAKE, Operand, UNKNOWN, ungroup};
+use super::{Lowered, Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, ungroup};
+use crate::scope::{Binding, name_of};
 
 use crate::spans::Extent;
 use crate::suggest;
@@ -45,7 +46,7 @@ const METHODS: &[(&str, Method, usize)] = {
     ]
 };
 
-const ANY_SHAPE: [Static; 2] = [Static::Unknown, Static::Unknown];
+const ANY_SHAPE: [Static; 2] = [Static::Unknown(None), Static::Unknown(None)];
 
 pub fn method_names<'a>() -> impl Iterator<Item = &'a str> {
     METHODS.iter().map(|row| row.0)
@@ -99,7 +100,7 @@ impl Lowerer<'_> {
     }
 
     /// A generic argument as the expression that it is, which Rust's grammar may have taken for a type.
-    fn generic_expression(&mut self, argument: &GenericArgument) -> Result<Expr, Value> {
+    pub(super) fn generic_expression(&mut self, argument: &GenericArgument) -> Result<Expr, Value> {
         syn::parse2(argument.to_token_stream())
             .map_err(|_| self.error(Extent::of(argument), "expected a number"))
     }
@@ -110,9 +111,15 @@ impl Lowerer<'_> {
     }
 
     fn side(&mut self, argument: &GenericArgument) -> Result<Static, Value> {
-        match ungroup(&self.generic_expression(argument)?) {
-            Expr::Infer(_) => Ok(Static::Unknown),
-            _ => self.generic_number(argument),
+        let expr = self.generic_expression(argument)?;
+        self.side_expression(&expr)
+    }
+
+    pub(super) fn side_expression(&mut self, expr: &Expr) -> Result<Static, Value> {
+        match (ungroup(expr), as_ident(expr).and_then(|name| self.scope.peek(&name_of(name)))) {
+            (Expr::Infer(_), _) => Ok(Static::Unknown(None)),
+            (_, Some(&Binding::Side(number))) => Ok(Static::Unknown(Some(number))),
+            _ => self.fixed(expr).ok_or_else(|| self.mistake()),
         }
     }
 
@@ -120,7 +127,7 @@ impl Lowerer<'_> {
     fn generic_element(&mut self, argument: &GenericArgument) -> Result<Type, Value> {
         match if let GenericArgument::Type(ty) = argument { Some(self.ty(ty)) } else { None } {
             Some(MISTAKE) => Err(self.mistake()),
-            Some(ty @ (Type::Scalar(_) | UNKNOWN)) => Ok(ty),
+            Some(ty @ (Type::Scalar(_) | Type::Unknown(_))) => Ok(ty),
             _ => Err(self.error(Extent::of(argument), "a tile's elements are numbers or `bool`s")),
         }
     }

@@ -25,6 +25,13 @@ pub fn scalar_named(name: &str) -> Option<Scalar> {
     Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)
 }
 
+/// The scalar that a type names outright.
+pub fn scalar_type(ty: &syn::Type) -> Option<Scalar> {
+    let syn::Type::Path(path) = ungroup_type(ty) else { return None };
+    let [segment] = significant(&path.path)[..] else { return None };
+    scalar_named(&name_of(&segment.ident))
+}
+
 /// The segments of a path, less the crates and modules that the language's own names can come through.
 pub fn significant(path: &syn::Path) -> Vec<&PathSegment> {
     let modules = ["std", "core", "primitive", "half", "wavesmith", "prelude", "sync", "atomic", "mem"];
@@ -38,6 +45,7 @@ pub fn unknown_type(name: &str) -> String {
     match name {
         "usize" => "kernels have no `usize`: indexes and lengths are `u32`".into(),
         "isize" => "kernels have no `isize`; write `i32` or `i64`".into(),
+        "LdsTile" | "LdsRing" => format!("an `{name}` is lent to a function by reference"),
         "Tensor" => "a tensor is an argument, passed by reference: write `&Tensor<T, RANK>`".into(),
         "Matrix" => {
             "a matrix is an argument, passed by reference: write `&Matrix<T>` or `&mut Matrix<T>`".into()
@@ -61,12 +69,36 @@ fn size(number: &Static) -> usize {
 type NotFixed = Option<(Extent, String)>;
 
 impl Lowerer<'_> {
+    /// A scalar, an alias, a struct or a type parameter.
+    pub(super) fn type_named(&self, name: &str) -> Option<Type> {
+        match self.scope.peek(name) {
+            Some(Binding::Type(ty)) => Some(ty.clone()),
+            _ => scalar_named(name).map(Type::from),
+        }
+    }
+
+    pub(super) fn needs_turbofish(&mut self, name: &syn::Ident) -> Value {
+        self.error(
+            name,
+            format!(
+                "`{name}` is needed here before it can be inferred; give it in the call, as in `f::<..>(..)`"
+            ),
+        )
+    }
+
     pub(super) fn ty(&mut self, ty: &syn::Type) -> Type {
         let problem = match ungroup_type(ty) {
             syn::Type::Infer(_) => return UNKNOWN,
             syn::Type::Array(array) => {
                 return match (self.ty(&array.elem), self.fixed(&array.len)) {
                     (MISTAKE, _) | (_, None) => MISTAKE,
+                    (Type::Record(_), _) => {
+                        self.error(
+                            Extent::of(ty),
+                            "an array cannot hold tuples or structs; keep an array in each field",
+                        );
+                        MISTAKE
+                    }
                     (element, Some(length)) => Type::array(element, length),
                 };
             }
@@ -78,8 +110,8 @@ impl Lowerer<'_> {
                 let segments = significant(&path.path);
                 let name =
                     segments.iter().map(|segment| name_of(&segment.ident)).collect::<Vec<_>>().join("::");
-                match scalar_named(&name) {
-                    Some(scalar) if segments[0].arguments.is_none() => return scalar.into(),
+                match self.type_named(&name) {
+                    Some(ty) if segments[0].arguments.is_none() => return ty,
                     _ if let ([segment], Some(spread)) =
                         (&segments[..], spread_named(&segments[0].ident)) =>
                     {
@@ -93,8 +125,13 @@ impl Lowerer<'_> {
             syn::Type::Reference(_) | syn::Type::Slice(_) => {
                 "only an argument can be a slice or a reference".into()
             }
-            syn::Type::Tuple(_) => "kernels have no tuples; use an array, or separate variables".into(),
-            _ => "a kernel's types are numbers, `bool`, arrays, tiles and raw pointers".into(),
+            syn::Type::Tuple(tuple) if !tuple.elems.is_empty() => {
+                let record = super::records::tuple(tuple.elems.iter().map(|field| self.ty(field)));
+                return self.record_type(record, Extent::of(ty));
+            }
+            _ => {
+                "a kernel's types are numbers, `bool`, arrays, tiles, tuples, structs and raw pointers".into()
+            }
         };
         self.error(Extent::of(ty), problem);
         MISTAKE
@@ -114,6 +151,12 @@ impl Lowerer<'_> {
             Type::Scalar(scalar) if scalar.is_small_float() && scalar.bits() < 8 => {
                 "floats of 4 and 6 bits are packed, so in memory they are only in a `Matrix` or an LDS tile"
             }
+            Type::Record(_) => {
+                "memory cannot hold tuples or structs; use an array, or a slice for each field"
+            }
+            Type::Unknown(TypeClass::Shared(_)) => {
+                "a type in memory cannot be inferred; give it in the call, as in `f::<..>(..)`"
+            }
             Type::Unknown(TypeClass::Any) => "a type in memory must be written out",
             _ => return ty,
         };
@@ -131,7 +174,7 @@ impl Lowerer<'_> {
         self.try_fixed(expr).map_err(|why| why.map(|(extent, message)| self.error(extent, message))).ok()
     }
 
-    pub(super) fn try_fixed(&self, expr: &Expr) -> Result<Static, NotFixed> {
+    pub(super) fn try_fixed(&mut self, expr: &Expr) -> Result<Static, NotFixed> {
         let refuse = |message: &str| Err(Some((expr.into(), message.to_owned())));
         let not_fixed = || {
             refuse(
@@ -151,10 +194,14 @@ impl Lowerer<'_> {
                 let [Stmt::Expr(inner, None)] = &block.block.stmts[..] else { return not_fixed() };
                 return self.try_fixed(inner);
             }
+            Expr::Path(path) if self.is_outer_constant(path) => return Ok(self.imported_count(path)),
             Expr::Path(_) => {
                 let Some(name) = as_ident(expr).map(name_of) else { return not_fixed() };
                 return match self.scope.peek(&name) {
                     Some(Binding::Constant(_, Some(number))) => Ok(number.clone()),
+                    Some(Binding::Side(_)) => refuse(&format!(
+                        "`{name}` is needed here before it can be inferred; give it in the call, as in `f::<..>(..)`"
+                    )),
                     Some(_) => not_fixed(),
                     None if name == "WAVE_SIZE" => Ok(Static::WaveSize),
                     None if self.unknown_names.contains(&name) => Err(None),
@@ -183,7 +230,12 @@ impl Lowerer<'_> {
                 };
                 (op, &*call.receiver, &call.args[0])
             }
-            Expr::Cast(cast) if is_length_type(&cast.ty) => return self.try_fixed(&cast.expr),
+            Expr::Cast(cast) if is_length_type(&cast.ty) => {
+                let import = self.imported_cast(cast, Scalar::U32, true);
+                return import
+                    .map(|import| Ok(self.count_of(import)))
+                    .unwrap_or_else(|| self.try_fixed(&cast.expr));
+            }
             _ => return not_fixed(),
         };
         match (self.try_fixed(a)?, self.try_fixed(b)?) {
@@ -202,7 +254,7 @@ impl Lowerer<'_> {
     pub(super) fn fixed_value(&mut self, number: &Static, location: Location) -> Operand {
         let value = match number {
             Static::Number(number) => self.constant(Scalar::U32, (*number).into(), location),
-            Static::Unknown => unreachable!("a number that is written out is known"),
+            Static::Unknown(_) => unreachable!("a number that is written out is known"),
             Static::WaveSize => self.input(Input::WaveSize, Scalar::U32, location),
             Static::Parameter(parameter, _) => {
                 let operand = Operand { value: self.inputs[&Input::Parameter(*parameter)], location };

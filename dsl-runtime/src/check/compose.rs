@@ -8,8 +8,8 @@ use crate::graph::Comparison::{Eq, Gt, Le, Lt};
 use crate::graph::*;
 use cranelift_entity::EntitySet;
 
-/// `undecided` are the `SameType` and `Divides` nodes to keep.
-pub fn replace_surface(graph: &mut Graph, undecided: &EntitySet<Node>) {
+/// `decided` are the demands on types that have been met for all parameters, and are taken out.
+pub fn replace_surface(graph: &mut Graph, decided: &EntitySet<Node>) {
     let mut pending = vec![graph.body()];
     while let Some(region) = pending.pop() {
         let old = std::mem::take(&mut graph.regions[region].nodes);
@@ -20,10 +20,8 @@ pub fn replace_surface(graph: &mut Graph, undecided: &EntitySet<Node>) {
             let gives_tile =
                 data.results.first().is_some_and(|&result| graph.values[result].ty.as_tile().is_some());
             match data.operation {
-                Operation::Surface(Surface::SameType | Surface::Divides) if undecided.contains(node) => {}
-                Operation::Surface(
-                    Surface::SameType | Surface::SameElement | Surface::Rows | Surface::Divides,
-                ) => continue,
+                Operation::Surface(_) if decided.contains(node) => continue,
+                Operation::Surface(_) if data.results.is_empty() => {}
                 Operation::Surface(Surface::Splat | Surface::Broadcast) => {
                     graph.nodes[node].operation = Operation::Tile(Box::new(TileOp::Broadcast));
                 }
@@ -176,6 +174,10 @@ impl Composer<'_> {
         match surface {
             Surface::SameType
             | Surface::SameElement
+            | Surface::SameSize
+            | Surface::Record
+            | Surface::Field(_)
+            | Surface::WithField(_)
             | Surface::Rows
             | Surface::Divides
             | Surface::Splat

@@ -2,10 +2,11 @@
 //!
 //! [`check`] takes a graph whose structure is sound (operand counts, visibility, exits) and whose types may be
 //! partly unknown. It reports every mistake that does not depend on a parameter's value, one to a location. If
-//! there is none, the graph is left with known types, no literals, no surface operations and no implicit
+//! there is none, the graph is left with known types, no literals, no records, no surface operations and no implicit
 //! broadcasts, and checking it again changes nothing.
 
 mod compose;
+mod flatten;
 mod infer;
 mod limits;
 mod literal;
@@ -37,9 +38,17 @@ pub fn check_located(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diag
     errors.extend(literal::make_constants(graph));
     errors.extend(limits::check_settings(graph));
     errors.extend(shapes::check_shapes(graph));
-    errors.extend(uniformity::check_barriers(graph));
+    // Each field of a record is uniform or not by itself, so barriers cannot be judged while there are records.
+    let mut is_flat = !flatten::has_records(graph);
+    if !is_flat && errors.is_empty() && inferred.complete {
+        flatten::flatten(graph);
+        is_flat = true;
+    }
+    if is_flat {
+        errors.extend(uniformity::check_barriers(graph));
+    }
     if errors.is_empty() && inferred.complete {
-        compose::replace_surface(graph, &inferred.undecided);
+        compose::replace_surface(graph, &inferred.decided);
     }
     let mut seen = FxHashSet::default();
     errors.retain(|error| seen.insert(error.location));

@@ -51,7 +51,7 @@ impl Domain {
         match class {
             TypeClass::Integer => members.any(Scalar::is_integer),
             TypeClass::Float => members.any(Scalar::is_float),
-            TypeClass::Any | TypeClass::Error => true,
+            TypeClass::Any | TypeClass::Shared(_) | TypeClass::Error => true,
         }
     }
 
@@ -187,7 +187,8 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
     use {Domain::*, Surface::*};
     let of = Signature::of;
     Some(match surface {
-        SameType | SameElement | Rows | Divides | Splat | Broadcast | Select => return None,
+        SameType | SameElement | SameSize | Record | Field(_) | WithField(_) | Rows | Divides | Splat
+        | Broadcast | Select => return None,
         Cast => of("cast", Scalar).giving(Relation::Given),
         Negate => of("-", SignedNumber),
         From => of("from", Scalar).giving(Relation::Given),

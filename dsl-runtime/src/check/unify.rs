@@ -3,7 +3,9 @@
 //! Two arrays, or sides of tiles, that unify stay distinct terms. Lengths that wait for parameters are thus never merged, and are
 //! compared again once they are numbers.
 
-use crate::graph::{Scalar, Spread, Static, Type, TypeClass};
+use crate::graph::{Record, Scalar, Spread, Static, Type, TypeClass};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 /// An index into [`Terms`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +32,7 @@ pub enum Shape {
         mutable: bool,
     },
     Tile(Term, Frame),
+    Record(Rc<Record<Term>>),
     Prng,
     /// How many rows or columns a tile has.
     Side(Static),
@@ -65,11 +68,13 @@ impl Agreement {
 pub struct Terms {
     /// Each term's parent in the union-find forest, and the shape that counts at a root.
     terms: Vec<(Term, Shape)>,
+    /// The unknown types and sides that have numbers.
+    shared: FxHashMap<u32, Term>,
 }
 
 impl Terms {
     pub fn new() -> Self {
-        let mut terms = Terms { terms: Vec::new() };
+        let mut terms = Terms { terms: Vec::new(), shared: FxHashMap::default() };
         for scalar in Scalar::ALL {
             terms.add(Shape::Scalar(scalar));
         }
@@ -83,17 +88,24 @@ impl Terms {
         term
     }
 
+    fn variable(&mut self, number: Option<u32>) -> Term {
+        let fresh = self.add(Shape::Unknown(TypeClass::Any));
+        number.map_or(fresh, |number| *self.shared.entry(number).or_insert(fresh))
+    }
+
     pub fn import(&mut self, ty: &Type) -> Term {
         let shape = match ty {
             Type::Scalar(scalar) => return (*scalar).into(),
             Type::Unknown(TypeClass::Error) => return Term::ERROR,
             Type::Tile(tile) => {
                 let sides = tile.shape.clone().map(|side| match side {
-                    Static::Unknown => self.add(Shape::Unknown(TypeClass::Any)),
+                    Static::Unknown(number) => self.variable(number),
                     side => self.add(Shape::Side(side)),
                 });
                 Shape::Tile(self.import(&tile.element), Frame { sides, spread: tile.spread })
             }
+            &Type::Unknown(TypeClass::Shared(number)) => return self.variable(Some(number)),
+            Type::Record(record) => Shape::Record(Rc::new(record.map(|ty| self.import(ty)))),
             Type::Unknown(class) => Shape::Unknown(*class),
             Type::Prng => Shape::Prng,
             Type::Array(array) => Shape::Array(self.import(&array.0), array.1.clone()),
@@ -109,6 +121,7 @@ impl Terms {
             Shape::Unknown(class) => Type::Unknown(class),
             Shape::Scalar(scalar) => Type::Scalar(scalar),
             Shape::Prng => Type::Prng,
+            Shape::Record(record) => Type::Record(Box::new(record.map(|&field| self.export(field)))),
             Shape::Array(element, length) => Type::array(self.export(element), length),
             Shape::Pointer { element, mutable } => {
                 Type::Pointer { element: Box::new(self.export(element)), mutable }
@@ -124,7 +137,7 @@ impl Terms {
     pub fn length(&mut self, side: Term) -> Static {
         match self.shape(side) {
             Shape::Side(length) => length,
-            _ => Static::Unknown,
+            _ => Static::Unknown(None),
         }
     }
 
@@ -136,6 +149,7 @@ impl Terms {
             Shape::Tile(element, Frame { sides: [rows, columns], .. }) => {
                 [element, rows, columns].into_iter().find_map(|part| self.open_part(part))
             }
+            Shape::Record(record) => record.fields.iter().find_map(|&(_, field)| self.open_part(field)),
             Shape::Scalar(_) | Shape::Prng | Shape::Side(_) => None,
         }
     }
@@ -177,8 +191,14 @@ impl Terms {
         };
     }
 
+    fn contains(&mut self, whole: Term, variable: Term) -> bool {
+        let (inner, _) = self.innermost(whole);
+        inner == variable
+            || matches!(self.shape(inner), Shape::Record(record) if record.fields.iter().any(|&(_, field)| self.contains(field, variable)))
+    }
+
     fn link(&mut self, variable: Term, to: Term) -> Agreement {
-        if self.innermost(to).0 == variable {
+        if self.contains(to, variable) {
             return Agreement::Different;
         }
         self.terms[variable.0 as usize].0 = to;
@@ -204,6 +224,10 @@ impl Terms {
             (other, Shape::Unknown(class)) if admits(class, &other) => self.link(b, a),
             (Shape::Unknown(Error), _) | (_, Shape::Unknown(Error)) => Agreement::Same,
             (Shape::Array(a, m), Shape::Array(b, n)) => self.unify(a, b).max(Agreement::of_lengths(&m, &n)),
+            (Shape::Record(a), Shape::Record(b)) if a.map(|_| ()) == b.map(|_| ()) => {
+                let pairs = a.fields.iter().zip(&b.fields);
+                pairs.fold(Agreement::Same, |so_far, (a, b)| so_far.max(self.unify(a.1, b.1)))
+            }
             (Shape::Prng, Shape::Prng) => Agreement::Same,
             (Shape::Side(m), Shape::Side(n)) => Agreement::of_lengths(&m, &n),
             (Shape::Tile(a, m), Shape::Tile(b, n)) if m.spread == n.spread => {

@@ -32,7 +32,7 @@ pub use tile::{
     Base, Contraction, Dim, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape, Route, SCALE_BLOCK, Spread,
     TileCopy, TileOp, TileType, VIEW_OPERANDS,
 };
-pub use types::{Scalar, Type, TypeClass};
+pub use types::{MAX_FIELDS, Record, Scalar, Type, TypeClass};
 pub use verify::verify;
 pub use view::{OperationKind, RegisterClass, View};
 
@@ -121,7 +121,19 @@ pub struct ParameterData {
     pub ty: Scalar,
     /// May use `WAVE_SIZE` and earlier parameters.
     pub default: Option<Static>,
+    pub given: Given,
     pub location: Location,
+}
+
+/// Where a parameter's value comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Given {
+    /// The options, or else its default.
+    ByUser,
+    /// A constant of the Rust around the kernel: its number if it is a count, and else its bits. The macro leaves 0.
+    Outside(i128),
+    /// It is true on the targets of these names.
+    Targets(Vec<Box<str>>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

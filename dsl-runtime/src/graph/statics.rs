@@ -8,8 +8,8 @@ use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Static {
-    /// A tile's side that is left to inference. A checked graph has none.
-    Unknown,
+    /// A tile's side that is left to inference. Those with one number are the same. A checked graph has none.
+    Unknown(Option<u32>),
     Number(u32),
     /// The name is for printing.
     Parameter(Parameter, Box<str>),
@@ -67,7 +67,7 @@ impl Static {
 impl fmt::Display for Static {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (op, (a, b)) = match self {
-            Static::Unknown => return f.write_str("_"),
+            Static::Unknown(_) => return f.write_str("_"),
             Static::Number(number) => return number.fmt(f),
             Static::Parameter(_, name) => return name.fmt(f),
             Static::WaveSize => return f.write_str("WAVE_SIZE"),

@@ -1,8 +1,9 @@
 //! The part of the language that has no [`Operator`](super::Operator), or needs types to choose one.
 //!
 //! Only the macro makes these operations, and `check` replaces them. Those that may outlive it are a
-//! [`Surface::SameType`] or a [`Surface::Divides`] between lengths that wait for parameters.
+//! [`Surface::SameType`], [`Surface::SameSize`] or [`Surface::Divides`] between lengths that wait for parameters.
 
+use super::Text;
 use serde::{Deserialize, Serialize};
 
 /// Unless it says otherwise, each is the Rust method of its name, with the receiver as its first operand.
@@ -16,6 +17,13 @@ pub enum Surface {
     Divides,
     /// No result. The operand is an R x 1 tile of `u32`, as the rows of a gather or a scatter are.
     Rows,
+    /// No result. The operands are there for their types alone: tiles whose rows are two sizes that must be equal.
+    SameSize,
+    /// A tuple or a struct of the result's type, from its fields in order.
+    Record,
+    Field(Text),
+    /// Operands: a record, and a new value for that field.
+    WithField(Text),
     /// A scalar in every element of the result's type.
     Splat,
     /// To the sides in the result's type.

@@ -4,16 +4,17 @@
 //! the graph is ready to be checked again, now that its lengths and settings can be compared.
 
 use crate::graph::*;
+use crate::target::Target;
 use cranelift_entity::PrimaryMap;
 
 struct Bindings {
     parameters: PrimaryMap<Parameter, i128>,
-    wave_size: u32,
+    target: Target,
     errors: Vec<Diagnostic>,
 }
 
-pub fn specialise(graph: &mut Graph, wave_size: u32, given: &[(String, i128)]) -> Vec<Diagnostic> {
-    let mut bindings = Bindings { parameters: PrimaryMap::new(), wave_size, errors: Vec::new() };
+pub fn specialise(graph: &mut Graph, target: Target, given: &[(String, i128)]) -> Vec<Diagnostic> {
+    let mut bindings = Bindings { parameters: PrimaryMap::new(), target, errors: Vec::new() };
     bindings.bind(&graph.declarations, given);
     if bindings.errors.is_empty() {
         bindings.declarations(&mut graph.declarations);
@@ -28,15 +29,20 @@ pub fn specialise(graph: &mut Graph, wave_size: u32, given: &[(String, i128)]) -
 
 impl Bindings {
     fn bind(&mut self, declarations: &Declarations, given: &[(String, i128)]) {
-        let names: Vec<&str> = declarations.parameters.values().map(|parameter| &*parameter.name).collect();
+        let own = declarations.parameters.values().filter(|parameter| parameter.given == Given::ByUser);
+        let names: Vec<&str> = own.map(|parameter| &*parameter.name).collect();
         for (name, _) in given.iter().filter(|(name, _)| !names.contains(&&**name)) {
             let known =
                 if names.is_empty() { "it has none".into() } else { format!("it has {}", names.join(", ")) };
             let message = format!("`{}` has no parameter {name:?}; {known}", declarations.name);
             self.errors.push(Diagnostic::new(declarations.location, message));
         }
-        for ParameterData { name, ty, default, location } in declarations.parameters.values() {
+        for ParameterData { name, ty, default, given: source, location } in declarations.parameters.values() {
             let value = match (given.iter().rfind(|(other, _)| other == name), default) {
+                _ if let Given::Outside(value) = source => *value,
+                _ if let Given::Targets(names) = source => {
+                    names.iter().any(|name| **name == *self.target.name()).into()
+                }
                 (Some(&(_, value)), _) => value,
                 (None, Some(default)) => self.evaluate(default, *location).into(),
                 (None, None) => {
@@ -55,10 +61,10 @@ impl Bindings {
 
     fn try_evaluate(&self, expression: &Static) -> Option<u32> {
         match expression {
-            Static::Unknown => None,
+            Static::Unknown(_) => None,
             Static::Number(number) => Some(*number),
             Static::Parameter(parameter, _) => u32::try_from(*self.parameters.get(*parameter)?).ok(),
-            Static::WaveSize => Some(self.wave_size),
+            Static::WaveSize => Some(self.target.wave_size()),
             Static::Binary(op, terms) => op.apply(self.try_evaluate(&terms.0)?, self.try_evaluate(&terms.1)?),
         }
     }
@@ -86,7 +92,7 @@ impl Bindings {
             }
             Type::Pointer { element, .. } => self.ty(element, location),
             Type::Tile(tile) => self.shape(&mut tile.shape, location),
-            Type::Scalar(_) | Type::Prng | Type::Unknown(_) => {}
+            Type::Scalar(_) | Type::Record(_) | Type::Prng | Type::Unknown(_) => {}
         }
     }
 
@@ -117,7 +123,7 @@ impl Bindings {
         self.ty(&mut value.ty, value.location);
         let number = match value.definition {
             Definition::Input(Input::Parameter(parameter)) => self.parameters[parameter],
-            Definition::Input(Input::WaveSize) => self.wave_size.into(),
+            Definition::Input(Input::WaveSize) => self.target.wave_size().into(),
             _ => return,
         };
         value.definition = Definition::Constant(number as u64 & value.ty.scalar().mask());

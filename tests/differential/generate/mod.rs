@@ -187,7 +187,8 @@ impl Generator {
         }
         if self.random.percent(15) {
             let (default, location) = (Some(Static::Number(self.random.below(40))), Location::default());
-            let data = ParameterData { name: "P".into(), ty: Scalar::U32, default, location };
+            let data =
+                ParameterData { name: "P".into(), ty: Scalar::U32, default, given: Given::ByUser, location };
             let parameter = self.graph.declarations.parameters.push(data);
             let value = self.input(Input::Parameter(parameter));
             self.offer_input(value);

@@ -5,6 +5,7 @@
 //! mistake gets the error type, so that one mistake gives one message.
 
 mod packed;
+mod records;
 mod tiles;
 
 use super::OperandLocations;
@@ -21,8 +22,8 @@ pub struct Inferred {
     pub errors: Vec<Diagnostic>,
     /// Whether everything that can run has a type. If not, a mistake has been reported, here or by the macro.
     pub complete: bool,
-    /// The `SameType` and `Divides` nodes whose lengths wait for parameters.
-    pub undecided: EntitySet<Node>,
+    /// The demands on types that are met whatever the parameters are.
+    pub decided: EntitySet<Node>,
 }
 
 pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
@@ -39,11 +40,11 @@ pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
         products: Vec::new(),
         in_tile: false,
         errors: Vec::new(),
-        undecided: EntitySet::new(),
+        decided: EntitySet::new(),
     };
     solver.node(graph.root);
     let complete = solver.finish();
-    let Solver { mut terms, types, errors, undecided, .. } = solver;
+    let Solver { mut terms, types, errors, decided, .. } = solver;
     let sound = complete && errors.is_empty();
     for (value, data) in &mut graph.values {
         if sound && terms.open_part(types[value]).is_some() {
@@ -54,7 +55,7 @@ pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
             data.ty = terms.export(types[value]);
         }
     }
-    Inferred { errors, complete, undecided }
+    Inferred { errors, complete, decided }
 }
 
 /// A type, and the place to blame if it is wrong.
@@ -79,7 +80,7 @@ struct Solver<'a> {
     /// Whether the types being compared may be those of a tile's elements.
     in_tile: bool,
     errors: Vec<Diagnostic>,
-    undecided: EntitySet<Node>,
+    decided: EntitySet<Node>,
 }
 
 impl Solver<'_> {
@@ -305,6 +306,8 @@ impl Solver<'_> {
         let location = self.graph.nodes[node].origin.location;
         if let Shape::Pointer { .. } = self.terms.shape(element) {
             self.error(location, "an array cannot hold pointers; keep offsets in it".into())
+        } else if let Shape::Record(_) = self.terms.shape(element) {
+            self.error(location, "an array cannot hold tuples or structs; keep an array in each field".into())
         } else if let Shape::Prng = self.terms.shape(element) {
             self.error(
                 location,
@@ -401,26 +404,19 @@ impl Solver<'_> {
             Operation::Surface(surface) if let Some(signature) = signature::of_surface(*surface) => {
                 self.mapped(node, signature)
             }
-            Operation::Surface(Surface::Rows) => return self.demand_rows(node),
+            Operation::Surface(Surface::Record) => self.record(node),
+            Operation::Surface(Surface::Field(name)) => self.field(node, *name),
+            Operation::Surface(Surface::WithField(name)) => {
+                let field = self.field(node, *name);
+                self.expect_all(node, 1, field);
+                self.operand(node, 0).term
+            }
             Operation::Surface(Surface::Splat) => self.splat(node),
             Operation::Surface(Surface::Broadcast) => self.reshape(node, "broadcast"),
             Operation::Surface(Surface::Select) => self.elementwise(node, Self::choose),
-            Operation::Surface(Surface::Divides) => {
-                let tiles = data.operands.iter().filter_map(|&value| self.graph.values[value].ty.as_tile());
-                if tiles.flat_map(|tile| &tile.shape).any(|side| side.number().is_none()) {
-                    self.undecided.insert(node);
-                }
-                return;
-            }
-            Operation::Surface(surface) => {
-                let mut found = [self.operand(node, 0)];
-                if *surface == Surface::SameElement {
-                    self.lift(&mut found);
-                }
-                match self.expect(found[0], self.operand(node, 1).term) {
-                    Agreement::Same => {}
-                    Agreement::Undecided => _ = self.undecided.insert(node),
-                    Agreement::Different => self.types[data.operands[0]] = Term::ERROR,
+            Operation::Surface(demand) => {
+                if self.demand(node, *demand) {
+                    self.decided.insert(node);
                 }
                 return;
             }
@@ -450,6 +446,32 @@ impl Solver<'_> {
         if let Some(&value) = data.results.first() {
             self.expect(Use { term: result, location }, self.types[value]);
         }
+    }
+
+    /// A node that only demands something of its operands' types. Returns whether parameters cannot change the verdict.
+    fn demand(&mut self, node: Node, demand: Surface) -> bool {
+        let (data, mut found) = (&self.graph.nodes[node], [self.operand(node, 0)]);
+        let agreement = match demand {
+            Surface::Rows => {
+                self.demand_rows(node);
+                Agreement::Same
+            }
+            Surface::Divides => {
+                let tiles = data.operands.iter().filter_map(|&value| self.graph.values[value].ty.as_tile());
+                return tiles.flat_map(|tile| &tile.shape).all(|side| side.number().is_some());
+            }
+            Surface::SameSize => self.same_size(found[0], self.operand(node, 1).term),
+            _ => {
+                if demand == Surface::SameElement {
+                    self.lift(&mut found);
+                }
+                self.expect(found[0], self.operand(node, 1).term)
+            }
+        };
+        if agreement == Agreement::Different {
+            self.types[data.operands[0]] = Term::ERROR;
+        }
+        agreement == Agreement::Same
     }
 
     fn control(&mut self, node: Node) {

@@ -130,6 +130,19 @@ impl Solver<'_> {
         operands.for_each(|operand| self.index(self.operand(node, operand)));
     }
 
+    pub(super) fn same_size(&mut self, found: Use, expected: Term) -> Agreement {
+        let agreement = self.terms.unify(found.term, expected);
+        if let (Agreement::Different, [Type::Tile(is), Type::Tile(wanted)]) =
+            (agreement, [found.term, expected].map(|term| self.terms.export(term)))
+        {
+            self.error(
+                found.location,
+                format!("the function takes a size of {} where this has {}", wanted.shape[0], is.shape[0]),
+            );
+        }
+        agreement
+    }
+
     pub(super) fn demand_rows(&mut self, node: Node) {
         let rows = self.operand(node, 0);
         if !matches!(self.terms.shape(rows.term), Shape::Tile(..) | Shape::Unknown(TypeClass::Error)) {
@@ -346,7 +359,7 @@ impl Solver<'_> {
     /// How many scales there are along that side, once it is known and if they divide it.
     fn blocks(&mut self, depth: Term) -> Option<Term> {
         let blocks = match self.terms.length(depth) {
-            Static::Unknown => return None,
+            Static::Unknown(_) => return None,
             Static::Number(depth) => {
                 Static::Number(depth.is_multiple_of(SCALE_BLOCK).then_some(depth)? / SCALE_BLOCK)
             }

@@ -1,0 +1,230 @@
+//! Declares items: constants, type aliases, structs and helper functions. Imports the constants of the Rust around a
+//! kernel, and asks about its target.
+
+use super::helpers::Helper;
+use super::types::{significant, ungroup_type};
+use super::{Lowered, Lowerer, MISTAKE, UNKNOWN, ungroup};
+use crate::attrs::{Annotations, Site, choose};
+use crate::scope::{Binding, name_of};
+use crate::spans::Extent;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use std::collections::HashSet;
+use std::rc::Rc;
+use syn::{Expr, ExprPath, Fields, Ident, Item, ItemConst, ItemStruct};
+use wavesmith_runtime::graph::*;
+use wavesmith_runtime::target::Target;
+use wavesmith_runtime::target::matrix::{Formats, multipliers};
+
+/// A constant expression that rustc evaluates. In the graph it is a parameter that users cannot set.
+pub struct Import {
+    pub expression: TokenStream,
+    pub value: Value,
+    /// Whether it is a fixed number, which may have any integer type. Otherwise it must have its value's.
+    pub is_count: bool,
+    pub extent: Extent,
+    parameter: Parameter,
+}
+
+/// What `target::has` can ask for.
+#[derive(Clone, Copy)]
+enum Feature {
+    Copy { tensor: bool },
+    Product(Scalar, Scalar, bool),
+}
+
+const FEATURES: [(&str, Feature); 7] = [
+    ("copy_direct", Feature::Copy { tensor: false }),
+    ("copy_tensor", Feature::Copy { tensor: true }),
+    ("mma_f32", Feature::Product(Scalar::F32, Scalar::F32, false)),
+    ("mma_f64", Feature::Product(Scalar::F64, Scalar::F64, false)),
+    ("mma_fp8", Feature::Product(Scalar::F8E4M3, Scalar::F32, false)),
+    ("mma_fp8_fnuz", Feature::Product(Scalar::F8E4M3Fnuz, Scalar::F32, false)),
+    ("mma_scaled", Feature::Product(Scalar::F4E2M1, Scalar::F32, true)),
+];
+
+impl Feature {
+    fn is_on(self, target: Target) -> bool {
+        match self {
+            Feature::Copy { tensor } => {
+                target.caps().sharing.transfers.iter().any(|&kind| (kind == TransferKind::Tensor) == tensor)
+            }
+            Feature::Product(factor, accumulator, scaled) => {
+                !multipliers(target, Formats { factors: [factor; 2], accumulator, scaled }).is_empty()
+            }
+        }
+    }
+}
+
+impl Lowerer<'_> {
+    /// Items are visible throughout their block, so they come in the order of [`crate::items::needed`].
+    pub(super) fn declare_items(&mut self, items: &[&Item]) {
+        let (surroundings, mut names) = (Rc::default(), HashSet::new());
+        for &item in items {
+            let name = crate::items::name(item).expect("only items with names are needed");
+            if !names.insert(name_of(name)) {
+                self.error(name, format!("`{name}` is declared twice"));
+            }
+            let (attributes, binding) = match item {
+                Item::Const(item) => (&item.attrs, self.constant_item(item)),
+                Item::Struct(item) => (&item.attrs, Binding::Type(self.structure(item))),
+                Item::Type(item) => {
+                    (&item.attrs, Binding::Type(self.plain(&item.generics, |this| this.ty(&item.ty))))
+                }
+                Item::Fn(item) => {
+                    self.helpers.push(Helper {
+                        function: Rc::new(item.clone()),
+                        surroundings: Rc::clone(&surroundings),
+                    });
+                    (&item.attrs, Binding::Helper(self.helpers.len() - 1))
+                }
+                _ => unreachable!("no other item has a name"),
+            };
+            Annotations::parse(attributes, Site::Function, self.spans);
+            self.scope.bind(name, binding);
+        }
+        if items.iter().any(|item| matches!(item, Item::Fn(_))) {
+            surroundings.get_or_init(|| self.scope.items());
+        }
+    }
+
+    /// The type of a constant. Rust's sizes are `usize`, so one that the host shares may be; here it is a `u32`.
+    pub(super) fn constant_type(&mut self, ty: &syn::Type) -> Type {
+        match ungroup_type(ty) {
+            syn::Type::Path(path) if path.path.is_ident("usize") => Scalar::U32.into(),
+            _ => self.ty(ty),
+        }
+    }
+
+    fn constant_item(&mut self, item: &ItemConst) -> Binding {
+        let (ty, operand) = (self.constant_type(&item.ty), self.operand(&item.expr));
+        let is_length = matches!(ty, Type::Scalar(scalar) if scalar.is_integer());
+        let fixed = is_length.then(|| self.try_fixed(&item.expr).ok()).flatten();
+        self.ascribe(operand, ty);
+        Binding::Constant(operand.value, fixed)
+    }
+
+    fn plain(&mut self, generics: &syn::Generics, lower: impl FnOnce(&mut Self) -> Type) -> Type {
+        if generics.params.is_empty() {
+            return lower(self);
+        }
+        self.error(Extent::of(generics), "only functions are generic in a kernel");
+        MISTAKE
+    }
+
+    fn structure(&mut self, item: &ItemStruct) -> Type {
+        self.plain(&item.generics, |this| {
+            let fields = match &item.fields {
+                Fields::Named(fields) if !fields.named.is_empty() => &fields.named,
+                _ => {
+                    this.error(&item.ident, "a kernel's struct has one or more fields, with names");
+                    return MISTAKE;
+                }
+            };
+            let fields = fields
+                .iter()
+                .filter_map(|field| Some((name_of(field.ident.as_ref()?).into(), this.ty(&field.ty))));
+            let record = Record { name: Some(name_of(&item.ident).into()), fields: fields.collect() };
+            this.record_type(record, (&item.ident).into())
+        })
+    }
+
+    /// Whether a path that the kernel does not know looks like a constant's.
+    pub(super) fn is_outer_constant(&self, path: &ExprPath) -> bool {
+        let segments = significant(&path.path);
+        let [first, last] =
+            [segments[0], segments[segments.len() - 1]].map(|segment| name_of(&segment.ident));
+        let is_known = self.scope.peek(&first).is_some() || self.unknown_names.contains(&first);
+        let is_ours = first == "WAVE_SIZE" || segments.len() > 1 && self.type_named(&first).is_some();
+        path.qself.is_none()
+            && !is_known
+            && !is_ours
+            && !last.contains(char::is_lowercase)
+            && last.contains(char::is_uppercase)
+    }
+
+    /// `CONSTANT as T` for one of Rust's own number types, which rustc can work out whatever the constant's type.
+    pub(super) fn imported_cast(
+        &mut self,
+        cast: &syn::ExprCast,
+        ty: Scalar,
+        is_count: bool,
+    ) -> Option<usize> {
+        let Expr::Path(path) = ungroup(&cast.expr) else { return None };
+        let is_primitive = ty.is_integer() || matches!(ty, Scalar::F32 | Scalar::F64);
+        (is_primitive && self.is_outer_constant(path)).then(|| {
+            let name = quote::format_ident!("{}", ty.name());
+            self.import(quote!(#path as #name), (&*cast.expr).into(), ty.into(), is_count)
+        })
+    }
+
+    /// An index into the imports.
+    fn import(&mut self, expression: TokenStream, extent: Extent, ty: Type, is_count: bool) -> usize {
+        let name = expression.to_string().replace(" :: ", "::");
+        let parameters = &self.graph.declarations.parameters;
+        let is_same =
+            |import: &Import| parameters[import.parameter].name == name && import.is_count == is_count;
+        self.imports.iter().position(is_same).unwrap_or_else(|| {
+            let (parameter, value) = self.hidden_parameter(name, Given::Outside(0), ty, extent);
+            self.imports.push(Import { expression, value, is_count, extent, parameter });
+            self.imports.len() - 1
+        })
+    }
+
+    fn hidden_parameter(
+        &mut self,
+        name: String,
+        given: Given,
+        ty: Type,
+        extent: Extent,
+    ) -> (Parameter, Value) {
+        let location = self.spans.locate(extent);
+        let data = ParameterData { name, ty: Scalar::U64, default: None, given, location };
+        let parameter = self.graph.declarations.parameters.push(data);
+        (parameter, self.input(Input::Parameter(parameter), ty, location))
+    }
+
+    pub(super) fn imported_value(&mut self, path: &ExprPath) -> Value {
+        let import = self.import(path.to_token_stream(), Extent::of(path), UNKNOWN, false);
+        self.imports[import].value
+    }
+
+    pub(super) fn imported_count(&mut self, path: &ExprPath) -> Static {
+        let import = self.import(path.to_token_stream(), Extent::of(path), Scalar::U32.into(), true);
+        self.count_of(import)
+    }
+
+    pub(super) fn count_of(&self, import: usize) -> Static {
+        let parameter = self.imports[import].parameter;
+        Static::Parameter(parameter, self.graph.declarations.parameters[parameter].name.as_str().into())
+    }
+
+    /// `target::is(gfx942, ..)`, true on any of them, or `target::has(feature, ..)`, true where all of them are.
+    pub(super) fn target_test(&mut self, name: &Ident, arguments: &[&Expr]) -> Lowered {
+        let words: Option<Vec<_>> = arguments.iter().map(|argument| super::as_ident(argument)).collect();
+        let Some(words) = words.filter(|words| !words.is_empty() && (name == "is" || name == "has")) else {
+            return Err(self.error(name, "write `target::is(gfx942, ..)` or `target::has(mma_fp8, ..)`"));
+        };
+        let targets: Vec<_> = Target::ALL.iter().map(|&target| (target.name(), target)).collect();
+        let chosen: syn::Result<Vec<Target>> = if name == "is" {
+            words.iter().map(|word| choose("target", word, &targets)).collect()
+        } else {
+            let features: syn::Result<Vec<_>> =
+                words.iter().map(|word| choose("feature", word, &FEATURES)).collect();
+            features.map(|features| {
+                Target::ALL
+                    .iter()
+                    .copied()
+                    .filter(|&target| features.iter().all(|feature| feature.is_on(target)))
+                    .collect()
+            })
+        };
+        let chosen = chosen.map_err(|error| self.error(error.span(), error.to_string()))?;
+        let text = format!(
+            "target::{name}({})",
+            words.iter().map(|word| word.to_string()).collect::<Vec<_>>().join(", ")
+        );
+        let given = Given::Targets(chosen.into_iter().map(|target| target.name().into()).collect());
+        Ok(Some(self.hidden_parameter(text, given, Scalar::Bool.into(), name.into()).1))
+    }
+}
