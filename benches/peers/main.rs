@@ -3,6 +3,7 @@
 //! Needs `clang-22`, `ld.lld-22` and `llvm-mca-22`. Triton takes part if `TRITON_PYTHON` names a Python that has it.
 
 #[path = "../../examples/kernels/mod.rs"]
+#[expect(dead_code, reason = "the benchmark has its own list of targets")]
 mod kernels;
 
 mod compile_time;

@@ -2,7 +2,7 @@ use wavesmith::prelude::*;
 
 #[kernel(workgroup = 64)]
 fn k(x: &[f32], y: &mut [f32]) {
-    fn helper() {}
+    static COUNT: u32 = 0;
     helper();
 }
 
