@@ -136,15 +136,17 @@ impl<'a> Unit<'a> {
         &self.trace.ops[wave.steps[0].op as usize]
     }
 
-    /// Starts the next workgroup if it fits, dealing its waves to the SIMDs in turn.
+    /// Starts the next workgroup if its waves fit evenly, as LLVM's occupancy assumes, dealing them to the SIMDs in turn.
     fn dispatch(&mut self, now: Clock) -> bool {
         let (room, sample) = (self.trace.occupancy.room, &self.trace.sample);
         let traces: &'a GroupTrace = &sample[(self.groups_started % sample.len() as u64) as usize];
+        let width = SIMDS / room.domains;
+        let most = traces.len().div_ceil(width);
         let mut vacancies = self.simds.each_ref().map(|Simd { waves, .. }| {
             let with_vgprs = waves.iter().filter(|wave| wave.has_vgprs).count();
-            (room.waves as usize - waves.len()).min(room.waves_with_vgprs as usize - with_vgprs)
+            (room.waves as usize - waves.len()).min(room.waves_with_vgprs as usize - with_vgprs).min(most)
         });
-        let width = SIMDS / room.domains;
+
         let residents = |domain| self.groups.iter().flatten().filter(|group| group.domain == domain).count();
         let fits = |&domain: &usize| {
             residents(domain) < room.groups_per_domain as usize

@@ -236,3 +236,15 @@ fn the_sample_stands_for_work_that_grows_along_an_axis() {
     let profile = trace.profile(&Settings::default()).unwrap();
     assert_eq!((profile.share, profile.sampled, profile.sites[1].tally.executed), (8, 4, 8 * 17));
 }
+
+#[test]
+fn a_workgroup_waits_until_its_waves_fit_evenly() {
+    // The waves of two SIMDs end at once. That leaves room for 1, 1, 3 and 3 waves, and a group needs 2 on each.
+    let code = [
+        op(VReadfirstlaneB32, [s(10)], [v(0)]),
+        op(SAndB32, [s(10)], [s(10), k(128)]),
+        Instruction::branch(SCbranchScc1, 1),
+        hint(SSleep, 100),
+    ];
+    assert_eq!(Shape { groups: 2, waves: 8, vgprs: 130, ..on(Gfx942) }.profile(&code).cycles / 6400, 2);
+}
