@@ -177,6 +177,11 @@ impl Printer<'_> {
             }
             Cast => format!("{x} as {ty}"),
             RoundStochastic => format!("{ty}::from_f32_stochastic({x}, {rest})"),
+            Dot(length) => format!("dot{length}({x}, {rest})"),
+            Permute => format!("permute_bytes({x}, {rest})"),
+            Reinterpret => format!("bit_cast::<{ty}>({x})"),
+            Unpack(nibble) => format!("unpack_{}4({x})", ["u", "i", "f"][nibble as usize]),
+            Pack(nibble) => format!("pack_{}4({x})", ["u", "i", "f"][nibble as usize]),
             Advance => format!("{{ let mut t = {x}; t.next(); t }}"),
             // The language draws only from a generator that it has just advanced. Shrinking may leave others.
             Draw if let Some((Advance, &[before])) = self.graph.expression(operands[0]) => {

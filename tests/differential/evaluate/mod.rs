@@ -5,6 +5,7 @@
 //! A kernel that races, or steers by such a value, has no one meaning and is refused.
 
 mod memory;
+mod packed;
 pub mod scalar;
 mod wave;
 
@@ -388,6 +389,20 @@ impl Machine<'_> {
                 }
                 _ => self.part(first, item, part),
             },
+            Operator::Dot(_)
+            | Operator::Permute
+            | Operator::Reinterpret
+            | Operator::Unpack(_)
+            | Operator::Pack(_) => {
+                let parts = |&value: &Value| {
+                    (0..self.count(value)).map(|part| self.part(value, item, part).certain()).collect()
+                };
+                let bits = operands.iter().map(parts).collect::<Result<Vec<Vec<u64>>, Node>>()?;
+                Cell::new(
+                    packed::apply(operator, [ty.scalar(), self.graph.scalar(results[0])], &bits, part),
+                    node,
+                )
+            }
             Operator::Offset => {
                 let Type::Pointer { element, .. } = ty else { panic!("{ty} is no pointer") };
                 let elements = self.graph.scalar(last).integer(number(1)?) as u64;

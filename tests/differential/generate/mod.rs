@@ -8,6 +8,7 @@ mod control;
 mod echoes;
 mod memory;
 mod narrow;
+mod packed;
 mod values;
 
 use crate::case::Case;
@@ -33,7 +34,7 @@ enum Statement {
     Idiom,
     Echo,
     Array,
-    SmallFloat,
+    Narrow,
     RandomNumber,
     Wave,
     Load,
@@ -124,7 +125,7 @@ impl Generator {
             (Idiom, 4),
             (Echo, 4),
             (Array, 3),
-            (SmallFloat, 2),
+            (Narrow, 2),
             (RandomNumber, 1),
             (Wave, 2),
             (Load, 4),
@@ -283,7 +284,8 @@ impl Generator {
             Statement::Echo => self.echo(),
             Statement::Idiom => self.idiom(level),
             Statement::Array => self.array_operation(level),
-            Statement::SmallFloat => self.small_float(level),
+            Statement::Narrow if self.random.percent(40) => self.packed(level),
+            Statement::Narrow => self.small_float(level),
             Statement::RandomNumber => self.random_number(level),
             Statement::Wave => self.wave_operation(),
             Statement::Load => self.load(level),

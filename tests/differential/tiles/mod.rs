@@ -148,7 +148,7 @@ fn random_tile_programs_keep_their_meaning() {
             }
             // One of each kind is worth shrinking.
             Err(failure) => {
-                println!("seed {seed}: {}", failure.kind);
+                println!("seed {seed}: {}: {}", failure.kind, failure.detail);
                 failures.lock().unwrap().entry(failure.kind.clone()).or_insert((
                     seed,
                     program,
