@@ -46,6 +46,30 @@ macro_rules! gemm {
     };
 }
 
+/// `y = w * x`, with one scale for each block of so many weights.
+macro_rules! gemv {
+    ($kernel:path, $scale:expr, $block:literal) => {
+        |device, n| {
+            let k = n.next_multiple_of($block);
+            let w = device.upload(&numbers(n * k / 32, |x| {
+                [1, 3, 5, 7].map(|i| (x as i32 as u32).wrapping_mul(0x1357_9bdf * i))
+            }))?;
+            let scales = device.upload(&numbers(n * k / $block, $scale))?;
+            let x = device.upload(&numbers(k / 32, |x| [[f16::from_f32(x); 8]; 4]))?;
+            let mut y = device.zeros(n as usize)?;
+            <$kernel>::launch(
+                device,
+                n.div_ceil(4 * 256 / device.target().wave_size()),
+                &w,
+                &scales,
+                &x,
+                &mut y,
+            )?;
+            buffer_results(y)
+        }
+    };
+}
+
 pub fn of(kernel: &str) -> Option<Launch> {
     Some(match kernel {
         "saxpy" => |device, n| {
@@ -85,6 +109,20 @@ pub fn of(kernel: &str) -> Option<Launch> {
             stochastic_round::stochastic_round::launch(device, n, &x, &mut y, 1)?;
             buffer_results(y)
         },
+        "histogram" => |device, n| {
+            let (x, mut counts) =
+                (device.upload(&numbers(n * n, |x| (x * 30.0 + 100.0) as u8))?, device.zeros(256)?);
+            histogram::histogram::launch(device, n, &x, &mut counts)?;
+            buffer_results(counts)
+        },
+        "scan" => |device, n| {
+            let (x, groups) = (device.upload(&numbers(n * n, |x| x as u32))?, (n * n).div_ceil(1024));
+            let (mut y, mut states) = (device.zeros(x.len())?, device.zeros(groups as usize + 1)?);
+            scan::scan::launch(device, groups, &x, &mut y, &mut states)?;
+            buffer_results(y)
+        },
+        "gemv_int4" => gemv!(gemv_int4::gemv_int4, f16::from_f32, 128),
+        "gemv_mxfp4" => gemv!(gemv_mxfp4::gemv_mxfp4, |x| e8m0::from_f32(x.exp2()), 32),
         "rmsnorm" => |device, n| {
             let (x, weight) = (matrix(device, n, n, f16::from_f32)?, matrix(device, 1, n, f16::from_f32)?);
             let mut y = device.zeros_matrix(n, n)?;

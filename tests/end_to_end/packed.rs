@@ -182,7 +182,7 @@ struct Product {
 
 impl Product {
     fn ragged() -> impl Iterator<Item = Product> {
-        [(0, 128), (3, 0), (1, 128), (37, 384), (5, 2176)].into_iter().map(|(rows, columns)| {
+        [(0, 128), (3, 0), (1, 128), (37, 384), (5, 8320)].into_iter().map(|(rows, columns)| {
             let x: Vec<f16> = (0..columns).map(|k| f16::from_f32(small(!k))).collect();
             let w: Vec<u32> = (0..rows * columns / 8).map(hash).collect();
             Product { w: w.as_chunks().0.to_vec(), x: x.as_chunks().0.as_chunks().0.to_vec(), rows, columns }
