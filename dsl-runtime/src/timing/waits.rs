@@ -73,6 +73,8 @@ pub struct Waits<'a> {
     clock: u32,
     /// Whether it ever does.
     merges: bool,
+    /// At a block's start, whether a second path has come there.
+    rejoined: bool,
     /// The last wait, if no instruction has come after it.
     written: Option<Written>,
 }
@@ -121,7 +123,7 @@ fn array(inst: &Inst) -> Option<Lds> {
 
 impl<'a> Waits<'a> {
     pub fn new(target: Target, source: &'a Source) -> Self {
-        Waits { target, source, pending: Vec::new(), clock: 0, merges: false, written: None }
+        Waits { target, source, pending: Vec::new(), clock: 0, merges: false, rejoined: false, written: None }
     }
 
     fn counters(&self) -> &'static Counters {
@@ -381,6 +383,7 @@ impl Tracker for Waits<'_> {
             written.spell(self.target, inst.origin, before);
             self.written = Some(written);
         }
+        self.rejoined = false;
         self.written.take_if(|_| !is_request(inst));
         self.advance(inst, wait);
         wait != Wait::default()
@@ -392,6 +395,15 @@ impl Tracker for Waits<'_> {
             .pending
             .iter()
             .map(|&pending| Pending { issued: pending.issued.wrapping_add(shift), ..pending });
-        shifted.fold(false, |changed, pending| self.record(pending) | changed)
+        // The second path is the back edge if there is one, and its times are those that matter.
+        let mut changed = false;
+        if self.merges && !std::mem::replace(&mut self.rejoined, true) {
+            for new in shifted.clone().filter(|new| matches!(new.held, Held::Result(_))) {
+                if let Some(old) = self.pending.iter_mut().find(|old| old.held == new.held) {
+                    changed |= std::mem::replace(&mut old.issued, new.issued) != new.issued;
+                }
+            }
+        }
+        shifted.fold(changed, |changed, pending| self.record(pending) | changed)
     }
 }
