@@ -88,7 +88,7 @@ impl Instruction {
             *shift = match binding.field {
                 Field::Dst | Field::Dst1 => Some(6),
                 Field::Data0 if buffer => Some(6),
-                Field::Src0 | Field::Src3 | Field::Address => Some(0),
+                Field::Src0 | Field::ExtendedSrc0 | Field::Src3 | Field::Address => Some(0),
                 // The addend of `v_fmamk` is in the second source's field, and the third's place.
                 Field::Src1 | Field::Src4 if after_literal => Some(4),
                 Field::Src1 | Field::Src4 | Field::Data0 => Some(2),
