@@ -51,14 +51,17 @@ impl Tally {
         self.rules.extend(other.rules);
     }
 
-    /// The selection rules that no kernel has used. A rule is an opcode that instruction selection names.
+    /// The selection rules that no kernel has used. A rule is an opcode that instruction selection names, unless only
+    /// tiles need it.
     fn unreached(&self) -> (Vec<Opcode>, usize) {
         let directory = concat!(env!("CARGO_MANIFEST_DIR"), "/dsl-runtime/src/machine/select");
         let read = |file: std::io::Result<std::fs::DirEntry>| std::fs::read_to_string(file?.path());
         let sources = std::fs::read_dir(directory).unwrap().map(read).collect::<Result<String, _>>().unwrap();
         let words: HashSet<_> = sources.split(|letter: char| !letter.is_alphanumeric()).collect();
-        let rules =
-            Opcode::ALL.iter().copied().filter(|opcode| words.contains(format!("{opcode:?}").as_str()));
+        let for_tiles =
+            ["TrB", "LoadTr", "LoadLds", "ToLds", "Permlane16Swap", "Permlane32Swap", "Mbcnt", "DsSwizzle"];
+        let is_rule = |name: &str| words.contains(name) && !for_tiles.iter().any(|part| name.contains(part));
+        let rules = Opcode::ALL.iter().copied().filter(|opcode| is_rule(&format!("{opcode:?}")));
         (rules.clone().filter(|rule| !self.rules.contains(rule)).collect(), rules.count())
     }
 

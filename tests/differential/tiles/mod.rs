@@ -111,7 +111,11 @@ impl Program {
         );
         let (detail, given) =
             (failure_of(&program).map_or(failure.detail.clone(), |it| it.detail), given.collect::<Vec<_>>());
-        format!("{}: {detail}\n{configuration:?}\n{}\n{}", failure.kind, given.join(", "), program.graph)
+        let (workgroup, given) = (program.graph.declarations.workgroup_size(), given.join(", "));
+        format!(
+            "{}: {detail}\n{configuration:?}\nworkgroup {workgroup:?}, {given}\n{}",
+            failure.kind, program.graph
+        )
     }
 }
 
