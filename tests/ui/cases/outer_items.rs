@@ -5,7 +5,6 @@ const GAIN: f64 = 1.5;
 #[kernel]
 fn mistyped(y: &mut [f32]) {
     y[0] = GAIN;
-    y[1] = MISSING;
 }
 
 #[kernel(targets(gfx942))]
