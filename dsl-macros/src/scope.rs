@@ -80,6 +80,9 @@ pub struct Scope {
     pub variables: Vec<Variable>,
     pub states: Vec<State>,
     pub mentions: Vec<Mention>,
+    /// Whether mentions go unrecorded.
+    pub is_quiet: bool,
+    serials: usize,
 }
 
 /// Where a lexical scope began.
@@ -93,13 +96,17 @@ pub fn name_of(ident: &Ident) -> String {
 }
 
 impl Scope {
+    fn mention(&mut self, mention: Mention) {
+        self.mentions.extend((!self.is_quiet).then_some(mention));
+    }
+
     pub fn open(&mut self) -> Mark {
-        self.mentions.push(Mention::Open);
+        self.mention(Mention::Open);
         Mark { names: self.names.order.len(), variables: self.variables.len() }
     }
 
     pub fn close(&mut self, mark: Mark) {
-        self.mentions.push(Mention::Close);
+        self.mention(Mention::Close);
         for name in self.names.order.drain(mark.names..) {
             self.names.bindings.get_mut(&name).and_then(Vec::pop);
         }
@@ -108,9 +115,10 @@ impl Scope {
     }
 
     pub fn bind(&mut self, ident: &Ident, binding: Binding) {
-        let (name, serial) = (name_of(ident), self.mentions.len());
+        let (name, serial) = (name_of(ident), self.serials);
+        self.serials += 1;
         if !binding.is_item() {
-            self.mentions.push(Mention::Bind(ident.clone(), serial));
+            self.mention(Mention::Bind(ident.clone(), serial));
         }
         self.names.bindings.entry(name.clone()).or_default().push((binding, serial));
         self.names.order.push(name);
@@ -133,16 +141,16 @@ impl Scope {
     }
 
     pub fn next_serial(&self) -> usize {
-        self.mentions.len()
+        self.serials
     }
 
     pub fn resolve(&mut self, ident: &Ident) -> Option<Binding> {
         let candidates = self.names.bindings.get(&name_of(ident))?;
-        let (binding, serial) = candidates.last()?;
+        let ((binding, serial), is_shadowing) = (candidates.last()?.clone(), candidates.len() > 1);
         if !binding.is_item() {
-            self.mentions.push(Mention::Use(ident.clone(), (candidates.len() > 1).then_some(*serial)));
+            self.mention(Mention::Use(ident.clone(), is_shadowing.then_some(serial)));
         }
-        Some(binding.clone())
+        Some(binding)
     }
 
     /// What a function that is defined here sees.

@@ -108,6 +108,30 @@ impl Device {
         shape: [impl TryInto<u32>; RANK],
         strides: [impl TryInto<u64>; RANK],
     ) -> Result<Tensor<T, RANK>, Error> {
+        Tensor::over(|bytes| self.zeros(bytes), shape, strides)
+    }
+
+    /// Memory that another library allocated, as a tensor that does not free it.
+    ///
+    /// # Safety
+    /// As for [`buffer_from_raw`](Self::buffer_from_raw), of everything from the first element to the last.
+    pub unsafe fn tensor_from_raw<T: MatrixElement, const RANK: usize>(
+        &self,
+        address: u64,
+        shape: [impl TryInto<u32>; RANK],
+        strides: [impl TryInto<u64>; RANK],
+    ) -> Result<Tensor<T, RANK>, Error> {
+        // SAFETY: the caller's promise. A tensor touches nothing after its last element.
+        Tensor::over(|bytes| Ok(unsafe { self.buffer_from_raw(address, bytes) }), shape, strides)
+    }
+}
+
+impl<T: MatrixElement, const RANK: usize> Tensor<T, RANK> {
+    fn over(
+        storage: impl FnOnce(usize) -> Result<Buffer<u8>, Error>,
+        shape: [impl TryInto<u32>; RANK],
+        strides: [impl TryInto<u64>; RANK],
+    ) -> Result<Self, Error> {
         let (shape, given, mut strides) = (shape_of(shape)?, strides, [0; RANK]);
         for (stride, given) in strides.iter_mut().zip(given) {
             *stride = given.try_into().map_err(|_| Error::usage("a tensor's stride cannot be negative"))?;
@@ -115,7 +139,7 @@ impl Device {
         let element = T::kernel_type().scalar();
         check_strides(element, &strides)?;
         let bytes = (u128::from(extent(&shape, &strides)) * u128::from(element.bits())).div_ceil(8);
-        let storage = self.zeros(usize::try_from(bytes).unwrap_or(usize::MAX))?;
+        let storage = storage(usize::try_from(bytes).unwrap_or(usize::MAX))?;
         Ok(Tensor { storage, shape, strides, element: PhantomData })
     }
 }
@@ -132,6 +156,11 @@ fn check_strides(element: Scalar, strides: &[u64]) -> Result<(), Error> {
 }
 
 impl<T: MatrixElement, const RANK: usize> Tensor<T, RANK> {
+    /// The device's address of its first element, for another library.
+    pub fn address(&self) -> u64 {
+        self.storage.address
+    }
+
     /// The size of each dimension.
     pub fn shape(&self) -> [u32; RANK] {
         self.shape

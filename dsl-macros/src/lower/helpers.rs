@@ -31,6 +31,7 @@ pub struct Helper {
     pub function: Rc<ItemFn>,
     /// The items that it sees, once all those of its block have been declared.
     pub surroundings: Rc<OnceCell<Names>>,
+    pub has_been_called: bool,
 }
 
 /// An argument, evaluated where the call is.
@@ -72,7 +73,7 @@ fn has_return(body: &syn::Block) -> bool {
 
 impl Lowerer<'_> {
     pub(super) fn call_helper(&mut self, helper: usize, generic: Generic, arguments: &[&Expr]) -> Lowered {
-        let (Helper { function, surroundings }, name) = (self.helpers[helper].clone(), generic.name);
+        let (Helper { function, surroundings, .. }, name) = (self.helpers[helper].clone(), generic.name);
         self.admit(helper, name)?;
         let signature = &function.sig;
         self.check_arity(name, arguments.len(), signature.inputs.len())?;
@@ -94,6 +95,10 @@ impl Lowerer<'_> {
         let targets = std::mem::take(&mut self.targets);
         let was_unsafe =
             std::mem::replace(&mut self.is_unsafe, matches!(signature.safety, syn::Safety::Unsafe(_)));
+        // The skeleton needs a function's names only once.
+        let is_repeated = std::mem::replace(&mut self.helpers[helper].has_been_called, true);
+        let was_quiet = self.scope.is_quiet;
+        self.scope.is_quiet |= is_repeated;
         let mark = self.scope.open();
         self.callers.push(helper);
         generics.into_iter().for_each(|(name, binding)| self.scope.bind(name, binding));
@@ -108,6 +113,7 @@ impl Lowerer<'_> {
             lent.into_iter().map(|(variable, place)| (self.scope.states[variable], place)).collect();
         self.callers.pop();
         self.scope.close(mark);
+        self.scope.is_quiet = was_quiet;
         (self.is_unsafe, self.targets) = (was_unsafe, targets);
         self.scope.replace_names(caller);
 
@@ -262,7 +268,7 @@ impl Lowerer<'_> {
             return None;
         };
         let (name, referent) = (&name.ident, ungroup_type(&reference.elem));
-        match given {
+        let (matches, found, binding) = match given {
             Given::Value(_) => unreachable!("a reference is lent"),
             Given::Lent(operand, place) => {
                 let ty =
@@ -278,31 +284,33 @@ impl Lowerer<'_> {
                 self.scope.declare(name, variable, State::Set(operand.value));
                 return place.map(|place| (self.scope.variables.len() - 1, place));
             }
-            Given::Slice(subslice) => {
-                self.match_slice(referent, &subslice, location);
-                self.subslices.push(subslice);
-                self.scope.bind(name, Binding::Subslice(self.subslices.len() - 1));
-            }
+            Given::Slice(subslice) => (
+                self.match_slice(referent, &subslice, location),
+                "a slice".into(),
+                self.keep_subslice(subslice),
+            ),
             Given::Strided(strided) => {
                 let (element, rank) = strided.element_and_rank();
-                let number = [Static::Number(rank)];
                 let matches = rank == 2 && self.match_memory(referent, "Matrix", element, &[], location)
-                    || self.match_memory(referent, "Tensor", element, &number, location);
-                self.expect_memory(
+                    || self.match_memory(referent, "Tensor", element, &[Static::Number(rank)], location);
+                (
                     matches,
-                    referent,
-                    location,
-                    if rank == 2 { "a `Matrix`" } else { "a `Tensor`" },
-                );
-                self.bind_strided(name, Ok(strided));
+                    if rank == 2 { "a `Matrix`" } else { "a `Tensor`" }.into(),
+                    self.keep_strided(strided),
+                )
             }
             Given::Shared(shared) => {
                 let (kind, element, numbers) = shared.written_type(&self.graph.declarations);
-                let matches = self.match_memory(referent, kind, element, &numbers, location);
-                self.expect_memory(matches, referent, location, &format!("an `{kind}`"));
-                self.bind_shared(name, Ok(shared));
+                (
+                    self.match_memory(referent, kind, element, &numbers, location),
+                    format!("an `{kind}`"),
+                    self.keep_shared(shared),
+                )
             }
-        }
+        };
+        self.expect_memory(matches, referent, location, &found);
+        let binding = if matches { binding } else { Binding::Value(self.mistake()) };
+        self.scope.bind(name, binding);
         None
     }
 
@@ -355,7 +363,8 @@ impl Lowerer<'_> {
         self.emit(Operation::Surface(Surface::SameSize), &operands, location);
     }
 
-    fn match_slice(&mut self, declared: &syn::Type, found: &Subslice, location: Location) {
+    /// Whether the declared type is a slice, or an array that this can be. If so, its parts must be those found.
+    fn match_slice(&mut self, declared: &syn::Type, found: &Subslice, location: Location) -> bool {
         let declarations = &self.graph.declarations;
         let (element, length) = match found.memory {
             Memory::Lds(lds) if let Type::Array(array) = &declarations.lds[lds].ty => {
@@ -370,8 +379,9 @@ impl Lowerer<'_> {
                 self.match_type(&array.elem, element, location);
                 self.match_number(&array.len, &length, location);
             }
-            _ => self.expect_memory(false, declared, location, "a slice"),
+            _ => return false,
         }
+        true
     }
 
     /// Whether the declared type is `name<T, ..>` with that many numbers. If so, they must be those found.

@@ -74,6 +74,7 @@ impl Lowerer<'_> {
                 Item::Fn(item) => {
                     self.helpers.push(Helper {
                         function: Rc::new(item.clone()),
+                        has_been_called: false,
                         surroundings: Rc::clone(&surroundings),
                     });
                     (&item.attrs, Binding::Helper(self.helpers.len() - 1))

@@ -149,12 +149,9 @@ impl Lowerer<'_> {
         Strided { base, element, may_store: true, address, sizes, strides, locals: Vec::new() }
     }
 
-    pub(super) fn bind_strided(&mut self, name: &Ident, strided: Result<Strided, Value>) {
-        let binding = strided.map_or_else(Binding::Value, |strided| {
-            self.strided.push(strided);
-            Binding::Strided(self.strided.len() - 1)
-        });
-        self.scope.bind(name, binding);
+    pub(super) fn keep_strided(&mut self, strided: Strided) -> Binding {
+        self.strided.push(strided);
+        Binding::Strided(self.strided.len() - 1)
     }
 
     pub(super) fn names_strided(&self, mut expr: &Expr) -> bool {

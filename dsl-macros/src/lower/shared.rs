@@ -7,7 +7,7 @@ use super::tiles::{Generic, operation};
 use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, unborrowed};
 use crate::scope::{Binding, name_of};
 use crate::suggest;
-use syn::{Expr, ExprMethodCall, Ident, PatIdent};
+use syn::{Expr, ExprMethodCall, PatIdent};
 use wavesmith_runtime::graph::*;
 
 pub const METHODS: [&str; 9] = [
@@ -63,18 +63,14 @@ fn is_view(call: &ExprMethodCall) -> bool {
 
 impl Lowerer<'_> {
     /// `let name = lds_tile::<T, R, C>()`, or `lds_ring::<T, R, C, N>()`.
-    pub(super) fn declare_shared(&mut self, name: &PatIdent, function: Generic, call: &Expr) {
+    pub(super) fn declare_shared(&mut self, name: &PatIdent, function: Generic, call: &Expr) -> Binding {
         let location = self.spans.locate(call);
-        let shared = self.allocate(name, function, location);
-        self.bind_shared(&name.ident, shared);
+        self.allocate(name, function, location).map_or_else(Binding::Value, |shared| self.keep_shared(shared))
     }
 
-    pub(super) fn bind_shared(&mut self, name: &Ident, shared: Result<Shared, Value>) {
-        let binding = shared.map_or_else(Binding::Value, |shared| {
-            self.shared.push(shared);
-            Binding::Shared(self.shared.len() - 1)
-        });
-        self.scope.bind(name, binding);
+    pub(super) fn keep_shared(&mut self, shared: Shared) -> Binding {
+        self.shared.push(shared);
+        Binding::Shared(self.shared.len() - 1)
     }
 
     fn allocate(&mut self, name: &PatIdent, function: Generic, location: Location) -> Result<Shared, Value> {

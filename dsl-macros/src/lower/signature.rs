@@ -179,7 +179,8 @@ impl Lowerer<'_> {
         match (kind, &ident) {
             (ArgumentKind::Matrix { .. } | ArgumentKind::Tensor { .. }, Some(ident)) => {
                 let whole = self.whole_argument(index, location);
-                self.bind_strided(ident, Ok(whole));
+                let binding = self.keep_strided(whole);
+                self.scope.bind(ident, binding);
             }
             (ArgumentKind::Slice { .. }, Some(ident)) => {
                 self.scope.bind(ident, Binding::Memory { memory: Memory::Slice(index), mutable: true });

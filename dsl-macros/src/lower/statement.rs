@@ -10,6 +10,12 @@ use syn::visit::Visit;
 use syn::{Block, Expr, GenericArgument, Local, Pat, PatIdent, PathArguments, Stmt};
 use wavesmith_runtime::graph::*;
 
+/// What a `let` gives one of its patterns.
+enum Initial<'a> {
+    Name(&'a syn::Ident, Binding),
+    Value(&'a Pat, Operand),
+}
+
 impl Lowerer<'_> {
     pub(super) fn body(&mut self, body: &Block) {
         let value = self.block(body);
@@ -87,7 +93,7 @@ impl Lowerer<'_> {
         value
     }
 
-    fn local(&mut self, local: &Local) {
+    fn local<'a>(&mut self, local: &'a Local) {
         let (pattern, ty) = match &local.pat {
             Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
             pattern => (pattern, None),
@@ -99,43 +105,70 @@ impl Lowerer<'_> {
         if init.diverge.is_some() {
             return self.refuse_pattern(pattern, "kernels have no `let .. else`; use `if`");
         }
-        if let (Pat::Ident(name), Expr::Call(call)) = (pattern, ungroup(&init.expr))
-            && let Expr::Path(function) = ungroup(&call.func)
-            && let ([function], true) = (&significant(&function.path)[..], call.args.is_empty())
-        {
-            if function.ident == "lds" {
-                return self.lds(name, &function.arguments, ty, &init.expr);
-            } else if ty.is_none() && (function.ident == "lds_tile" || function.ident == "lds_ring") {
-                return self.declare_shared(name, (*function).into(), &init.expr);
-            } else if let (Some(position), None) = (call::position(&function.ident), ty) {
-                return self.scope.bind(&name.ident, Binding::Position(position));
+        // Without a tuple between them, names may stand for what is no value, and a pointer keeps its own cache policy.
+        let pairs = match (pattern, ty, ungroup(&init.expr)) {
+            (Pat::Wild(_), None, _) => {
+                self.expression(&init.expr);
+                return;
             }
-        }
-        if let (Pat::Ident(name), None, true) = (pattern, ty, self.names_shared(&init.expr)) {
-            let shared = self.shared(&init.expr);
-            self.bind_shared(&name.ident, shared);
-        } else if let (Pat::Ident(name), None, true) = (pattern, ty, self.names_strided(&init.expr)) {
-            let strided = self.strided(&init.expr);
-            self.bind_strided(&name.ident, strided);
-        } else if let (Pat::Ident(name), None, Expr::Reference(borrow)) = (pattern, ty, ungroup(&init.expr))
-            && self.names_slice(&borrow.expr)
-        {
-            self.bind_subslice(name, &borrow.expr, borrow.mutability.is_some());
-        } else if let (Pat::Tuple(names), None, Expr::Tuple(values)) = (pattern, ty, ungroup(&init.expr))
-            && names.elems.len() == values.elems.len()
-        {
-            // Without a tuple between them, each name has the very value, so a pointer keeps its own cache policy.
-            let operands: Vec<_> = values.elems.iter().map(|value| self.operand(value)).collect();
-            names.elems.iter().zip(operands).for_each(|(name, operand)| self.bind(name, Some(operand), None));
-        } else if let (Pat::Wild(_), None) = (pattern, ty) {
-            self.expression(&init.expr);
-        } else {
-            let (operand, ty) = (self.operand(&init.expr), ty.map(|ty| self.ty(ty)));
-            self.bind(pattern, Some(operand), ty);
+            (Pat::Tuple(names), None, Expr::Tuple(values)) if names.elems.len() == values.elems.len() => {
+                names.elems.iter().zip(&values.elems).collect()
+            }
+            _ => vec![(pattern, &*init.expr)],
+        };
+        let evaluate = |(pattern, value): (&'a Pat, &Expr)| match pattern {
+            Pat::Ident(name) if let Some(binding) = self.non_value(name, ty, value) => {
+                Initial::Name(&name.ident, binding)
+            }
+            _ => Initial::Value(pattern, self.operand(value)),
+        };
+        for initial in pairs.into_iter().map(evaluate).collect::<Vec<_>>() {
+            match initial {
+                Initial::Name(name, binding) => self.scope.bind(name, binding),
+                Initial::Value(pattern, operand) => {
+                    let ty = ty.map(|ty| self.ty(ty));
+                    self.bind(pattern, Some(operand), ty);
+                }
+            }
         }
     }
 
-    fn lds(&mut self, name: &PatIdent, generics: &PathArguments, declared: Option<&syn::Type>, call: &Expr) {
+    /// What the name stands for, if the expression is memory, a part of it, or a position.
+    fn non_value(&mut self, name: &PatIdent, ty: Option<&syn::Type>, expr: &Expr) -> Option<Binding> {
+        if let Expr::Call(call) = ungroup(expr)
+            && let Expr::Path(function) = ungroup(&call.func)
+            && let ([function], true) = (&significant(&function.path)[..], call.args.is_empty())
+            && !matches!(self.scope.peek(&name_of(&function.ident)), Some(Binding::Helper(_)))
+        {
+            return match function.ident.to_string().as_str() {
+                "lds" => Some(self.lds(name, &function.arguments, ty, expr)),
+                _ if ty.is_some() => None,
+                "lds_tile" | "lds_ring" => Some(self.declare_shared(name, (*function).into(), expr)),
+                _ => call::position(&function.ident).map(Binding::Position),
+            };
+        }
+        Some(match ungroup(expr) {
+            _ if ty.is_some() => return None,
+            _ if self.names_shared(expr) => {
+                self.shared(expr).map_or_else(Binding::Value, |it| self.keep_shared(it))
+            }
+            _ if self.names_strided(expr) => {
+                self.strided(expr).map_or_else(Binding::Value, |it| self.keep_strided(it))
+            }
+            Expr::Reference(borrow) if self.names_slice(&borrow.expr) => {
+                self.borrow_subslice(&borrow.expr, borrow.mutability.is_some())
+            }
+            _ => return None,
+        })
+    }
+
+    fn lds(
+        &mut self,
+        name: &PatIdent,
+        generics: &PathArguments,
+        declared: Option<&syn::Type>,
+        call: &Expr,
+    ) -> Binding {
         let written = match generics {
             PathArguments::AngleBracketed(generics) => match generics.args.first() {
                 Some(GenericArgument::Type(ty)) if generics.args.len() == 1 && declared.is_none() => Some(ty),
@@ -143,7 +176,7 @@ impl Lowerer<'_> {
             },
             _ => declared,
         };
-        let binding = match written.map(|ty| self.element_type(ty)) {
+        match written.map(|ty| self.element_type(ty)) {
             Some(ty @ Type::Array(_)) => {
                 let data = LdsData {
                     name: name_of(&name.ident),
@@ -156,8 +189,7 @@ impl Lowerer<'_> {
             }
             Some(MISTAKE) => Binding::Value(self.mistake()),
             _ => Binding::Value(self.error(call, "`lds` takes one array type, as in `lds::<[f32; 256]>()`")),
-        };
-        self.scope.bind(&name.ident, binding);
+        }
     }
 
     /// Binds a pattern to a value, or declares its variable for a later assignment.

@@ -7,7 +7,7 @@ use super::drops::Local;
 use super::place::Place;
 use super::{Lowerer, Operand, as_ident, ungroup};
 use crate::scope::{Binding, name_of};
-use syn::{Expr, ExprRange, PatIdent, RangeLimits};
+use syn::{Expr, ExprRange, RangeLimits};
 use wavesmith_runtime::graph::Operator::*;
 use wavesmith_runtime::graph::*;
 
@@ -40,19 +40,20 @@ impl Lowerer<'_> {
         matches!(binding, Some(Binding::Memory { .. } | Binding::Subslice(_)))
     }
 
-    /// `let name = &x[a..b];`, given an expression for which [`Self::names_slice`] holds.
-    pub(super) fn bind_subslice(&mut self, name: &PatIdent, slice: &Expr, mutable: bool) {
-        let binding = match self.place(slice).into_subslice() {
+    /// `&x[a..b]`, given an expression for which [`Self::names_slice`] holds.
+    pub(super) fn borrow_subslice(&mut self, slice: &Expr, mutable: bool) -> Binding {
+        match self.place(slice).into_subslice() {
             Some(subslice) if mutable && !self.is_writable(&subslice) => Binding::Value(
                 self.error(slice, "this cannot be written, so it cannot be borrowed with `&mut`"),
             ),
-            Some(subslice) => {
-                self.subslices.push(Subslice { mutable, ..subslice });
-                Binding::Subslice(self.subslices.len() - 1)
-            }
+            Some(subslice) => self.keep_subslice(Subslice { mutable, ..subslice }),
             None => Binding::Value(self.mistake()),
-        };
-        self.scope.bind(&name.ident, binding);
+        }
+    }
+
+    pub(super) fn keep_subslice(&mut self, subslice: Subslice) -> Binding {
+        self.subslices.push(subslice);
+        Binding::Subslice(self.subslices.len() - 1)
     }
 
     pub(super) fn is_writable(&self, subslice: &Subslice) -> bool {

@@ -35,7 +35,9 @@ fn tensors_take_any_strides() -> Outcome {
         let vast = device.zeros_tensor_strided(shape, [1u64 << 32, 12, 1 << 28, 1])?;
         for mut x in [device.zeros_tensor(shape)?, permuted, vast] {
             x.upload(&all.elements())?;
-            assert_eq!(x.download()?, all.elements::<f32>());
+            // SAFETY: `x` outlives it, and nothing writes either.
+            let borrowed = unsafe { device.tensor_from_raw::<f32, 4>(x.address(), shape, x.strides()) }?;
+            assert_eq!(borrowed.download()?, all.elements::<f32>());
             let (mut y, mut sizes) =
                 (device.zeros_tensor_strided([heads, rows, cols], [11, 23, 1])?, device.zeros(3)?);
             add_heads::launch_with(device, compiled, heads + 1, &x, &mut y, &mut sizes)?;
@@ -88,8 +90,7 @@ fn tensors_that_do_not_suit_are_refused() -> Outcome {
 
 #[kernel(workgroup = 64)]
 fn windowed(a: &Matrix<f16>, c: &mut Matrix<f16>, row: u32, col: u32, rows: u32, cols: u32) {
-    let from = a.view(1, 2, 12, 20).view(row, col, rows, cols);
-    let to = c.view(2, 1, 9, u32::MAX);
+    let (from, to) = (a.view(1, 2, 12, 20).view(row, col, rows, cols), c.view(2, 1, 9, u32::MAX));
     to.store(0, 0, from.load::<16, 16>(0, 0) + (from.rows() * 32 + from.cols()) as f16);
 }
 
