@@ -1,5 +1,6 @@
 //! The example kernels. The gallery, the tests and the benchmark all take them from here.
 
+pub mod attention;
 pub mod collatz;
 pub mod copy_nt;
 pub mod gemm_bias_silu;
@@ -8,11 +9,14 @@ pub mod gemm_direct_lds;
 pub mod gemm_f16;
 pub mod gemm_mxfp4;
 pub mod gemm_pingpong;
+pub mod gemm_streamk;
 pub mod gemm_tdm;
 pub mod gemm_types;
 pub mod gemv_int4;
 pub mod gemv_mxfp4;
 pub mod histogram;
+pub mod moe_gemm;
+pub mod paged_attention;
 pub mod reduce_sum;
 pub mod rmsnorm;
 pub mod saxpy;
@@ -52,6 +56,10 @@ pub fn all() -> Vec<Kernel> {
         gemm_tdm::gemm_tdm::kernel(),
         gemm_mxfp4::gemm_mxfp4::kernel(),
         gemm_pingpong::gemm_pingpong::kernel(),
+        gemm_streamk::gemm_streamk::kernel(),
+        moe_gemm::moe_gemm::kernel(),
+        attention::attention::kernel(),
+        paged_attention::paged_attention::kernel(),
     ]
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The data are small whole numbers with no pattern, so sums are exact in any order and results must be equal.
 
+mod attention;
 mod code;
 mod elements;
 mod gemm;
@@ -11,6 +12,7 @@ mod machine;
 mod matrices;
 mod products;
 mod views;
+mod shared_work;
 
 use crate::Outcome;
 use wavesmith::prelude::*;
