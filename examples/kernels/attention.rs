@@ -6,7 +6,13 @@ use wavesmith::prelude::*;
 /// groups. If it is `CAUSAL`, the last query is at the last key, and no query sees a later one; a query that sees no
 /// key gives zeros. `scale` is positive. The grid is (queries / BM rounded up, heads of `q`, batch).
 #[kernel(workgroup = 256)]
-pub fn attention<const D: u32 = 128, const BM: u32 = 128, const BN: u32 = 32, const CAUSAL: bool = true>(
+pub fn attention<
+    const D: u32 = 128,
+    const BM: u32 = 128,
+    const BN: u32 = 32,
+    const STAGES: u32 = 2,
+    const CAUSAL: bool = true,
+>(
     #[aligned(16)] q: &Tensor<f16, 4>,
     #[aligned(16)] k: &Tensor<f16, 4>,
     #[aligned(16)] v: &Tensor<f16, 4>,
@@ -32,26 +38,21 @@ pub fn attention<const D: u32 = 128, const BM: u32 = 128, const BN: u32 = 32, co
     let mut acc = Tile::<f32, BM, D>::zeros();
     let mut top = Tile::<f32, BM, 1>::splat(-1e30);
     let mut total = Tile::<f32, BM, 1>::zeros();
-    // First the keys that every query sees, and then the rest under a mask.
-    let bounds = [0, fewest / BN * BN, most];
-    #[unroll]
-    for part in 0..2 {
-        #[pipeline(stages = 2)]
-        for key in (bounds[part]..bounds[part + 1]).step_by(BN) {
-            sk.copy_from(keys, key, 0);
-            sv.copy_from(values, key, 0);
-            let mut scores = mma(query, sk.load().t(), Tile::<f32, BM, BN>::zeros());
-            if part == 1 {
-                let is_seen = Tile::<u32, 1, BN>::col_index() < seen.saturating_sub(key);
-                scores = is_seen.select(scores, f32::NEG_INFINITY);
-            }
-            let new_top = top.fast_max(scores.row_max() * scale);
-            let weights = scores.mul_add(scale, -new_top).fast_exp2();
-            let shrink = (top - new_top).fast_exp2();
-            total = total.mul_add(shrink, weights.row_sum());
-            acc = mma(weights.cast::<f16>(), sv.load(), acc * shrink);
-            top = new_top;
+    #[pipeline(stages = STAGES)]
+    for key in (0..most).step_by(BN) {
+        sk.copy_from(keys, key, 0);
+        sv.copy_from(values, key, 0);
+        let mut scores = mma(query, sk.load().t(), Tile::<f32, BM, BN>::zeros());
+        if key + BN > fewest {
+            let is_seen = Tile::<u32, 1, BN>::col_index() < seen.saturating_sub(key);
+            scores = is_seen.select(scores, f32::NEG_INFINITY);
         }
+        let new_top = top.fast_max(scores.row_max() * scale);
+        let weights = scores.mul_add(scale, -new_top).fast_exp2();
+        let shrink = (top - new_top).fast_exp2();
+        total = total.mul_add(shrink, weights.row_sum());
+        acc = mma(weights.cast::<f16>(), sv.load(), acc * shrink);
+        top = new_top;
     }
     let share = (total > 0.0).select(total.fast_recip(), 0.0);
     o.at(batch).at(head).store(first, 0, (acc * share).cast());

@@ -22,6 +22,7 @@ pub fn paged_attention<const D: u32 = 128, const PAGE: u32 = 32>(
     let pages = &table[sequence * max_pages..(sequence + 1) * max_pages];
     let scale = scale * std::f32::consts::LOG2_E;
 
+    let mut sk = lds_tile::<f16, PAGE, D>();
     let mut sv = lds_tile::<f16, PAGE, D>();
     let mut acc = Tile::<f32, 16, D>::zeros();
     let mut top = Tile::<f32, 16, 1>::splat(-1e30);
@@ -29,9 +30,9 @@ pub fn paged_attention<const D: u32 = 128, const PAGE: u32 = 32>(
     for first in (0..length).step_by(PAGE) {
         // The views end with the sequence, so whatever is in the rest of its last page reads as zero.
         let (page, left) = (pages[first / PAGE], length - first);
-        let keys = k.at(page).at(shared_head).view(0, 0, left, D).load::<PAGE, D>(0, 0);
+        sk.copy_from(k.at(page).at(shared_head).view(0, 0, left, D), 0, 0);
         sv.copy_from(v.at(page).at(shared_head).view(0, 0, left, D), 0, 0);
-        let scores = mma(query, keys.t(), Tile::<f32, 16, PAGE>::zeros()) * scale;
+        let scores = mma(query, sk.load().t(), Tile::<f32, 16, PAGE>::zeros()) * scale;
         let scores = (Tile::<u32, 1, PAGE>::col_index() < left).select(scores, f32::NEG_INFINITY);
         let new_top = top.fast_max(scores.row_max());
         let (weights, shrink) = ((scores - new_top).fast_exp2(), (top - new_top).fast_exp2());

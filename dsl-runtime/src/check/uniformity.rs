@@ -140,7 +140,7 @@ impl Solver<'_> {
         let divergent = match &data.operation {
             Operation::Assign(Operator::Length) => false,
             Operation::SeedPrng { per_item } => *per_item || self.any_divergent(&data.operands),
-            Operation::Product(_) | Operation::SwapLanes(_) => true,
+            Operation::Product(_) | Operation::Packed(_) | Operation::SwapLanes(_) => true,
             Operation::Load(access) if matches!(access.addressing, Addressing::Transposed { .. }) => true,
             Operation::Assign(_)
             | Operation::Surface(_)

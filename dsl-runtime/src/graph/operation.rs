@@ -70,6 +70,8 @@ pub enum Operation {
 
     // Only passes make these.
     Product(Product),
+    /// `Add`, `Mul` or `MulAdd` on `f32`, twice over. Each operand and the result is two values, one for each.
+    Packed(Operator),
     Transfer(Box<Transfer>),
     /// This wave's transfers into the array have all arrived.
     AwaitCopies(Lds),

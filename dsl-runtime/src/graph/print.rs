@@ -231,7 +231,9 @@ impl View<'_> {
             Operation::Assign(Operator::Compare(comparison)) => {
                 format!("{} {} {}", self.value(operands[0]), comparison.symbol(), self.value(operands[1]))
             }
-            Operation::Assign(operator) => format!("{operator:?}({})", self.list(operands)),
+            Operation::Assign(operator) | Operation::Packed(operator) => {
+                format!("{operator:?}({})", self.list(operands))
+            }
             Operation::Wave(op) => format!("Wave{op:?}({})", self.list(operands)),
             Operation::Surface(surface) => format!("{surface:?}({})", self.list(operands)),
             Operation::Priority(priority) => {

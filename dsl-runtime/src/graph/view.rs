@@ -203,7 +203,7 @@ impl View<'_> {
             Operation::Transfer(_) => Kind::LoadTileDirect2Lds,
             Operation::AwaitCopies(_) => Kind::WaitCopy,
             Operation::LdsBarrier => Kind::Barrier,
-            Operation::Window => Kind::Assign,
+            Operation::Window | Operation::Packed(_) => Kind::Assign,
             Operation::SwapLanes(_) => Kind::Exchange,
         }
     }

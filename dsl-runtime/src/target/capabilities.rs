@@ -48,6 +48,8 @@ pub struct Capabilities {
     pub long_literals: bool,
     /// LDS loads from two addresses are safe to use. Early gfx1250 is reported to have an erratum in them.
     pub two_address_lds: bool,
+    /// One instruction can add or multiply two `f32`s.
+    pub packs_f32: bool,
     /// The greatest immediate offset of a buffer access, and of a global one.
     pub max_buffer_offset: u32,
     pub max_global_offset: u32,
@@ -98,6 +100,7 @@ const GFX90A: Capabilities = Capabilities {
     constant_bus: 1,
     long_literals: false,
     two_address_lds: true,
+    packs_f32: true,
     max_buffer_offset: 4095,
     max_global_offset: 4095,
     descriptor: BufferDescriptor::Words(0x0002_0000),
@@ -158,6 +161,7 @@ const GFX1100: Capabilities = Capabilities {
     constant_bus: 2,
     long_literals: true,
     two_address_lds: true,
+    packs_f32: false,
     max_buffer_offset: 4095,
     max_global_offset: 4095,
     descriptor: BufferDescriptor::Words(0x3100_4000),

@@ -4,7 +4,7 @@ use super::operands::{is_vector, one, spread, words};
 use super::{Place, Selector, Thrift, table};
 use crate::graph::Operator::*;
 use crate::graph::Scalar::{Bf16, F16};
-use crate::graph::{Comparison, Operator, Scalar, Value};
+use crate::graph::{Comparison, NodeData, Operator, Scalar, Value};
 use crate::isa::Opcode::*;
 use crate::isa::{File, Modifiers, Opcode};
 use crate::machine::{Inst, Operand, Regs};
@@ -61,7 +61,9 @@ impl Selector<'_> {
                     .or_else(|| self.fused_butterfly(operator, result, operands))
                 {
                     Some(place) => place,
-                    None if from.is_float() => self.float(operator, from, operands),
+                    None if from.is_float() => self
+                        .extreme_of_three(operator, result, operands)
+                        .unwrap_or_else(|| self.float(operator, from, operands)),
                     None => self
                         .integer_pattern(operator, result, operands)
                         .unwrap_or_else(|| self.on_vector_unit(operator, from, &places)),
@@ -238,6 +240,37 @@ impl Selector<'_> {
             srcs.push(self.operand(value));
         }
         (srcs, modifiers)
+    }
+
+    fn extreme_of_three(&mut self, operator: Operator, result: Value, operands: &[Value]) -> Option<Place> {
+        let (&[x, y], FastMin | FastMax) = (operands, operator) else { return None };
+        let opcode = if operator == FastMin { VMin3F32 } else { VMax3F32 };
+        let (a, b, other) = [(x, y), (y, x)].into_iter().find_map(|(inner, other)| {
+            let (_, a, b) =
+                self.swallowable(inner, result).filter(|found| found.0 == operator && found.1 != found.2)?;
+            // If it has swallowed another itself, that one would come back.
+            let is_three = self.extremes_of_three.contains(inner);
+            (!is_three).then_some((a, b, other))
+        })?;
+        self.extremes_of_three.insert(result);
+        let (srcs, modifiers) = self.signed_sources(opcode, &[a, b, other]);
+        Some(spread(self.vector_with(opcode, &srcs, modifiers)[0]))
+    }
+
+    pub(super) fn packed(&mut self, data: &NodeData, operator: Operator) {
+        let opcode = match operator {
+            Add => VPkAddF32,
+            Mul => VPkMulF32,
+            _ => VPkFmaF32,
+        };
+        let pair = |pair: &[Value]| match [0, 1].map(|i| self.place(pair[i])[0]) {
+            twice if pair[0] == pair[1] => self.in_file(twice, File::Vector).into(),
+            words => self.tuple(&words, File::Vector).into(),
+        };
+        let srcs: Sources = data.operands.chunks(2).map(pair).collect();
+        let both = self.fresh(File::Vector, 2);
+        self.push(Inst::new(opcode, &[both], &srcs));
+        data.results.iter().zip(both.words()).for_each(|(&result, word)| self.define(result, one(word)));
     }
 
     fn float(&mut self, operator: Operator, ty: Scalar, operands: &[Value]) -> Place {

@@ -68,6 +68,8 @@ struct Selector<'a> {
     order: Vec<Block>,
     virtuals: Virtuals,
     origin: Origin,
+    /// The minimums and maximums that have taken another into their instruction.
+    extremes_of_three: EntitySet<Value>,
     /// The priority block of the last marker, if that is in the current block.
     priority: Option<Option<Priority>>,
     /// Whether EXEC has been widened to every lane.
@@ -205,6 +207,7 @@ pub fn select(
         order: Vec::new(),
         virtuals: Virtuals::default(),
         origin: graph.nodes[graph.root].origin,
+        extremes_of_three: EntitySet::new(),
         priority: None,
         whole_wave: false,
         places: SecondaryMap::with_capacity(graph.values.len()),
@@ -247,6 +250,7 @@ impl<'a> Selector<'a> {
             Operation::Product(product) => self.product(data, product),
             Operation::Transfer(transfer) => self.transfer(data, transfer),
             Operation::AwaitCopies(lds) => self.await_copies(data, *lds),
+            Operation::Packed(operator) => self.packed(data, *operator),
             Operation::SwapLanes(bit) => self.swap_lanes(data, *bit),
             Operation::ScheduleBarrier(pattern) => self.schedule_barrier(pattern),
             Operation::LdsBarrier => self.lds_barrier(),

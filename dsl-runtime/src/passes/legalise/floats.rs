@@ -37,7 +37,13 @@ fn is_quiet(graph: &Graph, x: Value, depth: u32) -> bool {
         Operation::Assign(Select) => all_are(&data.operands[1..]),
         Operation::Assign(Neg | Abs) | Operation::Wave(WaveOp::Butterfly(_)) => all_are(&data.operands),
         Operation::Assign(operator) => !matches!(operator, Bitcast | Join | AsHalf),
-        _ => matches!(data.operation, Operation::Product(_)),
+        Operation::Conditional(_) => {
+            let index = data.results.iter().position(|&result| result == x).expect("it is a result");
+            data.regions
+                .iter()
+                .all(|&arm| graph.regions[arm].exit.values.get(index..=index).is_some_and(all_are))
+        }
+        _ => matches!(data.operation, Operation::Product(_) | Operation::Packed(_)),
     }
 }
 

@@ -186,11 +186,19 @@ impl Chooser<'_> {
         }
     }
 
-    /// For each tile, a dimension along which it is soon reduced or multiplied.
-    fn undivided(&self) -> SecondaryMap<Value, Option<Dim>> {
-        let mut undivided = SecondaryMap::<Value, Option<Dim>>::new();
-        for &(node, _) in self.nodes.iter().rev() {
+    /// Finds for each tile in a region a dimension along which it is soon reduced or multiplied.
+    fn find_undivided(&self, owner: Node, region: Region, undivided: &mut SecondaryMap<Value, Option<Dim>>) {
+        let RegionData { nodes, exit, .. } = &self.graph.regions[region];
+        // What is done once after a loop should not decide how the loop works.
+        let destination = &self.graph.nodes[destination(owner, exit)];
+        for (&value, &result) in
+            exit.values.iter().zip(&destination.results).filter(|_| !destination.operation.is_loop())
+        {
+            undivided[value] = undivided[value].or(undivided[result]);
+        }
+        for &node in nodes.iter().rev() {
             let data = &self.graph.nodes[node];
+            data.regions.iter().for_each(|&inner| self.find_undivided(node, inner, undivided));
             let own = data.results.first().and_then(|&result| undivided[result]);
             for (i, &operand) in data.operands.iter().enumerate() {
                 let wish = match data.operation.tile() {
@@ -203,7 +211,6 @@ impl Chooser<'_> {
                 undivided[operand] = undivided[operand].or(wish);
             }
         }
-        undivided
     }
 
     /// Whether the loads from an LDS tile that have their layouts would be far fewer if it lay by columns.
@@ -227,7 +234,8 @@ impl Chooser<'_> {
     }
 
     fn choose(&mut self) -> Outcome {
-        let (graph, undivided) = (self.graph, self.undivided());
+        let (graph, mut undivided) = (self.graph, SecondaryMap::new());
+        self.find_undivided(graph.root, graph.body(), &mut undivided);
         let mut nodes = std::mem::take(&mut self.nodes);
         nodes.sort_by_key(|&(_, depth)| Reverse(depth));
         for &(node, _) in &nodes {

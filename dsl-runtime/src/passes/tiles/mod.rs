@@ -12,6 +12,7 @@ mod layout;
 mod lower;
 mod pipeline;
 mod plan;
+mod sink;
 mod source;
 mod storage;
 
@@ -45,7 +46,9 @@ pub fn lower_tiles(
     arrivals::await_copies(&mut graph);
     barriers::place_barriers(&mut graph, &ranges, &layouts, context)?;
     let graph = after("pipeline, assign layouts and place barriers", graph)?;
-    after("lower tiles", lower::lower(graph, &layouts, context)?)
+    let (mut graph, movable) = lower::lower(graph, &layouts, context)?;
+    sink::sink(&mut graph, &movable);
+    after("lower tiles", graph)
 }
 
 #[derive(Clone, Copy)]

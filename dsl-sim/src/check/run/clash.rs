@@ -29,7 +29,8 @@ pub(super) fn global_clash(
     let (weaker, stronger) = (old.reach.min(new.reach), old.reach.max(new.reach));
     let needed = if old.event.group == new.event.group { Reach::Workgroup } else { Reach::Device };
     let guess = caches.guesses && [old, new].iter().all(|record| !record.writes || record.reach >= needed);
-    if guess || (stronger >= needed && (weaker >= needed || weaker == Reach::Unmarked)) {
+    let are_marked = stronger >= needed && (weaker >= needed || weaker == Reach::Unmarked);
+    if (guess || are_marked) && !old.tears && !new.tears {
         return None;
     }
     if old.writes && scalar(old) != scalar(new) && !caches.manages_scalar_cache {

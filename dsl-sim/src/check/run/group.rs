@@ -299,7 +299,7 @@ impl GroupObserver for Group<'_> {
             if access.kind == AccessKind::Atomic || op.signals { Reach::Device } else { Reach::Plain };
         let precedes = |old: Event| (order.is_own(old) && old.stream == stream) || order.is_complete(old);
         for piece in &self.pieces {
-            let new = Record { bytes: piece.bytes, event, node, writes, reach, value: None };
+            let new = Record { bytes: piece.bytes, event, node, writes, reach, tears: false, value: None };
             for old in self.lds.lines[piece.line as usize].conflicts(&new) {
                 if let Some(clash) =
                     lds_clash(order, old, &new).filter(|_| !repeats(old, &new, piece, access))
@@ -345,7 +345,8 @@ impl GroupObserver for Group<'_> {
             None => format!("the byte at {address:#x}"),
         };
         watch.shadow.visit(&self.pieces, |piece, line| -> Verdict {
-            let new = Record { bytes: piece.bytes, event, node, writes, reach, value };
+            let new =
+                Record { bytes: piece.bytes, event, node, writes, reach, tears: access.bytes > 8, value };
             for old in line.conflicts(&new) {
                 if let Some(clash) = global_clash(order, old, &new, watch.checker.caches, &watch.board)
                     .filter(|_| !repeats(old, &new, piece, access))

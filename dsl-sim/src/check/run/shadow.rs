@@ -23,6 +23,8 @@ pub(super) struct Record {
     pub node: Node,
     pub writes: bool,
     pub reach: Reach,
+    /// A lane moves more than any atomic does, so the access may be seen in part.
+    pub tears: bool,
     /// For a write of up to a word, the value, if every lane wrote the same.
     pub value: Option<u32>,
 }

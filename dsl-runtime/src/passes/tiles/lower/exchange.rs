@@ -4,6 +4,7 @@
 use super::super::Context;
 use super::super::layout::{Digit, Digits, Layout, Owners, Point, index_of, positions};
 use super::super::storage::{Pattern, Storage, Uses};
+use super::elements::combine;
 use super::fragment::Fragment;
 use super::permute::{Permutation, butterfly};
 use super::shared::Piece;
@@ -183,7 +184,7 @@ impl Exchanger {
         reduction: Reduction,
         dim: Dim,
     ) -> Fragment {
-        let element = tile.element;
+        let (element, target) = (tile.element, self.context.target);
         let work = match element {
             _ if element.bits() >= 32 => element,
             _ if element.is_float() => Scalar::F32,
@@ -202,7 +203,10 @@ impl Exchanger {
             let elements =
                 Fragment::of_elements(tile.element, tile.elements(b)).reordered(b, slots, &order).parts;
             let widened: Vec<Value> = elements.into_iter().map(|value| b.cast(value, work)).collect();
-            widened.chunks(widened.len() / result.len()).map(|terms| combine(b, operator, terms)).collect()
+            widened
+                .chunks(widened.len() / result.len())
+                .map(|terms| combine(b, target, operator, terms))
+                .collect()
         };
         let mut partial = fold(b, tile, &layout.slots);
         for bit in (0..layout.lanes.len()).filter(|&bit| layout.lanes[bit] != result.lanes[bit]) {
@@ -231,16 +235,6 @@ impl Exchanger {
 
 pub fn bytes_type(bytes: u64) -> Type {
     Type::array(Scalar::U8.into(), Static::Number(bytes.try_into().unwrap_or(u32::MAX)))
-}
-
-/// As a balanced tree, whose operations can overlap.
-fn combine(b: &mut Builder, operator: Operator, terms: &[Value]) -> Value {
-    if let [only] = terms {
-        return *only;
-    }
-    let (left, right) = terms.split_at(terms.len() / 2);
-    let halves = [left, right].map(|half| combine(b, operator, half));
-    b.op(operator, &halves)
 }
 
 /// The layout of the smaller tile that is left when those digits are fixed.

@@ -3,6 +3,7 @@
 //! Takes a graph in which every operand has the layout that its user wants, and barriers have been placed.
 
 mod arrays;
+mod elements;
 mod exchange;
 pub mod fragment;
 mod global;
@@ -31,7 +32,8 @@ use rustc_hash::FxHashMap;
 use shared::Piece;
 use transfer::Mover;
 
-pub fn lower(mut graph: Graph, layouts: &Layouts, context: Context) -> Outcome<Graph> {
+/// Also gives the arithmetic and the LDS loads that now stand for tiles.
+pub fn lower(mut graph: Graph, layouts: &Layouts, context: Context) -> Outcome<(Graph, EntitySet<Node>)> {
     let mut carried = EntitySet::new();
     let mut transfers = FxHashMap::default();
     graph.walk(graph.body(), &mut |node, data| {
@@ -46,11 +48,9 @@ pub fn lower(mut graph: Graph, layouts: &Layouts, context: Context) -> Outcome<G
         }
     });
     let homes = arrays::house_tiles(&mut graph, layouts, context)?;
-    Ok(rewrite(
-        graph,
-        &mut Lowerer { context, layouts, homes, transfers, carried, exchanger: Exchanger::new(context) },
-    )?
-    .0)
+    let (exchanger, movable) = (Exchanger::new(context), EntitySet::new());
+    let mut lowerer = Lowerer { context, layouts, homes, transfers, carried, exchanger, movable };
+    Ok((rewrite(graph, &mut lowerer)?.0, lowerer.movable))
 }
 
 struct Lowerer<'a> {
@@ -61,6 +61,7 @@ struct Lowerer<'a> {
     /// The values that go into or out of a region, and so must have the one form that both ends agree on.
     carried: EntitySet<Value>,
     exchanger: Exchanger,
+    movable: EntitySet<Node>,
 }
 
 impl Pass for Lowerer<'_> {
@@ -100,14 +101,21 @@ impl Pass for Lowerer<'_> {
                 None
             }
         };
-        if data.operation.tile().is_some_and(|operation| !matches!(operation, TileOp::Reduce(..))) {
-            for added in r.builder.graph.nodes.values_mut().skip(first_new) {
-                added.origin.floats |= matches!(added.operation, Operation::Assign(_) | Operation::Window);
-            }
-        }
         if let (Some(result), Some(tile)) = (result, tile) {
             let parts = if self.carried.contains(result) { tile.carried(&mut r.builder) } else { tile.parts };
             r.bind(result, &parts);
+        }
+        if data.regions.is_empty() && (data.operation.tile().is_some() || result.is_some()) {
+            let is_users = matches!(data.operation.tile(), None | Some(TileOp::Reduce(..)));
+            for (node, added) in r.builder.graph.nodes.iter_mut().skip(first_new) {
+                let is_arithmetic = matches!(
+                    added.operation,
+                    Operation::Assign(_) | Operation::Packed(_) | Operation::Window
+                );
+                let is_lds_load = matches!(&added.operation, Operation::Load(access) if matches!(access.memory, Memory::Lds(_)));
+                added.origin.floats |= is_arithmetic && !is_users;
+                self.movable.extend((is_arithmetic || is_lds_load).then_some(node));
+            }
         }
         Ok(())
     }
@@ -142,14 +150,10 @@ impl Lowerer<'_> {
             }
         };
         let operands: Vec<Vec<Value>> = operands.iter().map(elements).collect();
-        let apply = |slot: usize| {
-            r.builder.assign(
-                operator,
-                element,
-                &operands.iter().map(|operand| operand[slot]).collect::<Values>(),
-            )
-        };
-        Fragment::of_elements(element, (0..len).map(apply).collect())
+        Fragment::of_elements(
+            element,
+            elements::apply(&mut r.builder, self.context.target, operator, element, &operands),
+        )
     }
 
     fn operation(&mut self, r: &mut Rewriter, node: Node, operation: &TileOp) -> Option<Fragment> {
