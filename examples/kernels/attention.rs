@@ -9,7 +9,7 @@ use wavesmith::prelude::*;
 pub fn attention<
     const D: u32 = 128,
     const BM: u32 = 128,
-    const BN: u32 = 32,
+    const BN: u32 = WAVE_SIZE,
     const STAGES: u32 = 2,
     const CAUSAL: bool = true,
 >(

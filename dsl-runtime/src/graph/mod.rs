@@ -274,11 +274,13 @@ pub struct Origin {
     /// It may run at any priority: it is a load that `#[pipeline]` has moved, or else the compiler's own barrier or
     /// address arithmetic for a tile.
     pub floats: bool,
+    /// It seldom runs, being for the edge of a matrix: registers and compile time are better spent elsewhere.
+    pub cold: bool,
 }
 
 impl From<Location> for Origin {
     fn from(location: Location) -> Self {
-        Origin { location, priority: None, floats: false }
+        Origin { location, priority: None, floats: false, cold: false }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Hoist: moves pure operations out of the loops that do not change their operands.
 //!
-//! Runs after the last rebuild. Vector operations stay in their priority block, and nothing leaves a
-//! conditional inside the loop, where it might seldom have run.
+//! Runs after the last rebuild. Vector operations stay in their priority block, and nothing leaves a cold loop.
+//! What is inside a conditional might seldom have run, so it stays unless a divisor's reciprocal is among it.
 
 use crate::check::uniformity::Uniformity;
 use crate::graph::*;
@@ -22,7 +22,7 @@ fn hoist_in(graph: &mut Graph, uniformity: &Uniformity, region: Region) {
         for inner in graph.nodes[node].regions.clone() {
             hoist_in(graph, uniformity, inner);
         }
-        if graph.nodes[node].operation.is_loop() {
+        if graph.nodes[node].operation.is_loop() && !graph.nodes[node].origin.cold {
             take_invariants(graph, uniformity, node, &mut nodes);
         }
         nodes.push(node);
@@ -31,24 +31,39 @@ fn hoist_in(graph: &mut Graph, uniformity: &Uniformity, region: Region) {
 }
 
 fn take_invariants(graph: &mut Graph, uniformity: &Uniformity, of: Node, invariants: &mut Vec<Node>) {
-    let (body, priority) = (graph.nodes[of].regions[0], graph.nodes[of].origin.priority);
+    let priority = graph.nodes[of].origin.priority;
     let mut varying = EntitySet::<Value>::new();
-    varying.extend(graph.regions[body].parameters.iter().copied());
-    graph.regions[body].nodes.retain(|&node| {
-        let data = &mut graph.nodes[node];
-        let is_scalar =
-            |&value: &Value| uniformity.is_uniform(value) && graph.values[value].ty.scalar().is_integer();
-        let moves = matches!(data.operation, Operation::Assign(_) | Operation::Window)
-            && !data.operands.iter().any(|&operand| varying.contains(operand))
-            && (data.origin.priority == priority
-                || data.origin.floats
-                || data.operands.iter().chain(&data.results).all(is_scalar));
-        if moves {
-            data.origin.priority = priority;
-            invariants.push(node);
-        } else {
-            varying.extend(data.results.iter().copied());
+    let mut regions = vec![(graph.nodes[of].regions[0], true)];
+    while let Some((region, always_runs)) = regions.pop() {
+        varying.extend(graph.regions[region].parameters.iter().copied());
+        let mut moved = Vec::new();
+        for &node in &graph.regions[region].nodes {
+            let data = &graph.nodes[node];
+            let is_uniform = |&value: &Value| uniformity.is_uniform(value);
+            let is_scalar =
+                |value: &Value| is_uniform(value) && graph.values[*value].ty.scalar().is_integer();
+            let moves = matches!(data.operation, Operation::Assign(_) | Operation::Window)
+                && !data.operands.iter().any(|&operand| varying.contains(operand))
+                && (always_runs || data.results.iter().all(is_uniform))
+                && (data.origin.priority == priority
+                    || data.origin.floats
+                    || data.operands.iter().chain(&data.results).all(is_scalar));
+            if moves {
+                moved.push(node)
+            } else {
+                varying.extend(data.results.iter().copied())
+            }
+            regions.extend(data.regions.iter().map(|&inner| (inner, false)));
         }
-        !moves
-    });
+        if always_runs
+            || moved.iter().any(|&node| graph.nodes[node].operation == Operation::Assign(Operator::FastRecip))
+        {
+            let mut next = moved.iter().peekable();
+            graph.regions[region].nodes.retain(|node| next.next_if_eq(&node).is_none());
+            moved.iter().for_each(|&node| graph.nodes[node].origin.priority = priority);
+            invariants.extend(moved);
+        } else {
+            varying.extend(moved.iter().flat_map(|&node| &graph.nodes[node].results).copied());
+        }
+    }
 }

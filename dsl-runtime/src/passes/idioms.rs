@@ -5,13 +5,17 @@ use crate::graph::Operator::*;
 use crate::graph::*;
 
 impl Builder {
-    /// `if condition { arm(true) } else { arm(false) }`.
+    /// `if condition { arm(true) } else { arm(false) }`. An arm may change the origin for itself.
     pub fn either(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool) -> Values) -> Values {
+        let origin = self.origin;
         if let Some(truth) = self.ranges[condition].single() {
-            return arm(self, truth != 0);
+            let values = arm(self, truth != 0);
+            self.origin = origin;
+            return values;
         }
         let open = self.open(Operation::Conditional(None), &[condition]);
         for truth in [true, false] {
+            self.origin = origin;
             self.enter(&open);
             let values = arm(self, truth);
             self.leave(&values);

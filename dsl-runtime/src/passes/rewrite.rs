@@ -48,6 +48,8 @@ pub struct Rewriter<'a> {
     /// Where breaks out of an old node go, and one more value that they must take there.
     targets: SecondaryMap<Node, (PackedOption<Node>, PackedOption<Value>)>,
     priority: Option<Priority>,
+    /// Whether all that is built now is cold.
+    pub cold: bool,
     steps: usize,
 }
 
@@ -57,8 +59,15 @@ pub fn rewrite(mut old: Graph, pass: &mut impl Pass) -> Outcome<(Graph, Ranges)>
     builder.graph.nodes.reserve(old.nodes.len());
     let mut values = SecondaryMap::new();
     values.resize(old.values.len());
-    let mut rewriter =
-        Rewriter { old: &old, builder, values, targets: SecondaryMap::new(), priority: None, steps: 0 };
+    let mut rewriter = Rewriter {
+        old: &old,
+        builder,
+        values,
+        targets: SecondaryMap::new(),
+        priority: None,
+        cold: false,
+        steps: 0,
+    };
     rewriter.retarget(old.root, rewriter.builder.graph.root);
     for (value, data) in &old.values {
         if matches!(data.definition, Definition::Constant(_) | Definition::Input(_)) {
@@ -132,7 +141,8 @@ impl Rewriter<'_> {
     }
 
     pub fn set_origin(&mut self, origin: Origin) {
-        self.builder.origin = Origin { priority: origin.priority.or(self.priority), ..origin };
+        self.builder.origin =
+            Origin { priority: origin.priority.or(self.priority), cold: origin.cold || self.cold, ..origin };
     }
 
     /// Builds an old region's nodes in the current region. Returns what it yields, if it does.

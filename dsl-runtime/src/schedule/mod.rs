@@ -87,7 +87,10 @@ pub fn schedule(
     let (mut graph, mut pressure) = (Dependences::new(function), Pressure::new(function));
     let mut rotations = Vec::new();
     for block in (0..function.blocks.len()).map(EntityRef::new) {
-        if function.blocks[block].insts.len() <= 1 {
+        let insts = &function.blocks[block].insts;
+        if insts.len() <= 1
+            || is_default && insts.iter().all(|inst| inst.origin.cold && inst.unit() != Unit::Matrix)
+        {
             continue;
         }
         liveness.at_end(function, block, &mut live);

@@ -244,7 +244,7 @@ impl Selector<'_> {
         let second = Some(second).filter(|&second| !is_idle(second));
         let results = self.result_variables(node);
 
-        // An arm that only yields does so beforehand. The other arm then copies those values from the results'
+        // An arm that only yields does so beforehand. The other arm then reads those values from the results'
         // own registers, so that they need not stay alive in two places.
         let mut stand_ins = Vec::new();
         if second.is_none() {
@@ -267,13 +267,18 @@ impl Selector<'_> {
             comeback: Comeback::Nothing,
         };
         self.frames.push(frame);
+        let mut replaced = Vec::new();
         for &(value, variable) in &arms.stand_ins {
             self.stand_ins.entry(value).or_default().push(variable);
+            if variable.kind == Kind::Number && !self.uniformity.is_uniform(value) {
+                replaced.push((value, std::mem::replace(&mut self.places[value], variable.place())));
+            }
         }
         let falls = self.region(region, |this, values| this.update(&arms.results, values));
         for (value, _) in &arms.stand_ins {
             self.stand_ins.entry(*value).or_default().pop();
         }
+        replaced.into_iter().rev().for_each(|(value, place)| self.places[value] = place);
         self.frames.pop();
         falls
     }

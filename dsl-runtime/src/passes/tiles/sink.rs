@@ -10,6 +10,9 @@
 use crate::graph::*;
 use cranelift_entity::EntitySet;
 
+/// At an edge each element is loaded into a register of its own. After so many, they are packed.
+const MAX_COLD_LOADS: usize = 16;
+
 /// `movable` has the arithmetic and the LDS loads that stand for tiles.
 pub fn sink(graph: &mut Graph, movable: &EntitySet<Node>) {
     let mut waiting = EntitySet::with_capacity(graph.nodes.len());
@@ -20,6 +23,7 @@ pub fn sink(graph: &mut Graph, movable: &EntitySet<Node>) {
             waiting: &mut waiting,
             queue: Vec::new(),
             priority: None,
+            cold_loads: 0,
             placed: Vec::with_capacity(nodes.len()),
         };
         nodes.into_iter().for_each(|node| sinker.visit(node, movable.contains(node)));
@@ -35,6 +39,7 @@ struct Sinker<'a> {
     queue: Vec<Node>,
     /// That of the last node that heeds one.
     priority: Option<Priority>,
+    cold_loads: usize,
     placed: Vec<Node>,
 }
 
@@ -49,6 +54,13 @@ impl Sinker<'_> {
         if is_movable {
             self.waiting.insert(node);
             return self.queue.push(node);
+        }
+        if data.origin.cold && matches!(data.operation, Operation::Load(_)) {
+            if self.cold_loads == MAX_COLD_LOADS {
+                self.cold_loads = 0;
+                self.place_waiting(|_| true);
+            }
+            self.cold_loads += 1;
         }
         match declarations.effect(&data.operation) {
             effect if matches!(effect, Effect::Fence | Effect::LdsFence) || !data.regions.is_empty() => {

@@ -106,7 +106,11 @@ impl<'a> Place<'a> {
         }
         let inside = Point::from_fn(|dim| self.inside(b, dim));
         let (rows, height) = (inside[Dim::Row].expect("a tested tile is narrow"), source.band_height(b));
+        // Nothing is gained by moving work out of it.
+        let own = b.origin;
+        b.origin.cold = true;
         let open = b.open(Operation::DoWhile { name: None }, &vec![zero; 1 + count]);
+        b.origin = own;
         let mut carried = b.enter(&open);
         let (first, left) = (b.op(Add, &[self.origin[Dim::Row], carried[0]]), b.op(Sub, &[rows, carried[0]]));
         let (address, taken) =
@@ -122,7 +126,9 @@ impl<'a> Place<'a> {
         carried[0] = b.op(Add, &[carried[0], taken]);
         carried.insert(0, b.compare(Comparison::Lt, carried[0], rows));
         b.leave(&carried);
-        b.close(open)[1..].into()
+        let words = b.close(open)[1..].into();
+        b.origin = own;
+        words
     }
 
     /// A lane's vectors, in the order of the layout, whose slots must start with one. Rows count from `band`. Of lanes
@@ -202,6 +208,7 @@ impl<'a> Place<'a> {
 
     /// The layout's slots must start with its vector.
     pub fn load_irregular(&self, b: &mut Builder, layout: &Layout) -> Values {
+        b.origin.cold = true;
         let is_whole = self.has_whole_vectors(b, layout);
         self.each_band(b, words_for(self.source.element, layout.len()), |b, window, band| {
             let vectors = self.vectors(b, layout, band, true);
@@ -302,6 +309,7 @@ impl<'a> Place<'a> {
             is_multiple(b, window.inside[Dim::Column].expect("a store is never tested"), vectors[0].0.length);
         let is_cut = b.op(Not, &[is_whole]);
         b.guarded(is_cut, &[], |b| {
+            b.origin.cold = true;
             let row = |vector: &Vector| (vector.lane[Dim::Row], vector.at[Dim::Row]);
             vectors.sort_by_key(|(vector, _)| (row(vector), vector.at[Dim::Column]));
             vectors

@@ -200,6 +200,9 @@ impl Pipeliner {
             operands = b.close(guard);
         }
 
+        let was_cold = r.cold;
+        r.cold |= !schedule.tested.is_empty() || survey.stages > 1;
+        r.set_origin(data.origin);
         let second = r.builder.open(data.operation.clone(), &operands);
         let parameters = r.builder.enter(&second);
 
@@ -207,6 +210,7 @@ impl Pipeliner {
         let yielded = r.inline(self, data.regions[0])?;
         r.builder.leave(&yielded);
         let results = r.builder.close(second);
+        r.cold = was_cold;
         r.builder.leave(&results);
         let results = r.builder.close(block);
         r.bind_all(self, &data.results, &results);
