@@ -10,7 +10,7 @@ pub fn attention<
     const D: u32 = 128,
     const BM: u32 = 128,
     const BN: u32 = WAVE_SIZE,
-    const STAGES: u32 = 2,
+    const STAGES: u32 = 1,
     const CAUSAL: bool = true,
 >(
     #[aligned(16)] q: &Tensor<f16, 4>,

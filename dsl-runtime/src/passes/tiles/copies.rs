@@ -20,7 +20,7 @@ const DEFAULT_STAGES: u32 = 2;
 pub fn expand_copies(graph: Graph, context: Context) -> Outcome<Graph> {
     let mut last = cranelift_entity::EntitySet::new();
     last.extend(graph.regions.values().filter_map(|region| region.nodes.last().copied()));
-    Ok(rewrite(graph, &mut Expander { context, last, deferred: Vec::new() })?.0)
+    Ok(rewrite(graph, &mut Expander { context, last, deferred: Vec::new(), has_one_stage: false })?.0)
 }
 
 /// The instruction by which a copy that does not go through registers is made, if there is one.
@@ -66,6 +66,8 @@ struct Expander {
     /// The last node of each region.
     last: cranelift_entity::EntitySet<Node>,
     deferred: Vec<Deferred>,
+    /// The loop being built, or the next, is pipelined with one stage: only registers can hold what it fetches ahead.
+    has_one_stage: bool,
 }
 
 impl Pass for Expander {
@@ -109,6 +111,13 @@ impl Pass for Expander {
                     }
                     None => r.copy(self, node)?,
                 }
+            }
+        }
+        match &data.operation {
+            Operation::Pipeline(stages) => self.has_one_stage = stages.value.known() == 1,
+            operation => {
+                self.has_one_stage &= !operation.is_loop()
+                    && operation.tile().is_none_or(|tile| !matches!(tile, TileOp::Contract(_)))
             }
         }
         if self.last.contains(node) {
@@ -189,7 +198,9 @@ impl Expander {
         let route = match copy.route {
             Some(Route::Registers) => return Ok(Route::Registers),
             Some(route) => route,
-            None if !sharing.prefers_transfers || !is_read_only || gathers => return Ok(Route::Registers),
+            None if !sharing.prefers_transfers || !is_read_only || gathers || self.has_one_stage => {
+                return Ok(Route::Registers);
+            }
             None => {
                 let best = sharing.transfers[0];
                 let suits = transfer_kind(declarations, target, &copy.to, route_of(best)) == Some(best)
@@ -249,6 +260,7 @@ impl Expander {
         let (zero, end, step) = (b.u32(0), b.op(Operator::Min, &extents), b.u32(depth.value.known()));
         let initial = b.zero(ty);
         let stages = stages.clone().unwrap_or(Setting { value: Static::Number(DEFAULT_STAGES), location });
+        self.has_one_stage = stages.value.known() == 1;
         b.operation(Operation::Pipeline(stages), &[], &[]);
         let open = b.open(Operation::ForLoop { name: None, inclusive: false }, &[zero, end, step, initial]);
         let &[k, sum] = &b.enter(&open)[..] else { unreachable!("the loop carries one value") };

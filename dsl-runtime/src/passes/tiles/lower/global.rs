@@ -6,7 +6,7 @@
 
 use super::super::layout::{Digit, Layout, MAX_VECTOR, Point, binary_part, index_of, positions};
 use super::super::source::{Rows, Source, is_multiple};
-use super::fragment::{Fragment, Packer, bits_at, words_for};
+use super::fragment::{Fragment, bits_at, words_for};
 use super::threads::{coordinate, is_first_copy};
 use super::window::Window;
 use crate::graph::Operator::*;
@@ -91,18 +91,20 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// Visits each band's window, with the row at which it starts. Gives the OR of the `count` words of each visit.
+    /// Visits each band's window, with the row at which it starts. Each visit may change `count` words, which start as zeros.
     fn each_band(
         &self,
         b: &mut Builder,
         count: usize,
-        visit: impl FnOnce(&mut Builder, &Window, Value) -> Vec<Value>,
+        visit: impl FnOnce(&mut Builder, &Window, Value, &mut [Value]),
     ) -> Values {
         let (source, zero) = (self.source, b.u32(0));
         let is_narrow = source.is_narrow(b, self.rows());
         if b.graph.constant(is_narrow) == Some(1) {
             let window = self.window(b);
-            return visit(b, &window, zero).into();
+            let mut words = Values::from_elem(zero, count);
+            visit(b, &window, zero, &mut words);
+            return words;
         }
         let inside = Point::from_fn(|dim| self.inside(b, dim));
         let (rows, height) = (inside[Dim::Row].expect("a tested tile is narrow"), source.band_height(b));
@@ -121,8 +123,7 @@ impl<'a> Place<'a> {
             pitch: source.pitch(b, Rows::Any),
             inside: inside.with(Dim::Row, Some(taken)),
         };
-        let words = visit(b, &window, carried[0]);
-        carried[1..].iter_mut().zip(words).for_each(|(all, word)| *all = b.op(Or, &[*all, word]));
+        visit(b, &window, carried[0], &mut carried[1..]);
         carried[0] = b.op(Add, &[carried[0], taken]);
         carried.insert(0, b.compare(Comparison::Lt, carried[0], rows));
         b.leave(&carried);
@@ -192,7 +193,9 @@ impl<'a> Place<'a> {
             }
             let (window, first_row) = (self.window(b), b.u32(0));
             let vectors = self.vectors(b, &order, first_row, true);
-            self.load_vectors(b, &window, &vectors).into()
+            let mut words = Values::from_elem(b.u32(0), words_for(element, layout.len()));
+            self.load_into(b, &window, &vectors, true, &mut words);
+            words
         });
         Fragment { element, len: layout.len(), parts: words.into_vec() }.reordered(
             b,
@@ -210,43 +213,38 @@ impl<'a> Place<'a> {
     pub fn load_irregular(&self, b: &mut Builder, layout: &Layout) -> Values {
         b.origin.cold = true;
         let is_whole = self.has_whole_vectors(b, layout);
-        self.each_band(b, words_for(self.source.element, layout.len()), |b, window, band| {
+        self.each_band(b, words_for(self.source.element, layout.len()), |b, window, band, words| {
             let vectors = self.vectors(b, layout, band, true);
-            match b.graph.constant(is_whole) {
-                Some(1) => self.load_vectors(b, window, &vectors),
-                _ => self.load_elements(b, window, &vectors),
-            }
+            self.load_into(b, window, &vectors, b.graph.constant(is_whole) == Some(1), words)
         })
     }
 
-    fn load_vectors(&self, b: &mut Builder, window: &Window, vectors: &[Vector]) -> Vec<Value> {
-        let mut packer = Packer::default();
-        for vector in vectors {
-            for (byte, bytes) in vector.pieces() {
-                let offset = window.offset(b, vector.lane, vector.at, byte, vector.length - 1);
-                for word in self.load_bytes(b, window, offset, bytes) {
-                    packer.push(b, word, 8 * bytes.min(4) as usize);
-                }
-            }
-        }
-        packer.words
-    }
-
-    /// A column at a time, so that the test of each is soon done with.
-    fn load_elements(&self, b: &mut Builder, window: &Window, vectors: &[Vector]) -> Vec<Value> {
+    /// ORs the vectors into the words. Unless they are `whole`, it goes an element at a time; and column by column, so
+    /// that the test of each is soon done with.
+    fn load_into(
+        &self,
+        b: &mut Builder,
+        window: &Window,
+        vectors: &[Vector],
+        whole: bool,
+        words: &mut [Value],
+    ) {
         let (element, size) = (self.source.element, vectors[0].bytes);
+        let piece = if whole { vectors[0].piece() } else { element.bytes() };
         let mut loads: Vec<(usize, u32)> = (0..vectors.len())
-            .flat_map(|i| (0..size).step_by(element.bytes() as usize).map(move |byte| (i, byte)))
+            .flat_map(|i| (0..size).step_by(piece as usize).map(move |byte| (i, byte)))
             .collect();
-        loads.sort_by_key(|&(i, byte)| (vectors[i].at[Dim::Column], byte));
-        let mut words = vec![b.u32(0); (vectors.len() * size as usize).div_ceil(4)];
+        if self.access.tested.is_none() {
+            loads.sort_by_key(|&(i, byte)| (vectors[i].at[Dim::Column], byte));
+        }
         for (i, byte) in loads {
-            let (Vector { lane, at, .. }, place) = (vectors[i], i * size as usize + byte as usize);
-            let offset = window.offset(b, lane, at, byte, 8 * byte / element.bits());
+            let (Vector { lane, at, length, .. }, place) = (vectors[i], i * size as usize + byte as usize);
+            let offset =
+                window.offset(b, lane, at, byte, if whole { length - 1 } else { 8 * byte / element.bits() });
             for (word, mut loaded) in
-                words[place / 4..].iter_mut().zip(self.load_bytes(b, window, offset, element.bytes()))
+                words[place / 4..].iter_mut().zip(self.load_bytes(b, window, offset, piece))
             {
-                if element.bits() < 8 {
+                if !whole && element.bits() < 8 {
                     let mask = window.byte_mask(b, lane, at, byte);
                     loaded = b.op(And, &[loaded, mask]);
                 }
@@ -254,20 +252,18 @@ impl<'a> Place<'a> {
                 *word = b.op(Or, &[*word, placed]);
             }
         }
-        words
     }
 
     pub fn store(&self, b: &mut Builder, layout: &Layout, tile: &Fragment) {
         let order = layout.starting_with(layout.vector(Dim::Column, tile.element));
         let tile = tile.reordered(b, &layout.slots, &order.slots);
         let parts = if self.access.atomic.is_some() { tile.elements(b) } else { tile.words(b) };
-        self.each_band(b, 0, |b, window, band| {
+        self.each_band(b, 0, |b, window, band, _| {
             let vectors = self.vectors(b, &order, band, false);
             match self.access.atomic {
                 Some(op) => self.combine(b, window, &vectors, &parts, op),
                 None => self.store_vectors(b, window, &vectors, &parts),
             }
-            Vec::new()
         });
     }
 
@@ -297,7 +293,8 @@ impl<'a> Place<'a> {
             .map(|(i, &vector)| (vector, slice(b, words, i as u32 * vector.bytes, vector.bytes)))
             .collect();
         for (vector, words) in &vectors {
-            for (byte, bytes) in vector.pieces() {
+            let bytes = vector.piece();
+            for byte in (0..vector.bytes).step_by(bytes as usize) {
                 let (offset, data) = (
                     window.offset(b, vector.lane, vector.at, byte, vector.length - 1),
                     slice(b, words, byte, bytes),
@@ -359,14 +356,13 @@ impl<'a> Place<'a> {
 }
 
 impl Vector {
-    /// The first byte and the size of each access that moves it whole. Global memory takes any alignment.
-    fn pieces(&self) -> impl Iterator<Item = (u32, u32)> {
-        let size = if self.bytes <= MAX_VECTOR && self.bytes.is_multiple_of(4) {
+    /// The size of each access that moves it whole. Global memory takes any alignment.
+    fn piece(&self) -> u32 {
+        if self.bytes <= MAX_VECTOR && self.bytes.is_multiple_of(4) {
             self.bytes
         } else {
             binary_part(self.bytes).min(MAX_VECTOR)
-        };
-        (0..self.bytes).step_by(size as usize).map(move |byte| (byte, size))
+        }
     }
 }
 
