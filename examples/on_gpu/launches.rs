@@ -153,6 +153,60 @@ pub fn of(kernel: &str) -> Option<Launch> {
             gemm_mxfp4::gemm_mxfp4::launch(device, groups, &a, &scales, &a, &scales, &mut c)?;
             matrix_results(c)
         },
+        "gemm_streamk" => |device, n| {
+            let (a, mut c, groups) =
+                (matrix(device, n, n, f16::from_f32)?, device.zeros_matrix(n, n)?, n.div_ceil(32));
+            let (mut partials, mut flags) =
+                (device.zeros_matrix(groups * 128, 128)?, device.zeros(groups as usize)?);
+            gemm_streamk::gemm_streamk::launch(device, groups, &a, &a, &mut c, &mut partials, &mut flags)?;
+            matrix_results(c)
+        },
+        "moe_gemm" => |device, n| {
+            let (tokens, blocks) = (matrix(device, n, n, f16::from_f32)?, n.div_ceil(64));
+            let weights = device.upload_tensor(&numbers(2 * n * n, f16::from_f32), [2, n, n])?;
+            let order: Vec<u32> = (0..blocks * 64).rev().collect();
+            let (order, gates) =
+                (device.upload_matrix(&order, 1, order.len())?, matrix(device, 1, blocks * 64, f32::from)?);
+            let experts = device.upload(&(0..blocks).map(|block| block % 2).collect::<Vec<_>>())?;
+            let (mut out, groups) = (device.zeros_matrix(n, n)?, (n.div_ceil(128), blocks));
+            moe_gemm::moe_gemm::launch(
+                device, groups, &tokens, &weights, &order, &gates, &experts, &mut out,
+            )?;
+            matrix_results(out)
+        },
+        "attention" => |device, n| {
+            let shape = [1, 2, n, 128];
+            let (q, mut o) = (
+                device.upload_tensor(&numbers(2 * n * 128, f16::from_f32), shape)?,
+                device.zeros_tensor(shape)?,
+            );
+            attention::attention::launch(device, (n.div_ceil(128), 2, 1), &q, &q, &q, &mut o, 0.01)?;
+            Ok(Box::new(move || Ok(o.download()?.into_iter().map(f64::from).collect())))
+        },
+        "paged_attention" => |device, n| {
+            let (pages, shape) = (n.div_ceil(32), [2, 4, 128]);
+            let cache =
+                device.upload_tensor(&numbers(pages * 32 * 128, f16::from_f32), [pages, 1, 32, 128])?;
+            let (q, mut o) = (
+                device.upload_tensor(&numbers(2 * 4 * 128, f16::from_f32), shape)?,
+                device.zeros_tensor(shape)?,
+            );
+            let table = device.upload(&(0..pages).chain((0..pages).rev()).collect::<Vec<_>>())?;
+            let lengths = device.upload(&[n, n / 2])?;
+            paged_attention::paged_attention::launch(
+                device,
+                (1, 2),
+                &q,
+                &cache,
+                &cache,
+                &table,
+                pages,
+                &lengths,
+                &mut o,
+                0.01,
+            )?;
+            Ok(Box::new(move || Ok(o.download()?.into_iter().map(f64::from).collect())))
+        },
         _ => return None,
     })
 }

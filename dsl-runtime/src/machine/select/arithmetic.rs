@@ -257,7 +257,7 @@ impl Selector<'_> {
         Some(spread(self.vector_with(opcode, &srcs, modifiers)[0]))
     }
 
-    pub(super) fn packed(&mut self, data: &NodeData, operator: Operator) {
+    pub(super) fn in_pairs(&mut self, data: &NodeData, operator: Operator) {
         let opcode = match operator {
             Add => VPkAddF32,
             Mul => VPkMulF32,

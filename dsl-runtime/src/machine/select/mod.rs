@@ -250,7 +250,7 @@ impl<'a> Selector<'a> {
             Operation::Product(product) => self.product(data, product),
             Operation::Transfer(transfer) => self.transfer(data, transfer),
             Operation::AwaitCopies(lds) => self.await_copies(data, *lds),
-            Operation::Packed(operator) => self.packed(data, *operator),
+            Operation::Packed(operator) => self.in_pairs(data, *operator),
             Operation::SwapLanes(bit) => self.swap_lanes(data, *bit),
             Operation::ScheduleBarrier(pattern) => self.schedule_barrier(pattern),
             Operation::LdsBarrier => self.lds_barrier(),
