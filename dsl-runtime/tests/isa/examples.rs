@@ -113,6 +113,10 @@ fn high_registers_come_back_under_their_mode() {
     let mut words = Vec::new();
     encode(Gfx1250, &add, &mut words).unwrap();
     assert_eq!(decode(Gfx1250, &words).unwrap().0.under_vgpr_msb(0b1100_0001), add);
+
+    let rotated = Form::Dpp(Dpp::new(DppControl::RowRor(8)));
+    let crossing = Instruction::new(VMovB32, &[v(1, 1)], &[v(256, 1)]).with_form(rotated);
+    assert_eq!(crossing.vgpr_msb(), Some(VgprMsb { bits: 1, used: 0b1100_0011 }));
 }
 
 /// The assembler cannot tell: it takes the same text for bits and for floats.

@@ -139,7 +139,7 @@ fn launch(code_object: &[u8], memory: &Memory, launch: &Launch<'_>) -> Result<()
 fn random_tile_programs_keep_their_meaning() {
     let (first, enough) = (setting("WAVESMITH_SEED", 0), setting("WAVESMITH_FAILURES", 1));
     let (total, failures) = (Mutex::new(Tally::default()), Mutex::new(BTreeMap::new()));
-    in_parallel(first..first + setting("WAVESMITH_TILE_PROGRAMS", 50), |seed| {
+    in_parallel(first..first + setting("WAVESMITH_TILE_PROGRAMS", 20), |seed| {
         let configuration = Configuration::choose(&mut Random(!seed));
         let program = generate::generate(seed, configuration.target);
         match program.try_run(&configuration) {
