@@ -106,6 +106,11 @@ const CDNA_CLOCKS: Clocks = Clocks {
 
 pub(super) const CDNA: Latencies =
     Latencies { valu: 1, trans: 4, lds: 5, scalar_memory: 8, vector_memory: 80, clocks: CDNA_CLOCKS };
+/// Its products take twice as long, which leaves time to wait for more reads at once.
+pub(super) const CDNA2: Latencies = Latencies {
+    clocks: Clocks { lds: 192, lds_burst: 160, memory_burst: 384, tail: 256, ..CDNA_CLOCKS },
+    ..CDNA
+};
 /// Its LDS has twice the banks.
 pub(super) const CDNA4: Latencies = Latencies {
     clocks: Clocks { lds: 112, lds_drain: 64, lds_spacing: 16, tail: 160, ..CDNA_CLOCKS },
