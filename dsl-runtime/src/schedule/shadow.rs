@@ -12,15 +12,18 @@ use crate::graph::Effect;
 use crate::isa::{Opcode, Unit};
 use crate::machine::{Inst, Op};
 use crate::target::Target;
-use crate::target::latencies::Clocks;
+use crate::target::latencies::{Clocks, TRANSCENDENTAL_SLOTS};
 
 /// Of each pipe's ready instructions, so many are looked at: the latest in the source.
 const WINDOW: usize = 12;
+/// The slots from a vector instruction to a product that takes its result, with no nop.
+const TO_PRODUCT: u32 = 3;
 
 /// Of two instructions that could take one slot, that of the earlier pipe here does.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pipe {
     Matrix,
+    Transcendental,
     Other,
     Lds,
     Memory,
@@ -103,6 +106,7 @@ pub fn order(
 fn pipe(inst: &Inst) -> Pipe {
     match inst.unit() {
         Unit::Matrix => Pipe::Matrix,
+        Unit::Trans => Pipe::Transcendental,
         Unit::Ds => Pipe::Lds,
         unit if unit.is_vmem() || unit == Unit::Tensor => Pipe::Memory,
         _ => Pipe::Other,
@@ -136,6 +140,7 @@ impl<'a> Planner<'a> {
                 // A copy cannot start before its step's barrier, so it has less time to lose.
                 Pipe::Memory if inst.is_transfer() => timing.spacing = share.min(clocks.memory_spacing) / 2,
                 Pipe::Memory => timing.spacing = share.min(clocks.memory_spacing),
+                Pipe::Transcendental => timing.spacing = TRANSCENDENTAL_SLOTS * clocks.slot,
                 Pipe::Matrix | Pipe::Other => {}
             }
         }
@@ -263,7 +268,8 @@ impl<'a> Planner<'a> {
             _ if edge.carries_value && second.is_transfer() => to.spacing,
             _ if first.opcode() == Some(Opcode::SBarrierSignal) => self.clocks.barrier,
             _ if edge.carries_value && !first.is_free() => {
-                self.clocks.slot * self.target.caps().latencies.of(first.unit())
+                let least = if to.pipe == Pipe::Matrix { TO_PRODUCT } else { 0 };
+                self.clocks.slot * self.target.caps().latencies.of(first.unit()).max(least)
             }
             _ => 0,
         };

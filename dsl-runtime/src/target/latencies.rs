@@ -34,6 +34,9 @@ impl Precision {
     }
 }
 
+/// The transcendental pipe takes an instruction every so many slots, on every target.
+pub const TRANSCENDENTAL_SLOTS: u32 = 4;
+
 /// The clocks in a pass of an MFMA.
 pub const PASS: u32 = 4;
 

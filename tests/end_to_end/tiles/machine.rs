@@ -4,7 +4,7 @@ use super::code::{count, is_product, main_loop};
 use super::{Grid, on, parameters};
 use crate::Outcome;
 use crate::kernels::gemm_f16::gemm_f16;
-use crate::listing::code;
+use crate::listing::{code, starting};
 use wavesmith::Target::*;
 use wavesmith::prelude::*;
 
@@ -90,4 +90,25 @@ fn classes_take_turns_until_one_runs_out() -> Outcome {
         })?;
     }
     Ok(())
+}
+
+#[kernel]
+fn polynomial(#[aligned(16)] x: &Matrix<f32>, #[aligned(16)] y: &mut Matrix<f32>, scale: f32) {
+    let tile = x.load::<64, 64>(0, 0);
+    y.store(0, 0, (tile * tile - tile) * scale - 2.0 + tile * 3.0);
+}
+
+#[test]
+fn neighbouring_elements_share_an_instruction() -> Outcome {
+    let x = Grid::random(64, 64, 1);
+    let expected = x.map(|x| (x * x - x) * 5.0 - 2.0 + x * 3.0);
+    on(Target::ALL, &polynomial::kernel(), &Options::new(), |device, compiled| {
+        let pairs = starting(compiled, "v_pk_").len() + starting(compiled, "v_dual_").len();
+        let operations = 6 * 64 * 64 / 256;
+        assert!(4 * pairs >= operations, "{}", compiled.assembly());
+        let mut y = device.zeros_matrix(64, 64)?;
+        polynomial::launch_with(device, compiled, 1, &x.upload(device)?, &mut y, 5.0)?;
+        expected.assert_is(&y);
+        Ok(())
+    })
 }

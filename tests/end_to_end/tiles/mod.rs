@@ -11,8 +11,8 @@ mod lds;
 mod machine;
 mod matrices;
 mod products;
-mod views;
 mod shared_work;
+mod views;
 
 use crate::Outcome;
 use wavesmith::prelude::*;

@@ -151,6 +151,11 @@ impl Selector<'_> {
         {
             return None;
         }
+        if bit >= ROW.ilog2() as u8 && source == other && lane_swap(bit).exists_on(self.target) {
+            // Each lane then has both values, and need not tell which is its own.
+            let [lower, upper] = self.swapped([source; 2], bit);
+            return Some(one(self.vector(opcode, &[lower.into(), upper.into()])));
+        }
         let (source, control) = self.within_row(source, bit)?;
         Some(one(self.with_dpp(opcode, &[source, other], control)))
     }
