@@ -3,6 +3,7 @@
 //! Takes a graph whose reachable values all have types. No array holds a record.
 
 use crate::graph::*;
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -10,9 +11,10 @@ pub fn has_records(graph: &Graph) -> bool {
     graph.values.values().any(|value| matches!(value.ty, Type::Record(_)))
 }
 
-pub fn flatten(graph: &mut Graph) {
+/// `decided` are the demands on types that need not be made of each field.
+pub fn flatten(graph: &mut Graph, decided: &EntitySet<Node>) {
     let body = graph.body();
-    Flattener { graph, parts: FxHashMap::default() }.region(body);
+    Flattener { graph, decided, parts: FxHashMap::default() }.region(body);
     for value in graph.values.values_mut().filter(|value| matches!(value.ty, Type::Record(_))) {
         (value.ty, value.definition) = (Scalar::U32.into(), Definition::Constant(0));
     }
@@ -27,6 +29,7 @@ fn leaves(ty: &Type) -> Vec<Type> {
 
 struct Flattener<'a> {
     graph: &'a mut Graph,
+    decided: &'a EntitySet<Node>,
     /// What stands for each record, and for each field that is taken from one.
     parts: FxHashMap<Value, Values>,
 }
@@ -76,6 +79,7 @@ impl Flattener<'_> {
             self.graph.nodes[node].clone();
         let mut operands = self.expand(&written);
         let parts = match operation {
+            _ if self.decided.contains(node) => return Vec::new(),
             Operation::Surface(Surface::Record) => operands,
             Operation::Surface(Surface::Field(field)) => operands[self.range(written[0], field)].into(),
             Operation::Surface(Surface::WithField(field)) => {

@@ -41,7 +41,7 @@ pub fn check_located(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diag
     // Each field of a record is uniform or not by itself, so barriers cannot be judged while there are records.
     let mut is_flat = !flatten::has_records(graph);
     if !is_flat && errors.is_empty() && inferred.complete {
-        flatten::flatten(graph);
+        flatten::flatten(graph, &inferred.decided);
         is_flat = true;
     }
     if is_flat {
