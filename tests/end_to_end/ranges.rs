@@ -74,7 +74,9 @@ fn workgroups_are_renumbered_one_to_one() -> Outcome {
 fn divide(x: &[u32], y: &mut [u32], n: u32, first: u32, second: u32) {
     for i in (local_id().x..n).step_by(64) {
         y[i] = x[i] / first;
-        y[i + n] = x[i] % second;
+        if x[i] > 9 {
+            y[i + n] = x[i] % second;
+        }
     }
 }
 

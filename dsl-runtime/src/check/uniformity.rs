@@ -77,6 +77,31 @@ impl Uniformity {
     pub fn parting(&self, node: Node) -> Option<Location> {
         self.partial[node]
     }
+
+    /// For the uniformity of a whole group: the nodes at which its waves may have passed different numbers of barriers.
+    pub fn staggered(&self, graph: &Graph) -> EntitySet<Node> {
+        let is_partial =
+            |node: Node| graph.nodes[node].operation == Operation::Barrier && !self.is_converged(node);
+        let (mut order, mut marked) = (Vec::new(), Vec::new());
+        graph.walk(graph.body(), &mut |node, _| order.push(node));
+        if order.iter().any(|&node| is_partial(node)) {
+            for (first, &node) in order.iter().enumerate() {
+                // In a loop, what follows such a barrier also comes before it.
+                let (data, mut last, mut has_partial) = (&graph.nodes[node], first, is_partial(node));
+                for &body in data.regions.iter().filter(|_| data.operation.is_loop()) {
+                    graph.walk(body, &mut |inner, _| {
+                        (last, has_partial) = (last + 1, has_partial || is_partial(inner))
+                    });
+                }
+                marked.extend([first, last].into_iter().filter(|_| has_partial));
+            }
+        }
+        let span =
+            marked.iter().min().zip(marked.iter().max()).map_or(0..0, |(&first, &last)| first..last + 1);
+        let mut staggered = EntitySet::new();
+        staggered.extend(order[span].iter().copied());
+        staggered
+    }
 }
 
 /// Reports each barrier that only some lanes of a wave may reach.

@@ -7,7 +7,7 @@ use super::rewrite::Outcome;
 use crate::check::uniformity::Uniformity;
 use crate::graph::*;
 use crate::target::Target;
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 /// Enough for the widest access.
@@ -33,9 +33,11 @@ pub fn place_lds(graph: &mut Graph, target: Target) -> Outcome<LdsMap> {
         graph.declarations.lds.values().any(|lds| lds.synchronised) || graph.nodes.values().any(is_drop);
     let mut lives = SecondaryMap::new();
     if may_share {
+        let waves = Uniformity::across_waves(graph);
         Survey {
             graph,
-            waves: Uniformity::across_waves(graph),
+            staggered: waves.staggered(graph),
+            waves,
             lives: &mut lives,
             path: Vec::new(),
             time: 0,
@@ -94,6 +96,7 @@ pub fn place_lds(graph: &mut Graph, target: Target) -> Outcome<LdsMap> {
 struct Survey<'a> {
     graph: &'a Graph,
     waves: Uniformity,
+    staggered: EntitySet<Node>,
     lives: &'a mut SecondaryMap<Lds, Life>,
     path: Vec<(Region, Node, usize)>,
     time: usize,
@@ -105,7 +108,7 @@ impl Survey<'_> {
         for &node in &graph.regions[region].nodes {
             let data = &graph.nodes[node];
             // Where a barrier cannot go, time stands still.
-            let is_open = self.waves.is_converged(node);
+            let is_open = self.waves.is_converged(node) && !self.staggered.contains(node);
             if is_open {
                 self.time += 1;
                 self.path.push((region, node, self.time));

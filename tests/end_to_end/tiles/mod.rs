@@ -10,6 +10,7 @@ mod graph;
 mod lds;
 mod machine;
 mod matrices;
+mod ordering;
 mod products;
 mod shared_work;
 mod views;

@@ -268,9 +268,10 @@ impl Chooser<'_> {
             }
             self.layouts.plans.insert(node, plan);
         }
+        let mut by_columns = FxHashMap::default();
         for data in nodes.iter().map(|&(node, _)| &graph.nodes[node]) {
             if let Some(TileOp::StoreLds(view)) = data.operation.tile()
-                && self.is_read_by_columns(&nodes, view.lds)
+                && *by_columns.entry(view.lds).or_insert_with(|| self.is_read_by_columns(&nodes, view.lds))
             {
                 let tile = data.operands[3];
                 self.spread(

@@ -22,7 +22,8 @@ pub fn place_barriers(graph: &mut Graph, ranges: &Ranges, layouts: &Layouts, con
         }
     }
     let (root, body) = (graph.root, graph.body());
-    Placer { graph, ranges, layouts, context, waves, left }.region(root, body).map(drop)
+    let staggered = waves.staggered(graph);
+    Placer { graph, ranges, layouts, context, waves, staggered, left }.region(root, body).map(drop)
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -91,6 +92,7 @@ struct Placer<'a> {
     layouts: &'a Layouts,
     context: Context,
     waves: Uniformity,
+    staggered: EntitySet<Node>,
     /// The nodes that a break leaves.
     left: EntitySet<Node>,
 }
@@ -151,6 +153,7 @@ impl Placer<'_> {
                     );
                     return Err(Diagnostic::new(origin.location, message));
                 }
+                self.check_in_step(node)?;
                 let barrier = self.graph.add_node(
                     if is_global { Operation::Barrier } else { Operation::LdsBarrier },
                     &[],
@@ -165,13 +168,31 @@ impl Placer<'_> {
         Ok(so_far)
     }
 
+    fn check_in_step(&self, node: Node) -> Outcome {
+        const MESSAGE: &str = "this needs a barrier, but the waves may be staggered here by a `barrier()` that only some of them \
+                           reach; use `WaveTile`s and an `lds_ring`, and place the barriers yourself";
+        if self.staggered.contains(node) {
+            Err(Diagnostic::new(self.graph.nodes[node].origin.location, MESSAGE))
+        } else {
+            Ok(())
+        }
+    }
+
     fn node(&mut self, node: Node) -> Outcome<Summary> {
         let data = &self.graph.nodes[node];
         let (regions, may_not_run) =
             (data.regions.clone(), matches!(data.operation, Operation::ForLoop { .. }));
         match &data.operation {
             Operation::Barrier if self.waves.is_converged(node) => return Ok(Summary::barrier(true)),
-            Operation::Tile(operation) => return Ok(self.access(data, operation)),
+            Operation::Tile(operation) => {
+                // These bring barriers of their own.
+                if matches!(**operation, TileOp::Exchange | TileOp::Reduce(..))
+                    && self.layouts[data.operands[0]].waves != self.layouts[data.results[0]].waves
+                {
+                    self.check_in_step(node)?;
+                }
+                return Ok(self.access(data, operation));
+            }
             _ => {}
         }
         let inner: Vec<Summary> =
@@ -231,6 +252,8 @@ impl Placer<'_> {
             from.push(if is_above { from[0] } else { origin });
         }
         let gathers = self.graph.values[data.operands[0]].ty.as_tile().is_some();
-        (!gathers && (writes || waves.iter().all(Option::is_some))).then(|| (waves.clone(), from))
+        let moves =
+            data.operation.tile()?.matrices()[0].tested.is_some_and(|moves| moves[Dim::Column as usize]);
+        (!gathers && !moves && (writes || waves.iter().all(Option::is_some))).then(|| (waves.clone(), from))
     }
 }

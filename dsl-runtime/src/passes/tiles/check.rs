@@ -132,6 +132,17 @@ impl Checker<'_> {
                     }
                 });
             }
+            TileOp::Contract(Contraction { factors, summed, depth, .. }) => {
+                return (0..2).try_for_each(|i| {
+                    let element = self.graph.declarations.matrix_element(factors[i].matrix);
+                    match summed[i] {
+                        Dim::Row => {
+                            self.has_whole_bytes(element, shape(data.results[0])[i], Some(data.operands[i]))
+                        }
+                        Dim::Column => self.has_whole_bytes(element, depth.value.known(), None),
+                    }
+                });
+            }
             TileOp::Load(_) => {
                 (self.graph.scalar(data.results[0]), shape(data.results[0])[1], Some(data.operands[1]))
             }
@@ -145,6 +156,10 @@ impl Checker<'_> {
             ),
             _ => return Ok(()),
         };
+        self.has_whole_bytes(element, columns, origin)
+    }
+
+    fn has_whole_bytes(&self, element: Scalar, columns: u32, origin: Option<Value>) -> Result<(), String> {
         let group = byte_group(element);
         if !columns.is_multiple_of(group) {
             Err(format!(

@@ -12,15 +12,25 @@ use crate::graph::*;
 use crate::passes::builder::Builder;
 use crate::passes::rewrite::{Outcome, Pass, Rewriter, rewrite};
 use crate::target::{Target, list};
+use cranelift_entity::EntitySet;
 
 /// Stores are put off only while their data take no more than this of each lane's registers.
 const MAX_STAGED_BITS: u64 = 32 * 32;
 const DEFAULT_STAGES: u32 = 2;
 
 pub fn expand_copies(graph: Graph, context: Context) -> Outcome<Graph> {
-    let mut last = cranelift_entity::EntitySet::new();
+    let (mut last, mut indexed) = (EntitySet::new(), EntitySet::new());
+    graph.walk(graph.body(), &mut |_, data| {
+        indexed.extend(
+            data.operation
+                .tile()
+                .and_then(TileOp::lds)
+                .filter(|_| graph.constant(data.operands[0]).is_none()),
+        );
+    });
     last.extend(graph.regions.values().filter_map(|region| region.nodes.last().copied()));
-    Ok(rewrite(graph, &mut Expander { context, last, deferred: Vec::new(), has_one_stage: false })?.0)
+    Ok(rewrite(graph, &mut Expander { context, last, indexed, deferred: Vec::new(), has_one_stage: false })?
+        .0)
 }
 
 /// The instruction by which a copy that does not go through registers is made, if there is one.
@@ -64,7 +74,9 @@ struct Deferred {
 struct Expander {
     context: Context,
     /// The last node of each region.
-    last: cranelift_entity::EntitySet<Node>,
+    last: EntitySet<Node>,
+    /// The rings that have a slot which is not a constant. A wait for one of their slots is for all.
+    indexed: EntitySet<Lds>,
     deferred: Vec<Deferred>,
     /// The loop being built, or the next, is pipelined with one stage: only registers can hold what it fetches ahead.
     has_one_stage: bool,
@@ -94,7 +106,12 @@ impl Pass for Expander {
             _ => {
                 let effect = b.graph.declarations.effect(&data.operation);
                 if let Some(lds) = operation.and_then(TileOp::lds) {
-                    self.finish(b, |b, copy| !copy.asynchronous || copy.touches(b, lds, operands[0]));
+                    let awaits_all = matches!(operation, Some(TileOp::Wait(_))) && self.indexed.contains(lds);
+                    self.finish(b, |b, copy| {
+                        !copy.asynchronous
+                            || copy.touches(b, lds, operands[0])
+                            || awaits_all && copy.operation.lds() == Some(lds)
+                    });
                 } else if !data.regions.is_empty()
                     || matches!(
                         data.operation,
@@ -259,9 +276,16 @@ impl Expander {
         let extents = [0, 1].map(|i| Source::new(b, &factors[i], view(i)).extent[summed[i]]);
         let (zero, end, step) = (b.u32(0), b.op(Operator::Min, &extents), b.u32(depth.value.known()));
         let initial = b.zero(ty);
-        let stages = stages.clone().unwrap_or(Setting { value: Static::Number(DEFAULT_STAGES), location });
-        self.has_one_stage = stages.value.known() == 1;
-        b.operation(Operation::Pipeline(stages), &[], &[]);
+        let can_prefetch = factors.iter().any(|factor| {
+            b.graph.declarations.is_read_only(factor.matrix.memory()) && !factor.cache.is_scoped()
+        });
+        if let Some(stages) = stages
+            .clone()
+            .or(can_prefetch.then_some(Setting { value: Static::Number(DEFAULT_STAGES), location }))
+        {
+            self.has_one_stage = stages.value.known() == 1;
+            b.operation(Operation::Pipeline(stages), &[], &[]);
+        }
         let open = b.open(Operation::ForLoop { name: None, inclusive: false }, &[zero, end, step, initial]);
         let &[k, sum] = &b.enter(&open)[..] else { unreachable!("the loop carries one value") };
         let mut views = Vec::new();

@@ -46,6 +46,8 @@ struct Surveyor<'a> {
     late: EntitySet<Value>,
     /// What each value that moves steadily adds in an iteration, wrapping.
     motions: FxHashMap<Value, u32>,
+    /// The first node of the body that may leave it. A rebuilt graph numbers its nodes in program order.
+    first_exit: Option<Node>,
 }
 
 impl Survey {
@@ -71,8 +73,16 @@ impl Survey {
         }
         let body = &graph.regions[data.regions[0]];
         let (inner, late, motions) = Default::default();
-        let mut surveyor =
-            Surveyor { r, graph, declarations: &r.builder.graph.declarations, body, inner, late, motions };
+        let mut surveyor = Surveyor {
+            r,
+            graph,
+            declarations: &r.builder.graph.declarations,
+            body,
+            inner,
+            late,
+            motions,
+            first_exit: None,
+        };
         surveyor.classify(data);
         let (fills, is_read_later) = stages.map(|_| surveyor.fills(data.regions[0])).unwrap_or_default();
         let is_load = |node: &Node| {
@@ -83,8 +93,12 @@ impl Survey {
         };
         let loads: Vec<Node> =
             body.nodes.iter().copied().filter(|node| stages.is_some() && is_load(node)).collect();
-        // Waves that went through different loops would not meet at the same barriers.
-        let needs_group = surveyor.needs_group(data.regions[0]);
+        // Waves that went through different loops would not meet at the same barriers, nor be known to agree afterwards.
+        let carries_scalar = data
+            .results
+            .iter()
+            .any(|&result| graph.values[result].ty.as_tile().is_none() && waves.is_uniform(result));
+        let needs_group = surveyor.needs_group(data.regions[0]) || carries_scalar || surveyor.can_leave(node);
         let is_shared = |node: &Node| {
             !needs_group || graph.nodes[*node].operands.iter().all(|&operand| waves.is_uniform(operand))
         };
@@ -147,9 +161,13 @@ impl Surveyor<'_> {
         self.inner.extend(self.body.parameters.iter().copied());
         self.late.extend(self.body.parameters[1..].iter().copied());
         self.motions.extend(self.constant(data.operands[2]).map(|step| (counter, step)));
-        for data in self.body.nodes.iter().map(|&node| &graph.nodes[node]) {
-            let is_early =
-                self.is_pure(data) && !data.operands.iter().any(|&operand| self.late.contains(operand));
+        for (node, data) in self.body.nodes.iter().map(|&node| (node, &graph.nodes[node])) {
+            let is_early = self.is_pure(data)
+                && !data.operands.iter().any(|&operand| self.late.contains(operand))
+                && !self.is_guarded(node);
+            if self.first_exit.is_none() && self.can_leave(node) {
+                self.first_exit = Some(node);
+            }
             let motion = self.motion_of_result(data, counter).filter(|_| is_early);
             for &result in &data.results {
                 self.inner.insert(result);
@@ -157,6 +175,35 @@ impl Surveyor<'_> {
                 self.motions.extend(motion.map(|motion| (result, motion)));
             }
         }
+    }
+
+    /// Whether a break inside a node goes beyond it.
+    fn can_leave(&self, node: Node) -> bool {
+        let graph = self.graph;
+        let leaves = |data: &NodeData| {
+            data.regions.iter().any(
+                |&region| matches!(graph.regions[region].exit.kind, ExitKind::Break(target) if target < node),
+            )
+        };
+        let mut can_leave = leaves(&graph.nodes[node]);
+        graph.nodes[node]
+            .regions
+            .iter()
+            .for_each(|&region| graph.walk(region, &mut |_, inner| can_leave |= leaves(inner)));
+        can_leave
+    }
+
+    /// Whether it reads a view that may be valid only because the loop has not been left before it.
+    fn is_guarded(&self, node: Node) -> bool {
+        let data = &self.graph.nodes[node];
+        let is_input = |&value: &Value| matches!(self.graph.values[value].definition, Definition::Input(_));
+        let is_whole = |operation: &TileOp| {
+            operation.matrices().iter().all(|access| {
+                access.matrix.argument().is_some()
+                    && data.operands[operation.matrix_operands().1..].iter().all(is_input)
+            })
+        };
+        self.first_exit.is_some_and(|exit| exit < node) && !data.operation.tile().is_none_or(is_whole)
     }
 
     /// Whether a node may run at any time, or twice.
@@ -237,7 +284,6 @@ impl Surveyor<'_> {
                 pending.extend(&self.graph.nodes[producer].operands);
             }
         }
-        // A rebuilt graph numbers its nodes in program order.
         needed.iter().collect()
     }
 
@@ -298,6 +344,7 @@ impl Surveyor<'_> {
             let is_only = first.0 == node
                 && others.iter().all(|(_, other)| is_read(other) || matches!(other, TileOp::Wait(_)));
             let is_early = !data.operands.iter().any(|&operand| self.late.contains(operand))
+                && !self.is_guarded(node)
                 && operation.matrices().iter().all(|access| !access.cache.is_scoped());
             let qualifies = self.declarations.lds[lds].synchronised
                 && is_whole
