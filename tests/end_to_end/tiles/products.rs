@@ -29,7 +29,7 @@ macro_rules! formats {
 }
 
 formats! {
-    halves_multiply: f16, f16 => f32, |x| x, &[Gfx90a, Gfx942, Gfx950, Gfx1201, Gfx1250];
+    halves_multiply: f16, f16 => f32, |x| x, Target::ALL;
     unsigned_bytes_multiply: u8, i8 => i32, |x| x + 200.0, &[Gfx1100, Gfx1201, Gfx1250];
     bf8_multiplies_fp8: f8e5m2, f8e4m3 => f32, |x| x * 512.0, &[Gfx950, Gfx1201, Gfx1250];
     so_do_their_fnuz_forms: f8e5m2fnuz, f8e4m3fnuz => f32, |x| x * 512.0, &[Gfx942];
@@ -45,11 +45,9 @@ fn scaled(
     c: &mut Matrix<f32>,
     one: e8m0,
 ) {
-    let mut sa = lds_tile::<f8e4m3, 32, 256>();
     let mut sb = lds_tile::<f6e2m3, 32, 256>();
-    sa.copy_from(a, 0, 0);
     sb.copy_from(b, 0, 0);
-    let (left, right) = (sa.load(), sb.load().t());
+    let (left, right) = (a.load::<32, 256>(0, 0), sb.load().t());
     let single = mma_scaled(left, one, right, 0.5f32 as e8m0, Tile::zeros());
     c.store(0, 0, mma_scaled(left, scales.load(0, 0).exchange(), right, one, single));
 }
