@@ -103,10 +103,11 @@ struct Preheader {
     invariant: u32,
 }
 
-/// A word of what one instruction writes to consecutive registers.
+/// A word of what one instruction writes to consecutive registers, or reads from them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Seat {
-    node: Node,
+    /// The tuple's first value.
+    first: Value,
     word: u8,
     words: u8,
 }
@@ -156,14 +157,36 @@ impl Survey {
         self.seat(graph, node);
     }
 
+    /// A factor that one node yields in narrower pieces is put together there. A copy made at its use would have to live
+    /// beside the pieces, for as long as another product needs those.
+    fn seat_factor(&mut self, graph: &Graph, factor: &[Value]) {
+        let (definition, words) = (graph.values[factor[0]].definition, factor.len() as u8);
+        let is_piece = |&value: &Value| {
+            graph.values[value].definition == definition
+                && self.seats[value].is_none_or(|seat| seat.words < words)
+        };
+        if graph.producer(factor[0]).is_some_and(|data| !data.regions.is_empty())
+            && factor.iter().all(is_piece)
+        {
+            (0..)
+                .zip(factor)
+                .for_each(|(word, &value)| self.seats[value] = Some(Seat { first: factor[0], word, words }));
+        }
+    }
+
     fn seat(&mut self, graph: &Graph, node: Node) {
         let data = &graph.nodes[node];
+        if let Operation::Product(product) = &data.operation {
+            let (a, rest) = data.operands.split_at(product.words[0].into());
+            self.seat_factor(graph, a);
+            self.seat_factor(graph, &rest[..product.words[1].into()]);
+        }
         match data.operation {
             Operation::Load(_) | Operation::Product(_) if data.results.len() > 1 => {
                 let width = graph.scalar(data.results[0]).bytes().div_ceil(4) as u8;
                 let words = width * data.results.len() as u8;
                 for (index, &result) in (0..).zip(&data.results) {
-                    self.seats[result] = Some(Seat { node, word: width * index, words });
+                    self.seats[result] = Some(Seat { first: data.results[0], word: width * index, words });
                 }
             }
             Operation::Assign(Operator::Bitcast) => {

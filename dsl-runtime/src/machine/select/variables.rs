@@ -3,7 +3,7 @@
 use super::operands::{one, spread, words};
 use super::table::{MASK_AND_NOT, MASK_OR};
 use super::{Place, Seat, Selector, Thrift};
-use crate::graph::{Node, Scalar, Value};
+use crate::graph::{Scalar, Value};
 use crate::isa::File;
 use crate::machine::{Operand, Regs};
 use rustc_hash::FxHashMap;
@@ -17,8 +17,8 @@ pub struct Variable {
     seat: Option<Seat>,
 }
 
-/// For each instruction whose results variables take, their tuple, and a bit for each of its words that is taken.
-pub type Tuples = FxHashMap<Node, (Regs, u64)>;
+/// By first value and width, the tuples that variables have seats in, with a bit for each of its words that is taken.
+pub type Tuples = FxHashMap<(Value, u8), (Regs, u64)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -49,8 +49,9 @@ impl Selector<'_> {
             let is_scalar = is_uniform && ty.is_integer() && self.thrift != Thrift::ScalarRegisters;
             let (file, width) = (if is_scalar { File::Scalar } else { File::Vector }, ty.bytes().div_ceil(4));
             let mut seat = self.survey.seats[value].filter(|_| !is_scalar);
-            let seated = seat.and_then(|Seat { node, word, words }| {
-                let (tuple, taken) = tuples.entry(node).or_insert_with(|| (self.fresh(file, words), 0));
+            let seated = seat.and_then(|Seat { first, word, words }| {
+                let (tuple, taken) =
+                    tuples.entry((first, words)).or_insert_with(|| (self.fresh(file, words), 0));
                 let is_free = *taken >> word & 1 == 0;
                 *taken |= 1 << word;
                 is_free.then(|| tuple.part(word.into(), width as usize))
