@@ -89,6 +89,7 @@ fn finish(
     timing::insert_hazard_padding(function);
     timing::form_clauses(function);
     timing::insert_delays(function);
+    machine::back_up_traps(function);
     machine::place_islands(function);
     package(graph.declarations, layout, selected, registers, options)
 }

@@ -7,6 +7,7 @@ mod build;
 mod bundle;
 mod cache;
 mod control;
+mod errata;
 mod examples;
 mod golden;
 mod graph;

@@ -45,9 +45,17 @@ fn dual(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
     if second.inputs().chain([second.dsts[0]]).any(|regs| regs.overlaps(first.dsts[0])) {
         return None;
     }
+    let parity = |inst: &Inst, index: usize| {
+        inst.srcs.get(index)?.regs().filter(|regs| !regs.is_scalar()).map(|regs| regs.first % 2)
+    };
+    let is_alike = |index| parity(first, index).is_some() && parity(first, index) == parity(second, index);
+    if target.caps().dual_parity_erratum && (0..2).any(is_alike) {
+        return None;
+    }
     let halves = [(first, first.to_isa(opcodes.0, target)?), (second, second.to_isa(opcodes.1, target)?)];
     [(&halves[0], &halves[1]), (&halves[1], &halves[0])].into_iter().find_map(|((x, x_isa), (y, y_isa))| {
-        let both = Instruction::dual(target, x_isa, y_isa)?;
+        // The first half may not overwrite what the second reads. Source: LLVM's pull request 191264.
+        let both = Instruction::dual(target, x_isa, y_isa).filter(|_| !y.reads(x.dsts[0], target))?;
         let mut inst =
             Inst { form: Some(both.form), modifiers: both.modifiers, origin: first.origin, ..(*x).clone() };
         inst.dsts.extend_from_slice(&y.dsts);

@@ -106,7 +106,7 @@ pub struct Inst {
     pub dsts: SmallVec<[Regs; 2]>,
     pub srcs: SmallVec<[Operand; 4]>,
     pub modifiers: Modifiers,
-    /// DPP or dual issue. Otherwise the shortest form is taken.
+    /// DPP, SDWA or dual issue. Otherwise the shortest form is taken.
     pub form: Option<Form>,
     pub effect: Effect,
     pub footprint: Option<Footprint>,

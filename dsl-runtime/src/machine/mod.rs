@@ -19,6 +19,7 @@ mod pairs;
 mod registers;
 mod select;
 mod tidy;
+mod traps;
 
 pub use advance::advance_addresses;
 pub use banks::{BANK, switch_banks};
@@ -29,6 +30,7 @@ pub use pairs::pair_loads;
 pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};
 pub use select::{Selected, Thrift, has_instruction, select};
 pub use tidy::{remove_dead_code, tidy};
+pub use traps::back_up_traps;
 
 use crate::graph::{Issue, Origin};
 use crate::isa::Opcode;

@@ -68,6 +68,13 @@ pub struct Capabilities {
     pub needs_entry_sequence: bool,
     /// A 64-bit shift misreads its count from the last register of a wave's allocation.
     pub wide_shift_erratum: bool,
+    /// The halves of a dual instruction can miss an interlock if like sources are both odd or both even. Source: LLVM's
+    /// pull request 220348.
+    pub dual_parity_erratum: bool,
+    /// Converting an 8-bit float is reliable only in the SDWA form. Source: LLVM's `cvt-fp8-vop1-bug`.
+    pub fp8_convert_erratum: bool,
+    /// `s_trap` may do nothing.
+    pub may_ignore_traps: bool,
 }
 
 /// The layout of a raw buffer's descriptor.
@@ -115,6 +122,9 @@ const GFX90A: Capabilities = Capabilities {
     replays_vector_runs: true,
     needs_entry_sequence: false,
     wide_shift_erratum: true,
+    dual_parity_erratum: false,
+    fp8_convert_erratum: false,
+    may_ignore_traps: false,
 };
 
 const GFX942: Capabilities = Capabilities {
@@ -122,6 +132,7 @@ const GFX942: Capabilities = Capabilities {
     elf_flags: 0x54c,
     cache: &coherence::GFX942,
     hazards: hazards::GFX942,
+    fp8_convert_erratum: true,
     latencies: &latencies::CDNA,
     sharing: &sharing::GFX942,
     products: &latencies::GFX942_PRODUCTS,
@@ -136,6 +147,7 @@ const GFX950: Capabilities = Capabilities {
     lds_pool: 160 * KIB,
     lds_granule: 1280,
     hazards: hazards::GFX950,
+    fp8_convert_erratum: false,
     latencies: &latencies::CDNA4,
     products: &latencies::GFX950_PRODUCTS,
     matrix: &matrix::MFMA,
@@ -169,6 +181,9 @@ const GFX1100: Capabilities = Capabilities {
     cache: &coherence::GFX1100,
     counters: &counters::GFX11,
     hazards: hazards::GFX1100,
+    dual_parity_erratum: true,
+    fp8_convert_erratum: false,
+    may_ignore_traps: true,
     latencies: &latencies::RDNA,
     products: &latencies::GFX1100_PRODUCTS,
     matrix: &matrix::WMMA_GFX11,
@@ -188,6 +203,8 @@ const GFX1201: Capabilities = Capabilities {
     cache: &coherence::GFX1201,
     counters: &counters::GFX12,
     hazards: hazards::GFX1201,
+    dual_parity_erratum: false,
+    may_ignore_traps: false,
     products: &latencies::GFX1201_PRODUCTS,
     matrix: &matrix::WMMA_GFX12,
     ..GFX1100

@@ -57,7 +57,8 @@ pub enum Second {
     TransferReads,
     /// As anything but its addend.
     ProductMultiplies,
-    /// As its addend, unless that is exactly those registers.
+    /// As its addend, unless that is exactly those registers and the opcode and formats are the same. That a result is
+    /// forwarded to no other is from LLVM's pull request 218363.
     ProductAddsPart,
     /// The vector unit, products aside.
     PlainValuReads,

@@ -23,7 +23,17 @@ struct Open {
     /// Its row in the target's table.
     row: u8,
     regs: Regs,
+    /// The product that opened it, if one did.
+    product: Option<Variety>,
     remaining: u8,
+}
+
+/// A product's opcode and formats.
+type Variety = (Op, [u8; 2]);
+
+fn variety(inst: &Inst) -> Option<Variety> {
+    let formats = inst.modifiers.matrix;
+    (inst.unit() == Unit::Matrix).then_some((inst.op, [formats.a_format, formats.b_format]))
 }
 
 /// Consecutive scalar, or consecutive vector, memory instructions.
@@ -165,7 +175,7 @@ fn may_trip(second: Second, inst: &Inst) -> bool {
     }
 }
 
-fn trips(second: Second, inst: &Inst, regs: Regs, target: Target) -> bool {
+fn trips(second: Second, inst: &Inst, &Open { regs, product, .. }: &Open, target: Target) -> bool {
     use Second::*;
     let is_source =
         |index: usize| inst.srcs.get(index).and_then(|src| src.regs()).is_some_and(|src| src.overlaps(regs));
@@ -178,7 +188,9 @@ fn trips(second: Second, inst: &Inst, regs: Regs, target: Target) -> bool {
             DppUses | ValuUses | LeavesChain(_) => inst.reads(regs, target) || inst.writes(regs, target),
             SelectsLane => is_source(1),
             ProductMultiplies => [0, 1, 3, 4].into_iter().any(is_source),
-            ProductAddsPart => is_source(2) && inst.srcs[2] != Operand::Regs(regs),
+            ProductAddsPart => {
+                is_source(2) && (inst.srcs[2], variety(inst)) != (Operand::Regs(regs), product)
+            }
             Accesses | DoubleFma | SwitchesBanks => true,
         }
 }
@@ -236,8 +248,7 @@ impl Hazards {
             padding.reasons.push(("ends a run of accesses that may be replayed", None));
         }
 
-        for open in self.open.iter().filter(|open| trips(self.row(open).second, inst, open.regs, self.target))
-        {
+        for open in self.open.iter().filter(|open| trips(self.row(open).second, inst, open, self.target)) {
             match self.row(open).remedy {
                 Remedy::WaitStates(_) | Remedy::Passes(_) => {
                     padding.wait_states = padding.wait_states.max(open.remaining)
@@ -298,7 +309,7 @@ impl Hazards {
                     Remedy::WaitIfMarked(_) => return,
                     Remedy::Passes(more) => ((clocks / PASS) as u8).saturating_add_signed(more),
                 };
-                self.record(Open { row: row as u8, regs, remaining });
+                self.record(Open { row: row as u8, regs, product: variety(inst), remaining });
             });
         }
         let own = Self::run_of(self.target, inst);
@@ -317,7 +328,11 @@ impl Hazards {
 
     /// Says whether anything changed.
     fn record(&mut self, new: Open) -> bool {
-        match self.open.iter_mut().find(|old| (old.row, old.regs) == (new.row, new.regs)) {
+        match self
+            .open
+            .iter_mut()
+            .find(|old| (old.row, old.regs, old.product) == (new.row, new.regs, new.product))
+        {
             Some(old) if old.remaining >= new.remaining => return false,
             Some(old) => *old = new,
             None => self.open.push(new),

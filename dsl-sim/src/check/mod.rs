@@ -42,9 +42,10 @@ pub fn check_kernel(object: &CodeObject, kernel: &Kernel) -> Result<Vec<Finding>
     Ok(subject.violations().into_iter().map(|violation| subject.finding(violation, None)).collect())
 }
 
-/// The names of a target's hazard rules, with those of replay and without those of expert scheduling.
+/// The names of a target's hazard rules, with those of replay. Those of expert scheduling, and those
+/// that only our own code is held to, are left out.
 pub fn hazard_rules(target: Target) -> impl Iterator<Item = &'static str> {
-    hazards::rules(target, true, false).into_iter().map(|rule| rule.name)
+    hazards::rules(target, true, false, false).into_iter().map(|rule| rule.name)
 }
 
 /// A kernel under examination.
@@ -62,7 +63,9 @@ impl Subject {
             op.signals = u32::try_from(op.address.wrapping_sub(kernel.entry))
                 .is_ok_and(|offset| kernel.source.is_atomic(offset));
         }
-        let rules = hazards::rules(target, object.xnack, flow.ops.iter().any(hazards::expert::enables));
+        let is_ours = kernel.source != wavesmith_runtime::object::SourceMap::default();
+        let rules =
+            hazards::rules(target, object.xnack, flow.ops.iter().any(hazards::expert::enables), is_ours);
         Ok(Self { kernel: kernel.clone(), target, flow, rules })
     }
 

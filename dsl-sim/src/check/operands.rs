@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 use wavesmith_runtime::isa::{File, Form, Opcode, Register};
-use wavesmith_runtime::object::{Descriptor, Kernel};
+use wavesmith_runtime::object::{Descriptor, Kernel, SourceMap};
 use wavesmith_runtime::target::{Generation, Target};
 
 use super::flow::{Flow, Node};
@@ -68,12 +68,51 @@ const RULES: &[Rule] = &[
         },
     },
     Rule {
+        name: "fp8-convert-form",
+        what: "converting one 8-bit float is reliable only in the SDWA form",
+        broken: |op, _| {
+            op.target() == Target::Gfx942
+                && matches!(op.opcode(), Opcode::VCvtF32Fp8 | Opcode::VCvtF32Bf8)
+                && !matches!(op.instruction.form, Form::Sdwa(_))
+        },
+    },
+    Rule {
         name: "clause-length",
         what: "the clause is longer than the target allows",
         broken: |op, _| {
             let longest = if op.target() == Target::Gfx1250 { 63 } else { 32 };
             op.opcode() == Opcode::SClause
                 && op.instruction.immediate().is_some_and(|more| more & 63 >= longest)
+        },
+    },
+];
+
+/// Rules that LLVM 22 does not keep. They hold only for kernels with a source map, which are ours.
+const LATER_RULES: &[Rule] = &[
+    // Source: LLVM pull request 220348.
+    Rule {
+        name: "dual-parity",
+        what: "of two like vector sources of a dual instruction, one must be odd and the other even",
+        broken: |op, _| {
+            let Some(halves) = op.instruction.halves() else { return false };
+            let clashes = |index: usize| match halves
+                .map(|half| half.srcs.get(index).and_then(|source| source.register()))
+            {
+                [Some(x), Some(y)] => {
+                    x.file == File::Vector && y.file == File::Vector && x.index % 2 == y.index % 2
+                }
+                _ => false,
+            };
+            op.target() == Target::Gfx1100 && (0..2).any(clashes)
+        },
+    },
+    // Source: LLVM pull request 191264.
+    Rule {
+        name: "dual-order",
+        what: "the first half of a dual instruction must not write what the second reads",
+        broken: |op, _| {
+            let (Some([_, y]), Some(written)) = (op.instruction.halves(), op.result()) else { return false };
+            op.target() == Target::Gfx1250 && y.reads(op.dialect).any(|read| read.overlaps(written))
         },
     },
 ];
@@ -92,12 +131,13 @@ fn excess(op: &Op, descriptor: &Descriptor, register: Register) -> Option<String
 }
 
 pub(super) fn check(flow: &Flow, kernel: &Kernel) -> Vec<Violation> {
+    let later = if kernel.source == SourceMap::default() { &[] } else { LATER_RULES };
     let mut found = Vec::new();
     let mut at_address = FxHashMap::default();
     for (at, op) in (0..).map(Node).zip(&flow.ops) {
         let mut report =
             |rule, message| found.push(Violation { kind: Kind::Operands, rule, message, at, earlier: None });
-        for rule in RULES.iter().filter(|rule| (rule.broken)(op, &kernel.descriptor)) {
+        for rule in RULES.iter().chain(later).filter(|rule| (rule.broken)(op, &kernel.descriptor)) {
             report(rule.name, rule.what.to_owned());
         }
         let surely_reached = !flow.guessed_callees || op.address.wrapping_sub(kernel.entry) < kernel.size;

@@ -55,7 +55,7 @@ fn other(wave: &mut Wave, instruction: &Instruction, source: u64) -> Outcome<Eve
         }
         SAddPcI64 => wave.pc = wave.pc.wrapping_add(source),
         SEndpgm => return Ok(Event::End),
-        STrap => return Err(Cause::Trap(source as u16).into()),
+        STrap | SSethalt => return Err(Cause::Trap(source as u16).into()),
         SCodeEnd => return Err(Cause::OutsideCode.into()),
         SSleep | SSleepVar => return Ok(Event::Sleep),
         SBarrier => return Ok(Event::Barrier),

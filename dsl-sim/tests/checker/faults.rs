@@ -373,3 +373,37 @@ fn expert_scheduling_turns_interlocks_into_waits() {
     assert_eq!(unrun(Gfx1201, &body(1, 2)), [("expert-memory-source", 5, 8)]);
     assert_eq!(unrun(Gfx1201, &without(1, &body(2, 2))), []);
 }
+
+/// The rules that a straight run of instructions breaks.
+fn broken(target: Target, body: &[Instruction]) -> Vec<&'static str> {
+    let object = CodeObject::read(&file(target, body)).unwrap();
+    check(&object).unwrap().iter().map(|finding| finding.rule).collect()
+}
+
+#[test]
+fn errata_that_later_llvm_knows_are_reported() {
+    let dual = |target: Target, [x, y]: [[u16; 3]; 2]| {
+        let [x, y] = [x, y].map(|[dst, a, b]| op(VAddF32, &[v(dst)], &[v(a), v(b)]));
+        broken(target, &[Instruction::dual(target, &x, &y).unwrap()])
+    };
+    assert!(dual(Gfx1100, [[8, 0, 4], [9, 1, 5]]).is_empty());
+    assert_eq!(dual(Gfx1100, [[8, 0, 4], [9, 2, 5]]), ["dual-parity"]);
+    assert_eq!(dual(Gfx1100, [[8, 0, 4], [9, 1, 6]]), ["dual-parity"]);
+    assert!(dual(Target::Gfx1250, [[8, 0, 9], [9, 1, 6]]).is_empty());
+    assert_eq!(dual(Target::Gfx1250, [[8, 0, 5], [9, 1, 8]]), ["dual-order"]);
+
+    let convert = [op(VCvtF32Fp8, &[v(2)], &[v(0)]).shortest(Target::Gfx942)];
+    assert_eq!(broken(Target::Gfx942, &convert), ["fp8-convert-form"]);
+    assert!(broken(Target::Gfx950, &convert).is_empty());
+
+    let product = |opcode, words| {
+        let (sum, factor) = (Register::vector(8, 4).into(), Register::vector(4, words).into());
+        op(opcode, &[sum], &[factor, factor, sum])
+    };
+    let (deep, shallow) = (product(VMfmaF3216x16x32F16, 4), product(VMfmaF3216x16x16F16, 2));
+    assert!(broken(Target::Gfx950, &[deep, deep]).is_empty());
+    for gap in 1..=6 {
+        let found = broken(Target::Gfx950, &[deep, Instruction::with_immediate(SNop, gap - 1), shallow]);
+        assert_eq!(found == ["mfma-to-other-opcode"], gap < 5, "{gap}: {found:?}");
+    }
+}

@@ -247,6 +247,7 @@ Sopp Control {
     SSleep "s_sleep" [] [IMM16] [] {GFX9: 0xe, GFX11_UP: 0x3}
     SSetprio "s_setprio" [] [IMM16] [] {GFX9: 0xf, GFX11_UP: 0x35}
     SSendmsg "s_sendmsg" [] [MESSAGE] [READS_EXEC READS_M0] {GFX9: 0x10, GFX11_UP: 0x36}
+    SSethalt "s_sethalt" [] [IMM16] [] {GFX9: 0xd, GFX11_UP: 0x2}
     STrap "s_trap" [] [IMM16] [] {GFX9: 0x12, GFX11_UP: 0x10}
     SIcacheInv "s_icache_inv" [] [] [] {GFX9: 0x13, GFX11_UP: 0x3c}
     SSetGprIdxOff "s_set_gpr_idx_off" [] [] [] {GFX9: 0x1c}

@@ -6,7 +6,7 @@ use crate::graph::Operator::*;
 use crate::graph::Scalar::{Bf16, F16};
 use crate::graph::{Comparison, NodeData, Operator, Scalar, Value};
 use crate::isa::Opcode::*;
-use crate::isa::{File, Modifiers, Opcode};
+use crate::isa::{self, File, Modifiers, Opcode};
 use crate::machine::{Inst, Operand, Regs};
 use smallvec::SmallVec;
 
@@ -37,6 +37,16 @@ impl Selector<'_> {
             Neg | Abs => self.change_sign(operator, ty, first),
             Div => self.divide(ty, operands[0], operands[1]),
             DotWords(_) | AddPairs | DecodePair(_) | RoundPair(_) => self.packed(operator, operands),
+            Decode(ty) if self.caps.fp8_convert_erratum => {
+                let (code, value) = (self.in_file(first, File::Vector), self.fresh(File::Vector, 1));
+                let lowest_byte =
+                    isa::Sdwa { srcs: [isa::Select::Byte0, isa::Select::Dword], ..isa::Sdwa::default() };
+                self.push(Inst {
+                    form: Some(isa::Form::Sdwa(lowest_byte)),
+                    ..Inst::new(table::byte_conversions(ty)[0], &[value], &[code.into()])
+                });
+                one(value)
+            }
             Decode(ty) => one(self.vector(table::byte_conversions(ty)[0], &[first[0]])),
             Encode(ty) => {
                 // It converts two values, and keeps the upper half of its result's register.

@@ -88,6 +88,20 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
+/// What LLVM 22 does not know. Source: its pull request 218363.
+pub(super) const LATER_RULES: &[Rule] = &[Rule {
+    name: "mfma-to-other-opcode",
+    targets: CDNA,
+    what: "an MFMA accumulates onto an unfinished one of another opcode or format",
+    first: Op::is_matrix,
+    second: |a, b| {
+        let variety = |op: &Op| (op.opcode(), op.instruction.matrix_shape());
+        b.is_matrix() && b.source(2) == a.result() && variety(a) != variety(b)
+    },
+    distance: UpTo(LONGEST, |a, _| passes(a) + 1),
+    measure: WaitStates,
+}];
+
 /// The unit that multiplies, on gfx942 and gfx950. gfx90a sets only `F64` apart.
 #[derive(Clone, Copy, PartialEq)]
 enum Pipe {

@@ -127,11 +127,12 @@ impl Rule {
 }
 
 /// The rules of a target. Those of replay hold only for code that may run with XNACK on, and those of
-/// expert scheduling for code that asks for it.
-pub(super) fn rules(target: Target, xnack: bool, expert: bool) -> Vec<&'static Rule> {
+/// expert scheduling for code that asks for it. Only ours is held to those that LLVM 22 lacks.
+pub(super) fn rules(target: Target, xnack: bool, expert: bool, is_ours: bool) -> Vec<&'static Rule> {
     let replay = if xnack { replay::RULES } else { &[] };
     let expert = if expert { expert::RULES } else { &[] };
-    let all = [cdna::RULES, mfma::RULES, rdna::RULES, replay, expert].into_iter().flatten();
+    let later = if is_ours { mfma::LATER_RULES } else { &[] };
+    let all = [cdna::RULES, mfma::RULES, rdna::RULES, replay, expert, later].into_iter().flatten();
     all.filter(|rule| rule.targets.contains(&target)).collect()
 }
 
