@@ -1,6 +1,6 @@
 //! From the graph to assembly and code object, against the peers from source to code object.
 
-use crate::peer::{clang_milliseconds, triton_milliseconds};
+use crate::peer::{Peer, clang_milliseconds, triton_milliseconds};
 use crate::report::{Bar, Figures, Report, optional};
 use crate::tools::best_milliseconds;
 use crate::{Choices, Outcome};
@@ -23,9 +23,10 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
                 .transpose()?
                 .map(|empty| clang - empty);
             let ratio = net.unwrap_or(clang) / ours;
-            let [clang, net, triton, times] =
-                [Some(clang), net, triton_milliseconds(job, target)?, Some(ratio)]
-                    .map(|figure| optional(figure.map(f64::round)));
+            let triton =
+                Peer::Triton.variants(job, target).map(|_| triton_milliseconds(job.name, target, &[]));
+            let [clang, net, triton, times] = [Some(clang), net, triton.transpose()?, Some(ratio)]
+                .map(|figure| optional(figure.map(f64::round)));
             report.row(&[&job.name, &target, &format!("{ours:.2}"), &clang, &net, &triton, &times]);
             if job.is_gemm() { &mut gemm } else { &mut small }.push(format!("{}, {target}", job.name), ratio);
         }

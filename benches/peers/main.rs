@@ -3,7 +3,7 @@
 //! Needs `clang-22`, `ld.lld-22` and `llvm-mca-22`. Triton takes part if `TRITON_PYTHON` names a Python that has it.
 
 #[path = "../../examples/kernels/mod.rs"]
-#[expect(dead_code, reason = "the benchmark has its own list of targets")]
+#[expect(dead_code, reason = "the kernels compared here run on every target")]
 mod kernels;
 
 mod compile_time;
@@ -11,6 +11,7 @@ mod expansion;
 mod gains;
 mod gemm;
 mod jobs;
+mod language;
 mod memory_bound;
 mod model;
 mod peer;
@@ -29,16 +30,19 @@ use wavesmith::Target;
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 type Section = fn(&Choices, &mut Report) -> Outcome;
 
-const SECTIONS: [(&str, Section); 8] = [
+const SECTIONS: [(&str, Section); 9] = [
     ("compile", compile_time::run),
     ("memory", memory_bound::run),
     ("gemm", gemm::run),
     ("tune", tuned::run),
     ("scheduling", gains::scheduling),
     ("priority", gains::priority),
+    ("language", language::run),
     ("expansion", expansion::run),
     ("scaling", scaling::run),
 ];
+
+const ONLY_GEMM: [&str; 3] = ["gemm", "tune", "expansion"];
 
 const TARGETS: [Target; 5] =
     [Target::Gfx90a, Target::Gfx942, Target::Gfx950, Target::Gfx1100, Target::Gfx1201];
@@ -61,16 +65,27 @@ impl Choices {
     }
 
     fn sections(&self) -> Vec<(&str, Section)> {
-        or_all(self.among(&SECTIONS, |section| section.0), &SECTIONS)
+        let mut sections = or_all(self.among(&SECTIONS, |section| section.0), &SECTIONS);
+        let has_gemm = self.jobs().iter().any(|job| job.is_gemm());
+        sections.retain(|section| has_gemm || !ONLY_GEMM.contains(&section.0));
+        sections
     }
 
     fn jobs(&self) -> Vec<&'static Job> {
-        or_all(self.among(jobs::ALL, |job| job.name), jobs::ALL)
+        if self.names_kernels() { self.among(jobs::ALL, |job| job.name) } else { jobs::ALL.to_vec() }
+    }
+
+    fn names_kernels(&self) -> bool {
+        kernel_names().any(|name| self.words.iter().any(|word| word == name))
     }
 
     fn targets(&self) -> Vec<Target> {
         or_all(self.among(Target::ALL, |target| target.name()), &TARGETS)
     }
+}
+
+fn kernel_names() -> impl Iterator<Item = &'static str> {
+    jobs::ALL.iter().map(|job| job.name).chain(language::ALL.iter().map(|contest| contest.name))
 }
 
 fn or_all<T: Copy>(chosen: Vec<T>, all: &[T]) -> Vec<T> {
@@ -79,8 +94,9 @@ fn or_all<T: Copy>(chosen: Vec<T>, all: &[T]) -> Vec<T> {
 
 fn main() -> Outcome {
     let choices = Choices::parse();
-    let (sections, jobs) = (SECTIONS.iter().map(|section| section.0), jobs::ALL.iter().map(|job| job.name));
-    let known: Vec<_> = sections.chain(jobs).chain(Target::ALL.iter().map(|target| target.name())).collect();
+    let sections = SECTIONS.iter().map(|section| section.0);
+    let known: Vec<_> =
+        sections.chain(kernel_names()).chain(Target::ALL.iter().map(|target| target.name())).collect();
     if let Some(word) = choices.words.iter().find(|word| !known.contains(&word.as_str())) {
         return Err(format!("`{word}` is none of {}", known.join(", ")).into());
     }

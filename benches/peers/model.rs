@@ -10,7 +10,7 @@ use wavesmith_runtime::object::{ArgumentKind, CodeObject};
 use wavesmith_sim::timing::{Profile, Sampling, Settings, Trace};
 use wavesmith_sim::{Launch, Memory, Program};
 
-/// In every job here all workgroups do the same, so one trace serves for all.
+/// In every [`Job`] all workgroups do the same, so one trace serves for all.
 pub const SAMPLE: NonZeroU32 = NonZeroU32::MIN;
 
 /// One launch of one build.
@@ -18,11 +18,12 @@ pub struct Run {
     pub label: String,
     /// Under the default settings.
     pub profile: Profile,
+    pub scratch_bytes: u32,
     trace: Trace,
 }
 
 impl Run {
-    pub fn new(build: &Build, arguments: &[Argument], groups: [u32; 3]) -> Outcome<Run> {
+    pub fn new(build: &Build, arguments: &[Argument], groups: [u32; 3], sample: NonZeroU32) -> Outcome<Run> {
         let object = CodeObject::read(&build.code_object)?;
         let kernel = object.kernels.first().ok_or("the code object has no kernel")?;
         let metadata = &kernel.metadata;
@@ -41,10 +42,15 @@ impl Run {
             bytes[declared.offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
         }
         let launch = Launch { groups, workgroup, arguments: &bytes, dynamic_lds: build.dynamic_lds };
-        let sampling = Sampling { groups: SAMPLE, ..Sampling::default() };
+        let sampling = Sampling { groups: sample, ..Sampling::default() };
         let trace = Trace::record(&memory, &Program::new(&object, kernel), &launch, &sampling)
             .map_err(|error| format!("{} for {}: {error}", build.label, object.target))?;
-        Ok(Run { label: build.label.clone(), profile: trace.profile(&Settings::default())?, trace })
+        Ok(Run {
+            label: build.label.clone(),
+            profile: trace.profile(&Settings::default())?,
+            scratch_bytes: metadata.scratch_bytes,
+            trace,
+        })
     }
 
     pub fn cycles(&self) -> u64 {
@@ -86,9 +92,8 @@ pub fn fastest<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Option<&'a Run> {
 
 /// Our kernel, on the job's grid that suits it best.
 pub fn ours(job: &Job, target: Target, options: &Options) -> Outcome<Run> {
-    let code_object = job.kernel()?.compile_with(target, options)?.code_object().to_vec();
-    let build = Build { label: "Wavesmith".into(), code_object, dynamic_lds: 0 };
-    let runs = job.grids.iter().map(|&groups| Run::new(&build, job.our_arguments, groups));
+    let build = Build::ours(&job.kernel()?.compile_with(target, options)?);
+    let runs = job.grids.iter().map(|&groups| Run::new(&build, job.our_arguments, groups, SAMPLE));
     Ok(runs.collect::<Outcome<Vec<_>>>()?.into_iter().min_by_key(Run::cycles).ok_or("the job has no grid")?)
 }
 
@@ -97,7 +102,7 @@ pub fn peers(job: &Job, target: Target) -> Outcome<[Vec<Run>; 2]> {
     let [clang, triton] = Peer::BOTH.map(|peer| {
         let builds = peer.builds(job, target)?;
         let on_each_grid =
-            |build| job.grids.iter().map(move |&groups| Run::new(build, job.peer_arguments, groups));
+            |build| job.grids.iter().map(move |&groups| Run::new(build, job.peer_arguments, groups, SAMPLE));
         builds.iter().flat_map(on_each_grid).collect::<Outcome<Vec<_>>>()
     });
     Ok([clang?, triton?])

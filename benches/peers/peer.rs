@@ -11,10 +11,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use wavesmith::Target;
+use wavesmith::{Compiled, Target};
 
 const CLANG_RUNS: usize = 7;
-const TRITON_RUNS: usize = 4;
+const TRITON_RUNS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Peer {
@@ -30,6 +30,12 @@ pub struct Build {
     pub dynamic_lds: u32,
 }
 
+impl Build {
+    pub fn ours(compiled: &Compiled) -> Build {
+        Build { label: "Wavesmith".into(), code_object: compiled.code_object().to_vec(), dynamic_lds: 0 }
+    }
+}
+
 pub fn triton_python() -> Option<OsString> {
     std::env::var_os("TRITON_PYTHON")
 }
@@ -38,15 +44,11 @@ fn source(name: &str) -> PathBuf {
     project("benches/peers/sources").join(name)
 }
 
-fn combinations(variants: Variants) -> Vec<Vec<&'static str>> {
-    variants.iter().fold(vec![Vec::new()], |lists, choices| {
-        let extended = |list: &Vec<&'static str>| {
-            Vec::from_iter(
-                choices.iter().map(|choice| list.iter().copied().chain(choice.split_whitespace()).collect()),
-            )
-        };
-        lists.iter().flat_map(extended).collect()
-    })
+fn combinations(variants: Variants) -> Vec<Vec<String>> {
+    let lines = variants.iter().fold(vec![String::new()], |lines, choices| {
+        lines.iter().flat_map(|line| choices.iter().map(move |choice| format!("{line} {choice}"))).collect()
+    });
+    lines.iter().map(|line| line.split_whitespace().map(str::to_owned).collect()).collect()
 }
 
 impl Peer {
@@ -60,14 +62,14 @@ impl Peer {
     }
 
     /// `None` if the peer has no such kernel, or is not installed.
-    fn variants(self, job: &Job, target: Target) -> Option<Variants> {
+    pub fn variants(self, job: &Job, target: Target) -> Option<Variants> {
         match self {
             Peer::Clang => (job.clang)(target),
             Peer::Triton => triton_python().and((job.triton)(target)),
         }
     }
 
-    fn command(self, kernel: &str, target: Target, options: &[&str], file: &Path) -> Command {
+    fn command(self, kernel: &str, target: Target, options: &[String], file: &Path) -> Command {
         match self {
             Peer::Clang => {
                 let mut command = Command::new("clang-22");
@@ -87,6 +89,7 @@ impl Peer {
             }
             Peer::Triton => {
                 let mut command = Command::new(triton_python().unwrap_or_default());
+                command.env("TRITON_DEFAULT_FP_FUSION", "1");
                 command
                     .arg(source("triton_kernels.py"))
                     .args([kernel, target.name()])
@@ -115,32 +118,33 @@ impl Peer {
         Ok(*KNOWN[self as usize].get_or_init(|| hasher.finish()))
     }
 
+    pub fn build(self, kernel: &str, target: Target, options: &[String]) -> Outcome<Build> {
+        let mut hasher = DefaultHasher::new();
+        let command = self.command(kernel, target, options, Path::new(""));
+        (self.fingerprint()?, Vec::from_iter(command.get_args())).hash(&mut hasher);
+        let file = scratch(&format!("{kernel}.{target}.{:016x}.hsaco", hasher.finish()))?;
+        let printed = file.with_extension("out");
+        if !printed.exists() {
+            std::fs::write(&printed, output(&mut self.command(kernel, target, options, &file))?)?;
+        }
+        let dynamic_lds = match self {
+            Peer::Clang => 0,
+            Peer::Triton => {
+                serde_json::from_value(field(&std::fs::read_to_string(printed)?, "dynamic_lds")?)?
+            }
+        };
+        let shown = options.iter().filter(|&option| option != "-mllvm");
+        let label = shown.fold(self.name().to_owned(), |label, option| format!("{label} {option}"));
+        Ok(Build { label, code_object: std::fs::read(file)?, dynamic_lds })
+    }
+
     /// Every variant of the job that gives different code.
     pub fn builds(self, job: &Job, target: Target) -> Outcome<Vec<Build>> {
         let mut builds = Vec::<Build>::new();
         for options in self.variants(job, target).map_or(Vec::new(), combinations) {
-            let mut hasher = DefaultHasher::new();
-            (
-                self.fingerprint()?,
-                self.command(job.name, target, &options, Path::new("")).get_args().collect::<Vec<_>>(),
-            )
-                .hash(&mut hasher);
-            let file = scratch(&format!("{}.{target}.{:016x}.hsaco", job.name, hasher.finish()))?;
-            let printed = file.with_extension("out");
-            if !printed.exists() {
-                std::fs::write(&printed, output(&mut self.command(job.name, target, &options, &file))?)?;
-            }
-            let dynamic_lds = match self {
-                Peer::Clang => 0,
-                Peer::Triton => {
-                    field(&std::fs::read_to_string(printed)?, "dynamic_lds").map(serde_json::from_value)??
-                }
-            };
-            let shown = options.iter().copied().filter(|&option| option != "-mllvm");
-            let label = shown.fold(self.name().to_owned(), |label, option| format!("{label} {option}"));
-            let code_object = std::fs::read(file)?;
-            if builds.iter().all(|build| build.code_object != code_object) {
-                builds.push(Build { label, code_object, dynamic_lds });
+            let build = self.build(job.name, target, &options)?;
+            if builds.iter().all(|other| other.code_object != build.code_object) {
+                builds.push(build);
             }
         }
         Ok(builds)
@@ -158,12 +162,9 @@ pub fn clang_milliseconds(kernel: &str, target: Target) -> Outcome<f64> {
 }
 
 /// Of a compilation in a process that has made one before.
-pub fn triton_milliseconds(job: &Job, target: Target) -> Outcome<Option<f64>> {
-    if Peer::Triton.variants(job, target).is_none() {
-        return Ok(None);
-    }
-    let runs = format!("--runs={TRITON_RUNS}");
-    let printed = output(&mut Peer::Triton.command(job.name, target, &[&runs], &scratch("timed.hsaco")?))?;
+pub fn triton_milliseconds(kernel: &str, target: Target, options: &[String]) -> Outcome<f64> {
+    let mut command = Peer::Triton.command(kernel, target, options, &scratch("timed.hsaco")?);
+    let printed = output(command.arg(format!("--runs={TRITON_RUNS}")))?;
     let seconds: Vec<f64> = serde_json::from_value(field(&printed, "seconds")?)?;
-    Ok(seconds.into_iter().reduce(f64::min).map(|seconds| 1e3 * seconds))
+    Ok(1e3 * seconds.into_iter().fold(f64::INFINITY, f64::min))
 }
