@@ -12,6 +12,7 @@ mod layout;
 mod lower;
 mod pipeline;
 mod plan;
+mod reconcile;
 mod sink;
 mod source;
 mod storage;
@@ -42,7 +43,8 @@ pub fn lower_tiles(
     let graph = after("expand copies", copies::expand_copies(graph, context)?)?;
     let (mut graph, ranges) = pipeline::pipeline(graph, context)?;
     super::prune(&mut graph);
-    let layouts = assign::assign_layouts(&mut graph, context)?;
+    let mut layouts = assign::assign_layouts(&graph, context)?;
+    reconcile::reconcile(&mut graph, &mut layouts, context);
     arrivals::await_copies(&mut graph);
     barriers::place_barriers(&mut graph, &ranges, &layouts, context)?;
     let graph = after("pipeline, assign layouts and place barriers", graph)?;
