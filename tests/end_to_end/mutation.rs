@@ -77,7 +77,7 @@ fn every_wait_nop_and_barrier_in_the_examples_is_needed() {
     let (mut reported, mut survived) = (0, BTreeMap::<_, u32>::new());
     let mut unexplained = Vec::new();
     // A kernel with tiles has paths for edges and for vast strides, and no one launch takes them all.
-    for kernel in kernels::all().into_iter().filter(|kernel| !kernel.to_string().contains("Matrix<")) {
+    for kernel in kernels::all().into_iter().filter(|kernel| !kernel.to_string().contains("Tile<")) {
         for &target in Target::ALL {
             let compiled = kernel.compile(target).unwrap();
             let object = CodeObject::read(compiled.code_object()).unwrap();
