@@ -60,3 +60,12 @@ fn a_loop_whose_end_no_lane_reaches() {
     }
     check(k::GRAPH, &[&[7; 2], &[1]]);
 }
+
+#[test]
+fn unpacking_a_small_constant() {
+    #[kernel(workgroup = 64)]
+    fn k(y: &mut [f32]) {
+        y[lane_id() % 8] = unpack_f4(0x32)[lane_id() % 8] as f32;
+    }
+    check(k::GRAPH, &[&[0; 8]]);
+}

@@ -304,6 +304,10 @@ impl Selector<'_> {
                 }
             }
             DecodePair(byte) => {
+                // No scaled conversion takes a constant as its data.
+                if srcs[0].regs().is_none() {
+                    srcs[0] = self.in_file(one(srcs[0]), File::Scalar).into();
+                }
                 srcs.push(1f32.to_bits().into());
                 modifiers.op_sel = byte;
             }
