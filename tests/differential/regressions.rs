@@ -65,7 +65,23 @@ fn a_loop_whose_end_no_lane_reaches() {
 fn unpacking_a_small_constant() {
     #[kernel(workgroup = 64)]
     fn k(y: &mut [f32]) {
-        y[lane_id() % 8] = unpack_f4(0x32)[lane_id() % 8] as f32;
+        y[local_id().x] = unpack_f4(0x32)[lane_id() % 8] as f32;
     }
     check(k::GRAPH, &[&[0; 8]]);
+}
+
+#[test]
+fn copying_from_the_middle_of_a_tuple() {
+    #[kernel(workgroup = 64)]
+    fn k(#[aligned(16)] x: &mut [[[i32; 3]; 2]], y: &mut [i32]) {
+        let (whole, row) = (x[1], x[1][local_id().z]);
+        let chosen = if local_id().x < 16 {
+            y[local_id().x] = 1;
+            whole
+        } else {
+            [row, row]
+        };
+        y[local_id().x] = chosen[1][1] + 10 * chosen[1][2];
+    }
+    check(k::GRAPH, &[&[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12], &[0; 64]]);
 }

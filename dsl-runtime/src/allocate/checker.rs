@@ -13,7 +13,7 @@
 
 use super::Assignment;
 use crate::isa::{File, Unit};
-use crate::machine::{BANK, Block, Blocks, Function, Inst, PHYSICAL, Regs};
+use crate::machine::{BANK, Block, Blocks, Function, Inst, Op, PHYSICAL, Regs};
 use cranelift_entity::EntityRef;
 
 const NOTHING: u32 = u32::MAX;
@@ -28,9 +28,11 @@ fn check_shapes(function: &Function, Assignment(homes): &Assignment) -> Result<(
     for inst in function.blocks.values().flat_map(|data| &data.insts) {
         for regs in inst.inputs().chain(inst.dsts.iter().copied()).filter(|regs| regs.first >= PHYSICAL) {
             let first = homes[regs.first as usize];
+            // A copy becomes one move for each word.
+            let alignment = if inst.op == Op::Copy { 1 } else { regs.alignment(function.target) };
             let is_whole = first < PHYSICAL
                 && function.virtuals.file(first) == regs.file
-                && first.is_multiple_of(regs.alignment(function.target))
+                && first.is_multiple_of(alignment)
                 && first % BANK + u32::from(regs.count) <= BANK
                 && regs.numbers().zip(first..).all(|(number, home)| homes[number as usize] == home);
             if !is_whole {
