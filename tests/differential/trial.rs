@@ -58,8 +58,19 @@ impl Tally {
         let read = |file: std::io::Result<std::fs::DirEntry>| std::fs::read_to_string(file?.path());
         let sources = std::fs::read_dir(directory).unwrap().map(read).collect::<Result<String, _>>().unwrap();
         let words: HashSet<_> = sources.split(|letter: char| !letter.is_alphanumeric()).collect();
-        let for_tiles =
-            ["TrB", "LoadTr", "LoadLds", "ToLds", "Permlane16Swap", "Permlane32Swap", "Mbcnt", "DsSwizzle"];
+        let for_tiles = [
+            "TrB",
+            "LoadTr",
+            "LoadLds",
+            "ToLds",
+            "Permlane16Swap",
+            "Permlane32Swap",
+            "Mbcnt",
+            "DsSwizzle",
+            "VPkAddF32",
+            "VPkMulF32",
+            "VPkFmaF32",
+        ];
         let is_rule = |name: &str| words.contains(name) && !for_tiles.iter().any(|part| name.contains(part));
         let rules = Opcode::ALL.iter().copied().filter(|opcode| is_rule(&format!("{opcode:?}")));
         (rules.clone().filter(|rule| !self.rules.contains(rule)).collect(), rules.count())
