@@ -193,10 +193,14 @@ impl Generator {
     }
 
     /// With `like`, its first factor has that shape if it can.
-    pub(super) fn some_product(&mut self, like: Option<Kind>) -> Product {
+    pub(super) fn some_product(&mut self, mut like: Option<Kind>) -> Product {
         use Scalar::*;
         let spread = like.map_or_else(|| self.some_spread(), |kind| kind.spread);
+        let mut attempts = 0;
         loop {
+            // Some shapes are too large for any product.
+            attempts += 1;
+            like = like.filter(|_| attempts < 1000);
             let a = self.random.pick(&[
                 F16, F16, Bf16, F32, F64, I8, U8, F8E4M3, F8E5M2, F8E4M3Fnuz, F8E5M2Fnuz, F6E2M3, F6E3M2,
                 F4E2M1,
