@@ -85,3 +85,16 @@ fn copying_from_the_middle_of_a_tuple() {
     }
     check(k::GRAPH, &[&[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12], &[0; 64]]);
 }
+
+#[test]
+fn a_maximum_ignores_a_signalling_nan_that_was_rounded() {
+    #[kernel(workgroup = 4)]
+    fn k(x: &[f32], y: &mut [f32]) {
+        let (i, value) = (local_id().x, x[local_id().x]);
+        y[i] = value.ceil().max(1.0)
+            + value.floor().min(2.0)
+            + value.trunc().max(4.0)
+            + value.round_ties_even().max(8.0);
+    }
+    check(k::GRAPH, &[&[0x7f80_92d3; 4], &[0; 4]]);
+}

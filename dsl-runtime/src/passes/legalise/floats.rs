@@ -27,7 +27,7 @@ pub fn quiet(b: &mut Builder, x: Value) -> Value {
     if is_quiet(&b.graph, x, 2) { x } else { b.op(FastMax, &[x, x]) }
 }
 
-/// Arithmetic gives no signalling NaN. Operations that only move bits are looked through, so many deep.
+/// Arithmetic gives no signalling NaN. Operations that may pass a NaN on as it is are looked through, so many deep.
 fn is_quiet(graph: &Graph, x: Value, depth: u32) -> bool {
     let Some(data) = graph.producer(x) else {
         return graph.constant(x).is_some_and(|bits| !float_value(graph.scalar(x), bits).is_nan());
@@ -35,7 +35,8 @@ fn is_quiet(graph: &Graph, x: Value, depth: u32) -> bool {
     let all_are = |moved: &[Value]| depth > 0 && moved.iter().all(|&x| is_quiet(graph, x, depth - 1));
     match data.operation {
         Operation::Assign(Select) => all_are(&data.operands[1..]),
-        Operation::Assign(Neg | Abs) | Operation::Wave(WaveOp::Butterfly(_)) => all_are(&data.operands),
+        Operation::Assign(Neg | Abs | Floor | Ceil | Trunc | RoundTiesEven)
+        | Operation::Wave(WaveOp::Butterfly(_)) => all_are(&data.operands),
         Operation::Assign(operator) => !matches!(operator, Bitcast | Join | AsHalf),
         Operation::Conditional(_) => {
             let index = data.results.iter().position(|&result| result == x).expect("it is a result");
