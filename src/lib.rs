@@ -29,6 +29,8 @@ mod error;
 pub mod graph;
 mod hygiene;
 mod kernel;
+#[cfg(doctest)]
+mod manual;
 #[cfg(feature = "sim")]
 mod profile;
 mod small_float;
@@ -78,18 +80,3 @@ pub mod __private {
     #[cfg(feature = "sim")]
     pub use crate::profile::inner as profile_of;
 }
-
-/// The manual's examples are tests.
-#[cfg(doctest)]
-#[doc = concat!(
-    include_str!("../README.md"),
-    include_str!("../docs/language.md"),
-    include_str!("../docs/host.md"),
-    include_str!("../docs/scheduling.md"),
-    include_str!("../docs/tiles.md"),
-    include_str!("../docs/programs.md"),
-    include_str!("../docs/profiling.md"),
-include_str!("../docs/gpus.md"),
-include_str!("../docs/bundles.md"),
-)]
-struct Manual;

@@ -1,0 +1,27 @@
+//! Makes the manual's Rust into documentation tests. `tests/end_to_end/manual.rs` fails if a page is not listed.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {
+        $(#[doc = include_str!($path)] mod $name {})*
+    };
+}
+
+pages! {
+    readme: "../README.md",
+    architecture: "../docs/architecture.md",
+    bundles: "../docs/bundles.md",
+    checking: "../docs/checking.md",
+    command: "../docs/command.md",
+    emulator: "../docs/emulator.md",
+    gpus: "../docs/gpus.md",
+    host: "../docs/host.md",
+    language: "../docs/language.md",
+    layouts: "../docs/layouts.md",
+    maths: "../docs/maths.md",
+    performance: "../docs/performance.md",
+    profiling: "../docs/profiling.md",
+    programs: "../docs/programs.md",
+    scheduling: "../docs/scheduling.md",
+    testing: "../docs/testing.md",
+    tiles: "../docs/tiles.md",
+}
