@@ -9,6 +9,7 @@ macro_rules! pages {
 pages! {
     readme: "../README.md",
     architecture: "../docs/architecture.md",
+    build_scripts: "../docs/build-scripts.md",
     bundles: "../docs/bundles.md",
     checking: "../docs/checking.md",
     command: "../docs/command.md",
@@ -19,6 +20,7 @@ pages! {
     layouts: "../docs/layouts.md",
     maths: "../docs/maths.md",
     performance: "../docs/performance.md",
+    porting: "../docs/porting.md",
     profiling: "../docs/profiling.md",
     programs: "../docs/programs.md",
     scheduling: "../docs/scheduling.md",

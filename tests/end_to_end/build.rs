@@ -1,8 +1,11 @@
 //! `Build`, outside a build script. examples/downstream uses it inside one.
 
-use crate::kernels::saxpy::saxpy;
+use crate::readme::saxpy;
+use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
+use wavesmith::ErrorKind;
 use wavesmith::prelude::*;
 
 fn files(directory: &Path) -> Vec<String> {
@@ -24,7 +27,7 @@ fn it_writes_both_files_for_each_variant() {
         files(out.path()),
         ["other.gfx942.hsaco", "other.gfx942.s", "saxpy.gfx942.hsaco", "saxpy.gfx942.s"]
     );
-    let written = std::fs::read(out.path().join("saxpy.gfx942.hsaco")).unwrap();
+    let written = fs::read(out.path().join("saxpy.gfx942.hsaco")).unwrap();
     assert_eq!(written, saxpy::kernel().compile(Target::Gfx942).unwrap().code_object());
 }
 
@@ -43,32 +46,156 @@ fn a_failure_writes_nothing() {
     assert!(files(out.path()).is_empty());
 }
 
-/// The environment belongs to a whole process, so this test runs itself again in the part of a build script.
+/// Each entry of a directory, with its bytes if it is a file.
+fn contents(directory: &Path) -> BTreeMap<String, Option<Vec<u8>>> {
+    files(directory).into_iter().map(|name| (name.clone(), fs::read(directory.join(name)).ok())).collect()
+}
+
+/// Two builds write different bytes to the same names if their modes differ.
+fn bundled(out: &Path, mode: PriorityMode) -> Build {
+    let build = Build::new().variant(saxpy::kernel(), Options::new().priority(mode)).bundle("ops");
+    build.target(Target::Gfx942).target(Target::Gfx1201).out_dir(out)
+}
+
+#[kernel(workgroup = 64)]
+fn only_for_cdna(a: &Matrix<f64>, c: &mut Matrix<f64>) {
+    c.store(0, 0, mma(a.load::<16, 16>(0, 0), a.load::<16, 16>(0, 16), Tile::zeros()));
+}
+
+#[test]
+fn a_kernel_that_fails_on_the_second_target_leaves_the_last_build() {
+    let out = tempfile::tempdir().unwrap();
+    bundled(out.path(), PriorityMode::Constant).emit().unwrap();
+    let before = contents(out.path());
+    let failed = bundled(out.path(), PriorityMode::Aggressive).kernel(only_for_cdna::kernel()).emit();
+    assert!(
+        failed
+            .is_err_and(|error| error.kind() == ErrorKind::Compile && error.to_string().contains("gfx1201"))
+    );
+    assert_eq!(contents(out.path()), before);
+}
+
+#[test]
+fn a_directory_in_the_last_files_place_undoes_the_others() {
+    let out = tempfile::tempdir().unwrap();
+    bundled(out.path(), PriorityMode::Constant).emit().unwrap();
+    let last = out.path().join("ops.gfx1201.hsaco");
+    for absent in [&last, &out.path().join("saxpy.gfx1201.s")] {
+        fs::remove_file(absent).unwrap();
+    }
+    fs::create_dir(&last).unwrap();
+    let before = contents(out.path());
+    let error = bundled(out.path(), PriorityMode::Aggressive).emit().unwrap_err();
+    assert!(error.kind() == ErrorKind::Io && error.to_string().contains("ops.gfx1201.hsaco"), "{error}");
+    assert_eq!(contents(out.path()), before);
+}
+
+#[test]
+fn a_directory_that_cannot_be_made_is_named() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for out in [file.path().to_owned(), file.path().join("below"), file.path().with_file_name("n\0ul")] {
+        let error = bundled(&out, PriorityMode::Constant).emit().unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Io && error.to_string().contains(out.to_str().unwrap()),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn names_that_clash_or_cannot_be_files_write_nothing() {
+    let out = tempfile::tempdir().unwrap();
+    let build = || bundled(out.path(), PriorityMode::Constant);
+    let with_symbol = |symbol: &str| build().variant(saxpy::kernel(), Options::new().symbol(symbol));
+    for (build, expected) in [
+        (with_symbol("SAXPY"), "`SAXPY.gfx942.s`"),
+        (build().bundle("saxpy"), "`saxpy.gfx942.hsaco`"),
+        (build().bundle("../ops"), "cannot name a bundle"),
+        (with_symbol(&"long".repeat(100)), "cannot write"),
+    ] {
+        let error = build.emit().unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+        assert_eq!(files(out.path()), [""; 0]);
+    }
+}
+
+#[test]
+fn any_path_serves_and_only_what_changes_is_touched() {
+    let root = tempfile::tempdir().unwrap();
+    let out = root.path().join("not yet/ünï \"code\" $HOME\n/..a");
+    bundled(&out, PriorityMode::Constant).emit().unwrap();
+    let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1 << 30);
+    let open = |name: &String| fs::File::options().write(true).open(out.join(name)).unwrap();
+    files(&out).iter().for_each(|name| open(name).set_modified(long_ago).unwrap());
+    bundled(&out, PriorityMode::Aggressive).emit().unwrap();
+    let mut untouched = files(&out);
+    untouched.retain(|name| open(name).metadata().unwrap().modified().unwrap() == long_ago);
+    assert_eq!(untouched, ["ops.h", "ops.json", "ops.py"]);
+}
+
+#[test]
+fn builds_at_once_leave_whole_files() {
+    let modes = [PriorityMode::Constant, PriorityMode::Aggressive];
+    let [one, other] = modes.map(|mode| {
+        let alone = tempfile::tempdir().unwrap();
+        bundled(alone.path(), mode).emit().unwrap();
+        contents(alone.path())
+    });
+    let out = tempfile::tempdir().unwrap();
+    std::thread::scope(|scope| {
+        for build in modes.repeat(3).into_iter().map(|mode| bundled(out.path(), mode)) {
+            scope.spawn(move || build.emit().unwrap());
+        }
+    });
+    assert!(files(out.path()).iter().eq(one.keys()));
+    assert!(contents(out.path()).iter().all(|(name, bytes)| *bytes == one[name] || *bytes == other[name]));
+}
+
+/// The environment and the limits belong to a whole process, so a test runs itself again in the part of a build script.
+/// There, this gives `None`. Otherwise it gives what the script printed, once `shell` has prepared its way.
+fn as_script(build: Build, shell: &str, targets: &str, out: &Path) -> Option<String> {
+    const INSIDE: &str = "WAVESMITH_TEST_AS_BUILD_SCRIPT";
+    if std::env::var_os(INSIDE).is_some() {
+        build.emit().unwrap_or_else(|error| println!("{error}"));
+        return None;
+    }
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(format!("{shell}; exec \"$@\"")).arg("sh").arg(std::env::current_exe().unwrap());
+    command.args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
+    command.envs([(INSIDE, "1"), ("CARGO_CFG_TARGET_ARCH", "x86_64"), ("AMDGPU_TARGETS", targets)]);
+    Some(crate::hip::succeed(command.env("OUT_DIR", out)))
+}
+
 #[test]
 fn targets_come_from_amdgpu_targets() {
-    const AS_SCRIPT: &str = "WAVESMITH_TEST_AS_BUILD_SCRIPT";
-    if std::env::var_os(AS_SCRIPT).is_some() {
-        return Build::new().kernel(saxpy::kernel()).emit().unwrap();
-    }
-    let script = |targets: &str| {
-        let out = tempfile::tempdir().unwrap();
-        let mut command = Command::new(std::env::current_exe().unwrap());
-        command.args(["--exact", "build::targets_come_from_amdgpu_targets", "--nocapture"]);
-        let output = command
-            .env(AS_SCRIPT, "1")
-            .env("OUT_DIR", out.path())
-            .env("AMDGPU_TARGETS", targets)
-            .output()
-            .unwrap();
-        (String::from_utf8([output.stdout, output.stderr].concat()).unwrap(), files(out.path()))
-    };
-    let (said, written) = script(" GFX1201;gfx942:sramecc+:xnack-, gfx942\n");
-    assert!(said.contains("cargo::rerun-if-env-changed=AMDGPU_TARGETS"), "{said}");
-    assert_eq!(written, ["saxpy.gfx1201.hsaco", "saxpy.gfx1201.s", "saxpy.gfx942.hsaco", "saxpy.gfx942.s"]);
-    assert!(
-        script("gfx942;gfx9000")
-            .0
-            .contains("AMDGPU_TARGETS: unknown target \"gfx9000\"; the targets are gfx90a, ")
+    let out = tempfile::tempdir().unwrap();
+    let script = |targets| as_script(Build::new().kernel(saxpy::kernel()), ":", targets, out.path());
+    let Some(said) = script("gfx942;gfx9000") else { return };
+    assert!(said.contains("AMDGPU_TARGETS: unknown target \"gfx9000\"; the targets are "), "{said}");
+    assert!(script("").unwrap().contains("no target"));
+    assert_eq!(files(out.path()), [""; 0]);
+    script(" GFX1201;gfx942:sramecc+:xnack-, gfx942\n");
+    assert_eq!(
+        files(out.path()),
+        ["saxpy.gfx1201.hsaco", "saxpy.gfx1201.s", "saxpy.gfx942.hsaco", "saxpy.gfx942.s"]
     );
-    assert!(script("").0.contains("no target"));
+}
+
+#[test]
+fn cargo_watches_the_targets_wherever_the_files_go() {
+    let (out, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let build = Build::new().kernel(saxpy::kernel()).out_dir(elsewhere.path());
+    let Some(said) = as_script(build, ":", "gfx942", out.path()) else { return };
+    assert!(said.contains("cargo::rerun-if-env-changed=AMDGPU_TARGETS\n"), "{said}");
+}
+
+#[test]
+fn a_write_that_stops_half_way_leaves_the_last_build() {
+    let out = tempfile::tempdir().unwrap();
+    fs::write(out.path().join("saxpy.gfx942.s"), "the last build").unwrap();
+    let before = contents(out.path());
+    let (build, full_disk) = (Build::new().kernel(saxpy::kernel()), "trap '' XFSZ; ulimit -f 1");
+    let Some(said) = as_script(build, full_disk, "gfx942", out.path()) else { return };
+    assert!(said.contains("cannot write") && said.contains("saxpy.gfx942.s"), "{said}");
+    assert_eq!(contents(out.path()), before);
 }

@@ -16,6 +16,7 @@ mod launch;
 mod limits;
 mod listing;
 mod llvm;
+mod manual;
 mod maths;
 mod mutation;
 #[path = "../support/numbers.rs"]
@@ -26,6 +27,8 @@ mod profile;
 mod programs;
 mod random;
 mod ranges;
+#[path = "../../examples/saxpy/kernel.rs"]
+mod readme;
 mod scheduling;
 mod sharing;
 mod small_floats;

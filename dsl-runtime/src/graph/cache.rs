@@ -1,6 +1,7 @@
 //! Cache policy as the user asked for it. `target::cache` turns it into a target's bits.
 
 use super::Setting;
+use super::indexed::serialize_by_index;
 use serde::{Deserialize, Serialize};
 
 /// Who must see an access, or be ordered by a fence.
@@ -16,7 +17,7 @@ pub enum Scope {
 }
 
 /// gfx12's temporal hint. Where a name has two parts, they are for the near cache and the far one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Hint {
     /// Regular.
@@ -45,7 +46,12 @@ impl Hint {
         use Hint::*;
         &[Rt, Nt, Ht, Lu, Wb, NtRt, RtNt, NtHt, NtWb]
     };
+}
 
+serialize_by_index!(Hint);
+
+#[doc(hidden)]
+impl Hint {
     /// The word in `#[cache(hint = ..)]`.
     pub fn word(self) -> &'static str {
         ["rt", "nt", "ht", "lu", "wb", "nt_rt", "rt_nt", "nt_ht", "nt_wb"][self as usize]

@@ -9,6 +9,7 @@
 
 mod cache;
 mod effects;
+mod indexed;
 mod lowered;
 mod operation;
 mod print;

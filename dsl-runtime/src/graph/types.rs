@@ -1,11 +1,12 @@
 //! The types of values.
 
+use super::indexed::serialize_by_index;
 use super::{Spread, Static, TileType};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// A type that holds one number or truth value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scalar {
     /// `bool`: in memory, a byte that is 0 or 1.
@@ -51,6 +52,8 @@ pub enum Scalar {
     /// A block's scale: a power of two.
     E8M0,
 }
+
+serialize_by_index!(Scalar);
 
 #[doc(hidden)]
 impl Scalar {

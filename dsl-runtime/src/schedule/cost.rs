@@ -24,7 +24,9 @@ pub enum Cost {
     MinNops,
     /// rocRoller's: the nops, plus `maximum - count + 1` for each of the vm and lgkm counters that must be waited on.
     WaitCntNop,
-    /// Your own; see [`Cost::custom`].
+    /// What [`Cost::custom`] makes.
+    #[doc(hidden)]
+    #[non_exhaustive]
     Custom(Arc<dyn Fn(&Candidate) -> f64 + Send + Sync>),
 }
 
@@ -81,6 +83,8 @@ pub enum InstructionKind {
     Scalar,
     /// Vector arithmetic.
     Vector,
+    /// A matrix product.
+    Matrix,
     /// `exp`, `log`, `rcp`, `sqrt` and their kin.
     Transcendental,
     /// A scalar load.
@@ -97,7 +101,8 @@ impl InstructionKind {
     pub(super) fn of(unit: Unit) -> Self {
         match unit {
             Unit::Salu => Self::Scalar,
-            Unit::Valu | Unit::Matrix => Self::Vector,
+            Unit::Valu => Self::Vector,
+            Unit::Matrix => Self::Matrix,
             Unit::Trans => Self::Transcendental,
             Unit::Smem => Self::ScalarMemory,
             Unit::Ds => Self::Lds,

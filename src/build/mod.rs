@@ -1,9 +1,11 @@
 //! Compiling kernels from a build script.
 
-use crate::{Compiled, Error, ErrorKind, Kernel, Options, Target, bundle};
+mod output;
+
+use crate::{Compiled, Error, Kernel, Options, Target, bundle};
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::env;
+use std::path::PathBuf;
 
 const TARGETS_VARIABLE: &str = "AMDGPU_TARGETS";
 
@@ -50,7 +52,7 @@ impl Build {
         self
     }
 
-    /// Where to write, in place of cargo's `OUT_DIR`. It is created if need be, and cargo is told nothing.
+    /// Where to write, in place of cargo's `OUT_DIR`. It is created if need be.
     pub fn out_dir(self, directory: impl Into<PathBuf>) -> Self {
         Build { out_dir: Some(directory.into()), ..self }
     }
@@ -61,7 +63,8 @@ impl Build {
         Build { bundle: Some(name.into()), ..self }
     }
 
-    /// Compiles everything, and only then writes. Remarks become cargo's warnings.
+    /// Compiles and writes everything. After an error, the files are as they were. In a build script, remarks become
+    /// cargo's warnings.
     pub fn emit(&self) -> Result<(), Error> {
         let directory = self.out_dir.clone().or_else(|| env::var_os("OUT_DIR").map(PathBuf::from));
         let directory = directory
@@ -87,23 +90,17 @@ impl Build {
                 "two things would be written as `{name}`; rename one with `Options::symbol`"
             )));
         }
-        write(&directory, &files)?;
+        output::replace(&directory, &files)?;
         for remark in by_target.iter().flatten().flat_map(Compiled::remarks) {
-            self.tell_cargo("warning", &remark.to_string());
+            tell_cargo("warning", &remark.to_string());
         }
         Ok(())
-    }
-
-    fn tell_cargo(&self, key: &str, value: &str) {
-        if self.out_dir.is_none() {
-            println!("cargo::{key}={}", value.replace(['\n', '\r'], " "));
-        }
     }
 
     fn resolve_targets(&self) -> Result<Vec<Target>, Error> {
         let mut targets = self.targets.clone();
         if targets.is_empty() {
-            self.tell_cargo("rerun-if-env-changed", TARGETS_VARIABLE);
+            tell_cargo("rerun-if-env-changed", TARGETS_VARIABLE);
             let list = env::var_os(TARGETS_VARIABLE).unwrap_or_default();
             let list = list.to_string_lossy();
             let names = list
@@ -123,22 +120,9 @@ impl Build {
     }
 }
 
-fn cannot_write(path: &Path, error: io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write {}: {error}", path.display()))
-}
-
-/// All go by other names until all are whole, so that a failure leaves no file half written, and no mixture of builds.
-fn write(directory: &Path, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
-    fs::create_dir_all(directory).map_err(|error| cannot_write(directory, error))?;
-    let partial = |path: &Path| path.with_added_extension("partial");
-    let for_each = |step: &dyn Fn(&Path, &[u8]) -> io::Result<()>| {
-        let mut paths = files.iter().map(|(name, bytes)| (directory.join(name), bytes));
-        paths.try_for_each(|(path, bytes)| step(&path, bytes).map_err(|error| cannot_write(&path, error)))
-    };
-    for_each(&|path, bytes| {
-        if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { fs::write(partial(path), bytes) }
-    })
-    .and_then(|()| for_each(&|path, _| fs::rename(partial(path), path)))
-    // The first error is the one worth reporting.
-    .inspect_err(|_| files.iter().for_each(|(name, _)| _ = fs::remove_file(partial(&directory.join(name)))))
+/// Does nothing outside a build script. `OUT_DIR` would not tell, as `cargo run` and `cargo test` set it too.
+fn tell_cargo(key: &str, value: &str) {
+    if env::var_os("CARGO_CFG_TARGET_ARCH").is_some() {
+        println!("cargo::{key}={}", value.replace(['\n', '\r'], " "));
+    }
 }

@@ -1,10 +1,9 @@
-//! Compiles `saxpy`, prints its assembly, runs it on the emulator and compares the result with the host's.
+//! Compiles the README's kernel, prints its assembly, runs it on the emulator and compares the result with the host's.
 
-#[path = "kernels/saxpy.rs"]
-mod kernels;
+mod kernel;
 
 use clap::Parser;
-use kernels::saxpy;
+use kernel::saxpy;
 use wavesmith::prelude::*;
 
 #[derive(Parser)]
