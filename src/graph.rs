@@ -32,10 +32,16 @@ impl<'a> Node<'a> {
         self.view.kind(self.node)
     }
 
-    /// Its line in the kernel's file.
+    /// The file that it is written in, as rustc names it.
+    pub fn file(self) -> &'a str {
+        let (source, node) = (&self.view.graph.declarations.source, &self.view.graph.nodes[self.node]);
+        source.path(source.position(node.origin.location).line)
+    }
+
+    /// Its line in that file.
     pub fn line(self) -> u32 {
         let graph = self.view.graph;
-        graph.declarations.source.position(graph.nodes[self.node].origin.location).line
+        graph.declarations.source.position(graph.nodes[self.node].origin.location).line.number
     }
 
     /// The kernel's or a loop's name, a condition's text, an assert's message, a coordinate's name, or a priority

@@ -60,7 +60,7 @@ fn translate(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream
 
 /// `items` are those of its module that the kernel needs.
 fn translate_function(options: TokenStream, function: &syn::ItemFn, items: &[&syn::Item]) -> TokenStream {
-    let mut spans = Spans::new(function, items);
+    let mut spans = Spans::new(function, items.iter().copied());
     let options = attrs::Options::parse(options, &mut spans);
     let choices = options.choices(function, &mut spans);
     let instance = |types| {

@@ -3,8 +3,8 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Expr, ItemFn};
-use wavesmith_runtime::graph::{Diagnostic, Location, Position, Source};
+use syn::{Expr, Item, ItemFn};
+use wavesmith_runtime::graph::{Diagnostic, Line, Location, Position, Source, SourceFile};
 
 /// The first and last tokens of some syntax. Stable Rust cannot join them into one span.
 #[derive(Clone, Copy)]
@@ -90,74 +90,75 @@ fn last_span(mut expr: &Expr) -> Span {
     }
 }
 
-fn position(span: Span) -> Position {
-    let start = span.start();
-    Position { line: start.line as u32, column: start.column as u32 + 1 }
-}
-
+#[derive(Default)]
 pub struct Spans {
     source: Source,
     /// One for each of the source's positions.
     extents: Vec<Extent>,
-    /// Where the body opens. It stands for tokens that come from another file.
-    body: Position,
     errors: Vec<(Position, Extent, String)>,
 }
 
 impl Spans {
     /// It keeps the text of the kernel, and of the items that it needs.
-    pub fn new(function: &ItemFn, items: &[&syn::Item]) -> Self {
-        let (signature, body) = (&function.sig, function.block.brace_token.span.join());
-        let file = body.file();
-        let own_line = position(signature.fn_token.span).line.min(position(body).line);
-        let header = signature.to_token_stream().into_iter().map(|token| token.span()).chain([body]);
-        let mut pieces: Vec<_> =
-            header.filter(|&span| (own_line..=position(body).line).contains(&position(span).line)).collect();
+    pub fn new<'a>(function: &ItemFn, items: impl IntoIterator<Item = &'a Item>) -> Self {
+        let (mut spans, body) = (Spans::default(), function.block.brace_token.span.join());
+        let (opening, keyword) = (spans.position(body).line, spans.position(function.sig.fn_token.span).line);
+        let mut located = |span| (spans.position(span), span);
+        let header = function.sig.to_token_stream().into_iter().map(|token| token.span()).chain([body]);
+        let mut pieces: Vec<_> = header.map(&mut located).collect();
+        pieces.retain(|(position, _)| (keyword.min(opening)..=opening).contains(&position.line));
+        pieces.extend(items.into_iter().flat_map(Item::to_token_stream).map(|token| located(token.span())));
         // A doc comment is two tokens that have one span.
-        pieces.extend(items.iter().flat_map(|item| item.to_token_stream()).map(|token| token.span()));
-        pieces.retain(|span| span.file() == file);
-        pieces.sort_by_key(|&span| position(span));
-        pieces.dedup_by_key(|span| position(*span));
-        let first_line = pieces.first().map_or(own_line, |&span| position(span).line.min(own_line));
-        let mut source = Source { file, first_line, ..Source::default() };
+        pieces.sort_by_key(|&(position, _)| position);
+        pieces.dedup_by_key(|&mut (position, _)| position);
         // The compiler gives text only for one token or group at a time.
-        for span in pieces {
-            let Position { line, column } = position(span);
-
+        for (Position { line, column }, span) in pieces {
+            let file = &mut spans.source.files[line.file as usize];
+            if file.lines.is_empty() {
+                file.first_line = line.number;
+            }
             for (offset, text) in span.source_text().unwrap_or_default().lines().enumerate() {
-                let index = (line - first_line) as usize + offset;
-                source.lines.resize(source.lines.len().max(index + 1), String::new());
+                let index = (line.number - file.first_line) as usize + offset;
+                file.lines.resize(file.lines.len().max(index + 1), String::new());
                 let (row, indent) =
-                    (&mut source.lines[index], if offset == 0 { column as usize - 1 } else { 0 });
+                    (&mut file.lines[index], if offset == 0 { column as usize - 1 } else { 0 });
                 row.extend(std::iter::repeat_n(' ', indent.saturating_sub(row.chars().count())));
                 row.push_str(text);
             }
         }
-        Spans { source, extents: Vec::new(), body: position(body), errors: Vec::new() }
+        spans
     }
 
     pub fn source(&self) -> Source {
         self.source.clone()
     }
 
-    fn position(&self, span: Span) -> Position {
-        if span.file() == self.source.file { position(span) } else { self.body }
+    fn position(&mut self, span: Span) -> Position {
+        let (path, start, files) = (span.file(), span.start(), &mut self.source.files);
+        let file = files.iter().position(|file| file.path == path).unwrap_or_else(|| {
+            files.push(SourceFile { path, ..SourceFile::default() });
+            files.len() - 1
+        });
+        Position {
+            line: Line { file: file as u32, number: start.line as u32 },
+            column: start.column as u32 + 1,
+        }
     }
 
     pub fn locate(&mut self, extent: impl Into<Extent>) -> Location {
         let extent = extent.into();
         self.extents.push(extent);
-        self.source.add(self.position(extent.0))
+        let position = self.position(extent.0);
+        self.source.add(position)
     }
 
     /// The expression as written, on one short line.
-    pub fn text(&self, expr: &Expr) -> String {
+    pub fn text(&mut self, expr: &Expr) -> String {
         const LIMIT: usize = 60;
         let Extent(first, last) = expr.into();
         let (start, end) = (self.position(first), last.end());
-        let line =
-            self.source.line(start.line).filter(|_| start != self.body && start.line as usize == end.line);
-        let text = match line {
+        let is_one_line = self.position(last).line == start.line && start.line.number as usize == end.line;
+        let text = match self.source.text(start.line).filter(|line| is_one_line && !line.is_empty()) {
             Some(line) => line.chars().take(end.column).skip(start.column as usize - 1).collect(),
             None => expr.to_token_stream().to_string().split_whitespace().collect::<Vec<_>>().join(" "),
         };
@@ -174,7 +175,8 @@ impl Spans {
     /// The same message at the same place counts once.
     pub fn error(&mut self, extent: impl Into<Extent>, message: impl Into<String>) {
         let (extent, message) = (extent.into(), message.into());
-        self.errors.push((self.position(extent.0), extent, message));
+        let position = self.position(extent.0);
+        self.errors.push((position, extent, message));
     }
 
     pub fn syntax_error(&mut self, errors: syn::Error) {

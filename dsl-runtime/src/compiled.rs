@@ -103,21 +103,18 @@ pub struct Message {
 
 impl Message {
     pub(crate) fn new(source: &Source, diagnostic: &Diagnostic) -> Self {
-        Message {
-            file: source.file.clone(),
-            position: source.position(diagnostic.location),
-            text: diagnostic.message.clone(),
-        }
+        let position = source.position(diagnostic.location);
+        Message { file: source.path(position.line).into(), position, text: diagnostic.message.clone() }
     }
 
-    /// The kernel's file, as rustc names it.
+    /// The file, as rustc names it.
     pub fn file(&self) -> &str {
         &self.file
     }
 
     /// The line, from 1.
     pub fn line(&self) -> u32 {
-        self.position.line
+        self.position.line.number
     }
 
     /// What is said, without the place.
@@ -128,7 +125,7 @@ impl Message {
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}: {}", self.file, self.position.line, self.position.column, self.text)
+        write!(f, "{}:{}:{}: {}", self.file, self.line(), self.position.column, self.text)
     }
 }
 

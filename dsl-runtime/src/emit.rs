@@ -1,12 +1,13 @@
 //! From finished machine code to words, assembly text and a map back to the source, all in one walk so that they agree.
 
-use crate::graph::{Declarations, Diagnostic, Origin};
+use crate::graph::{Declarations, Diagnostic, Line, Origin};
 use crate::isa::{self, Instruction, Opcode};
 use crate::machine::{Block, Function, Inst, Op, Terminator};
 use crate::object::SourceMap;
 use crate::options::PriorityMode;
 use crate::target::Target;
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use std::fmt::{self, Write};
 
 /// Comments start in this column, unless the instruction is longer.
@@ -24,9 +25,9 @@ struct Emitter<'a> {
     target: Target,
     declarations: &'a Declarations,
     out: Emitted,
-    line: Option<u32>,
+    line: Option<Line>,
     /// The lines that have been quoted.
-    quoted: Vec<bool>,
+    quoted: FxHashSet<Line>,
 }
 
 struct Label(Block);
@@ -60,7 +61,7 @@ pub fn emit(
     declarations: &Declarations,
     priorities: PriorityMode,
 ) -> Result<Emitted, Diagnostic> {
-    let quoted = vec![false; declarations.source.lines.len()];
+    let quoted = FxHashSet::default();
     let mut emitter =
         Emitter { target: function.target, declarations, out: Emitted::default(), line: None, quoted };
     emitter.out.text.reserve(64 * function.blocks.values().map(|data| data.insts.len() + 2).sum::<usize>());
@@ -165,13 +166,13 @@ impl Emitter<'_> {
         if self.line.replace(line) == Some(line) {
             return;
         }
-        self.out.source.set_line(4 * self.out.code.len() as u32, &source.file, line);
-        let file = OneLine(source.file.rsplit(['/', '\\']).next().unwrap_or_default());
-        match source.line(line) {
-            Some(text) if !std::mem::replace(&mut self.quoted[(line - source.first_line) as usize], true) => {
-                self.print(format_args!("\t; {file}:{line}: {}\n", OneLine(text.trim())));
+        self.out.source.set_line(4 * self.out.code.len() as u32, source.path(line), line.number);
+        let (file, number) = (OneLine(source.file_name(line)), line.number);
+        match source.text(line) {
+            Some(text) if self.quoted.insert(line) => {
+                self.print(format_args!("\t; {file}:{number}: {}\n", OneLine(text.trim())));
             }
-            _ if line > 0 => self.print(format_args!("\t; {file}:{line}\n")),
+            _ if number > 0 => self.print(format_args!("\t; {file}:{number}\n")),
             _ => {}
         }
     }

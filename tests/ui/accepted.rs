@@ -210,9 +210,12 @@ fn the_graph_keeps_names_and_source_lines() {
         ["row", "row < y.len()", "y[row] != 7"]
     );
     let source = &graph.declarations.source;
-    assert_eq!(source.file, file!());
-    assert_eq!(source.line(line + 2), Some("    fn k(y: &mut [u32]) {"));
-    assert_eq!(source.line(line + 4), Some("            if row < y.len() {"));
+    assert_eq!(source.files[0].path, file!());
+    assert_eq!(source.text(graph::Line { file: 0, number: line + 2 }), Some("    fn k(y: &mut [u32]) {"));
+    assert_eq!(
+        source.text(graph::Line { file: 0, number: line + 4 }),
+        Some("            if row < y.len() {")
+    );
 }
 
 #[test]

@@ -143,7 +143,8 @@ impl Lowerer<'_> {
         location: Location,
         arm: impl FnMut(&mut Self, bool) -> Option<Operand>,
     ) -> Option<Value> {
-        let (operand, text) = (self.operand(condition), self.text(self.spans.text(condition)));
+        let (operand, text) = (self.operand(condition), self.spans.text(condition));
+        let text = self.text(text);
         self.branch_on(operand, Some(text), location, arm)
     }
 

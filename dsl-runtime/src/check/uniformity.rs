@@ -110,9 +110,9 @@ pub fn check_barriers(graph: &Graph) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     graph.walk(graph.body(), &mut |node, data| {
         if let (Operation::Barrier, Some(cause)) = (&data.operation, uniformity.partial[node]) {
-            let line = graph.declarations.source.position(cause).line;
+            let line = graph.declarations.source.cite(cause);
             let message = format!(
-                "only some lanes may reach this barrier, because lanes part ways on line {line}; move it out, \
+                "only some lanes may reach this barrier, because lanes part ways on {line}; move it out, \
                  or test a value that a whole wave shares, such as `wave_id()` or `uniform(..)`"
             );
             errors.push(Diagnostic::new(data.origin.location, message));

@@ -26,7 +26,7 @@ pub use cache::{CachePolicy, Hint, Scope};
 pub use effects::{Effect, max_slice_length};
 pub use lowered::{Product, Transfer, TransferKind, WINDOW_BYTES};
 pub use operation::*;
-pub use source::{Diagnostic, Location, Position, Source};
+pub use source::{Diagnostic, Line, Location, Position, Source, SourceFile};
 pub use statics::{Static, StaticOp};
 pub use surface::Surface;
 pub use tile::{

@@ -1,4 +1,4 @@
-//! Where things are in the user's file, and messages about them.
+//! Where things are in the user's files, and messages about them.
 
 use cranelift_entity::{EntityRef, entity_impl};
 use serde::{Deserialize, Serialize};
@@ -8,20 +8,35 @@ use serde::{Deserialize, Serialize};
 pub struct Location(u32);
 entity_impl!(Location, "location");
 
-/// A line and a column, both from 1.
+/// A line of one of the files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Line {
+    /// An index into [`Source::files`].
+    pub file: u32,
+    /// From 1.
+    pub number: u32,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
-    pub line: u32,
+    pub line: Line,
+    /// From 1.
     pub column: u32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Source {
-    pub file: String,
-    pub positions: Vec<Position>,
-    /// The kernel's text, from line `first_line` on. Empty where the compiler would not give it.
+pub struct SourceFile {
+    pub path: String,
+    /// The text of what the kernel uses, from line `first_line` on. Empty where the compiler would not give it.
     pub lines: Vec<String>,
     pub first_line: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Source {
+    /// The kernel's own, and then those of its functions and of the macros that wrote it.
+    pub files: Vec<SourceFile>,
+    pub positions: Vec<Position>,
 }
 
 impl Source {
@@ -35,8 +50,26 @@ impl Source {
         self.positions.get(location.index()).copied().unwrap_or_default()
     }
 
-    pub fn line(&self, line: u32) -> Option<&str> {
-        self.lines.get(line.checked_sub(self.first_line)? as usize).map(String::as_str)
+    pub fn path(&self, line: Line) -> &str {
+        self.files.get(line.file as usize).map_or("", |file| &file.path)
+    }
+
+    /// The last part of the path.
+    pub fn file_name(&self, line: Line) -> &str {
+        self.path(line).rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
+    pub fn text(&self, line: Line) -> Option<&str> {
+        let file = self.files.get(line.file as usize)?;
+        file.lines.get(line.number.checked_sub(file.first_line)? as usize).map(String::as_str)
+    }
+
+    /// "line 7", or outside the kernel's own file "line 7 of sums.rs".
+    pub fn cite(&self, location: Location) -> String {
+        match self.position(location).line {
+            Line { file: 0, number } => format!("line {number}"),
+            line => format!("line {} of {}", line.number, self.file_name(line)),
+        }
     }
 }
 

@@ -68,7 +68,7 @@ impl Scheduler<'_> {
     ) -> Vec<usize> {
         let urgency = urgencies(insts, &graph, self.target);
         let greatest_urgency = urgency.iter().copied().max().unwrap_or(0);
-        let lines: Vec<u32> =
+        let lines: Vec<_> =
             insts.iter().map(|inst| self.source.position(inst.origin.location).line).collect();
         let mut streams = vec![0; insts.len()];
         for index in 1..insts.len() {
@@ -102,7 +102,7 @@ impl Scheduler<'_> {
                 let mut candidate = Candidate {
                     target: self.target,
                     kind: InstructionKind::of(inst.unit()),
-                    line: lines[index],
+                    line: lines[index].number,
                     nops: 0,
                     wait: if tracks_waits { self.waits.peek(inst) } else { Wait::default() },
                     stall: start(index).saturating_sub(clock),

@@ -302,12 +302,12 @@ impl<'a> Waits<'a> {
     /// What the instruction waits for, on each counter.
     fn reasons(&self, inst: &Inst) -> impl Iterator<Item = (Counter, String)> {
         self.blockers(inst).map(|pending| {
-            let line = self.source.position(pending.location).line;
+            let line = self.source.cite(pending.location);
             let reason = match (pending.held, &inst.comment) {
-                (Held::Result(regs), _) => format!("for {regs}, loaded on line {line}"),
-                (Held::Source(_), _) => format!("the access on line {line} may be replayed"),
-                (Held::Transfer(_), _) => format!("for the copy on line {line}"),
-                (Held::Access(_), _) => format!("the copy overwrites what line {line} uses"),
+                (Held::Result(regs), _) => format!("for {regs}, loaded on {line}"),
+                (Held::Source(_), _) => format!("the access on {line} may be replayed"),
+                (Held::Transfer(_), _) => format!("for the copy on {line}"),
+                (Held::Access(_), _) => format!("the copy overwrites what {line} uses"),
                 (Held::Queue, _) => "room in the tensor queue".into(),
                 (Held::Completion(_), purpose) => format!("for {}", purpose.as_deref().unwrap_or("a fence")),
             };

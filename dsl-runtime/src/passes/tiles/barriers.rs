@@ -147,9 +147,9 @@ impl Placer<'_> {
             if let Some(is_global) = clashes.map(Touch::is_global).max() {
                 let origin = Origin { floats: true, ..self.graph.nodes[node].origin };
                 if let Some(cause) = self.waves.parting(node) {
-                    let line = self.graph.declarations.source.position(cause).line;
+                    let line = self.graph.declarations.source.cite(cause);
                     let message = format!(
-                        "this needs a barrier, but the waves part ways on line {line}; use an `lds_ring`, and place the barriers yourself"
+                        "this needs a barrier, but the waves part ways on {line}; use an `lds_ring`, and place the barriers yourself"
                     );
                     return Err(Diagnostic::new(origin.location, message));
                 }

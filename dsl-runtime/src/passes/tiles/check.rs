@@ -82,9 +82,9 @@ impl Checker<'_> {
     ) -> Result<(), String> {
         let declarations = &self.graph.declarations;
         if let Some(cause) = uniformity.parting(node) {
-            let line = declarations.source.position(cause).line;
+            let line = declarations.source.cite(cause);
             return Err(format!(
-                "only some {who} may reach this operation on a tile, because they part ways on line {line}"
+                "only some {who} may reach this operation on a tile, because they part ways on {line}"
             ));
         }
         if !data.regions.is_empty() {
