@@ -1,7 +1,7 @@
 //! The instruction table, with its encoder, decoder and printer.
 //!
 //! An [`Instruction`] is an [`Opcode`], which names a meaning on every target, with operands in
-//! assembly order. [`encode`] turns it into words, [`decode`] turns words back, and
+//! assembly order. [`encode()`] turns it into words, [`decode()`] turns words back, and
 //! [`Instruction::display`] gives text that `llvm-mc` assembles to the same words.
 //!
 //! | File | Job |

@@ -1,7 +1,7 @@
 //! Code objects: the launch ABI, descriptor, metadata, ELF file and assembly text.
 //!
 //! Everything here deals in bytes and text, and knows no instruction. The compiler describes each kernel
-//! with a [`KernelCode`]; [`write()`] and [`assembly`] derive the rest. [`CodeObject::read`] goes the other
+//! with a [`KernelCode`]; [`write()`] and [`assembly()`] derive the rest. [`CodeObject::read`] goes the other
 //! way, for any compiler's output.
 
 mod abi;
