@@ -134,12 +134,23 @@ fn dimensions(size: Expr) -> Result<Vec<Expr>> {
     }
 }
 
+/// A target or a product by name. A misspelling gets a suggestion.
+pub fn target(name: &Ident) -> Result<Target> {
+    let known: Vec<_> = Target::ALL.iter().map(|&target| (target.name(), target)).collect();
+    name.to_string().parse().or_else(|_| choose("target", name, &known))
+}
+
 fn targets(input: ParseStream) -> Result<Vec<Target>> {
     let list;
     syn::parenthesized!(list in input);
-    let known: Vec<_> = Target::ALL.iter().map(|&target| (target.name(), target)).collect();
-    let names = Punctuated::<Ident, Token![,]>::parse_terminated(&list)?;
-    let mut targets = names.iter().map(|name| choose("target", name, &known)).collect::<Result<Vec<_>>>()?;
+    let item = |input: ParseStream| {
+        if !input.peek(syn::LitStr) {
+            return Ok(vec![target(&input.parse()?)?]);
+        }
+        let names: syn::LitStr = input.parse()?;
+        Target::parse_list(&names.value()).map_err(|error| Error::new(names.span(), error))
+    };
+    let mut targets: Vec<_> = list.parse_terminated(item, Token![,])?.into_iter().flatten().collect();
     targets.sort();
     targets.dedup();
     Ok(targets)

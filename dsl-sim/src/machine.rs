@@ -102,8 +102,10 @@ impl Machine {
             Target::Gfx90a => &GFX90A,
             Target::Gfx942 => &GFX942,
             Target::Gfx950 => &GFX950,
-            Target::Gfx1100 => &GFX1100,
-            Target::Gfx1201 => &GFX1201,
+            Target::Gfx1100 | Target::Gfx1101 | Target::Gfx1102 | Target::Gfx1150 | Target::Gfx1151 => {
+                &GFX1100
+            }
+            Target::Gfx1200 | Target::Gfx1201 => &GFX1201,
             Target::Gfx1250 => &GFX1250,
             _ => return None,
         })

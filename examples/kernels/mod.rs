@@ -68,7 +68,7 @@ pub fn targets_of(kernel: &Kernel) -> &'static [Target] {
     match kernel.name() {
         "gemm_f32" | "gemm_direct_lds" => &[Gfx90a, Gfx942, Gfx950, Gfx1250],
         "gemm_f64" => &[Gfx90a, Gfx942, Gfx950],
-        "gemm_fp8" => &[Gfx950, Gfx1201, Gfx1250],
+        "gemm_fp8" => &[Gfx950, Gfx1200, Gfx1201, Gfx1250],
         "gemm_fp8_fnuz" => &[Gfx942],
         "gemm_mxfp4" => &[Gfx950, Gfx1250],
         "gemm_tdm" => &[Gfx1250],

@@ -45,8 +45,8 @@ impl Build {
         self
     }
 
-    /// Adds a target. If none is added, they come from the environment variable `AMDGPU_TARGETS`, separated by
-    /// semicolons, commas or spaces.
+    /// Adds a target. If none is added, they come from the environment variable `AMDGPU_TARGETS`, as
+    /// [`Target::parse_list`] reads it.
     pub fn target(mut self, target: Target) -> Self {
         self.targets.push(target);
         self
@@ -102,11 +102,7 @@ impl Build {
         if targets.is_empty() {
             tell_cargo("rerun-if-env-changed", TARGETS_VARIABLE);
             let list = env::var_os(TARGETS_VARIABLE).unwrap_or_default();
-            let list = list.to_string_lossy();
-            let names = list
-                .split(|c: char| matches!(c, ';' | ',') || c.is_whitespace())
-                .filter(|name| !name.is_empty());
-            let parsed = names.map(str::parse).collect::<Result<_, _>>();
+            let parsed = Target::parse_list(&list.to_string_lossy());
             targets = parsed.map_err(|error| Error::usage(format!("{TARGETS_VARIABLE}: {error}")))?;
         }
         if targets.is_empty() {

@@ -40,7 +40,8 @@ impl Configuration {
             .policy(random.pick(&policies))
             .cost(random.pick(&[Cost::Latency, Cost::Uniform, Cost::MinNops, Cost::WaitCntNop]))
             .priority(if random.percent(90) { PriorityMode::Aggressive } else { PriorityMode::Constant });
-        Configuration { target: random.pick(Target::ALL), options }
+        let targets = crate::targets::kinds_among(Target::ALL, random.bits() as u16 as usize);
+        Configuration { target: random.pick(&targets), options }
     }
 
     /// `None` if it needs too many registers.

@@ -13,6 +13,8 @@ mod random;
 mod regressions;
 mod shrink;
 mod source;
+#[path = "../support/targets.rs"]
+mod targets;
 mod tiles;
 mod trial;
 

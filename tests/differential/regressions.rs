@@ -10,7 +10,7 @@ use wavesmith_runtime::graph::Graph;
 fn check(graph: &[u8], arguments: &[&[u64]]) {
     let arguments = arguments.iter().map(|bits| bits.to_vec()).collect();
     let case = Case { graph: Graph::from_bytes(graph).unwrap(), groups: [1; 3], arguments };
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let trial = Trial::of(0, case.clone(), Configuration::plain(target));
         if let Err(failure) = trial.run() {
             panic!("{target}: {}: {}", failure.kind, failure.detail);

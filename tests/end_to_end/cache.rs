@@ -97,14 +97,14 @@ fn each_intent_gets_the_targets_own_bits_or_a_remark() -> Outcome {
                 ],
                 2,
             ),
-            "gfx1100" => (
+            name if name.starts_with("gfx11") => (
                 [
                     ["slc dlc", "glc", "glc", "glc slc dlc", "glc", ""],
                     ["glc slc dlc", "", "", "glc slc dlc", "glc slc", ""],
                 ],
                 2,
             ),
-            "gfx1201" => (
+            "gfx1200" | "gfx1201" => (
                 [
                     ["th:TH_LOAD_NT", se, dev, "th:TH_LOAD_NT scope:SCOPE_SYS", dev, "th:TH_LOAD_NT_HT"],
                     ["th:TH_STORE_NT", se, dev, "th:TH_STORE_NT scope:SCOPE_SYS", dev, "th:TH_STORE_NT_HT"],

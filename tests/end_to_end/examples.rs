@@ -14,10 +14,18 @@ use wavesmith::prelude::*;
 
 const SIZES: [u32; 6] = [0, 1, 63, 256, 257, 1001];
 
-/// Every example, compiled once for each target that runs it.
+/// Whether it is the first of its kind.
+pub fn leads(target: Target) -> bool {
+    crate::targets::SIBLINGS.iter().all(|family| !family[1..].contains(&target))
+}
+
+/// Every example, compiled once for each kind of target that runs it.
 pub static COMPILED: LazyLock<Vec<Compiled>> = LazyLock::new(|| {
     let compile = |kernel: Kernel| {
-        kernels::targets_of(&kernel).iter().map(move |&target| kernel.compile(target).unwrap())
+        kernels::targets_of(&kernel)
+            .iter()
+            .filter(|&&target| leads(target))
+            .map(move |&target| kernel.compile(target).unwrap())
     };
     kernels::all().into_iter().flat_map(compile).collect()
 });
@@ -34,8 +42,8 @@ pub fn schedules() -> Vec<Options> {
 }
 
 pub fn everywhere(kernel: &Kernel, run: impl Fn(&Device, &Compiled) -> Outcome) -> Outcome {
-    for &target in Target::ALL {
-        for options in schedules() {
+    for (turn, options) in schedules().into_iter().enumerate() {
+        for target in crate::targets::kinds_among(Target::ALL, turn) {
             println!("{target}, {options:?}");
             run(&Device::emulator(target), &kernel.compile_with(target, &options)?)?;
         }
@@ -176,7 +184,7 @@ fn collatz_counts_each_lanes_own_steps() -> Outcome {
 
 #[test]
 fn histogram_adds_each_byte_to_its_count() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let (device, compiled) = (Device::emulator(target), histogram::kernel().compile(target)?);
         for n in SIZES {
             let bytes: Vec<u8> = numbers(n, 5).iter().map(|x| (x * x * 16.0) as u8).collect();
@@ -191,7 +199,7 @@ fn histogram_adds_each_byte_to_its_count() -> Outcome {
 
 #[test]
 fn scan_carries_its_sum_from_group_to_group() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let (device, compiled) = (Device::emulator(target), scan::kernel().compile(target)?);
         for n in [0, 1, 1023, 1025, 9001] {
             let xs: Vec<u32> = numbers(n, 9).into_iter().map(f32::to_bits).collect();

@@ -7,7 +7,7 @@ use wavesmith::prelude::*;
 
 #[test]
 fn saxpy_assembly() -> Outcome {
-    for &target in Target::ALL {
+    for &target in Target::ALL.iter().filter(|&&target| examples::leads(target)) {
         insta::assert_snapshot!(
             format!("saxpy.{target}"),
             listing::lines(&saxpy::kernel().compile(target)?).join("\n")

@@ -19,7 +19,7 @@ fn mixed(a: u8, b: i16, y: &mut [f64], c: bool, d: f16, e: i64, f: i8, g: bf16, 
 
 #[test]
 fn arguments_of_every_size_arrive() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut y = device.zeros(8)?;
         mixed::launch(
@@ -48,7 +48,7 @@ fn positions(y: &mut [[u32; 4]]) {
 
 #[test]
 fn ids_count_along_three_axes() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut y = device.zeros(8 * 9 * 4)?;
         positions::launch(&device, (2, 3, 2), &mut y)?;
@@ -100,7 +100,7 @@ fn a_bad_launch_is_refused_before_anything_runs() -> Outcome {
 
 #[test]
 fn a_failed_assert_traps_with_its_text_and_line() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let error = promised::launch(&device, 1, &mut device.zeros(4)?, -8).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Fault);
@@ -129,7 +129,7 @@ fn wild(x: &[[u32; 3]], indexes: &[u32], y: &mut [u32]) {
 #[test]
 fn an_index_out_of_range_loads_zero_however_large() -> Outcome {
     let indexes = [0, 1, 2, 1 << 30, 0x1555_5555, 0x1555_5556, 1 << 31, u32::MAX];
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut y = device.zeros(8)?;
         wild::launch(
@@ -156,7 +156,7 @@ fn far(p: *mut u32, y: &mut [u32], at: u64) {
 
 #[test]
 fn a_pointer_reaches_past_4_gib() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let (mut huge, mut y) = (device.zeros((1 << 30) + 64)?, device.zeros(64)?);
         // Safety: the buffer has 64 elements from `at` on.

@@ -5,13 +5,19 @@ mod assembler;
 
 use assembler::assert_llvm_agrees;
 
-use crate::{Outcome, examples};
-use wavesmith::prelude::*;
+use crate::{Outcome, examples, kernels};
 
 #[test]
 #[ignore = "needs LLVM 22"]
-fn every_example_assembles_and_links_to_our_code_object() {
+fn every_example_assembles_and_links_to_our_code_object() -> Outcome {
     examples::COMPILED.iter().for_each(assert_llvm_agrees);
+    for (turn, kernel) in kernels::all().iter().enumerate() {
+        let targets = crate::targets::kinds_among(kernels::targets_of(kernel), turn);
+        for target in targets.into_iter().filter(|&target| !examples::leads(target)) {
+            assert_llvm_agrees(&kernel.compile(target)?);
+        }
+    }
+    Ok(())
 }
 
 #[test]
@@ -24,7 +30,7 @@ fn so_do_kernels_with_fences_policies_maths_and_awkward_text() -> Outcome {
         crate::maths::functions::kernel(),
         crate::limits::awkward::kernel(),
     ] {
-        for &target in Target::ALL {
+        for target in crate::targets::kinds() {
             assert_llvm_agrees(&kernel.compile_with(target, random)?);
         }
     }

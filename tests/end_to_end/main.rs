@@ -32,6 +32,8 @@ mod readme;
 mod scheduling;
 mod sharing;
 mod small_floats;
+#[path = "../support/targets.rs"]
+mod targets;
 mod tiles;
 
 type Outcome = Result<(), wavesmith::Error>;

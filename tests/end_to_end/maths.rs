@@ -44,7 +44,7 @@ fn roots_quotients_exponentials_and_logarithms_keep_their_bounds() -> Outcome {
         .map(|x| x as f32)
         .collect();
     let wide_xs = samples(f64::from_bits, 1100.0);
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let (mut y, mut wide_y) = (device.zeros(xs.len())?, device.zeros(xs.len())?);
         functions::launch(
@@ -98,7 +98,7 @@ fn fast_forms(x: &[f32], y: &mut [[f32; 10]]) {
 #[test]
 fn the_fast_forms_keep_theirs() -> Outcome {
     let xs: Vec<f32> = (1..=512).map(|i| i as f32 * 0.0311).collect();
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut y = device.zeros(xs.len())?;
         fast_forms::launch(&device, 2, &device.upload(&xs)?, &mut y)?;

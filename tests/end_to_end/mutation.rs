@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use wavesmith::Target;
 use wavesmith_runtime::isa::{Instruction, Opcode};
 use wavesmith_runtime::object::{ArgumentKind, CodeObject};
 use wavesmith_sim::check::mutation::{Change, Listing, Mutant};
@@ -78,7 +77,7 @@ fn every_wait_nop_and_barrier_in_the_examples_is_needed() {
     let mut unexplained = Vec::new();
     // A kernel with tiles has paths for edges and for vast strides, and no one launch takes them all.
     for kernel in kernels::all().into_iter().filter(|kernel| !kernel.to_string().contains("Tile<")) {
-        for &target in Target::ALL {
+        for target in crate::targets::kinds() {
             let compiled = kernel.compile(target).unwrap();
             let object = CodeObject::read(compiled.code_object()).unwrap();
             assert_eq!(broken_rule(&object), None);

@@ -68,7 +68,7 @@ fn bytes_are_multiplied_permuted_and_regrouped() -> Outcome {
         ]
     });
     let expected: Vec<_> = expected.collect();
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut y = device.upload(&[[0; 10]; 32])?;
         words::launch_with(&device, &words::kernel().compile(target)?, 1, &device.upload(&x)?, &mut y)?;
@@ -95,7 +95,7 @@ fn pairs_are_rounded_and_multiplied() -> Outcome {
     let edges =
         [[1.000_488_3, 1.003_906_3], [1.011_718_8, -65520.0], [1e-40, -3e-8], [f32::MAX, 1.001_464_8]];
     x.iter_mut().zip(edges).for_each(|(v, edge)| v[..2].copy_from_slice(&edge));
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let (device, compiled) = (Device::emulator(target), pairs::kernel().compile(target)?);
         let converts_pairs = matches!(target, Target::Gfx950 | Target::Gfx1250);
         for name in ["v_cvt_pk_f16_f32", "v_cvt_pk_bf16_f32"] {
@@ -139,7 +139,7 @@ fn nibbles_are_unpacked_exactly_and_packed_to_the_nearest() -> Outcome {
         },
     ];
     let halves: Vec<_> = y.iter().map(|y| y.map(f16::from_f32)).collect();
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let (device, compiled) = (Device::emulator(target), conversions::kernel().compile(target)?);
         let (mut unpacked, mut packed) =
             (device.upload(&[[[f16::ZERO; 8]; 3]; 256])?, device.upload(&[[0; 3]; 256])?);
@@ -203,7 +203,7 @@ impl Product {
 #[test]
 fn gemv_int4_is_exact() -> Outcome {
     let scale = |block: u32| small(block) / 4.0;
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let (device, compiled) = (Device::emulator(target), gemv_int4::kernel().compile(target)?);
         for product in Product::ragged() {
             let scales: Vec<f16> =
@@ -225,7 +225,7 @@ fn gemv_int4_is_exact() -> Outcome {
 #[test]
 fn gemv_mxfp4_is_exact() -> Outcome {
     let power = |block: u32| hash(block) >> 30;
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let (device, compiled) = (Device::emulator(target), gemv_mxfp4::kernel().compile(target)?);
         for product in Product::ragged() {
             let scales: Vec<_> =

@@ -85,7 +85,7 @@ fn winding(x: &[u32], y: &mut [u32], n: u32) {
 }
 
 fn set_once_then_restored(kernel: &Kernel) -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let compiled = kernel.compile(target)?;
         assert_eq!(starting(&compiled, "s_setprio"), ["s_setprio 1", "s_setprio 0"]);
         assert!(lines(&compiled)[positions(&compiled, "s_setprio")[0]].ends_with("; raise it"));
@@ -112,7 +112,7 @@ fn going_back_emits_s_setprio_0_after_the_blocks_last_store() -> Outcome {
 
 #[test]
 fn a_loops_priority_is_set_outside_it() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let compiled = on_a_loop::kernel().compile(target)?;
         let (top, bottom) =
             (positions(&compiled, ".L")[0], *positions(&compiled, "s_cbranch").last().unwrap());
@@ -127,7 +127,7 @@ fn a_loops_priority_is_set_outside_it() -> Outcome {
 #[test]
 fn constant_mode_emits_the_same_code_with_no_s_setprio() -> Outcome {
     for kernel in [nested::kernel(), on_a_loop::kernel(), winding::kernel()] {
-        for &target in Target::ALL {
+        for target in crate::targets::kinds() {
             let (aggressive, constant) = (
                 kernel.compile(target)?,
                 kernel.compile_with(target, &Options::new().priority(PriorityMode::Constant))?,

@@ -37,7 +37,7 @@ fn line_of(text: &str) -> u32 {
 
 #[test]
 fn padding_removes_conflicts_and_their_time() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let profiler = Profiler::new(target).compute_units(512);
         let (plain, padded) = (profile(&profiler, target, 32)?, profile(&profiler, target, 33)?);
         assert!(plain.bank_conflict_cycles() > 0 && padded.bank_conflict_cycles() == 0, "{plain}{padded}");

@@ -48,7 +48,7 @@ fn run(
 
 #[test]
 fn every_target_gives_one_sequence_and_every_item_its_own() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         for (per_item, seed) in [(false, 0), (false, UNLUCKY), (true, 0), (true, UNLUCKY), (true, 12345)] {
             let out = run(target, per_item, seed, (2, 3, 2))?;
             for (item, numbers) in (0..).zip(&out) {

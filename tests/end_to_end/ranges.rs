@@ -22,7 +22,7 @@ fn shift(x: &[u8], y: &mut [u8], lengths: &mut [u32], start: u32, end: u32) {
 #[test]
 fn a_subslice_has_bounds_of_its_own() -> Outcome {
     let xs: Vec<u8> = (1..=20).collect();
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         for (start, end) in [(0, 20), (3, 6), (17, 99), (5, 2), (u32::MAX, u32::MAX), (1, u32::MAX)] {
             let (mut y, mut lengths) = (device.upload(&[255; 12])?, device.zeros(2)?);
@@ -82,7 +82,7 @@ fn divide(x: &[u32], y: &mut [u32], n: u32, first: u32, second: u32) {
 
 #[test]
 fn a_divisor_that_a_loop_does_not_change_is_inverted_before_it() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let compiled = divide::kernel().compile(target)?;
         let code = code(&compiled);
         let is_repeated = |at: usize| {

@@ -28,7 +28,7 @@ fn in_place(y: &mut [f32]) {
 #[test]
 fn independent_loads_issue_together_and_each_wait_sinks_to_its_use() -> Outcome {
     for kernel in [four_rows::kernel(), in_place::kernel()] {
-        for &target in Target::ALL {
+        for target in crate::targets::kinds() {
             for cost in [Cost::Latency, Cost::WaitCntNop] {
                 let compiled = kernel.compile_with(target, &Options::new().cost(cost))?;
                 assert!(
@@ -153,7 +153,7 @@ fn prefetching(x: &[f32], y: &mut [f32], n: u32) {
 
 #[test]
 fn a_prefetch_stays_in_flight_across_barriers_and_the_back_edge() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let compiled = prefetching::kernel().compile(target)?;
         assert_eq!(load_waits(&compiled)[..2], [1, 1], "{}", compiled.assembly());
     }
@@ -190,7 +190,7 @@ fn uniform_loop(x: &[u32], y: &mut [u32], n: u32) {
 
 #[test]
 fn uniform_work_stays_on_the_scalar_unit() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let compiled = uniform_loop::kernel().compile(target)?;
         assert!(code(&compiled).iter().all(|line| !line.contains("exec")), "{}", compiled.assembly());
         assert_eq!(
@@ -215,7 +215,7 @@ fn widening(x: &[u32], y: &mut [u64]) {
 
 #[test]
 fn a_wide_product_and_its_sum_are_one_instruction() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let (device, compiled) = (Device::emulator(target), widening::kernel().compile(target)?);
         assert_eq!((starting(&compiled, "v_mad_").len(), starting(&compiled, "v_mul_").len()), (1, 0));
         let mut y = device.upload(&[u64::MAX; 256])?;
@@ -244,7 +244,7 @@ fn a_delay_names_the_result_that_is_not_ready() -> Outcome {
 
 #[test]
 fn a_loop_starts_with_its_load() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let compiled = softmax::kernel().compile(target)?;
         let (lines, load) = (code(&compiled), positions(&compiled, "buffer_load")[0]);
         assert!(lines[load - 1].ends_with(':'), "{}", compiled.assembly());

@@ -40,7 +40,7 @@ fn racing(y: &mut [u32]) {
 
 #[test]
 fn a_missing_barrier_is_reported_with_its_lines() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let error = racing::launch(&device, 1, &mut device.zeros(128)?).unwrap_err();
         assert_eq!(error.kind(), wavesmith::ErrorKind::Fault);
@@ -130,7 +130,7 @@ fn flagged_too_soon(y: &mut [u32]) {
 
 #[test]
 fn a_flag_does_not_cover_what_is_written_after_it() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let error = flagged_too_soon::launch(&device, 1, &mut device.zeros(1)?).unwrap_err();
         assert!(error.to_string().contains("lds-race"), "{error}");

@@ -56,7 +56,7 @@ fn every_code_has_its_value() -> Outcome {
     let expected: Vec<_> = (0..=255).map(|code| SMALL_FLOATS.map(|ty| bits(widen(ty, code)))).collect();
     let on_host: Vec<_> = (0..=255).map(|code| SMALL_FLOATS.map(|ty| bits(decode(ty, code)))).collect();
     assert_eq!(on_host, expected);
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut values = device.upload(&[[0.0; 8]; 256])?;
         widen_all::launch(&device, 1, &mut values)?;
@@ -74,7 +74,7 @@ fn every_f32_rounds_to_its_code() -> Outcome {
     for (&x, expected) in xs.iter().zip(&expected) {
         assert_eq!(&SMALL_FLOATS.map(|ty| encode(ty, x)), expected, "{x:e} on the host");
     }
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut codes = device.upload(&vec![[0; 8]; xs.len()])?;
         narrow_all::launch(&device, xs.len() as u32 / 256, &device.upload(&xs)?, &mut codes)?;
@@ -96,7 +96,8 @@ fn a_tiny_negative_is_zero_in_fnuz_and_no_nan() {
 #[test]
 fn a_target_uses_its_own_instructions_and_constants_use_none() -> Outcome {
     for &target in Target::ALL {
-        let has_them = !matches!(target, Target::Gfx90a | Target::Gfx1100);
+        let has_them =
+            matches!(target, Target::Gfx942 | Target::Gfx950) || target.name().starts_with("gfx12");
         let count = |kernel: Kernel, name| {
             Ok::<_, wavesmith::Error>(kernel.compile(target)?.assembly().matches(name).count())
         };
@@ -139,7 +140,7 @@ fn stochastic_rounding_turns_exactly_where_it_should() -> Outcome {
     let expected =
         xs.iter().zip(&random).map(|(&x, &random)| types.map(|ty| bits(round_stochastically(ty, x, random))));
     let expected: Vec<_> = expected.collect();
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut values = device.upload(&vec![[0.0; 9]; xs.len()])?;
         round_all::launch(&device, 16, &device.upload(&xs)?, &device.upload(&random)?, &mut values)?;
@@ -159,7 +160,7 @@ fn from_wider(double: f64, long: u64, codes: &mut [u8]) {
 
 #[test]
 fn wider_numbers_round_once() -> Outcome {
-    for &target in Target::ALL {
+    for target in crate::targets::kinds() {
         let device = Device::emulator(target);
         let mut codes = device.upload(&[0; 3])?;
         // As `f32`s, both would be ties, and go the other way.

@@ -9,3 +9,6 @@ mod table;
 mod casts;
 mod floats;
 mod integers;
+#[path = "../support/targets.rs"]
+#[expect(dead_code, reason = "the tables choose their own turns")]
+mod targets;

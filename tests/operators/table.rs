@@ -119,8 +119,9 @@ impl<I: Element + Copy + Debug, O: Output> Table<'_, I, O> {
         let way = |uniform, constant_a, constant_b| Way { uniform, constant_a, constant_b };
         let mut wrong = Vec::new();
         let everything = is_thorough();
-        let turn = (self.rows.len() + size_of::<I>()) % Target::ALL.len();
-        for (index, &target) in Target::ALL.iter().enumerate() {
+        let turn = self.rows.len() + size_of::<I>();
+        let targets = crate::targets::kinds_among(Target::ALL, turn);
+        for (index, &target) in targets.iter().enumerate() {
             let mut ways = vec![way(false, false, false), way(true, false, false)];
             // Constants make long kernels, so in a quick run the targets take turns with them.
             let constants = [
@@ -129,7 +130,7 @@ impl<I: Element + Copy + Debug, O: Output> Table<'_, I, O> {
                 way(true, false, true),
                 way(false, true, false),
             ];
-            let mine = |&(which, _): &(usize, Way)| everything || (which + turn) % Target::ALL.len() == index;
+            let mine = |&(which, _): &(usize, Way)| everything || (which + turn) % targets.len() == index;
             ways.extend(constants.into_iter().enumerate().filter(mine).map(|(_, way)| way));
             ways.into_iter().for_each(|way| self.run(target, way, &mut wrong));
         }

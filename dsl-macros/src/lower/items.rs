@@ -206,9 +206,9 @@ impl Lowerer<'_> {
         let Some(words) = words.filter(|words| !words.is_empty() && (name == "is" || name == "has")) else {
             return Err(self.error(name, "write `target::is(gfx942, ..)` or `target::has(mma_fp8, ..)`"));
         };
-        let targets: Vec<_> = Target::ALL.iter().map(|&target| (target.name(), target)).collect();
+
         let chosen: syn::Result<Vec<Target>> = if name == "is" {
-            words.iter().map(|word| choose("target", word, &targets)).collect()
+            words.iter().map(|word| crate::attrs::target(word)).collect()
         } else {
             let features: syn::Result<Vec<_>> =
                 words.iter().map(|word| choose("feature", word, &FEATURES)).collect();

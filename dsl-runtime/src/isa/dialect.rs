@@ -30,8 +30,8 @@ impl Dialect {
     pub(super) fn features(self) -> &'static Features {
         match self.target {
             Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &GFX9,
-            Target::Gfx1100 => &GFX11,
-            Target::Gfx1201 => &GFX12,
+            Target::Gfx1100 | Target::Gfx1101 | Target::Gfx1102 | Target::Gfx1150 | Target::Gfx1151 => &GFX11,
+            Target::Gfx1200 | Target::Gfx1201 => &GFX12,
             Target::Gfx1250 => &GFX1250,
         }
     }

@@ -417,8 +417,8 @@ fn family(target: Target) -> &'static Family {
     match target {
         Target::Gfx90a => &GFX90A,
         Target::Gfx942 | Target::Gfx950 => &GFX94X,
-        Target::Gfx1100 => &GFX11,
-        Target::Gfx1201 => &GFX1201,
+        Target::Gfx1100 | Target::Gfx1101 | Target::Gfx1102 | Target::Gfx1150 | Target::Gfx1151 => &GFX11,
+        Target::Gfx1200 | Target::Gfx1201 => &GFX1201,
         Target::Gfx1250 => &GFX1250,
     }
 }

@@ -6,7 +6,7 @@ use crate::target::Target;
 
 /// One target's row.
 pub(super) struct Abi {
-    /// The least number of user and system SGPRs that may be enabled (an erratum of gfx1100).
+    /// The least number of user and system SGPRs that may be enabled (an erratum of gfx1100 and gfx1102).
     pub min_entry_sgprs: u32,
     /// Workgroup ids arrive in trap temporaries, and take no SGPRs.
     pub group_ids_in_ttmps: bool,
@@ -60,15 +60,17 @@ const GFX1100: Abi = Abi {
     ..CDNA
 };
 
-const GFX1201: Abi = Abi { min_entry_sgprs: 0, group_ids_in_ttmps: true, has_ieee_mode: false, ..GFX1100 };
+const GFX1101: Abi = Abi { min_entry_sgprs: 0, ..GFX1100 };
+const GFX1201: Abi = Abi { group_ids_in_ttmps: true, has_ieee_mode: false, ..GFX1101 };
 const GFX1250: Abi = Abi { has_wgp_mode: false, user_sgpr_count_bits: 6, ..GFX1201 };
 
 impl Abi {
     pub fn of(target: Target) -> &'static Abi {
         match target {
             Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &CDNA,
-            Target::Gfx1100 => &GFX1100,
-            Target::Gfx1201 => &GFX1201,
+            Target::Gfx1100 | Target::Gfx1102 => &GFX1100,
+            Target::Gfx1101 | Target::Gfx1150 | Target::Gfx1151 => &GFX1101,
+            Target::Gfx1200 | Target::Gfx1201 => &GFX1201,
             Target::Gfx1250 => &GFX1250,
         }
     }

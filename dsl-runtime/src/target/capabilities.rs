@@ -194,6 +194,24 @@ const GFX1100: Capabilities = Capabilities {
     wide_shift_erratum: false,
 };
 
+const GFX1101: Capabilities = Capabilities { name: "gfx1101", elf_flags: 0x46, ..GFX1100 };
+
+const GFX1102: Capabilities =
+    Capabilities { name: "gfx1102", elf_flags: 0x47, vgpr_pool: 1024, vgpr_granule: 16, ..GFX1100 };
+
+const GFX1151: Capabilities = Capabilities {
+    name: "gfx1151",
+    elf_flags: 0x4a,
+    hazards: hazards::GFX1150,
+    may_ignore_traps: false,
+    ..GFX1100
+};
+
+const GFX1150: Capabilities =
+    Capabilities { name: "gfx1150", elf_flags: 0x43, vgpr_pool: 1024, vgpr_granule: 16, ..GFX1151 };
+
+const GFX1200: Capabilities = Capabilities { name: "gfx1200", elf_flags: 0x48, ..GFX1201 };
+
 const GFX1201: Capabilities = Capabilities {
     name: "gfx1201",
     generation: Generation::Gfx12,
@@ -239,6 +257,11 @@ pub(super) fn of(target: Target) -> &'static Capabilities {
         Target::Gfx942 => &GFX942,
         Target::Gfx950 => &GFX950,
         Target::Gfx1100 => &GFX1100,
+        Target::Gfx1101 => &GFX1101,
+        Target::Gfx1102 => &GFX1102,
+        Target::Gfx1150 => &GFX1150,
+        Target::Gfx1151 => &GFX1151,
+        Target::Gfx1200 => &GFX1200,
         Target::Gfx1201 => &GFX1201,
         Target::Gfx1250 => &GFX1250,
     }

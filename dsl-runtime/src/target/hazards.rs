@@ -194,6 +194,8 @@ const WMMA_TO_FACTOR: Hazard = row(UNFINISHED, ProductWrites(Precision::all()), 
 pub(super) const GFX1100: &[Hazard] =
     &[row("transcendental result", TransWrites, ValuReads, WaitOrValus(VectorResults, 6)), WMMA_TO_FACTOR];
 
+pub(super) const GFX1150: &[Hazard] = &[WMMA_TO_FACTOR];
+
 pub(super) const GFX1201: &[Hazard] = &[
     row("SALU write after a VALU read", SaluWritesScalar, AluReads, WaitIfMarked(SaluResults)),
     row("VALU write after a VALU read", ValuWritesSgpr, ValuReads, WaitIfMarked(ValuSgprResults)),

@@ -9,14 +9,18 @@ pub mod counters;
 pub mod hazards;
 pub mod latencies;
 pub mod matrix;
+mod names;
 pub mod sharing;
 
 pub use capabilities::{BufferDescriptor, Capabilities, Generation};
+pub use names::UnknownTarget;
 
 use std::fmt;
-use std::str::FromStr;
 
 /// An AMD GPU architecture.
+///
+/// It parses from its name in any case (`gfx942`), from a target id (`amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-`) and
+/// from a product's name (`MI300X`, `Radeon RX 9070 XT`). [`Target::parse_list`] reads several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {
@@ -28,6 +32,16 @@ pub enum Target {
     Gfx950,
     /// RDNA 3: RX 7900.
     Gfx1100,
+    /// RDNA 3: RX 7700, RX 7800.
+    Gfx1101,
+    /// RDNA 3: RX 7600.
+    Gfx1102,
+    /// RDNA 3.5: Strix Point.
+    Gfx1150,
+    /// RDNA 3.5: Strix Halo.
+    Gfx1151,
+    /// RDNA 4: RX 9060.
+    Gfx1200,
     /// RDNA 4: RX 9070.
     Gfx1201,
     /// CDNA 5. Experimental: several of its rules rest on a single source.
@@ -36,8 +50,19 @@ pub enum Target {
 
 impl Target {
     /// Every target. Later releases add to it.
-    pub const ALL: &'static [Target] =
-        &[Self::Gfx90a, Self::Gfx942, Self::Gfx950, Self::Gfx1100, Self::Gfx1201, Self::Gfx1250];
+    pub const ALL: &'static [Target] = &[
+        Self::Gfx90a,
+        Self::Gfx942,
+        Self::Gfx950,
+        Self::Gfx1100,
+        Self::Gfx1101,
+        Self::Gfx1102,
+        Self::Gfx1150,
+        Self::Gfx1151,
+        Self::Gfx1200,
+        Self::Gfx1201,
+        Self::Gfx1250,
+    ];
 
     /// The name that LLVM and ROCm use, such as `gfx942`.
     pub fn name(self) -> &'static str {
@@ -58,25 +83,6 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
-    }
-}
-
-/// A name that is no [`Target`]'s.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown target {name:?}; the targets are {}", list(Target::ALL.iter().copied()))]
-pub struct UnknownTarget {
-    name: String,
-}
-
-impl FromStr for Target {
-    type Err = UnknownTarget;
-
-    /// Takes any case, and ignores feature suffixes (`gfx942:sramecc+:xnack-`): our code objects run
-    /// under either setting of each.
-    fn from_str(text: &str) -> Result<Self, UnknownTarget> {
-        let name = text.split(':').next().unwrap_or(text).trim();
-        let found = Self::ALL.iter().find(|target| target.name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| UnknownTarget { name: text.to_owned() })
     }
 }
 

@@ -6,6 +6,7 @@
 
 pub(crate) mod counters;
 mod entry;
+mod families;
 mod flow;
 mod hazards;
 pub mod mutation;
@@ -85,7 +86,7 @@ impl Subject {
             results: Results::default(),
             hazards: Hazards::new(&self.rules),
             translations: (self.target == Target::Gfx1250).then(Translations::default),
-            sgprs: (self.target == Target::Gfx1201).then(MarkedSgprs::default),
+            sgprs: families::GFX120X.contains(&self.target).then(MarkedSgprs::default),
         }
     }
 

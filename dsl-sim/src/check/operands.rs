@@ -7,6 +7,7 @@ use wavesmith_runtime::isa::{File, Form, Opcode, Register};
 use wavesmith_runtime::object::{Descriptor, Kernel, SourceMap};
 use wavesmith_runtime::target::{Generation, Target};
 
+use super::families::{GFX11, GFX110X};
 use super::flow::{Flow, Node};
 use super::op::Op;
 use super::report::Kind;
@@ -37,7 +38,7 @@ const RULES: &[Rule] = &[
         broken: |op, _| {
             // When only the low half of the result is wanted, LLVM lets it overwrite the addend's high half.
             let clashes = |result: Register| op.sources().any(|source| source.part(0, 1).overlaps(result));
-            op.target() == Target::Gfx1100
+            GFX110X.contains(&op.target())
                 && matches!(op.opcode(), Opcode::VMadU64U32 | Opcode::VMadI64I32)
                 && op.result().is_some_and(clashes)
         },
@@ -103,7 +104,7 @@ const LATER_RULES: &[Rule] = &[
                 }
                 _ => false,
             };
-            op.target() == Target::Gfx1100 && (0..2).any(clashes)
+            GFX11.contains(&op.target()) && (0..2).any(clashes)
         },
     },
     // Source: LLVM pull request 191264.

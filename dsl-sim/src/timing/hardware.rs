@@ -198,6 +198,46 @@ const GFX1100: Hardware = Hardware {
 };
 
 #[rustfmt::skip]
+const GFX1101: Hardware = Hardware {
+    product: "RX 7800 XT",
+    compute_units: 30,                      // product
+    dram_bytes: share(624.0, 30, 2.43),     // product
+    ..GFX1100
+};
+
+#[rustfmt::skip]
+const GFX1102: Hardware = Hardware {
+    product: "RX 7600",
+    compute_units: 16,                      // product
+    dram_bytes: share(288.0, 16, 2.66),     // product
+    ..GFX1100
+};
+
+#[rustfmt::skip]
+const GFX1150: Hardware = Hardware {
+    product: "Radeon 890M",
+    compute_units: 8,                       // product
+    dram_bytes: share(120.0, 8, 2.9),       // product; it is assumed that the CPU takes none
+    ..GFX1100
+};
+
+#[rustfmt::skip]
+const GFX1151: Hardware = Hardware {
+    product: "Radeon 8060S",
+    compute_units: 20,                      // product
+    dram_bytes: share(256.0, 20, 2.9),      // product; it is assumed that the CPU takes none
+    ..GFX1100
+};
+
+#[rustfmt::skip]
+const GFX1200: Hardware = Hardware {
+    product: "RX 9060 XT",
+    compute_units: 16,                      // product
+    dram_bytes: share(320.0, 16, 3.13),     // product
+    ..GFX1201
+};
+
+#[rustfmt::skip]
 const GFX1201: Hardware = Hardware {
     product: "RX 9070 XT",
     compute_units: 32,                      // product
@@ -231,6 +271,11 @@ impl Hardware {
             Target::Gfx942 => &GFX942,
             Target::Gfx950 => &GFX950,
             Target::Gfx1100 => &GFX1100,
+            Target::Gfx1101 => &GFX1101,
+            Target::Gfx1102 => &GFX1102,
+            Target::Gfx1150 => &GFX1150,
+            Target::Gfx1151 => &GFX1151,
+            Target::Gfx1200 => &GFX1200,
             Target::Gfx1201 => &GFX1201,
             Target::Gfx1250 => &GFX1250,
             _ => return None,

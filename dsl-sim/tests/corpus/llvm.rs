@@ -46,6 +46,10 @@ impl fmt::Display for Build {
     }
 }
 
+/// Targets that have the instructions and the rules of another, or nearly. Each is built at one level, and is not mutated.
+pub const SIBLINGS: [Target; 5] =
+    [Target::Gfx1101, Target::Gfx1102, Target::Gfx1150, Target::Gfx1151, Target::Gfx1200];
+
 pub fn builds() -> &'static [Build] {
     static BUILDS: OnceLock<Vec<Build>> = OnceLock::new();
     let build = |target, level| {
@@ -53,6 +57,13 @@ pub fn builds() -> &'static [Build] {
         Build { target, level, file }
     };
     BUILDS.get_or_init(|| {
-        Target::ALL.iter().flat_map(|&target| [1, 3].map(|level| build(target, level))).collect()
+        let levels = |target| match SIBLINGS.iter().position(|&sibling| sibling == target) {
+            Some(turn) => &[1, 3][turn % 2..][..1],
+            None => &[1, 3],
+        };
+        Target::ALL
+            .iter()
+            .flat_map(|&target| levels(target).iter().map(move |&level| build(target, level)))
+            .collect()
     })
 }

@@ -10,7 +10,7 @@ use wavesmith_sim::check::mutation::{Change, Listing, Mutant};
 use wavesmith_sim::check::{RunError, check};
 
 use crate::cases::{self, Case};
-use crate::llvm::builds;
+use crate::llvm::{SIBLINGS, builds};
 use crate::rules::{LLVM_OMITS, run_checked};
 
 /// The rule that reports the mutant, if any does.
@@ -82,7 +82,9 @@ fn excuse(listing: &Listing<'_>, mutant: &Mutant, kernel: &str) -> Option<&'stat
 fn every_needed_instruction_is_missed() {
     let (mut reported, mut survived) = (BTreeMap::<_, u32>::new(), BTreeMap::<_, u32>::new());
     let mut unexplained = Vec::new();
-    for builds in builds().chunk_by(|a, b| a.target == b.target) {
+    for builds in
+        builds().chunk_by(|a, b| a.target == b.target).filter(|builds| !SIBLINGS.contains(&builds[0].target))
+    {
         let cases = cases::all(builds[0].target);
         for build in builds {
             let object = CodeObject::read(&build.file).unwrap();

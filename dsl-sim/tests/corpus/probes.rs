@@ -228,7 +228,7 @@ fn rdna(probes: &mut Probes, target: Target) {
         &[SALU, VALU, V_NOP, load],
         &[READ, READ_BY_TRANS, "v9 = V_MOV_B32_e32 0", STORE, DPP],
     );
-    if target == Gfx1100 {
+    if matches!(target, Gfx1100 | Gfx1101 | Gfx1102 | Gfx1150 | Gfx1151) {
         probes.cross(&[EXP], &[trans, "S_WAITCNT_DEPCTR 3999"], &[READ]);
     }
     let cmpx = "V_CMPX_EQ_U32_nosdst_e32 v8, v9, implicit-def $exec";
@@ -264,7 +264,7 @@ fn rdna(probes: &mut Probes, target: Target) {
     for write in writes {
         probes.cross(
             &[&format!("{mark}; {write}")],
-            &fillers[..if target == Gfx1201 { 8 } else { 1 }],
+            &fillers[..if matches!(target, Gfx1200 | Gfx1201) { 8 } else { 1 }],
             &reads,
         );
     }
@@ -292,8 +292,10 @@ fn rdna(probes: &mut Probes, target: Target) {
 
 fn wmma(probes: &mut Probes, target: Target) {
     let products: &[(Product, &str, &str)] = match target {
-        Gfx1100 => &[(Product("F32_16X16X16_F16_threeaddr_w32", 8, 8), "8,", "0, 0")],
-        Gfx1201 => &[(Product("F32_16X16X16_F16_w32_threeaddr", 4, 8), "8,", "0, 0")],
+        Gfx1100 | Gfx1101 | Gfx1102 | Gfx1150 | Gfx1151 => {
+            &[(Product("F32_16X16X16_F16_threeaddr_w32", 8, 8), "8,", "0, 0")]
+        }
+        Gfx1200 | Gfx1201 => &[(Product("F32_16X16X16_F16_w32_threeaddr", 4, 8), "8,", "0, 0")],
         _ => &[
             (Product("F32_16X16X32_F16_w32_threeaddr", 8, 8), "8,", "0, 0, 0, 0"),
             (Product("I32_16X16X64_IU8_w32_threeaddr", 8, 8), "", "0, 0, 0, 0"),

@@ -23,7 +23,7 @@ fn descriptor(target: Target, address: u64, bytes: u32) -> Vec<Instruction> {
         4,
         match target {
             Gfx1250 => address | bytes << 57,
-            Gfx1100 | Gfx1201 => address | bytes << 64 | 0x3100_4000 << 96,
+            _ if target.wave_size() == 32 => address | bytes << 64 | 0x3100_4000 << 96,
             _ => address | bytes << 64 | 0x0002_0000 << 96,
         },
     )

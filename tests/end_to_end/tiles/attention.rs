@@ -80,7 +80,7 @@ fn attention_is_within_a_rounding() -> Outcome {
     // Queries and keys: ragged; more keys than queries; queries that see no key; no keys.
     let lengths = [[131, 131], [5, 230], [70, 33], [3, 0]];
     let variants = [(128, true), (96, true), (64, true), (128, false), (96, false), (64, false)];
-    for (turn, &target) in Target::ALL.iter().enumerate() {
+    for (turn, target) in crate::targets::kinds().into_iter().enumerate() {
         for (i, (d, causal)) in
             variants.into_iter().enumerate().filter(|&(i, _)| is_long() || i % 3 == turn % 3)
         {
@@ -108,7 +108,9 @@ fn paged_attention_is_within_a_rounding() -> Outcome {
     let (lengths, shared, group, max_pages) = ([70, 1, 0, 64], 2, 3, 3);
     let (sequences, pages) = (lengths.len() as u32, lengths.len() as u32 * max_pages);
     let table: Vec<u32> = (0..pages).map(|i| (5 * i + 3) % pages).collect();
-    for (d, targets) in [(128, Target::ALL), (96, &Target::ALL[if is_long() { 0..6 } else { 2..4 }])] {
+    for (d, targets) in
+        [(128, Target::ALL), (96, if is_long() { Target::ALL } else { &[Target::Gfx950, Target::Gfx1100] })]
+    {
         let whole = |seed: u32| {
             (0..sequences * shared)
                 .map(|i| Grid::random(lengths[(i / shared) as usize], d, seed + i))

@@ -24,20 +24,22 @@ fn is_long() -> bool {
     std::env::var_os("WAVESMITH_LONG").is_some()
 }
 
-/// Runs on each of those targets, and says which one a failure is from.
+/// Runs on one of each kind among those targets, and says which one a failure is from.
+#[track_caller]
 fn on(
     targets: &[Target],
     kernel: &Kernel,
     options: &Options,
     run: impl Fn(&Device, &Compiled) -> Outcome,
 ) -> Outcome {
-    for &target in targets {
+    for target in crate::targets::kinds_among(targets, kernel.name().len()) {
         println!("{} on {target}", kernel.name());
         run(&Device::emulator(target), &kernel.compile_with(target, options)?)?;
     }
     Ok(())
 }
 
+#[track_caller]
 fn everywhere(kernel: &Kernel, run: impl Fn(&Device, &Compiled) -> Outcome) -> Outcome {
     on(Target::ALL, kernel, &Options::new(), run)
 }

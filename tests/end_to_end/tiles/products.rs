@@ -30,7 +30,7 @@ macro_rules! formats {
 
 formats! {
     halves_multiply: f16, f16 => f32, |x| x, Target::ALL;
-    unsigned_bytes_multiply: u8, i8 => i32, |x| x + 200.0, &[Gfx1100, Gfx1201, Gfx1250];
+    unsigned_bytes_multiply: u8, i8 => i32, |x| x + 200.0, &[Gfx1100, Gfx1151, Gfx1200, Gfx1201, Gfx1250];
     bf8_multiplies_fp8: f8e5m2, f8e4m3 => f32, |x| x * 512.0, &[Gfx950, Gfx1201, Gfx1250];
     so_do_their_fnuz_forms: f8e5m2fnuz, f8e4m3fnuz => f32, |x| x * 512.0, &[Gfx942];
     fp6_multiplies_bf6: f6e2m3, f6e3m2 => f32, |x| x / 8.0, &[Gfx950, Gfx1250];

@@ -1,6 +1,6 @@
 //! The opcodes that can be half of a dual (VOPD) instruction, and their numbers there.
 
-use super::{GFX11, GFX11_UP, GFX1201, GFX1250, Opcode, Targets, only};
+use super::{GFX11, GFX11_UP, GFX120X, GFX1250, Opcode, Targets, only};
 use crate::target::Target;
 
 /// An opcode's row among the dual ones.
@@ -11,7 +11,7 @@ pub(in crate::isa) struct DualCode {
 }
 
 const NONE: Targets = 0;
-const RDNA: Targets = GFX11 | GFX1201;
+const RDNA: Targets = GFX11 | GFX120X;
 
 impl DualCode {
     pub fn of(opcode: Opcode) -> Option<Self> {

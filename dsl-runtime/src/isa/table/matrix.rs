@@ -55,17 +55,17 @@ Mfma Matrix {
 }
 
 Wmma Matrix {
-    VWmmaF3216x16x16F16 "v_wmma_f32_16x16x16_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::F16, N::F16, N::F32)) {GFX11 | GFX1201: 0x40}
-    VWmmaF3216x16x16Bf16 "v_wmma_f32_16x16x16_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf16, N::Bf16, N::F32)) {GFX11 | GFX1201: 0x41}
-    VWmmaF1616x16x16F16 "v_wmma_f16_16x16x16_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::F16, N::F16, N::F16)) {GFX11 | GFX1201: 0x42}
-    VWmmaBf1616x16x16Bf16 "v_wmma_bf16_16x16x16_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf16, N::Bf16, N::Bf16)) {GFX11 | GFX1201: 0x43}
-    VWmmaI3216x16x16Iu8 "v_wmma_i32_16x16x16_iu8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [CLAMP] (matrix(16, 16, 1, N::I8, N::I8, N::I32)) {GFX11 | GFX1201: 0x44}
-    VWmmaI3216x16x16Iu4 "v_wmma_i32_16x16x16_iu4" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [CLAMP] (matrix(16, 16, 1, N::I4, N::I4, N::I32)) {GFX11 | GFX1201: 0x45}
-    VWmmaF3216x16x16Fp8Fp8 "v_wmma_f32_16x16x16_fp8_fp8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Fp8, N::Fp8, N::F32)) {GFX1201: 0x46}
-    VWmmaF3216x16x16Fp8Bf8 "v_wmma_f32_16x16x16_fp8_bf8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Fp8, N::Bf8, N::F32)) {GFX1201: 0x47}
-    VWmmaF3216x16x16Bf8Fp8 "v_wmma_f32_16x16x16_bf8_fp8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf8, N::Fp8, N::F32)) {GFX1201: 0x48}
-    VWmmaF3216x16x16Bf8Bf8 "v_wmma_f32_16x16x16_bf8_bf8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf8, N::Bf8, N::F32)) {GFX1201: 0x49}
-    VWmmaI3216x16x32Iu4 "v_wmma_i32_16x16x32_iu4" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [CLAMP] (matrix(16, 32, 1, N::I4, N::I4, N::I32)) {GFX1201: 0x4a}
+    VWmmaF3216x16x16F16 "v_wmma_f32_16x16x16_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::F16, N::F16, N::F32)) {GFX11 | GFX120X: 0x40}
+    VWmmaF3216x16x16Bf16 "v_wmma_f32_16x16x16_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf16, N::Bf16, N::F32)) {GFX11 | GFX120X: 0x41}
+    VWmmaF1616x16x16F16 "v_wmma_f16_16x16x16_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::F16, N::F16, N::F16)) {GFX11 | GFX120X: 0x42}
+    VWmmaBf1616x16x16Bf16 "v_wmma_bf16_16x16x16_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf16, N::Bf16, N::Bf16)) {GFX11 | GFX120X: 0x43}
+    VWmmaI3216x16x16Iu8 "v_wmma_i32_16x16x16_iu8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [CLAMP] (matrix(16, 16, 1, N::I8, N::I8, N::I32)) {GFX11 | GFX120X: 0x44}
+    VWmmaI3216x16x16Iu4 "v_wmma_i32_16x16x16_iu4" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [CLAMP] (matrix(16, 16, 1, N::I4, N::I4, N::I32)) {GFX11 | GFX120X: 0x45}
+    VWmmaF3216x16x16Fp8Fp8 "v_wmma_f32_16x16x16_fp8_fp8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Fp8, N::Fp8, N::F32)) {GFX120X: 0x46}
+    VWmmaF3216x16x16Fp8Bf8 "v_wmma_f32_16x16x16_fp8_bf8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Fp8, N::Bf8, N::F32)) {GFX120X: 0x47}
+    VWmmaF3216x16x16Bf8Fp8 "v_wmma_f32_16x16x16_bf8_fp8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf8, N::Fp8, N::F32)) {GFX120X: 0x48}
+    VWmmaF3216x16x16Bf8Bf8 "v_wmma_f32_16x16x16_bf8_bf8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf8, N::Bf8, N::F32)) {GFX120X: 0x49}
+    VWmmaI3216x16x32Iu4 "v_wmma_i32_16x16x32_iu4" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [CLAMP] (matrix(16, 32, 1, N::I4, N::I4, N::I32)) {GFX120X: 0x4a}
     VWmmaF3216x16x128F8f6f4 "v_wmma_f32_16x16x128_f8f6f4" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 128, 1, N::Selected, N::Selected, N::F32)) {GFX1250: 0x33}
     VWmmaF3216x16x4F32 "v_wmma_f32_16x16x4_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 1, N::F32, N::F32, N::F32)) {GFX1250: 0x5d}
     VWmmaF3216x16x32F16 "v_wmma_f32_16x16x32_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 32, 1, N::F16, N::F16, N::F32)) {GFX1250: 0x60}

@@ -269,8 +269,8 @@ Global Global {
     GlobalWb "global_wb" [] [] [] (CacheControl) {GFX12: 0x2c}
     GlobalWbinv "global_wbinv" [] [] [] (CacheControl) {GFX12: 0x4f}
     GlobalAtomicCondSubU32 "global_atomic_cond_sub_u32" [data(1)] [ADDRESS, data(1), BASE] [] (Atomic(SubIfAtLeast, Type::B32)) {GFX12: 0x50}
-    GlobalLoadTrB128 "global_load_tr_b128" [data(4)] [ADDRESS, BASE] [] (LoadTransposed(dwords(4), 16)) {GFX1201: 0x57}
-    GlobalLoadTrB64 "global_load_tr_b64" [data(2)] [ADDRESS, BASE] [] (LoadTransposed(dwords(2), 8)) {GFX1201: 0x58}
+    GlobalLoadTrB128 "global_load_tr_b128" [data(4)] [ADDRESS, BASE] [] (LoadTransposed(dwords(4), 16)) {GFX120X: 0x57}
+    GlobalLoadTrB64 "global_load_tr_b64" [data(2)] [ADDRESS, BASE] [] (LoadTransposed(dwords(2), 8)) {GFX120X: 0x58}
     GlobalLoadTr16B128 "global_load_tr16_b128" [data(4)] [ADDRESS, BASE] [] (LoadTransposed(dwords(4), 16)) {GFX1250: 0x57}
     GlobalLoadTr8B64 "global_load_tr8_b64" [data(2)] [ADDRESS, BASE] [] (LoadTransposed(dwords(2), 8)) {GFX1250: 0x58}
     GlobalPrefetchB8 "global_prefetch_b8" [] [ADDRESS, BASE] [] (CacheControl) {GFX1250: 0x5d}

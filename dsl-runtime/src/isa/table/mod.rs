@@ -41,12 +41,13 @@ const fn only(target: Target) -> Targets {
 const GFX90A: Targets = only(Target::Gfx90a);
 const GFX942: Targets = only(Target::Gfx942);
 const GFX950: Targets = only(Target::Gfx950);
-const GFX11: Targets = only(Target::Gfx1100);
-const GFX1201: Targets = only(Target::Gfx1201);
+const GFX115X: Targets = only(Target::Gfx1150) | only(Target::Gfx1151);
+const GFX11: Targets = only(Target::Gfx1100) | only(Target::Gfx1101) | only(Target::Gfx1102) | GFX115X;
+const GFX120X: Targets = only(Target::Gfx1200) | only(Target::Gfx1201);
 const GFX1250: Targets = only(Target::Gfx1250);
 const GFX94X: Targets = GFX942 | GFX950;
 const GFX9: Targets = GFX90A | GFX94X;
-const GFX12: Targets = GFX1201 | GFX1250;
+const GFX12: Targets = GFX120X | GFX1250;
 const GFX11_UP: Targets = GFX11 | GFX12;
 const ALL: Targets = GFX9 | GFX11_UP;
 /// A target's bit moved up this far says that it has the instruction, but that its assembler cannot spell it

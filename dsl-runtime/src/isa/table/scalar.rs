@@ -57,21 +57,21 @@ Sop2 Salu {
     SPackLhB32B16 "s_pack_lh_b32_b16" [B32] [B32, B32] [] {ALL: 0x33}
     SPackHhB32B16 "s_pack_hh_b32_b16" [B32] [B32, B32] [] {ALL: 0x34}
     SPackHlB32B16 "s_pack_hl_b32_b16" [B32] [B32, B32] [] {GFX11_UP: 0x35}
-    SAddF32 "s_add_f32" [F32] [F32, F32] [] {GFX12: 0x40}
-    SSubF32 "s_sub_f32" [F32] [F32, F32] [] {GFX12: 0x41}
-    SMinF32 "s_min_num_f32" [F32] [F32, F32] [] {GFX12: 0x42}
-    SMaxF32 "s_max_num_f32" [F32] [F32, F32] [] {GFX12: 0x43}
-    SMulF32 "s_mul_f32" [F32] [F32, F32] [] {GFX12: 0x44}
-    SFmaakF32 "s_fmaak_f32" [F32] [F32, F32, K32] [] {GFX12: 0x45}
-    SFmamkF32 "s_fmamk_f32" [F32] [F32, K32, F32] [] {GFX12: 0x46}
-    SFmacF32 "s_fmac_f32" [F32] [F32, F32] [READS_DST] {GFX12: 0x47}
-    SCvtPkRtzF16F32 "s_cvt_pk_rtz_f16_f32" [PK_F16] [F32, F32] [] {GFX12: 0x48}
-    SAddF16 "s_add_f16" [F16] [F16, F16] [] {GFX12: 0x49}
-    SSubF16 "s_sub_f16" [F16] [F16, F16] [] {GFX12: 0x4a}
-    SMinF16 "s_min_num_f16" [F16] [F16, F16] [] {GFX12: 0x4b}
-    SMaxF16 "s_max_num_f16" [F16] [F16, F16] [] {GFX12: 0x4c}
-    SMulF16 "s_mul_f16" [F16] [F16, F16] [] {GFX12: 0x4d}
-    SFmacF16 "s_fmac_f16" [F16] [F16, F16] [READS_DST] {GFX12: 0x4e}
+    SAddF32 "s_add_f32" [F32] [F32, F32] [] {GFX115X | GFX12: 0x40}
+    SSubF32 "s_sub_f32" [F32] [F32, F32] [] {GFX115X | GFX12: 0x41}
+    SMinF32 "s_min_f32" [F32] [F32, F32] [] {GFX115X: 0x42, GFX12: 0x42 "s_min_num_f32"}
+    SMaxF32 "s_max_f32" [F32] [F32, F32] [] {GFX115X: 0x43, GFX12: 0x43 "s_max_num_f32"}
+    SMulF32 "s_mul_f32" [F32] [F32, F32] [] {GFX115X | GFX12: 0x44}
+    SFmaakF32 "s_fmaak_f32" [F32] [F32, F32, K32] [] {GFX115X | GFX12: 0x45}
+    SFmamkF32 "s_fmamk_f32" [F32] [F32, K32, F32] [] {GFX115X | GFX12: 0x46}
+    SFmacF32 "s_fmac_f32" [F32] [F32, F32] [READS_DST] {GFX115X | GFX12: 0x47}
+    SCvtPkRtzF16F32 "s_cvt_pk_rtz_f16_f32" [PK_F16] [F32, F32] [] {GFX115X | GFX12: 0x48}
+    SAddF16 "s_add_f16" [F16] [F16, F16] [] {GFX115X | GFX12: 0x49}
+    SSubF16 "s_sub_f16" [F16] [F16, F16] [] {GFX115X | GFX12: 0x4a}
+    SMinF16 "s_min_f16" [F16] [F16, F16] [] {GFX115X: 0x4b, GFX12: 0x4b "s_min_num_f16"}
+    SMaxF16 "s_max_f16" [F16] [F16, F16] [] {GFX115X: 0x4c, GFX12: 0x4c "s_max_num_f16"}
+    SMulF16 "s_mul_f16" [F16] [F16, F16] [] {GFX115X | GFX12: 0x4d}
+    SFmacF16 "s_fmac_f16" [F16] [F16, F16] [READS_DST] {GFX115X | GFX12: 0x4e}
     SMinimumF32 "s_minimum_f32" [F32] [F32, F32] [] {GFX12: 0x4f}
     SMaximumF32 "s_maximum_f32" [F32] [F32, F32] [] {GFX12: 0x50}
     SMinimumF16 "s_minimum_f16" [F16] [F16, F16] [] {GFX12: 0x51}
@@ -104,7 +104,7 @@ Sopk Salu {
 }
 
 Sopk Branch {
-    SCallB64 "s_call_b64" [B64] [LABEL] [] {GFX9: 0x15, GFX11 | GFX1201: 0x14, GFX1250: 0x14 "s_call_i64"}
+    SCallB64 "s_call_b64" [B64] [LABEL] [] {GFX9: 0x15, GFX11 | GFX120X: 0x14, GFX1250: 0x14 "s_call_i64"}
 }
 
 Sop1 Salu {
@@ -134,7 +134,7 @@ Sop1 Salu {
     SBitset0B64 "s_bitset0_b64" [B64] [B32] [READS_DST] {GFX9: 0x19, GFX11_UP: 0x11}
     SBitset1B32 "s_bitset1_b32" [B32] [B32] [READS_DST] {GFX9: 0x1a, GFX11_UP: 0x12}
     SBitset1B64 "s_bitset1_b64" [B64] [B32] [READS_DST] {GFX9: 0x1b, GFX11_UP: 0x13}
-    SGetpcB64 "s_getpc_b64" [B64] [] [] {GFX9: 0x1c, GFX11 | GFX1201: 0x47, GFX1250: 0x47 "s_get_pc_i64"}
+    SGetpcB64 "s_getpc_b64" [B64] [] [] {GFX9: 0x1c, GFX11 | GFX120X: 0x47, GFX1250: 0x47 "s_get_pc_i64"}
     SAndSaveexecB64 "s_and_saveexec_b64" [B64] [B64] [READS_EXEC WRITES_SCC WRITES_EXEC] {GFX9: 0x20, GFX11_UP: 0x21}
     SOrSaveexecB64 "s_or_saveexec_b64" [B64] [B64] [READS_EXEC WRITES_SCC WRITES_EXEC] {GFX9: 0x21, GFX11_UP: 0x23}
     SXorSaveexecB64 "s_xor_saveexec_b64" [B64] [B64] [READS_EXEC WRITES_SCC WRITES_EXEC] {GFX9: 0x22, GFX11_UP: 0x25}
@@ -165,27 +165,27 @@ Sop1 Salu {
     SOrNot1SaveexecB32 "s_or_not1_saveexec_b32" [B32] [B32] [READS_EXEC WRITES_SCC WRITES_EXEC] {GFX11_UP: 0x32}
     SAndNot0WrexecB32 "s_and_not0_wrexec_b32" [B32] [B32] [READS_EXEC WRITES_SCC WRITES_EXEC] {GFX11_UP: 0x34}
     SAndNot1WrexecB32 "s_and_not1_wrexec_b32" [B32] [B32] [READS_EXEC WRITES_SCC WRITES_EXEC] {GFX11_UP: 0x36}
-    SCeilF32 "s_ceil_f32" [F32] [F32] [] {GFX12: 0x60}
-    SFloorF32 "s_floor_f32" [F32] [F32] [] {GFX12: 0x61}
-    STruncF32 "s_trunc_f32" [F32] [F32] [] {GFX12: 0x62}
-    SRndneF32 "s_rndne_f32" [F32] [F32] [] {GFX12: 0x63}
-    SCvtF32I32 "s_cvt_f32_i32" [F32] [I32] [] {GFX12: 0x64}
-    SCvtF32U32 "s_cvt_f32_u32" [F32] [B32] [] {GFX12: 0x65}
-    SCvtI32F32 "s_cvt_i32_f32" [B32] [F32] [] {GFX12: 0x66}
-    SCvtU32F32 "s_cvt_u32_f32" [B32] [F32] [] {GFX12: 0x67}
-    SCvtF16F32 "s_cvt_f16_f32" [F16] [F32] [] {GFX12: 0x68}
-    SCvtF32F16 "s_cvt_f32_f16" [F32] [F16] [] {GFX12: 0x69}
-    SCvtHiF32F16 "s_cvt_hi_f32_f16" [F32] [B32] [] {GFX12: 0x6a}
-    SCeilF16 "s_ceil_f16" [F16] [F16] [] {GFX12: 0x6b}
-    SFloorF16 "s_floor_f16" [F16] [F16] [] {GFX12: 0x6c}
-    STruncF16 "s_trunc_f16" [F16] [F16] [] {GFX12: 0x6d}
-    SRndneF16 "s_rndne_f16" [F16] [F16] [] {GFX12: 0x6e}
+    SCeilF32 "s_ceil_f32" [F32] [F32] [] {GFX115X | GFX12: 0x60}
+    SFloorF32 "s_floor_f32" [F32] [F32] [] {GFX115X | GFX12: 0x61}
+    STruncF32 "s_trunc_f32" [F32] [F32] [] {GFX115X | GFX12: 0x62}
+    SRndneF32 "s_rndne_f32" [F32] [F32] [] {GFX115X | GFX12: 0x63}
+    SCvtF32I32 "s_cvt_f32_i32" [F32] [I32] [] {GFX115X | GFX12: 0x64}
+    SCvtF32U32 "s_cvt_f32_u32" [F32] [B32] [] {GFX115X | GFX12: 0x65}
+    SCvtI32F32 "s_cvt_i32_f32" [B32] [F32] [] {GFX115X | GFX12: 0x66}
+    SCvtU32F32 "s_cvt_u32_f32" [B32] [F32] [] {GFX115X | GFX12: 0x67}
+    SCvtF16F32 "s_cvt_f16_f32" [F16] [F32] [] {GFX115X | GFX12: 0x68}
+    SCvtF32F16 "s_cvt_f32_f16" [F32] [F16] [] {GFX115X | GFX12: 0x69}
+    SCvtHiF32F16 "s_cvt_hi_f32_f16" [F32] [B32] [] {GFX115X | GFX12: 0x6a}
+    SCeilF16 "s_ceil_f16" [F16] [F16] [] {GFX115X | GFX12: 0x6b}
+    SFloorF16 "s_floor_f16" [F16] [F16] [] {GFX115X | GFX12: 0x6c}
+    STruncF16 "s_trunc_f16" [F16] [F16] [] {GFX115X | GFX12: 0x6d}
+    SRndneF16 "s_rndne_f16" [F16] [F16] [] {GFX115X | GFX12: 0x6e}
     SGetShaderCyclesU64 "s_get_shader_cycles_u64" [B64] [] [] {GFX1250: 0x6}
 }
 
 Sop1 Branch {
-    SSetpcB64 "s_setpc_b64" [] [S64] [] {GFX9: 0x1d, GFX11 | GFX1201: 0x48, GFX1250: 0x48 "s_set_pc_i64"}
-    SSwappcB64 "s_swappc_b64" [B64] [B64] [] {GFX9: 0x1e, GFX11 | GFX1201: 0x49, GFX1250: 0x49 "s_swap_pc_i64"}
+    SSetpcB64 "s_setpc_b64" [] [S64] [] {GFX9: 0x1d, GFX11 | GFX120X: 0x48, GFX1250: 0x48 "s_set_pc_i64"}
+    SSwappcB64 "s_swappc_b64" [B64] [B64] [] {GFX9: 0x1e, GFX11 | GFX120X: 0x49, GFX1250: 0x49 "s_swap_pc_i64"}
     SAddPcI64 "s_add_pc_i64" [] [I64] [] {GFX1250: 0x4b}
 }
 
@@ -209,41 +209,41 @@ Sopc Salu {
     SSetGprIdxOn "s_set_gpr_idx_on" [] [S32, IMM16] [WRITES_M0] {GFX9: 0x11}
     SCmpEqU64 "s_cmp_eq_u64" [] [B64, B64] [WRITES_SCC] (Compare(Eq)) {GFX9: 0x12, GFX11_UP: 0x10}
     SCmpLgU64 "s_cmp_lg_u64" [] [B64, B64] [WRITES_SCC] (Compare(Ne)) {GFX9: 0x13, GFX11_UP: 0x11}
-    SCmpLtF32 "s_cmp_lt_f32" [] [F32, F32] [WRITES_SCC] (Compare(Lt)) {GFX12: 0x41}
-    SCmpEqF32 "s_cmp_eq_f32" [] [F32, F32] [WRITES_SCC] (Compare(Eq)) {GFX12: 0x42}
-    SCmpLeF32 "s_cmp_le_f32" [] [F32, F32] [WRITES_SCC] (Compare(Le)) {GFX12: 0x43}
-    SCmpGtF32 "s_cmp_gt_f32" [] [F32, F32] [WRITES_SCC] (Compare(Gt)) {GFX12: 0x44}
-    SCmpLgF32 "s_cmp_lg_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ne)) {GFX12: 0x45}
-    SCmpGeF32 "s_cmp_ge_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ge)) {GFX12: 0x46}
-    SCmpOF32 "s_cmp_o_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ordered)) {GFX12: 0x47}
-    SCmpUF32 "s_cmp_u_f32" [] [F32, F32] [WRITES_SCC] (Compare(Unordered)) {GFX12: 0x48}
-    SCmpNgeF32 "s_cmp_nge_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotGe)) {GFX12: 0x49}
-    SCmpNlgF32 "s_cmp_nlg_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotNe)) {GFX12: 0x4a}
-    SCmpNgtF32 "s_cmp_ngt_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotGt)) {GFX12: 0x4b}
-    SCmpNleF32 "s_cmp_nle_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotLe)) {GFX12: 0x4c}
-    SCmpNeqF32 "s_cmp_neq_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotEq)) {GFX12: 0x4d}
-    SCmpNltF32 "s_cmp_nlt_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotLt)) {GFX12: 0x4e}
-    SCmpLtF16 "s_cmp_lt_f16" [] [F16, F16] [WRITES_SCC] (Compare(Lt)) {GFX12: 0x51}
-    SCmpEqF16 "s_cmp_eq_f16" [] [F16, F16] [WRITES_SCC] (Compare(Eq)) {GFX12: 0x52}
-    SCmpLeF16 "s_cmp_le_f16" [] [F16, F16] [WRITES_SCC] (Compare(Le)) {GFX12: 0x53}
-    SCmpGtF16 "s_cmp_gt_f16" [] [F16, F16] [WRITES_SCC] (Compare(Gt)) {GFX12: 0x54}
-    SCmpLgF16 "s_cmp_lg_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ne)) {GFX12: 0x55}
-    SCmpGeF16 "s_cmp_ge_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ge)) {GFX12: 0x56}
-    SCmpOF16 "s_cmp_o_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ordered)) {GFX12: 0x57}
-    SCmpUF16 "s_cmp_u_f16" [] [F16, F16] [WRITES_SCC] (Compare(Unordered)) {GFX12: 0x58}
-    SCmpNgeF16 "s_cmp_nge_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotGe)) {GFX12: 0x59}
-    SCmpNlgF16 "s_cmp_nlg_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotNe)) {GFX12: 0x5a}
-    SCmpNgtF16 "s_cmp_ngt_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotGt)) {GFX12: 0x5b}
-    SCmpNleF16 "s_cmp_nle_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotLe)) {GFX12: 0x5c}
-    SCmpNeqF16 "s_cmp_neq_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotEq)) {GFX12: 0x5d}
-    SCmpNltF16 "s_cmp_nlt_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotLt)) {GFX12: 0x5e}
+    SCmpLtF32 "s_cmp_lt_f32" [] [F32, F32] [WRITES_SCC] (Compare(Lt)) {GFX115X | GFX12: 0x41}
+    SCmpEqF32 "s_cmp_eq_f32" [] [F32, F32] [WRITES_SCC] (Compare(Eq)) {GFX115X | GFX12: 0x42}
+    SCmpLeF32 "s_cmp_le_f32" [] [F32, F32] [WRITES_SCC] (Compare(Le)) {GFX115X | GFX12: 0x43}
+    SCmpGtF32 "s_cmp_gt_f32" [] [F32, F32] [WRITES_SCC] (Compare(Gt)) {GFX115X | GFX12: 0x44}
+    SCmpLgF32 "s_cmp_lg_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ne)) {GFX115X | GFX12: 0x45}
+    SCmpGeF32 "s_cmp_ge_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ge)) {GFX115X | GFX12: 0x46}
+    SCmpOF32 "s_cmp_o_f32" [] [F32, F32] [WRITES_SCC] (Compare(Ordered)) {GFX115X | GFX12: 0x47}
+    SCmpUF32 "s_cmp_u_f32" [] [F32, F32] [WRITES_SCC] (Compare(Unordered)) {GFX115X | GFX12: 0x48}
+    SCmpNgeF32 "s_cmp_nge_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotGe)) {GFX115X | GFX12: 0x49}
+    SCmpNlgF32 "s_cmp_nlg_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotNe)) {GFX115X | GFX12: 0x4a}
+    SCmpNgtF32 "s_cmp_ngt_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotGt)) {GFX115X | GFX12: 0x4b}
+    SCmpNleF32 "s_cmp_nle_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotLe)) {GFX115X | GFX12: 0x4c}
+    SCmpNeqF32 "s_cmp_neq_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotEq)) {GFX115X | GFX12: 0x4d}
+    SCmpNltF32 "s_cmp_nlt_f32" [] [F32, F32] [WRITES_SCC] (Compare(NotLt)) {GFX115X | GFX12: 0x4e}
+    SCmpLtF16 "s_cmp_lt_f16" [] [F16, F16] [WRITES_SCC] (Compare(Lt)) {GFX115X | GFX12: 0x51}
+    SCmpEqF16 "s_cmp_eq_f16" [] [F16, F16] [WRITES_SCC] (Compare(Eq)) {GFX115X | GFX12: 0x52}
+    SCmpLeF16 "s_cmp_le_f16" [] [F16, F16] [WRITES_SCC] (Compare(Le)) {GFX115X | GFX12: 0x53}
+    SCmpGtF16 "s_cmp_gt_f16" [] [F16, F16] [WRITES_SCC] (Compare(Gt)) {GFX115X | GFX12: 0x54}
+    SCmpLgF16 "s_cmp_lg_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ne)) {GFX115X | GFX12: 0x55}
+    SCmpGeF16 "s_cmp_ge_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ge)) {GFX115X | GFX12: 0x56}
+    SCmpOF16 "s_cmp_o_f16" [] [F16, F16] [WRITES_SCC] (Compare(Ordered)) {GFX115X | GFX12: 0x57}
+    SCmpUF16 "s_cmp_u_f16" [] [F16, F16] [WRITES_SCC] (Compare(Unordered)) {GFX115X | GFX12: 0x58}
+    SCmpNgeF16 "s_cmp_nge_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotGe)) {GFX115X | GFX12: 0x59}
+    SCmpNlgF16 "s_cmp_nlg_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotNe)) {GFX115X | GFX12: 0x5a}
+    SCmpNgtF16 "s_cmp_ngt_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotGt)) {GFX115X | GFX12: 0x5b}
+    SCmpNleF16 "s_cmp_nle_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotLe)) {GFX115X | GFX12: 0x5c}
+    SCmpNeqF16 "s_cmp_neq_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotEq)) {GFX115X | GFX12: 0x5d}
+    SCmpNltF16 "s_cmp_nlt_f16" [] [F16, F16] [WRITES_SCC] (Compare(NotLt)) {GFX115X | GFX12: 0x5e}
 }
 
 Sopp Control {
     SNop "s_nop" [] [IMM16] [] {ALL: 0x0}
     SEndpgm "s_endpgm" [] [] [] {GFX9: 0x1, GFX11_UP: 0x30}
     SBarrier "s_barrier" [] [] [] {GFX9: 0xa, GFX11: 0x3d}
-    SWaitcnt "s_waitcnt" [] [WAITCNT] [] {GFX9: 0xc, GFX11 | GFX1201: 0x9}
+    SWaitcnt "s_waitcnt" [] [WAITCNT] [] {GFX9: 0xc, GFX11 | GFX120X: 0x9}
     SSleep "s_sleep" [] [IMM16] [] {GFX9: 0xe, GFX11_UP: 0x3}
     SSetprio "s_setprio" [] [IMM16] [] {GFX9: 0xf, GFX11_UP: 0x35}
     SSendmsg "s_sendmsg" [] [MESSAGE] [READS_EXEC READS_M0] {GFX9: 0x10, GFX11_UP: 0x36}
@@ -262,9 +262,9 @@ Sopp Control {
     SBarrierWait "s_barrier_wait" [] [SIMM16] [] {GFX12: 0x14}
     SWaitLoadcnt "s_wait_loadcnt" [] [IMM16] [] {GFX12: 0x40}
     SWaitStorecnt "s_wait_storecnt" [] [IMM16] [] {GFX12: 0x41}
-    SWaitSamplecnt "s_wait_samplecnt" [] [IMM16] [] {GFX1201: 0x42}
-    SWaitBvhcnt "s_wait_bvhcnt" [] [IMM16] [] {GFX1201: 0x43}
-    SWaitExpcnt "s_wait_expcnt" [] [IMM16] [] {GFX1201: 0x44}
+    SWaitSamplecnt "s_wait_samplecnt" [] [IMM16] [] {GFX120X: 0x42}
+    SWaitBvhcnt "s_wait_bvhcnt" [] [IMM16] [] {GFX120X: 0x43}
+    SWaitExpcnt "s_wait_expcnt" [] [IMM16] [] {GFX120X: 0x44}
     SWaitDscnt "s_wait_dscnt" [] [IMM16] [] {GFX12: 0x46}
     SWaitKmcnt "s_wait_kmcnt" [] [IMM16] [] {GFX12: 0x47}
     SWaitLoadcntDscnt "s_wait_loadcnt_dscnt" [] [IMM16] [] {GFX12: 0x48}

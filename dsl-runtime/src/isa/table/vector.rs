@@ -244,8 +244,8 @@ Valu Valu {
     VMinmaxU32 "v_minmax_u32" [B32] [B32, B32, B32] [DPP] {GFX11_UP: 0x263}
     VMaxminI32 "v_maxmin_i32" [B32] [I32, I32, I32] [DPP] {GFX11_UP: 0x264}
     VMinmaxI32 "v_minmax_i32" [B32] [I32, I32, I32] [DPP] {GFX11_UP: 0x265}
-    VDot2F16F16 "v_dot2_f16_f16" [F16] [PK_F16, PK_F16, F16] [OP_SEL SIGNS DPP] {GFX11 | GFX1201: 0x266}
-    VDot2Bf16Bf16 "v_dot2_bf16_bf16" [BF16] [PK_BF16, PK_BF16, BF16] [OP_SEL SIGNS DPP] {GFX11 | GFX1201: 0x267}
+    VDot2F16F16 "v_dot2_f16_f16" [F16] [PK_F16, PK_F16, F16] [OP_SEL SIGNS DPP] {GFX11 | GFX120X: 0x266}
+    VDot2Bf16Bf16 "v_dot2_bf16_bf16" [BF16] [PK_BF16, PK_BF16, BF16] [OP_SEL SIGNS DPP] {GFX11 | GFX120X: 0x267}
     VCvtPkI16F32 "v_cvt_pk_i16_f32" [PK_B16] [F32, F32] [CLAMP SIGNS DPP] {GFX11_UP: 0x306}
     VCvtPkU16F32 "v_cvt_pk_u16_f32" [PK_B16] [F32, F32] [CLAMP SIGNS DPP] {GFX11_UP: 0x307}
     VAndB16 "v_and_b16" [B16] [B16, B16] [DPP] {GFX11_UP: 0x362}
@@ -417,7 +417,7 @@ Packed Valu {
     VPkMulF16 "v_pk_mul_f16" [PK_F16] [PK_F16, PK_F16] [CLAMP OP_SEL NEG] {ALL: 0x10}
     VPkMinF16 "v_pk_min_f16" [PK_F16] [PK_F16, PK_F16] [CLAMP OP_SEL NEG] {GFX9 | GFX11: 0x11, GFX12: 0x1b "v_pk_min_num_f16"}
     VPkMaxF16 "v_pk_max_f16" [PK_F16] [PK_F16, PK_F16] [CLAMP OP_SEL NEG] {GFX9 | GFX11: 0x12, GFX12: 0x1c "v_pk_max_num_f16"}
-    VDot2F32F16 "v_dot2_f32_f16" [F32] [PK_F16, PK_F16, F32] [CLAMP NEG DPP] {GFX9: 0x23, GFX11 | GFX1201: 0x13}
+    VDot2F32F16 "v_dot2_f32_f16" [F32] [PK_F16, PK_F16, F32] [CLAMP NEG DPP] {GFX9: 0x23, GFX11 | GFX120X: 0x13}
     VDot2I32I16 "v_dot2_i32_i16" [B32] [PK_B16, PK_B16, I32] [CLAMP] {GFX9: 0x26}
     VDot2U32U16 "v_dot2_u32_u16" [B32] [PK_B16, PK_B16, B32] [CLAMP] {GFX9: 0x27}
     VDot4I32I8 "v_dot4_i32_i8" [B32] [B32, B32, B32] [CLAMP] {GFX9: 0x28}
@@ -430,17 +430,17 @@ Packed Valu {
     VPkMovB32 "v_pk_mov_b32" [PK_F32] [PK_F32, PK_F32] [CLAMP OP_SEL] {GFX9: 0x33}
     VAccvgprReadB32 "v_accvgpr_read_b32" [B32] [A32] [] {GFX9: 0x58}
     VAccvgprWriteB32 "v_accvgpr_write_b32" [A32] [B32] [] {GFX9: 0x59}
-    VDot2F32Bf16 "v_dot2_f32_bf16" [F32] [PK_BF16, PK_BF16, F32] [CLAMP NEG DPP] {GFX950 | GFX11 | GFX1201: 0x1a}
+    VDot2F32Bf16 "v_dot2_f32_bf16" [F32] [PK_BF16, PK_BF16, F32] [CLAMP NEG DPP] {GFX950 | GFX11 | GFX120X: 0x1a}
     VPkMinimum3F16 "v_pk_minimum3_f16" [PK_F16] [PK_F16, PK_F16, PK_F16] [CLAMP OP_SEL NEG] {GFX950: 0x1b, GFX1250: 0x36}
     VPkMaximum3F16 "v_pk_maximum3_f16" [PK_F16] [PK_F16, PK_F16, PK_F16] [CLAMP OP_SEL NEG] {GFX950: 0x1c, GFX1250: 0x37}
     VDot4I32Iu8 "v_dot4_i32_iu8" [B32] [B32, B32, B32] [CLAMP NEG] {GFX11_UP: 0x16}
     VDot8I32Iu4 "v_dot8_i32_iu4" [B32] [B32, B32, B32] [CLAMP NEG] {GFX11_UP: 0x18}
     VPkMinimumF16 "v_pk_minimum_f16" [PK_F16] [PK_F16, PK_F16] [CLAMP OP_SEL NEG] {GFX12: 0x1d}
     VPkMaximumF16 "v_pk_maximum_f16" [PK_F16] [PK_F16, PK_F16] [CLAMP OP_SEL NEG] {GFX12: 0x1e}
-    VDot4F32Fp8Bf8 "v_dot4_f32_fp8_bf8" [F32] [B32, B32, F32] [DPP] {GFX1201: 0x24}
-    VDot4F32Bf8Fp8 "v_dot4_f32_bf8_fp8" [F32] [B32, B32, F32] [DPP] {GFX1201: 0x25}
-    VDot4F32Fp8Fp8 "v_dot4_f32_fp8_fp8" [F32] [B32, B32, F32] [DPP] {GFX1201: 0x26}
-    VDot4F32Bf8Bf8 "v_dot4_f32_bf8_bf8" [F32] [B32, B32, F32] [DPP] {GFX1201: 0x27}
+    VDot4F32Fp8Bf8 "v_dot4_f32_fp8_bf8" [F32] [B32, B32, F32] [DPP] {GFX120X: 0x24}
+    VDot4F32Bf8Fp8 "v_dot4_f32_bf8_fp8" [F32] [B32, B32, F32] [DPP] {GFX120X: 0x25}
+    VDot4F32Fp8Fp8 "v_dot4_f32_fp8_fp8" [F32] [B32, B32, F32] [DPP] {GFX120X: 0x26}
+    VDot4F32Bf8Bf8 "v_dot4_f32_bf8_bf8" [F32] [B32, B32, F32] [DPP] {GFX120X: 0x27}
     VPkFmaBf16 "v_pk_fma_bf16" [PK_BF16] [PK_BF16, PK_BF16, PK_BF16] [CLAMP OP_SEL NEG] {GFX1250: 0x11}
     VPkAddMaxI16 "v_pk_add_max_i16" [PK_B16] [PK_B16, PK_B16, PK_B16] [CLAMP OP_SEL] {GFX1250: 0x14}
     VPkAddMaxU16 "v_pk_add_max_u16" [PK_B16] [PK_B16, PK_B16, PK_B16] [CLAMP OP_SEL] {GFX1250: 0x15}

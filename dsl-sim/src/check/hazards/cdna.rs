@@ -7,9 +7,8 @@ use wavesmith_runtime::isa::{Action, Encoding, Form, Modifiers, Opcode, Operand,
 use super::Distance::Fixed;
 use super::Measure::{Pattern, Until, WaitStates};
 use super::mfma::is_f64;
-use super::{
-    CDNA, GFX90A, GFX94X, GFX950, Rule, any, overwrites_result, reads_result, valu_writes_vector, wait_states,
-};
+use super::{Rule, any, overwrites_result, reads_result, valu_writes_vector, wait_states};
+use crate::check::families::{CDNA, GFX90A, GFX94X, GFX950};
 use crate::check::op::Op;
 
 pub(super) const RULES: &[Rule] = &[

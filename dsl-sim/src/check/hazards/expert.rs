@@ -2,15 +2,13 @@
 //! into waits. Triton uses it on gfx1250. Source: `llc` 22 with `-amdgpu-expert-scheduling-mode`.
 
 use wavesmith_runtime::isa::{Action, HardwareRegister, Opcode, Unit};
-use wavesmith_runtime::target::Target;
 
 use super::Distance::Fixed;
 use super::Measure::Pattern;
 use super::{Gap, Rule, any, overwrites_result, reads_result};
 use crate::check::counters::Counter;
+use crate::check::families::GFX12;
 use crate::check::op::Op;
-
-const GFX12: &[Target] = &[Target::Gfx1201, Target::Gfx1250];
 
 /// Whether the instruction may turn the mode on.
 pub(in crate::check) fn enables(op: &Op) -> bool {

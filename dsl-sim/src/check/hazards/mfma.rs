@@ -8,7 +8,8 @@ use wavesmith_runtime::target::Target;
 
 use super::Distance::{Fixed, UpTo};
 use super::Measure::WaitStates;
-use super::{CDNA, Rule, feeds_factors, overwrites_result, reads_result};
+use super::{Rule, feeds_factors, overwrites_result, reads_result};
+use crate::check::families::CDNA;
 use crate::check::op::Op;
 
 const LONGEST: u8 = 20;

@@ -17,14 +17,6 @@ use super::op::Op;
 use super::report::Kind;
 use super::tracker::{Tracker, Violation, join_lists, lower};
 
-const CDNA: &[Target] = &[Target::Gfx90a, Target::Gfx942, Target::Gfx950];
-const GFX90A: &[Target] = &[Target::Gfx90a];
-const GFX94X: &[Target] = &[Target::Gfx942, Target::Gfx950];
-const GFX950: &[Target] = &[Target::Gfx950];
-const GFX11_UP: &[Target] = &[Target::Gfx1100, Target::Gfx1201, Target::Gfx1250];
-const GFX1100: &[Target] = &[Target::Gfx1100];
-const GFX1250: &[Target] = &[Target::Gfx1250];
-
 pub(super) struct Rule {
     pub name: &'static str,
     targets: &'static [Target],

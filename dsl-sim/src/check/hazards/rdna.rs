@@ -1,6 +1,6 @@
-//! The hazards of gfx1100, gfx1201 and gfx1250. Here `s_nop` counts for nothing.
+//! The hazards of gfx11 and gfx12. Here `s_nop` counts for nothing.
 //!
-//! Source: `llc` 22, unless a row names another. gfx1201's SGPR hazard has a tracker of its own.
+//! Source: `llc` 22, unless a row names another. The SGPR hazard of gfx1200 and gfx1201 has a tracker of its own.
 
 use wavesmith_runtime::isa::{
     Action, Depctr, Flags, HardwareRegister, MatrixShape, Number, Opcode, Register, Type, Unit,
@@ -9,10 +9,9 @@ use wavesmith_runtime::target::Target;
 
 use super::Distance::{Fixed, UpTo};
 use super::Measure::{Pattern, Until, Valu, WaitStates};
-use super::{
-    GFX11_UP, GFX1100, GFX1250, Gap, Rule, feeds_factors, overwrites_result, reads_result, valu_writes_vector,
-};
+use super::{Gap, Rule, feeds_factors, overwrites_result, reads_result, valu_writes_vector};
 use crate::check::counters::Counter;
+use crate::check::families::{GFX11, GFX11_TO_120X, GFX11_UP, GFX110X, GFX1250};
 use crate::check::op::{Op, is_vector};
 
 const MESSAGE_DEALLOC_VGPRS: u16 = 3;
@@ -25,7 +24,7 @@ const SCRATCH_BASE: Register = Register::scalar(Register::FLAT_SCRATCH_BASE_LO.i
 pub(super) const RULES: &[Rule] = &[
     Rule {
         name: "trans-use",
-        targets: GFX1100,
+        targets: GFX110X,
         what: "the VALU reads a transcendental's result",
         first: |a| a.unit() == Unit::Trans,
         second: |a, b| b.is_valu() && reads_result(a, b),
@@ -62,7 +61,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "dealloc-vgprs",
-        targets: &[Target::Gfx1100, Target::Gfx1201],
+        targets: GFX11_TO_120X,
         what: "the VGPRs are given back with no `s_nop` just before",
         first: |a| a.opcode() != Opcode::SNop,
         second: |_, b| {
@@ -73,7 +72,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "wave64-mask-write",
-        targets: GFX1100,
+        targets: GFX11,
         what: "a lane mask that the VALU is reading is rewritten, and then read",
         first: |a| a.dialect.wave_size == 64 && mask(a).is_some(),
         second: |_, b| b.is_valu() || b.is_salu(),
@@ -86,7 +85,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "wave64-partial-forwarding",
-        targets: GFX1100,
+        targets: GFX11,
         what: "the VALU reads results from both sides of a change of EXEC",
         first: |a| a.dialect.wave_size == 64 && valu_writes_vector(a),
         second: |a, b| b.is_valu() && reads_result(a, b),

@@ -9,7 +9,8 @@ use wavesmith_runtime::target::Target;
 
 use super::Distance::Fixed;
 use super::Measure::Pattern;
-use super::{CDNA, Measure, Rule};
+use super::{Measure, Rule};
+use crate::check::families::CDNA;
 use crate::check::op::{Op, shared};
 
 /// No counter lets more instructions than this be in flight.

@@ -6,6 +6,7 @@ use wavesmith_runtime::isa::{Action, AtomicOp, Opcode, Scope, Unit};
 use wavesmith_runtime::object::Descriptor;
 use wavesmith_runtime::target::{Generation, Target};
 
+use crate::check::families::{GFX12, GFX94X};
 use crate::check::op::Op;
 
 /// What an instruction does to the caches.
@@ -53,7 +54,7 @@ pub(super) enum Reach {
 impl Reach {
     pub fn of(op: &Op) -> Self {
         let cache = op.instruction.modifiers.cache;
-        let has_scopes = !matches!(op.target(), Target::Gfx90a | Target::Gfx1100);
+        let has_scopes = [GFX94X, GFX12].iter().any(|family| family.contains(&op.target()));
         match op.info.action {
             Action::Atomic(..) => Self::Device,
             _ if op.unit() == Unit::Ds && op.signals => Self::Device,

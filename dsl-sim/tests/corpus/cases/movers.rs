@@ -8,8 +8,8 @@ const FILL: u32 = 0x5a5a_5a5a;
 pub fn cases(target: Target) -> Vec<Case> {
     let words = random::<u32>(1, WORDS);
     let mut cases = match target {
-        Target::Gfx1100 | Target::Gfx1201 => return Vec::new(),
         Target::Gfx1250 => [asynchronous(&words)].into_iter().chain(tensors()).collect(),
+        _ if target.wave_size() == 32 => return Vec::new(),
         _ => vec![direct(target, &words)],
     };
     if matches!(target, Target::Gfx950 | Target::Gfx1250) {

@@ -107,12 +107,12 @@ fn gfx1250() -> Vec<Product> {
 
 pub fn all(target: Target) -> Vec<Product> {
     match target {
-        Target::Gfx1100 => vec![
+        Target::Gfx1100 | Target::Gfx1101 | Target::Gfx1102 | Target::Gfx1150 | Target::Gfx1151 => vec![
             product(16, 16, [F16; 2], "wmma_f32_{}_f16_w32(A.h16, B.h16, @)"),
             product(16, 16, [Bf16; 2], "wmma_f32_{}_bf16_w32(A.s16, B.s16, @)"),
             product(16, 16, [I8; 2], "wmma_i32_{}_iu8_w32(1, A.i4, 1, B.i4, @, 0)"),
         ],
-        Target::Gfx1201 => byte_pairs()
+        Target::Gfx1200 | Target::Gfx1201 => byte_pairs()
             .map(|(formats, name)| {
                 product(16, 16, formats, &format!("wmma_f32_{{}}_{name}_w32_gfx12(A.i2, B.i2, @)"))
             })

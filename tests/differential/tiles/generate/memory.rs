@@ -221,7 +221,7 @@ impl Generator {
                 Route::Registers => true,
                 Route::Tensor => self.target == Target::Gfx1250 && has_words,
                 Route::Direct => {
-                    let has_it = !matches!(self.target, Target::Gfx1100 | Target::Gfx1201);
+                    let has_it = !self.target.caps().sharing.transfers.is_empty();
                     has_it
                         && has_words
                         && [4, 8, 16, 32].contains(&bits)

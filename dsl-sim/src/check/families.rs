@@ -1,0 +1,16 @@
+//! The sets of targets that the rules hold for.
+
+use wavesmith_runtime::target::Target::{self, *};
+
+pub(super) const CDNA: &[Target] = &[Gfx90a, Gfx942, Gfx950];
+pub(super) const GFX90A: &[Target] = &[Gfx90a];
+pub(super) const GFX94X: &[Target] = &[Gfx942, Gfx950];
+pub(super) const GFX950: &[Target] = &[Gfx950];
+pub(super) const GFX110X: &[Target] = &[Gfx1100, Gfx1101, Gfx1102];
+pub(super) const GFX11: &[Target] = &[Gfx1100, Gfx1101, Gfx1102, Gfx1150, Gfx1151];
+pub(super) const GFX11_TO_120X: &[Target] = &[Gfx1100, Gfx1101, Gfx1102, Gfx1150, Gfx1151, Gfx1200, Gfx1201];
+pub(super) const GFX11_UP: &[Target] =
+    &[Gfx1100, Gfx1101, Gfx1102, Gfx1150, Gfx1151, Gfx1200, Gfx1201, Gfx1250];
+pub(super) const GFX120X: &[Target] = &[Gfx1200, Gfx1201];
+pub(super) const GFX12: &[Target] = &[Gfx1200, Gfx1201, Gfx1250];
+pub(super) const GFX1250: &[Target] = &[Gfx1250];
