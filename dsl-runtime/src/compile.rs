@@ -63,12 +63,10 @@ fn lower(
     let mut graph = passes::lower_tiles(after("scalarise", graph)?, &ranges, target, after)?;
     let lds = passes::place_lds(&mut graph, target)?;
     let layout = Layout::of(&graph.declarations, lds);
-    let mut graph = after("legalise", passes::legalise(graph, &layout, target)?)?;
-    passes::prune(&mut graph);
-    let (mut graph, ranges) = passes::lower_loops(graph)?;
+    let (mut graph, ranges) = passes::legalise(graph, &layout, target)?;
     passes::prune(&mut graph);
     passes::merge_accesses(&mut graph, &ranges);
-    Ok((after("lower loops, prune and merge", graph)?, ranges, layout))
+    Ok((after("legalise, prune and merge", graph)?, ranges, layout))
 }
 
 /// The passes over machine code.

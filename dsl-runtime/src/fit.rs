@@ -10,6 +10,7 @@ use crate::emit::internal;
 use crate::graph::{Declarations, Diagnostic, Graph, Operation};
 use crate::isa::File;
 use crate::machine::abi::Layout;
+use crate::machine::liveness::Liveness;
 use crate::machine::{self, Selected, Thrift};
 use crate::object::{self, Registers};
 use crate::options::Options;
@@ -101,10 +102,10 @@ pub fn check_fit(
     options: &Options,
 ) -> Result<(), Diagnostic> {
     let vgprs = vgpr_budget(&graph.declarations, target)?.min(target.caps().vgprs);
-    let mut function =
+    let function =
         machine::select(graph, ranges, &Uniformity::of(graph), layout, target, Thrift::VectorRegisters)
             .function;
-    let liveness = machine::remove_dead_code(&mut function);
+    let liveness = Liveness::of(&function);
     let (scalar, vector) = demand(&function, &liveness);
     if 3 * scalar <= 2 * target.caps().sgprs && 3 * vector <= 2 * vgprs && vgprs >= ROOMY {
         return Ok(());

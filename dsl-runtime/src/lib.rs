@@ -8,6 +8,7 @@ pub mod check;
 mod compile;
 mod compiled;
 mod emit;
+mod few;
 mod fit;
 #[doc(hidden)]
 pub mod graph;

@@ -12,10 +12,10 @@
 //!   all lanes that remain are in the same iteration.
 
 use crate::graph::*;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 pub struct Uniformity {
-    divergent: EntitySet<Value>,
+    divergent: Vec<bool>,
     splits: EntitySet<Node>,
     /// For a node that some lanes may not reach: the place where they turned away.
     partial: SecondaryMap<Node, Option<Location>>,
@@ -36,7 +36,7 @@ impl Uniformity {
             graph,
             spread,
             result: Uniformity {
-                divergent: EntitySet::with_capacity(graph.values.len()),
+                divergent: vec![false; graph.values.len()],
                 splits: EntitySet::with_capacity(graph.nodes.len()),
                 partial: SecondaryMap::new(),
             },
@@ -49,7 +49,7 @@ impl Uniformity {
                 (Definition::Input(Input::GlobalId(_) | Input::LocalId(_) | Input::LaneId), _)
                     | (Definition::Input(Input::WaveId), Spread::Group)
             ) {
-                solver.result.divergent.insert(value);
+                solver.diverge(value);
             }
         }
         while std::mem::take(&mut solver.changed) {
@@ -60,7 +60,7 @@ impl Uniformity {
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
-        !self.divergent.contains(value)
+        value.index() >= self.divergent.len() || !self.divergent[value.index()]
     }
 
     /// Whether some lanes may wait at the node's end, or for its other arm, while others run.
@@ -144,7 +144,7 @@ impl Solver<'_> {
     }
 
     fn diverge(&mut self, value: Value) -> bool {
-        self.result.divergent.insert(value)
+        !std::mem::replace(&mut self.result.divergent[value.index()], true)
     }
 
     fn flow(&mut self, from: &[Value], to: &[Value]) -> bool {

@@ -37,9 +37,9 @@ pub use types::{MAX_FIELDS, Record, Scalar, Type, TypeClass};
 pub use verify::verify;
 pub use view::{OperationKind, RegisterClass, View};
 
+use crate::few::Few;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 macro_rules! index {
     ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
@@ -71,7 +71,7 @@ index!(
     "text"
 );
 
-pub type Values = SmallVec<[Value; 4]>;
+pub type Values = Few<Value>;
 
 /// Regions nest no deeper than this, so a pass may recurse over them.
 pub const MAX_DEPTH: usize = 128;
@@ -262,7 +262,7 @@ pub struct NodeData {
     pub operation: Operation,
     pub operands: Values,
     pub results: Values,
-    pub regions: SmallVec<[Region; 2]>,
+    pub regions: Few<Region>,
     pub origin: Origin,
 }
 
@@ -340,7 +340,7 @@ impl Graph {
 
     /// Makes a node that is in no region yet.
     pub fn add_node(&mut self, operation: Operation, operands: &[Value], origin: Origin) -> Node {
-        let (operands, results, regions) = (Values::from_slice(operands), Values::new(), SmallVec::new());
+        let (operands, results, regions) = (Values::from_slice(operands), Values::new(), Few::new());
         self.nodes.push(NodeData { operation, operands, results, regions, origin })
     }
 

@@ -5,7 +5,7 @@
 use super::*;
 
 /// The memory that a node moves values to or from; both ends of a copy; both factors of a contraction.
-fn touched(operation: &Operation) -> SmallVec<[Memory; 2]> {
+fn touched(operation: &Operation) -> Few<Memory> {
     match operation {
         Operation::Tile(tile) if !matches!(**tile, TileOp::Wait(_)) => {
             let matrices = tile.matrices().iter().map(|access| access.matrix.memory());

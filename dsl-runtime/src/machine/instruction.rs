@@ -1,11 +1,12 @@
 //! One instruction of the machine IR, with everything that it reads, writes and must stay in order with.
 
 use super::Regs;
+use crate::few::Few;
 use crate::graph::{Declarations, Effect, Lds, Origin, Text, Value};
 use crate::isa::{self, Action, Flags, Form, Modifiers, Opcode, Register, Unit};
 use crate::target::Target;
 use crate::target::latencies::Precision;
-use smallvec::SmallVec;
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -103,8 +104,8 @@ impl Footprint {
 #[derive(Clone, Debug)]
 pub struct Inst {
     pub op: Op,
-    pub dsts: SmallVec<[Regs; 2]>,
-    pub srcs: SmallVec<[Operand; 4]>,
+    pub dsts: Few<Regs>,
+    pub srcs: Few<Operand>,
     pub modifiers: Modifiers,
     /// DPP, SDWA or dual issue. Otherwise the shortest form is taken.
     pub form: Option<Form>,
@@ -127,8 +128,8 @@ impl Inst {
     pub fn new(op: impl Into<Op>, dsts: &[Regs], srcs: &[Operand]) -> Inst {
         Inst {
             op: op.into(),
-            dsts: SmallVec::from_slice(dsts),
-            srcs: SmallVec::from_slice(srcs),
+            dsts: Few::from_slice(dsts),
+            srcs: Few::from_slice(srcs),
             modifiers: Modifiers::default(),
             form: None,
             effect: Effect::None,
@@ -213,7 +214,7 @@ impl Inst {
     }
 
     fn flags(&self) -> Flags {
-        self.opcode().map_or(Flags::empty(), |opcode| opcode.info().flags)
+        if let Op::Isa(opcode) = self.op { opcode.info().flags } else { Flags::empty() }
     }
 
     /// Whether it must run at the priority of the block that it was written in.
@@ -252,13 +253,23 @@ impl Inst {
                 visit(regs);
             }
         }
+        const IMPLICIT: Flags = Flags::READS_DST
+            .union(Flags::READS_EXEC)
+            .union(Flags::IGNORES_EXEC)
+            .union(Flags::READS_SCC)
+            .union(Flags::READS_VCC)
+            .union(Flags::READS_M0);
+        let (flags, is_vector) = (self.flags(), self.unit().is_vector());
+        if !flags.intersects(IMPLICIT) && self.form.is_none() {
+            if is_vector {
+                visit(Regs::exec(target));
+            }
+            return;
+        }
         for &regs in self.tied() {
             visit(regs);
         }
-        let flags = self.flags();
-        if flags.contains(Flags::READS_EXEC)
-            || (self.unit().is_vector() && !flags.contains(Flags::IGNORES_EXEC))
-        {
+        if flags.contains(Flags::READS_EXEC) || (is_vector && !flags.contains(Flags::IGNORES_EXEC)) {
             visit(Regs::exec(target));
         }
         if flags.contains(Flags::READS_SCC) {

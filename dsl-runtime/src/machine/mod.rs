@@ -32,18 +32,19 @@ pub use select::{Selected, Thrift, has_instruction, select};
 pub use tidy::{remove_dead_code, tidy};
 pub use traps::back_up_traps;
 
+use crate::few::Few;
 use crate::graph::{Issue, Origin};
 use crate::isa::Opcode;
 use crate::target::Target;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
-use smallvec::SmallVec;
+
 use std::fmt;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
 entity_impl!(Block, "block");
 
-pub type Blocks = SmallVec<[Block; 2]>;
+pub type Blocks = Few<Block>;
 
 pub struct Function {
     pub target: Target,
@@ -143,9 +144,12 @@ impl Function {
     }
     /// Where the wave may go from a block.
     pub fn linear(&self, block: Block) -> Blocks {
-        let end = self.blocks[block].end;
-        let falls = matches!(end, Terminator::Next | Terminator::Branch(..));
-        falls.then(|| block.next()).into_iter().chain(end.destination()).collect()
+        match self.blocks[block].end {
+            Terminator::Next => Blocks::one(block.next()),
+            Terminator::Jump(to) => Blocks::one(to),
+            Terminator::Branch(_, to) => Blocks::from_slice(&[block.next(), to]),
+            Terminator::End | Terminator::Halt => Blocks::new(),
+        }
     }
 
     /// The blocks that some jump or branch names.

@@ -12,7 +12,10 @@ use super::ranges::{self, Range, Ranges};
 use super::simplify;
 use crate::graph::*;
 
+use crate::few::Few;
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
 
 /// Arms with at most this many cheap operations between them become selects.
 const SPECULATED_OPERATIONS: usize = 6;
@@ -24,15 +27,49 @@ pub struct Builder {
     pub origin: Origin,
     pub(super) wave_id: Option<Value>,
     constants: FxHashMap<(Scalar, u64), Value>,
+    /// The commonest of those again: the `u32`s below 256.
+    bytes: [Option<Value>; 256],
     inputs: FxHashMap<Input, Value>,
-    available: FxHashMap<Computation, Values>,
+    /// Where each was last built. It can be used again while that region is open.
+    assigned: FxHashMap<Assignment, (Value, Depth)>,
+    available: FxHashMap<Computation, (Values, Depth)>,
     scopes: Vec<Frame>,
     /// For each open node, the values of each break out of it so far.
     breaks: FxHashMap<Node, Vec<Values>>,
 }
 
-/// An operation whose results depend on nothing but these.
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// An operator on scalars, whose last operand is repeated to make three.
+#[derive(PartialEq, Eq)]
+struct Assignment {
+    operands: (Value, Value, Value),
+    operator: Operator,
+    ty: Scalar,
+}
+
+/// Few operators have the same operands.
+impl Hash for Assignment {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (a, b, c) = self.operands;
+        state.write_u64(u64::from(a.as_u32()) ^ u64::from(b.as_u32()) << 21 ^ u64::from(c.as_u32()) << 42);
+    }
+}
+
+/// A region, and its place among those that were open.
+#[derive(Clone, Copy)]
+struct Depth(Region, usize);
+
+impl Depth {
+    fn innermost(scopes: &[Frame]) -> Depth {
+        Depth(scopes[scopes.len() - 1].region, scopes.len() - 1)
+    }
+
+    fn is_open(self, scopes: &[Frame]) -> bool {
+        self.1 < scopes.len() && scopes[self.1].region == self.0
+    }
+}
+
+/// Any other operation whose results depend on nothing but these.
+#[derive(PartialEq, Eq, Hash)]
 struct Computation {
     operation: Operation,
     operands: Values,
@@ -44,7 +81,7 @@ struct Computation {
 struct Frame {
     region: Region,
     reachable: bool,
-    computations: Vec<Computation>,
+
     narrowed: Vec<(Value, Range)>,
 }
 
@@ -64,12 +101,22 @@ impl Builder {
             wave_id: None,
             constants: FxHashMap::default(),
             inputs: FxHashMap::default(),
+            bytes: [None; _],
+            assigned: FxHashMap::default(),
             available: FxHashMap::default(),
             scopes: Vec::new(),
             breaks: FxHashMap::default(),
         };
         builder.push_frame(builder.graph.body());
         builder
+    }
+
+    /// Makes room for about so many nodes and values.
+    pub fn reserve(&mut self, nodes: usize, values: usize) {
+        self.graph.nodes.reserve(nodes);
+        self.graph.values.reserve(values);
+        self.ranges.resize(values);
+        self.assigned.reserve(nodes);
     }
 
     pub fn finish(mut self) -> (Graph, Ranges) {
@@ -82,12 +129,20 @@ impl Builder {
     }
 
     pub fn constant(&mut self, ty: Scalar, bits: u64) -> Value {
+        let is_byte = matches!(ty, Scalar::U32) && bits < 256;
+        if is_byte && let Some(value) = self.bytes[bits as usize] {
+            return value;
+        }
         let bits = bits & ty.mask();
-        *self.constants.entry((ty, bits)).or_insert_with(|| {
+        let value = *self.constants.entry((ty, bits)).or_insert_with(|| {
             let value = self.graph.add_value(ty.into(), Definition::Constant(bits), self.origin.location);
             self.ranges[value] = Range::exactly(bits);
             value
-        })
+        });
+        if is_byte {
+            self.bytes[bits as usize] = Some(value);
+        }
+        value
     }
 
     pub fn u32(&mut self, number: u32) -> Value {
@@ -120,17 +175,25 @@ impl Builder {
 
     /// A pure operation on scalars.
     pub fn assign(&mut self, operator: Operator, ty: Scalar, operands: &[Value]) -> Value {
-        let mut operands = Values::from_slice(operands);
-        operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
-        let known: smallvec::SmallVec<[Range; 3]> =
-            operands.iter().map(|&operand| self.ranges[operand]).collect();
+        let (mut operands, mut known) = (Values::from_slice(operands), Few::new());
+        let operands = &mut *operands;
+        for operand in &mut *operands {
+            let mut range = self.ranges[*operand];
+            if range.min == range.max && self.graph.constant(*operand).is_none() {
+                (*operand, range) =
+                    (self.constant(self.scalar(*operand), range.min), Range::exactly(range.min));
+            }
+            known.push(range);
+        }
         let range = ranges::of_operator(operator, ty, self.scalar(operands[0]), &known);
         if let Some(bits) = range.single() {
             return self.constant(ty, bits);
         }
         let first_new = self.graph.values.next_key();
-        let value = simplify::simplify(self, operator, ty, &operands)
-            .unwrap_or_else(|| self.shared(Operation::Assign(operator), &operands, ty, 1)[0]);
+        let value = match simplify::simplify(self, operator, ty, operands) {
+            Some(value) => value,
+            None => self.shared_assign(operator, ty, operands),
+        };
         // What holds here holds wherever a new value can be used, but an older one has uses that came before.
         let range = self.ranges[value].intersection(range);
         if value >= first_new {
@@ -171,20 +234,29 @@ impl Builder {
     }
 
     pub fn bitcast(&mut self, value: Value, ty: Scalar) -> Value {
-        self.assign(Operator::Bitcast, ty, &[value])
+        if self.scalar(value) == ty {
+            self.resolve(value)
+        } else {
+            self.assign(Operator::Bitcast, ty, &[value])
+        }
+    }
+
+    pub fn are_scalars(&self, values: &[Value]) -> bool {
+        values.iter().all(|&value| matches!(self.graph.values[value].ty, Type::Scalar(_)))
     }
 
     /// Any operation without regions.
     pub fn operation(&mut self, operation: Operation, operands: &[Value], results: &[Type]) -> Values {
         let mut operands = Values::from_slice(operands);
-        operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
-        let is_scalar = |ty: &Type| matches!(ty, Type::Scalar(_));
-        let on_scalars = results.iter().all(is_scalar)
-            && operands.iter().all(|&operand| is_scalar(&self.graph.values[operand].ty));
+        for operand in &mut operands {
+            *operand = self.resolve(*operand);
+        }
+        let on_scalars =
+            |b: &Self| results.iter().all(|ty| matches!(ty, Type::Scalar(_))) && b.are_scalars(&operands);
         let first = operands.first().and_then(|&operand| self.graph.constant(operand));
         match operation {
-            Operation::Assign(operator) if on_scalars => {
-                Values::from_elem(self.assign(operator, results[0].scalar(), &operands), 1)
+            Operation::Assign(operator) if on_scalars(self) => {
+                Values::one(self.assign(operator, results[0].scalar(), &operands))
             }
             Operation::Window => self.shared(operation, &operands, Scalar::U32, results.len()),
             Operation::Assert(_) if first == Some(1) => Values::new(),
@@ -194,7 +266,7 @@ impl Builder {
                 operands
             }
             Operation::Load(_)
-                if on_scalars && self.graph.declarations.effect(&operation) == Effect::None =>
+                if self.graph.declarations.effect(&operation) == Effect::None && on_scalars(self) =>
             {
                 self.shared(operation, &operands, results[0].scalar(), results.len())
             }
@@ -202,15 +274,35 @@ impl Builder {
         }
     }
 
+    fn shared_assign(&mut self, operator: Operator, ty: Scalar, operands: &[Value]) -> Value {
+        let key = match *operands {
+            [a] => (a, a, a),
+            [a, b] => (a, b, b),
+            [a, b, c] => (a, b, c),
+            _ => return self.shared(Operation::Assign(operator), operands, ty, 1)[0],
+        };
+        let new = (self.graph.values.next_key(), Depth::innermost(&self.scopes));
+        match self.assigned.entry(Assignment { operands: key, operator, ty }) {
+            Entry::Occupied(old) if old.get().1.is_open(&self.scopes) => return old.get().0,
+            Entry::Occupied(old) => *old.into_mut() = new,
+            Entry::Vacant(place) => _ = place.insert(new),
+        }
+        let node = self.graph.add_node(Operation::Assign(operator), operands, self.origin);
+        self.graph.regions[new.1.0].nodes.push(node);
+        self.ranges[new.0] = Range::up_to(ty.mask());
+        self.graph.add_result(node, Type::Scalar(ty))
+    }
+
     fn shared(&mut self, operation: Operation, operands: &[Value], ty: Scalar, results: usize) -> Values {
         let computation = Computation { operation, operands: Values::from_slice(operands), ty, results };
-        if let Some(values) = self.available.get(&computation) {
-            return Values::from_slice(values);
+        if let Some((values, depth)) = self.available.get(&computation)
+            && depth.is_open(&self.scopes)
+        {
+            return values.clone();
         }
         let types = std::iter::repeat_n(Type::Scalar(ty), results);
         let values = self.append(computation.operation.clone(), operands, types);
-        self.available.insert(computation.clone(), Values::from_slice(&values));
-        self.frame().computations.push(computation);
+        self.available.insert(computation, (values.clone(), Depth::innermost(&self.scopes)));
         values
     }
 
@@ -252,8 +344,7 @@ impl Builder {
     }
 
     fn push_frame(&mut self, region: Region) {
-        let (computations, narrowed) = (Vec::new(), Vec::new());
-        self.scopes.push(Frame { region, reachable: true, computations, narrowed });
+        self.scopes.push(Frame { region, reachable: true, narrowed: Vec::new() });
     }
 
     /// Records what is known of a value for the rest of the current region.
@@ -347,9 +438,7 @@ impl Builder {
     pub fn leave(&mut self, values: &[Value]) {
         self.end(ExitKind::Yield, values);
         let frame = self.scopes.pop().expect("a region is open");
-        for computation in &frame.computations {
-            self.available.remove(computation);
-        }
+
         for &(value, range) in frame.narrowed.iter().rev() {
             self.ranges[value] = range;
         }
@@ -445,8 +534,6 @@ impl Builder {
             Operation::Assign(_) => true,
             _ => false,
         };
-        nodes.clone().count() <= SPECULATED_OPERATIONS
-            && nodes.all(is_cheap)
-            && results.iter().all(|&value| matches!(self.graph.values[value].ty, Type::Scalar(_)))
+        nodes.clone().count() <= SPECULATED_OPERATIONS && nodes.all(is_cheap) && self.are_scalars(results)
     }
 }

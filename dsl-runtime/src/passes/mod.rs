@@ -8,7 +8,7 @@ mod hoist;
 mod idioms;
 mod lds;
 mod legalise;
-mod loops;
+
 mod merge;
 mod packed;
 mod prune;
@@ -23,7 +23,7 @@ mod unroll;
 pub use hoist::hoist;
 pub use lds::{LdsMap, place_lds};
 pub use legalise::legalise;
-pub use loops::lower_loops;
+
 pub use merge::merge_accesses;
 pub use prune::prune;
 pub use ranges::Ranges;

@@ -2,9 +2,9 @@
 //!
 //! Works in place on any graph without priority nodes, and keeps every value's identity, so ranges stay valid.
 
+use crate::few::Few;
 use crate::graph::*;
-use cranelift_entity::{EntitySet, SecondaryMap};
-use smallvec::SmallVec;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 pub fn prune(graph: &mut Graph) {
     let mut parents = SecondaryMap::with_default(graph.root);
@@ -14,10 +14,11 @@ pub fn prune(graph: &mut Graph) {
         parents,
         owners: SecondaryMap::with_default(graph.root),
         exits: SecondaryMap::new(),
-        nodes: EntitySet::with_capacity(graph.nodes.len()),
-        values: EntitySet::with_capacity(graph.values.len()),
-        pending: vec![Item::Node(graph.root)],
+        nodes: vec![false; graph.nodes.len()],
+        values: vec![false; graph.values.len()],
+        pending: Vec::new(),
     };
+    marks.mark_node(graph.root);
     marks.survey(graph.root);
     marks.propagate();
     let Marks { nodes, values, .. } = marks;
@@ -34,9 +35,11 @@ struct Marks<'a> {
     parents: SecondaryMap<Node, Node>,
     owners: SecondaryMap<Region, Node>,
     /// The regions whose exits give a node its results.
-    exits: SecondaryMap<Node, SmallVec<[Region; 2]>>,
-    nodes: EntitySet<Node>,
-    values: EntitySet<Value>,
+    exits: SecondaryMap<Node, Few<Region>>,
+    /// Whether each is needed.
+    nodes: Vec<bool>,
+    values: Vec<bool>,
+    /// Those whose own needs are yet to be marked.
     pending: Vec<Item>,
 }
 
@@ -45,11 +48,14 @@ impl Marks<'_> {
     fn survey(&mut self, node: Node) {
         let graph = self.graph;
         let data = &graph.nodes[node];
+        if let Operation::Assign(_) = data.operation {
+            return;
+        }
         let may_never_end = matches!(data.operation, Operation::DoWhile { .. });
         if may_never_end
             || !matches!(graph.declarations.effect(&data.operation), Effect::None | Effect::Read(_))
         {
-            self.pending.push(Item::Node(node));
+            self.mark_node(node);
         }
         for &region in &data.regions {
             self.owners[region] = node;
@@ -68,10 +74,21 @@ impl Marks<'_> {
     fn propagate(&mut self) {
         while let Some(item) = self.pending.pop() {
             match item {
-                Item::Node(node) if self.nodes.insert(node) => self.need_node(node),
-                Item::Value(value) if self.values.insert(value) => self.need_value(value),
-                _ => {}
+                Item::Node(node) => self.need_node(node),
+                Item::Value(value) => self.need_value(value),
             }
+        }
+    }
+
+    fn mark_node(&mut self, node: Node) {
+        if !std::mem::replace(&mut self.nodes[node.index()], true) {
+            self.pending.push(Item::Node(node));
+        }
+    }
+
+    fn mark_value(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.values[value.index()], true) {
+            self.pending.push(Item::Value(value));
         }
     }
 
@@ -79,13 +96,18 @@ impl Marks<'_> {
         let data = &self.graph.nodes[node];
         let carried = if data.operation.is_loop() { data.results.len() } else { 0 };
         let own = &data.operands[..data.operands.len() - carried];
-        self.pending.extend(own.iter().copied().map(Item::Value));
-        self.pending.push(Item::Node(self.parents[node]));
-        for &region in &self.exits[node] {
-            self.pending.push(Item::Node(self.owners[region]));
+        for &operand in own {
+            self.mark_value(operand);
+        }
+        self.mark_node(self.parents[node]);
+        if data.regions.is_empty() {
+            return;
+        }
+        for region in self.exits[node].clone() {
+            self.mark_node(self.owners[region]);
             let exit = &self.graph.regions[region].exit;
             if exit.kind == ExitKind::Yield && matches!(data.operation, Operation::DoWhile { .. }) {
-                self.pending.push(Item::Value(exit.values[0]));
+                self.mark_value(exit.values[0]);
             }
         }
     }
@@ -98,7 +120,7 @@ impl Marks<'_> {
             Definition::Parameter(region) => (self.owners[region], &graph.regions[region].parameters),
             _ => return,
         };
-        self.pending.push(Item::Node(node));
+        self.mark_node(node);
         let data = &graph.nodes[node];
         if data.regions.is_empty() {
             return;
@@ -108,25 +130,32 @@ impl Marks<'_> {
         if from_end >= data.results.len() {
             return;
         }
-        let pick = |values: &[Value]| Item::Value(values[values.len() - 1 - from_end]);
-        self.pending.extend(self.exits[node].iter().map(|&region| pick(&graph.regions[region].exit.values)));
+        let pick = |values: &[Value]| values[values.len() - 1 - from_end];
+        for i in 0..self.exits[node].len() {
+            self.mark_value(pick(&graph.regions[self.exits[node][i]].exit.values));
+        }
         if data.operation.is_loop() {
             let parameters = &graph.regions[data.regions[0]].parameters;
-            self.pending.extend([pick(&data.operands), pick(&data.results), pick(parameters)]);
+            for values in [&data.operands, &data.results, parameters] {
+                self.mark_value(pick(values));
+            }
         }
     }
 }
 
-fn sweep(graph: &mut Graph, node: Node, nodes: &EntitySet<Node>, values: &EntitySet<Value>) {
+fn sweep(graph: &mut Graph, node: Node, nodes: &[bool], values: &[bool]) {
+    if graph.nodes[node].regions.is_empty() {
+        return;
+    }
     // Keeps, of a list that ends with one item for each of `results`, those for live results.
     let thin = |list: &mut Values, results: &[Value]| {
         let mut live = std::iter::repeat_n(true, list.len() - results.len())
-            .chain(results.iter().map(|&result| values.contains(result)));
+            .chain(results.iter().map(|result| values[result.index()]));
         list.retain(|_| live.next() == Some(true));
     };
     let regions = graph.nodes[node].regions.clone();
     for &region in &regions {
-        graph.regions[region].nodes.retain(|&inner| nodes.contains(inner));
+        graph.regions[region].nodes.retain(|inner| nodes[inner.index()]);
         for i in 0..graph.regions[region].nodes.len() {
             sweep(graph, graph.regions[region].nodes[i], nodes, values);
         }
@@ -142,7 +171,5 @@ fn sweep(graph: &mut Graph, node: Node, nodes: &EntitySet<Node>, values: &Entity
         thin(&mut data.operands, &data.results);
         thin(&mut graph.regions[regions[0]].parameters, &data.results);
     }
-    if !regions.is_empty() {
-        data.results.retain(|&mut result| values.contains(result));
-    }
+    data.results.retain(|result| values[result.index()]);
 }

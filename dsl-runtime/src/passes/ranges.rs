@@ -121,10 +121,10 @@ pub fn of_operator(operator: Operator, ty: Scalar, from: Scalar, operands: &[Ran
     let any = Range::up_to(ty.mask());
     if let Encode(code) = operator {
         return Range::up_to(code.mask());
-    } else if [ty, from].iter().any(|ty| ty.is_float() || ty.is_small_float()) {
+    } else if ty.is_float() || ty.is_small_float() || from.is_float() || from.is_small_float() {
         return any;
     }
-    let natural = operands.iter().take(2).all(|range| range.is_natural(from));
+    let natural = !from.is_signed() || operands.iter().take(2).all(|range| range.is_natural(from));
     let wide = i128::from;
     let count = |count: Range| count.single().map(|count| count as u32 % ty.bits());
     match (operator, operands) {

@@ -55,8 +55,7 @@ pub struct Rewriter<'a> {
 
 pub fn rewrite(mut old: Graph, pass: &mut impl Pass) -> Outcome<(Graph, Ranges)> {
     let mut builder = Builder::new(std::mem::take(&mut old.declarations));
-    builder.graph.values.reserve(old.values.len());
-    builder.graph.nodes.reserve(old.nodes.len());
+    builder.reserve(old.nodes.len() * 9 / 8, old.values.len() * 9 / 8);
     let mut values = SecondaryMap::new();
     values.resize(old.values.len());
     let mut rewriter = Rewriter {
@@ -95,8 +94,9 @@ impl Rewriter<'_> {
     pub fn flatten(&self, old: &[Value]) -> Values {
         let mut all = Values::with_capacity(old.len());
         for &value in old {
-            for &part in self.parts(value) {
-                all.push(part);
+            match *self.values[value] {
+                [part] => all.push(part),
+                ref parts => all.extend_from_slice(parts),
             }
         }
         all
@@ -189,8 +189,14 @@ impl Rewriter<'_> {
         let data = &self.old.nodes[node];
         let operands = self.flatten(&data.operands);
         let results = match data.operation {
+            Operation::Assign(operator)
+                if let Type::Scalar(ty) = self.old.values[data.results[0]].ty
+                    && self.builder.are_scalars(&operands) =>
+            {
+                Values::one(self.builder.assign(operator, ty, &operands))
+            }
             _ if data.regions.is_empty() => {
-                let types: smallvec::SmallVec<[Type; 1]> =
+                let types: smallvec::SmallVec<[Type; 4]> =
                     data.results.iter().map(|&result| self.old.values[result].ty.clone()).collect();
                 self.builder.operation(data.operation.clone(), &operands, &types)
             }

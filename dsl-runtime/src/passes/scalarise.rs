@@ -9,7 +9,6 @@ use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
 use super::{MAX_ARRAY, Ranges, packed};
 use crate::graph::Operator::*;
 use crate::graph::*;
-use smallvec::smallvec;
 
 pub fn scalarise(mut graph: Graph) -> Outcome<(Graph, Ranges)> {
     for generator in graph.values.values_mut().filter(|value| value.ty == Type::Prng) {
@@ -62,7 +61,7 @@ impl Pass for Scalariser {
             }
             (Operation::Assign(Dot(_)), &[x, y, addend]) => {
                 let ([x, y], addend) = ([x, y].map(|array| r.flatten(&[array])), r.value(addend));
-                smallvec![packed::dot(&mut r.builder, [&x, &y], addend)]
+                Values::one(packed::dot(&mut r.builder, [&x, &y], addend))
             }
             (Operation::Assign(Reinterpret), &[value]) => {
                 let (parts, types) = (r.flatten(&[value]), [value, data.results[0]].map(type_of));
@@ -75,13 +74,13 @@ impl Pass for Scalariser {
             }
             (&Operation::Assign(Pack(nibble)), halves) => {
                 let halves = r.flatten(halves);
-                smallvec![packed::pack(&mut r.builder, &halves, nibble)]
+                Values::one(packed::pack(&mut r.builder, &halves, nibble))
             }
             (Operation::Assign(Offset), &[pointer, count]) => {
                 let (address, count) = (r.value(pointer), r.value(count));
                 let count = r.builder.cast(count, Scalar::U64);
                 let bytes = r.builder.op_constant(Mul, count, pointee(type_of(pointer)).bytes());
-                smallvec![r.builder.op(Add, &[address, bytes])]
+                Values::one(r.builder.op(Add, &[address, bytes]))
             }
             (operation, _) => match operation.access() {
                 Some(access) => self::access(r, data, access),
@@ -275,6 +274,7 @@ fn piece(memory: Memory, left: u64, align: u8, size: u64) -> u64 {
     [16, 12, 8, 4].into_iter().find(suits).unwrap_or(size)
 }
 
+/// In memory each scalar takes whole bytes, even a `bool` or a float of 4 bits, which a tile packs more tightly.
 fn unpack(b: &mut Builder, words: &[Value], ty: Scalar, byte: usize) -> Value {
     if ty.bytes() == 8 {
         return b.assign(Join, ty, &words[byte / 4..][..2]);

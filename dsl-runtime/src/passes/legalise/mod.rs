@@ -2,7 +2,7 @@
 //!
 //! Takes a scalarised graph. Afterwards an 8- or 16-bit integer is held in a 32-bit one, extended by its sign, and a
 //! `bf16` in the `f32` of the same value, and a smaller float's bits in a `u32`. A narrow argument's input is the aligned
-//! word that contains it. These operators are left:
+//! word that contains it. Every loop is a `DoWhile`, and these operators are left:
 //!
 //! | Type | Operators |
 //! |---|---|
@@ -17,11 +17,13 @@ mod casts;
 mod division;
 mod floats;
 mod integers;
+mod loops;
 mod maths;
 mod packed;
 mod random;
 mod small_floats;
 
+use super::Ranges;
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
 use crate::check::uniformity::Uniformity;
@@ -31,8 +33,9 @@ use crate::machine::abi::Layout;
 use crate::target::Target;
 use std::cell::OnceCell;
 
-pub fn legalise(graph: Graph, layout: &Layout, target: Target) -> Outcome<Graph> {
-    Ok(rewrite(graph, &mut Legaliser { layout, target, uniformity: OnceCell::new() })?.0)
+/// This is the last rebuild: the ranges that come out are the ones that selection uses.
+pub fn legalise(graph: Graph, layout: &Layout, target: Target) -> Outcome<(Graph, Ranges)> {
+    rewrite(graph, &mut Legaliser { layout, target, uniformity: OnceCell::new() })
 }
 
 /// The type that holds a value of type `ty`.
@@ -68,7 +71,15 @@ impl Pass for Legaliser<'_> {
 
     fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
         let data = &r.old.nodes[node];
-        let (Some(&first), Some(&result)) = (data.operands.first(), data.results.first()) else {
+        if let Operation::ForLoop { name, inclusive } = data.operation {
+            return loops::lower(self, r, node, name, inclusive);
+        }
+        let (
+            Operation::Assign(_) | Operation::Wave(_) | Operation::SeedPrng { .. },
+            &[first, ..],
+            &[result, ..],
+        ) = (&data.operation, &*data.operands, &*data.results)
+        else {
             return r.copy(self, node);
         };
         let (from, ty, operands) = (r.old.scalar(first), r.old.scalar(result), r.flatten(&data.operands));

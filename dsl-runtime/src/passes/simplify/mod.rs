@@ -8,16 +8,17 @@ mod fold;
 pub use fold::{float_bits, float_value};
 
 use super::builder::Builder;
+use crate::few::Few;
 use crate::graph::Operator::*;
 use crate::graph::*;
-use smallvec::SmallVec;
 
 /// A simpler value equal to the operation, if there is one.
 pub fn simplify(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]) -> Option<Value> {
-    let constants: Option<SmallVec<[u64; 3]>> =
-        operands.iter().map(|&value| b.graph.constant(value)).collect();
-    if operator != Select
-        && let Some(bits) = constants.and_then(|bits| fold::fold(operator, ty, b.scalar(operands[0]), &bits))
+    if b.graph.constant(operands[0]).is_some()
+        && operator != Select
+        && let Some(bits) =
+            operands.iter().map(|&value| b.graph.constant(value)).collect::<Option<Few<u64>>>()
+        && let Some(bits) = fold::fold(operator, ty, b.scalar(operands[0]), &bits)
     {
         return Some(b.constant(ty, bits));
     }
@@ -32,7 +33,7 @@ pub fn simplify(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Val
 /// The operator that gives a value, with its first and last operands.
 fn parts(b: &Builder, value: Value) -> Option<(Operator, Value, Value)> {
     let (operator, operands) = b.graph.expression(value)?;
-    Some((operator, *operands.first()?, *operands.last()?))
+    Some((operator, operands[0], operands[operands.len() - 1]))
 }
 
 /// The operator that gives a value, if it has a constant second operand.
@@ -66,20 +67,18 @@ fn unary(b: &mut Builder, operator: Operator, ty: Scalar, a: Value) -> Option<Va
 }
 
 fn binary(b: &mut Builder, operator: Operator, ty: Scalar, x: Value, y: Value) -> Option<Value> {
-    let rank = |value: Value| (b.graph.constant(value).is_some(), value);
+    let (first, second) = (b.graph.constant(x).is_some(), b.graph.constant(y));
+    let is_reversed = if first == second.is_some() { x.as_u32() > y.as_u32() } else { first };
     match operator {
-        Compare(comparison) if rank(x).0 && !rank(y).0 => Some(b.compare(comparison.swapped(), y, x)),
-        Add | Mul | And | Or | Xor | Min | Max | MulHigh if rank(x) > rank(y) => {
-            Some(b.op(operator, &[y, x]))
-        }
+        Compare(comparison) if first && second.is_none() => Some(b.compare(comparison.swapped(), y, x)),
+        Add | Mul | And | Or | Xor | Min | Max | MulHigh if is_reversed => Some(b.op(operator, &[y, x])),
         Compare(comparison) => compare(b, comparison, x, y),
         Join => match (parts(b, x)?, parts(b, y)?) {
             ((Low, whole, _), (High, other, _)) if whole == other => Some(b.bitcast(whole, ty)),
             _ => None,
         },
         _ if ty.is_float() => float(b, operator, ty, x, y),
-        _ => integer(b, operator, ty, x, y)
-            .or_else(|| integer_with_constant(b, operator, ty, x, b.graph.constant(y)?)),
+        _ => integer(b, operator, ty, x, y).or_else(|| integer_with_constant(b, operator, ty, x, second?)),
     }
 }
 
@@ -120,7 +119,7 @@ fn compare(b: &mut Builder, comparison: Comparison, x: Value, y: Value) -> Optio
 fn integer(b: &mut Builder, operator: Operator, ty: Scalar, x: Value, y: Value) -> Option<Value> {
     let (p, q) = (b.ranges[x], b.ranges[y]);
     let natural = p.is_natural(ty) && q.is_natural(ty);
-    let sum_fits = natural && i128::from(p.max) + i128::from(q.max) <= *ty.range().end();
+
     Some(match operator {
         And | Or | Min | Max if x == y => x,
         Sub | Xor if x == y => b.constant(ty, 0),
@@ -133,7 +132,9 @@ fn integer(b: &mut Builder, operator: Operator, ty: Scalar, x: Value, y: Value) 
             let unsigned = b.op(operator, &operands);
             b.bitcast(unsigned, ty)
         }
-        SaturatingAdd if sum_fits => b.op(Add, &[x, y]),
+        SaturatingAdd if natural && i128::from(p.max) + i128::from(q.max) <= *ty.range().end() => {
+            b.op(Add, &[x, y])
+        }
         SaturatingSub if natural && p.min >= q.max => b.op(Sub, &[x, y]),
         // The hardware masks a count as Rust does.
         Shl | Shr => match with_constant(b, y)? {

@@ -9,6 +9,7 @@
 
 use crate::graph::*;
 use cranelift_entity::EntitySet;
+use rustc_hash::FxHashSet;
 
 /// At an edge each element is loaded into a register of its own. After so many, they are packed.
 const MAX_COLD_LOADS: usize = 16;
@@ -79,13 +80,9 @@ impl Sinker<'_> {
         self.queue.retain(|&node| self.waiting.contains(node));
         let due: Vec<Node> =
             self.queue.iter().copied().filter(|&node| is_due(&self.graph.nodes[node])).collect();
-        let mut is_used = EntitySet::<Node>::new();
-        is_used.extend(
-            due.iter()
-                .flat_map(|&node| &self.graph.nodes[node].operands)
-                .filter_map(|&operand| self.producer(operand)),
-        );
-        due.into_iter().filter(|&node| !is_used.contains(node)).for_each(|node| self.place(node));
+        let operands = due.iter().flat_map(|&node| &self.graph.nodes[node].operands);
+        let is_used: FxHashSet<Node> = operands.filter_map(|&operand| self.producer(operand)).collect();
+        due.into_iter().filter(|node| !is_used.contains(node)).for_each(|node| self.place(node));
     }
 
     fn producer(&self, value: Value) -> Option<Node> {
@@ -100,11 +97,12 @@ impl Sinker<'_> {
         let mut stack = vec![(node, 0)];
         while let Some((node, next)) = stack.pop() {
             match self.graph.nodes[node].operands.get(next) {
-                Some(&operand) => stack.extend(
-                    [(node, next + 1)]
-                        .into_iter()
-                        .chain(self.producer(operand).map(|producer| (producer, 0))),
-                ),
+                Some(&operand) => {
+                    stack.push((node, next + 1));
+                    if let Some(producer) = self.producer(operand) {
+                        stack.push((producer, 0));
+                    }
+                }
                 None => {
                     self.waiting.remove(node);
                     self.placed.push(node);

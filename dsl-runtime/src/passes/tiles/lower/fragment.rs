@@ -26,6 +26,15 @@ pub fn words_for(element: Scalar, len: usize) -> usize {
     (len * element.bits() as usize).div_ceil(32)
 }
 
+/// What an access of so many bytes moves at a time.
+pub fn unit_of(bytes: u32) -> Scalar {
+    match bytes {
+        1 => Scalar::U8,
+        2 => Scalar::U16,
+        _ => Scalar::U32,
+    }
+}
+
 /// So many bits, at most 32, from that place in a run of words. The bits above them are unspecified.
 pub fn bits_at(b: &mut Builder, words: &[Value], bit: usize, count: usize) -> Value {
     let low = b.op_constant(Shr, words[bit / 32], bit as u64 % 32);

@@ -6,7 +6,7 @@
 
 use super::super::layout::{Digit, Layout, MAX_VECTOR, Point, binary_part, index_of, positions};
 use super::super::source::{Rows, Source, is_multiple};
-use super::fragment::{Fragment, bits_at, words_for};
+use super::fragment::{Fragment, bits_at, unit_of, words_for};
 use super::threads::{coordinate, is_first_copy};
 use super::window::Window;
 use crate::graph::Operator::*;
@@ -155,7 +155,7 @@ impl<'a> Place<'a> {
     fn request(&self, window: &Window, offset: Value, bytes: u32) -> (Box<Access>, Values) {
         let unit = match self.access.atomic {
             Some(_) => self.source.element,
-            None => [Scalar::U8, Scalar::U16].get(bytes as usize - 1).copied().unwrap_or(Scalar::U32),
+            None => unit_of(bytes),
         };
         let (memory, cache) = (self.access.matrix.memory(), self.access.cache.clone());
         let access = Access { memory, cache, addressing: Addressing::Window { unit }, once_per_wave: false };

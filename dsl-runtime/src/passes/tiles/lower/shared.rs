@@ -6,7 +6,7 @@
 use super::super::layout::{Digit, Layout, Point, binary_part, positions};
 use super::super::source::bytes_of;
 use super::super::storage::{Pattern, Storage};
-use super::fragment::{Fragment, Packer, bits_at};
+use super::fragment::{Fragment, Packer, bits_at, unit_of};
 use super::threads::{coordinate, is_first_copy, linear};
 use crate::graph::Operator::*;
 use crate::graph::*;
@@ -75,7 +75,7 @@ impl Piece<'_> {
         let (storage, layout) = (self.storage, &pattern.layout);
         let (element, along, across) = (storage.element, storage.along, storage.along.other());
         let (run, bytes) = pattern.bytes(element);
-        let unit = [Scalar::U8, Scalar::U16].get(bytes as usize - 1).copied().unwrap_or(Scalar::U32);
+        let unit = unit_of(bytes);
         let addressing = if pattern.transposes {
             Addressing::Transposed { bits: element.bits() as u8 }
         } else {

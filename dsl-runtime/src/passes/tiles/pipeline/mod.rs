@@ -192,7 +192,10 @@ impl Pipeliner {
                 let counter = b.op(Add, &[schedule.start, travelled]);
                 let next = b.op(Add, &[counter, schedule.step]);
                 let (wraps, zero) = (b.compare(Comparison::Lt, next, counter), b.u32(0));
-                results.insert_many(0, [next, b.select(wraps, zero, operands[1]), schedule.step]);
+                results = [next, b.select(wraps, zero, operands[1]), schedule.step]
+                    .into_iter()
+                    .chain(results)
+                    .collect();
             }
             b.leave(&results);
             b.enter(&guard);
