@@ -59,13 +59,14 @@ fn lower(
     after: fn(&str, Graph) -> Outcome<Graph>,
 ) -> Outcome<(Graph, Ranges, Layout)> {
     let graph = after("unroll", passes::unroll(graph, target.wave_size())?)?;
-    let (graph, ranges) = passes::scalarise(graph)?;
+    let (graph, ranges) = passes::scalarise(graph, target)?;
     let mut graph = passes::lower_tiles(after("scalarise", graph)?, &ranges, target, after)?;
     let lds = passes::place_lds(&mut graph, target)?;
     let layout = Layout::of(&graph.declarations, lds);
     let (mut graph, ranges) = passes::legalise(graph, &layout, target)?;
     passes::prune(&mut graph);
     passes::merge_accesses(&mut graph, &ranges);
+    passes::check_lanes(&graph, target)?;
     Ok((after("legalise, prune and merge", graph)?, ranges, layout))
 }
 

@@ -105,7 +105,8 @@ impl Lowerer<'_> {
         for (node, enclosing, is_unsafe) in std::mem::take(&mut self.caches.accesses) {
             let mut data = self.graph.nodes[node].clone();
             let is_load = !matches!(data.operation, Operation::Store(_))
-                && !matches!(data.operation.tile(), Some(TileOp::Store(_)));
+                && !matches!(data.operation.tile(), Some(TileOp::Store(_)))
+                && !matches!(&data.operation, Operation::Named(named) if named.usual_row().info().writes_memory());
             let mut policy = |arguments: &[Argument]| {
                 let outermost = self.shared_policy(arguments, data.origin.location);
                 let Policy { words, hint } = self.merge(outermost, enclosing.clone());
@@ -127,13 +128,13 @@ impl Lowerer<'_> {
                         };
                     }
                 }
-                Operation::Load(access) | Operation::Store(access) => {
+                operation => {
+                    let access = operation.access_mut().expect("only accesses are noted");
                     access.cache = match access.memory {
                         Memory::Slice(argument) => policy(&[argument]),
                         _ => policy(&sources(&data.operands[0])),
                     };
                 }
-                _ => unreachable!("only accesses are noted"),
             }
             self.graph.nodes[node] = data;
         }

@@ -289,17 +289,22 @@ impl Lowerer<'_> {
         Ok(Some(self.compute(operation, &[operand], owner.into(), location).value))
     }
 
-    /// Has a value only if it is a mistake.
+    /// Any but `instruction!` has a value only if it is a mistake.
     pub(super) fn macro_call(&mut self, call: &Macro) -> Option<Operand> {
         let name = &call.path.segments.last().expect("a path has a segment").ident;
         let location = self.spans.locate(name);
         let (tested, comparison) = match name.to_string().as_str() {
+            "instruction" => {
+                let value = self.instruction(call, name).unwrap_or_else(Some);
+                return value.map(|value| Operand { value, location });
+            }
             "assert" => (1, None),
             "assert_eq" => (2, Some(Comparison::Eq)),
             "assert_ne" => (2, Some(Comparison::Ne)),
             "panic" | "unreachable" => (0, None),
             _ => {
-                let known = "`assert!`, `assert_eq!`, `assert_ne!`, `panic!` and `unreachable!`";
+                let known =
+                    "`assert!`, `assert_eq!`, `assert_ne!`, `panic!`, `unreachable!` and `instruction!`";
                 return Some(
                     self.refuse(name, format!("a kernel cannot expand `{name}!`; its macros are {known}")),
                 );

@@ -13,6 +13,7 @@ mod control;
 mod drops;
 mod expression;
 mod helpers;
+mod instruction;
 mod items;
 mod loops;
 mod matching;

@@ -368,6 +368,24 @@ impl Lowerer<'_> {
         (atomic.op != AtomicOp::Store).then(|| self.graph.add_result(node, UNKNOWN))
     }
 
+    /// The memory and the address of an element that is borrowed. `None` if the expression is no such element.
+    pub(super) fn element_address(
+        &mut self,
+        expr: &Expr,
+        mutable: bool,
+    ) -> Result<Option<(Memory, Vec<Operand>)>, Value> {
+        let place = self.place(expr);
+        self.note_uses(&place.locals);
+        match &place.base {
+            _ if self.is_mistaken(&place) => Err(self.mistake()),
+            Base::Memory(memory, immutable) if !place.address.is_empty() => {
+                immutable.iter().filter(|_| mutable).for_each(|name| self.immutable(name, expr.into()));
+                Ok(Some((*memory, place.address)))
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// `len()`, which touches no memory.
     pub(super) fn length(&mut self, place: &Place, location: Location) -> Operand {
         self.note_uses(&place.locals);

@@ -4,7 +4,7 @@
 //! of an operand that dies there. A block's terminator has two as well.
 
 use crate::graph::Origin;
-use crate::isa::{Opcode, Unit};
+use crate::isa::{Action, Opcode, Unit};
 use crate::machine::liveness::{LiveSet, Liveness};
 use crate::machine::{Function, Inst, Op, Regs};
 use crate::target::Target;
@@ -60,8 +60,7 @@ impl Lifetimes {
                     Unit::Smem => point + 2,
                     // A product writes its result while it is still reading.
                     Unit::Matrix => point + 2,
-                    // So does this, on gfx1100.
-                    _ if inst.opcode() == Some(Opcode::VMadU64U32) => point + 2,
+                    _ if inst.opcode().is_some_and(writes_early) => point + 2,
                     unit if unit.is_vmem() && waits_for_replay => block_end.min(point + REPLAY_GRACE),
                     _ => point + 1,
                 };
@@ -117,6 +116,13 @@ impl Lifetimes {
     pub fn of_word(&self, number: u32) -> &[Range<u32>] {
         &self.spans[number as usize]
     }
+}
+
+/// Whether a vector instruction may write a part of its result before it has read all of its sources: the 64-bit
+/// multiply-adds on gfx11, and the conversions of whole tuples. Source: LLVM's `earlyclobber`.
+fn writes_early(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::VMadU64U32 | Opcode::VMadI64I32)
+        || matches!(opcode.info().action, Action::Scale(8.., ..))
 }
 
 /// For each member of a run of two or more accesses, the index of the run's last.

@@ -7,7 +7,7 @@
 use super::bundles::{Bundles, coalesce};
 use super::lifetimes::{Lifetimes, Margin};
 use super::{VECTOR_SLACK, peak};
-use crate::isa::{Action, File, Flags, Place, Type, Unit, is_inline};
+use crate::isa::{Action, File, Place, Type, Unit, is_inline};
 use crate::machine::liveness::Liveness;
 use crate::machine::{Function, Inst, Op, Operand, Regs, Virtuals};
 use std::ops::Range;
@@ -112,7 +112,7 @@ fn bridge(mut inst: Inst, virtuals: &mut Virtuals, out: &mut Vec<Inst>) {
             bridged.push((std::mem::replace(regs, near), near));
         }
     }
-    let mut after = Vec::new();
+    let (mut after, keeps) = (Vec::new(), inst.keeps_destination());
     for (dst, slot) in inst.dsts.iter_mut().zip(info.dsts) {
         if dst.file == File::Accumulator && !takes_either(slot) {
             // An atomic's old value replaces the start of its data.
@@ -121,7 +121,7 @@ fn bridge(mut inst: Inst, virtuals: &mut Virtuals, out: &mut Vec<Inst>) {
                 || virtuals.add(File::Vector, dst.count, false),
                 |(_, near)| near.part(0, dst.count.into()),
             );
-            out.extend(info.has(Flags::READS_DST).then(|| copy(near, (*dst).into())));
+            out.extend(keeps.then(|| copy(near, (*dst).into())));
             after.push(copy(std::mem::replace(dst, near), near.into()));
         }
     }

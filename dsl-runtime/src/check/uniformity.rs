@@ -12,6 +12,7 @@
 //!   all lanes that remain are in the same iteration.
 
 use crate::graph::*;
+use crate::isa::{Opcode, Unit};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 pub struct Uniformity {
@@ -172,6 +173,16 @@ impl Solver<'_> {
             | Operation::Load(_)
             | Operation::Window
             | Operation::Wave(WaveOp::Butterfly(_)) => self.any_divergent(&data.operands),
+            Operation::Named(named) => {
+                return self.instruction(data, named.usual_row(), named.signature().outputs);
+            }
+            Operation::Instruction(instruction) => {
+                let ports = instruction
+                    .outputs
+                    .iter()
+                    .flat_map(|&(port, count)| std::iter::repeat_n(port, count.into()));
+                return self.instruction(data, instruction.row, ports);
+            }
             Operation::Atomic(..) if self.spread == Spread::Group => true,
             Operation::Wave(op)
                 if self.spread == Spread::Group && !data.operands.is_empty() && *op != WaveOp::Scan =>
@@ -189,6 +200,20 @@ impl Solver<'_> {
         };
         if divergent {
             for &result in &data.results {
+                self.diverge(result);
+            }
+        }
+    }
+
+    /// A wave shares what an instruction leaves in scalar registers, and a group what the scalar unit computes from values
+    /// that it shares.
+    fn instruction(&mut self, data: &NodeData, row: Opcode, ports: impl IntoIterator<Item = named::Port>) {
+        let is_shared = self.spread == Spread::Wave
+            || row.info().unit == Unit::Salu
+                && !self.any_divergent(&data.operands)
+                && self.graph.declarations.effect(&data.operation) == Effect::None;
+        for (port, &result) in ports.into_iter().zip(&data.results) {
+            if !(is_shared && port.is_scalar(row)) {
                 self.diverge(result);
             }
         }

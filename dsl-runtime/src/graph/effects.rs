@@ -60,6 +60,8 @@ impl Declarations {
             Operation::Transfer(transfer) => Effect::Write(Memory::Lds(transfer.to)),
             Operation::AwaitCopies(lds) => Effect::Write(Memory::Lds(*lds)),
             Operation::Tile(operation) => self.tile_effect(operation),
+            Operation::Named(named) => named.effect(),
+            Operation::Instruction(instruction) => instruction.effect(),
             _ => Effect::None,
         }
     }

@@ -11,6 +11,7 @@ mod cache;
 mod effects;
 mod indexed;
 mod lowered;
+pub mod named;
 mod operation;
 mod print;
 mod retype;

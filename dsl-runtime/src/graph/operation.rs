@@ -1,5 +1,6 @@
 //! What a node does: one closed sum type, with each operation's operands, regions and results.
 
+use super::named::{Instruction, Named};
 use super::{
     Argument, CachePolicy, Lds, Priority, Product, Scalar, Scope, Setting, Surface, Text, TileOp, Transfer,
 };
@@ -65,6 +66,8 @@ pub enum Operation {
         per_item: bool,
     },
     Tile(Box<TileOp>),
+    /// `instruction!`, until scalarising.
+    Named(Box<Named>),
     /// No pass sees one.
     Surface(Surface),
 
@@ -83,6 +86,9 @@ pub enum Operation {
     /// Operands and results: two `u32`s. The first, in the lanes whose number has this bit set, trades places with
     /// the second in the lanes that differ in that bit alone. All lanes are active, and the target has the instruction.
     SwapLanes(u8),
+    /// What a [`Operation::Named`] is on the target.
+    #[serde(skip)]
+    Instruction(Box<Instruction>),
 }
 
 /// A class of instructions in `#[interleave]`.
@@ -425,6 +431,11 @@ impl Operation {
         matches!(self, Self::ForLoop { .. } | Self::DoWhile { .. })
     }
 
+    /// Whether it may depend on which lanes run it together.
+    pub fn sees_lanes(&self) -> bool {
+        matches!(self, Self::Wave(_) | Self::Named(_) | Self::Instruction(_))
+    }
+
     pub fn tile(&self) -> Option<&TileOp> {
         match self {
             Self::Tile(operation) => Some(operation),
@@ -432,9 +443,20 @@ impl Operation {
         }
     }
 
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
+        match self {
+            Self::Load(access) | Self::Store(access) | Self::Atomic(access, _) => Some(access),
+            Self::Named(named) => named.access.as_mut(),
+            Self::Instruction(instruction) => instruction.access.as_mut(),
+            _ => None,
+        }
+    }
+
     pub fn access(&self) -> Option<&Access> {
         match self {
             Self::Load(access) | Self::Store(access) | Self::Atomic(access, _) => Some(access),
+            Self::Named(named) => named.access.as_ref(),
+            Self::Instruction(instruction) => instruction.access.as_ref(),
             _ => None,
         }
     }

@@ -120,6 +120,21 @@ impl View<'_> {
         text + &cache(&access.cache)
     }
 
+    fn named(self, data: &NodeData, named: &named::Named) -> String {
+        let [address, inputs, values] = named.split(&data.operands);
+        let place = named.access.as_ref().map(|access| {
+            let address = NodeData { operands: address.into(), ..data.clone() };
+            format!(" at {}", self.access(&address, access, 0))
+        });
+        let settings =
+            named.settings(values).map(|(it, values)| format!(" {}({})", it.name(), self.list(values)));
+        let named::Signs { neg, abs, sext } = named.signs;
+        let signs = [("neg", neg), ("abs", abs), ("sext", sext)].into_iter().filter(|&(_, bits)| bits != 0);
+        let mut text = format!("{}({})", named.mnemonic, self.list(inputs));
+        text.extend(signs.map(|(name, bits)| format!(" {name}({bits:#b})")).chain(settings).chain(place));
+        text
+    }
+
     /// Takes its view's operands, if it has any, from the start of `views`.
     fn matrix(self, access: &MatrixAccess, place: String, views: &mut &[Value]) -> String {
         let view = views.split_off(..VIEW_OPERANDS * usize::from(!matches!(access.matrix, Base::Whole(_))));
@@ -278,6 +293,8 @@ impl View<'_> {
             Operation::Tile(operation) => self.tile(operation, operands),
             Operation::Deallocate(None) | Operation::Transfer(_) | Operation::Window => self.list(operands),
             Operation::Product(Product { m, k, .. }) => format!("{m}x{m}x{k}({})", self.list(operands)),
+            Operation::Named(named) => self.named(data, named),
+            Operation::Instruction(instruction) => format!("{:?}({})", instruction.row, self.list(operands)),
             Operation::SwapLanes(bit) => format!("bit {bit} of {}", self.list(operands)),
             Operation::Block | Operation::Barrier | Operation::LdsBarrier | Operation::WaitZero => {
                 String::new()

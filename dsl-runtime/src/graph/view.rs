@@ -34,6 +34,8 @@ pub enum OperationKind {
     Sleep,
     /// `fence(..)`.
     Fence,
+    /// `instruction!(..)`.
+    Instruction,
     /// A load of consecutive elements by consecutive work-items.
     LoadLinear,
     /// A load from each lane's own address.
@@ -205,6 +207,7 @@ impl View<'_> {
             Operation::LdsBarrier => Kind::Barrier,
             Operation::Window | Operation::Packed(_) => Kind::Assign,
             Operation::SwapLanes(_) => Kind::Exchange,
+            Operation::Named(_) | Operation::Instruction(_) => Kind::Instruction,
         }
     }
 

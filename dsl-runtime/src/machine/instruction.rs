@@ -229,6 +229,11 @@ impl Inst {
         self.unit() == Unit::Control || !matches!(self.effect, Effect::None | Effect::Read(_))
     }
 
+    /// Whether some of what its first destination held is still there afterwards, or is read.
+    pub fn keeps_destination(&self) -> bool {
+        self.opcode().is_some_and(|opcode| keeps_destination(opcode, self.form, &self.modifiers))
+    }
+
     /// The destinations that are inputs too.
     fn tied(&self) -> &[Regs] {
         let is_tied = self.flags().contains(Flags::READS_DST);
@@ -237,6 +242,7 @@ impl Inst {
                 &self.dsts[usize::from(!is_tied)..1 + usize::from(second.info().has(Flags::READS_DST))]
             }
             _ if is_tied => &self.dsts,
+            _ if self.keeps_destination() => &self.dsts[..1],
             _ => &[],
         }
     }
@@ -325,10 +331,26 @@ impl Inst {
             });
         }
         Some(match self.form {
+            Some(form @ Form::E64Dpp(_)) => instruction.with_form(form).shortest(target),
             Some(form) => instruction.with_form(form),
             None => instruction.shortest(target),
         })
     }
+}
+
+/// Whether an instruction reads its destination, or leaves lanes or bits of it as they were.
+pub fn keeps_destination(opcode: Opcode, form: Option<Form>, modifiers: &Modifiers) -> bool {
+    let info = opcode.info();
+    let in_part = match form {
+        Some(Form::Dpp(dpp) | Form::E64Dpp(dpp)) if !matches!(dpp.control, isa::DppControl::Dpp8(_)) => {
+            !dpp.bound_ctrl || (dpp.row_mask, dpp.bank_mask) != (0xf, 0xf)
+        }
+        Some(Form::Sdwa(sdwa)) => sdwa.unused == isa::Unused::Preserve,
+        _ => false,
+    };
+    info.has(Flags::READS_DST)
+        || (in_part || modifiers.op_sel & Modifiers::RESULT_HIGH != 0)
+            && info.dsts.first().is_some_and(|dst| dst.place != isa::Place::Scalar)
 }
 
 impl fmt::Display for Inst {

@@ -24,7 +24,7 @@ mod traps;
 pub use advance::advance_addresses;
 pub use banks::{BANK, switch_banks};
 pub use duals::pair_duals;
-pub use instruction::{Drain, Footprint, Inst, Op, Operand};
+pub use instruction::{Drain, Footprint, Inst, Op, Operand, keeps_destination};
 pub use islands::place_islands;
 pub use pairs::pair_loads;
 pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};

@@ -11,7 +11,9 @@ use rustc_hash::FxHashMap;
 
 pub fn pair_loads(function: &mut Function) {
     let Function { target, blocks, virtuals, .. } = function;
-    let is_word = |inst: &Inst| inst.opcode() == Some(DsLoadB32) && matches!(inst.effect, Effect::Read(_));
+    let is_word = |inst: &Inst| {
+        inst.opcode() == Some(DsLoadB32) && inst.form.is_none() && matches!(inst.effect, Effect::Read(_))
+    };
     let suits = |insts: &[Inst]| {
         insts.iter().filter(|inst| is_word(inst)).nth(1).is_some()
             && insts.iter().all(|inst| inst.unit() != Unit::Matrix)

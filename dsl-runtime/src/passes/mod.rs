@@ -10,6 +10,7 @@ mod lds;
 mod legalise;
 
 mod merge;
+mod named;
 mod packed;
 mod prune;
 mod ranges;
@@ -25,6 +26,7 @@ pub use lds::{LdsMap, place_lds};
 pub use legalise::legalise;
 
 pub use merge::merge_accesses;
+pub use named::check_lanes;
 pub use prune::prune;
 pub use ranges::Ranges;
 pub use scalarise::scalarise;

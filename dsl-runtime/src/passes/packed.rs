@@ -8,11 +8,11 @@ use crate::graph::Operator::*;
 use crate::graph::Scalar::*;
 use crate::graph::{Nibble, Scalar, Type, Value, Values};
 
-fn words(b: &mut Builder, elements: &[Value]) -> Vec<Value> {
+pub fn words(b: &mut Builder, elements: &[Value]) -> Vec<Value> {
     Fragment::of_elements(b.scalar(elements[0]), elements.to_vec()).words(b)
 }
 
-fn elements(b: &mut Builder, words: Vec<Value>, element: Scalar, len: usize) -> Values {
+pub fn elements(b: &mut Builder, words: Vec<Value>, element: Scalar, len: usize) -> Values {
     Fragment { element, len, parts: words }.elements(b).into()
 }
 

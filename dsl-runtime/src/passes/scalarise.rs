@@ -6,11 +6,12 @@
 
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
-use super::{MAX_ARRAY, Ranges, packed};
+use super::{MAX_ARRAY, Ranges, named, packed};
 use crate::graph::Operator::*;
 use crate::graph::*;
+use crate::target::Target;
 
-pub fn scalarise(mut graph: Graph) -> Outcome<(Graph, Ranges)> {
+pub fn scalarise(mut graph: Graph, target: Target) -> Outcome<(Graph, Ranges)> {
     for generator in graph.values.values_mut().filter(|value| value.ty == Type::Prng) {
         generator.ty = generator.ty.scalar().into();
     }
@@ -20,10 +21,12 @@ pub fn scalarise(mut graph: Graph) -> Outcome<(Graph, Ranges)> {
         let message = format!("`{}` is too large for registers: the limit is {MAX_ARRAY} elements", value.ty);
         return Err(Diagnostic::new(value.location, message));
     }
-    rewrite(graph, &mut Scalariser)
+    rewrite(graph, &mut Scalariser { target })
 }
 
-struct Scalariser;
+struct Scalariser {
+    target: Target,
+}
 
 impl Pass for Scalariser {
     fn parts(&self, graph: &Graph, value: Value) -> usize {
@@ -81,6 +84,11 @@ impl Pass for Scalariser {
                 let count = r.builder.cast(count, Scalar::U64);
                 let bytes = r.builder.op_constant(Mul, count, pointee(type_of(pointer)).bytes());
                 Values::one(r.builder.op(Add, &[address, bytes]))
+            }
+            (Operation::Named(named), operands) => {
+                let place = named.access.as_ref().map(|access| address(r, access, named.split(operands)[0]));
+                let address = place.map(|place| place.at(&mut r.builder, 0).0);
+                named::resolve(r, data, named, address, self.target)?
             }
             (operation, _) => match operation.access() {
                 Some(access) => self::access(r, data, access),

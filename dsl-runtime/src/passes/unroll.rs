@@ -148,7 +148,7 @@ impl Unroller {
         let data = &graph.nodes[node];
         let mut sees_lanes = false;
         graph.walk(data.regions[0], &mut |_, inner| {
-            sees_lanes |= matches!(inner.operation, Operation::Wave(_))
+            sees_lanes |= inner.operation.sees_lanes()
                 || inner.operation.access().is_some_and(|access| access.once_per_wave);
         });
         sees_lanes && {

@@ -96,6 +96,8 @@ fn event(inst: &Inst, counters: &Counters) -> Option<(Counter, Drain)> {
     let info = opcode.info();
     Some(match info.unit {
         Unit::Smem => (counters.scalar_loads, Drain::OTHER_LOADS),
+        // The answer to a message.
+        Unit::Control if !inst.dsts.is_empty() => (counters.scalar_loads, Drain::OTHER_LOADS),
         Unit::Ds if inst.effect == Effect::None => (Counter::Lds, Drain::OTHER_LOADS),
         Unit::Ds => (Counter::Lds, Drain::LDS),
         Unit::Tensor => (Counter::Tensor, Drain::OTHER_LOADS),
@@ -239,7 +241,7 @@ impl<'a> Waits<'a> {
             self.pending.retain(|pending| pending.counter != Counter::Translation);
         }
         let Some((counter, kind)) = event(inst, self.counters()) else { return };
-        let (unordered, location) = (inst.unit() == Unit::Smem, inst.origin.location);
+        let (unordered, location) = (matches!(inst.unit(), Unit::Smem | Unit::Control), inst.origin.location);
         let results = inst.dsts.iter().map(|&regs| Held::Result(regs));
         let array = array(inst).map(if inst.is_transfer() { Held::Transfer } else { Held::Access });
         self.issue(counter, unordered, location, results.chain([Held::Completion(kind)]).chain(array));
@@ -254,7 +256,7 @@ impl<'a> Waits<'a> {
             });
         }
         if self.counters().maximum[Counter::Translation as usize] > 0
-            && !matches!(inst.unit(), Unit::Ds | Unit::Tensor)
+            && !matches!(inst.unit(), Unit::Ds | Unit::Tensor | Unit::Control)
             && !inst.srcs.is_empty()
         {
             // A switch between scalar and vector accesses drains the counter.

@@ -4,6 +4,7 @@
 //! Takes a graph no deeper than `MAX_DEPTH`, and writes each value's type back into it. Whatever is made from a
 //! mistake gets the error type, so that one mistake gives one message.
 
+mod named;
 mod packed;
 mod records;
 mod tiles;
@@ -38,6 +39,7 @@ pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
         waiting: Vec::new(),
         conversions: Vec::new(),
         products: Vec::new(),
+        instructions: Vec::new(),
         in_tile: false,
         errors: Vec::new(),
         decided: EntitySet::new(),
@@ -77,6 +79,8 @@ struct Solver<'a> {
     /// With the types that they are from and to.
     conversions: Vec<(Node, [Term; 2])>,
     products: Vec<tiles::Factors>,
+    /// The named instructions.
+    instructions: Vec<Node>,
     /// Whether the types being compared may be those of a tile's elements.
     in_tile: bool,
     errors: Vec<Diagnostic>,
@@ -404,6 +408,7 @@ impl Solver<'_> {
             Operation::Surface(surface) if let Some(signature) = signature::of_surface(*surface) => {
                 self.mapped(node, signature)
             }
+            Operation::Named(named) => return self.named(node, named),
             Operation::Surface(Surface::Record) => self.record(node),
             Operation::Surface(Surface::Field(name)) => self.field(node, *name),
             Operation::Surface(Surface::WithField(name)) => {
@@ -545,6 +550,7 @@ impl Solver<'_> {
 
     /// Returns whether everything that can run has a type.
     fn finish(&mut self) -> bool {
+        self.default_instructions();
         let products = std::mem::take(&mut self.products);
         products.iter().for_each(|factors| self.default_formats(factors));
         for (of, result) in std::mem::take(&mut self.unsigned) {

@@ -179,9 +179,13 @@ impl Selector<'_> {
         if !self.caps.wide_shift_erratum || matches!(count, Operand::Constant(_)) {
             return count;
         }
+        self.even_register(count).into()
+    }
+
+    pub(super) fn even_register(&mut self, word: Operand) -> Regs {
         let even = self.fresh(File::Vector, 2).word(0);
-        self.copy(even, count);
-        even.into()
+        self.copy(even, word);
+        even
     }
 
     /// The operation that gives an operand of `user`, if the user's instruction may as well do its work.

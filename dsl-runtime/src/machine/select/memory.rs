@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 /// The most operations of one address that are worth doing twice.
 const MAX_REPEATED: usize = 8;
-const MAX_LDS_OFFSET: u32 = 0xffff;
+pub(super) const MAX_LDS_OFFSET: u32 = 0xffff;
 /// Each lane's offset, the descriptor's four words, and the wave's offset.
 const WINDOW_OPERANDS: usize = 6;
 const MAX_SCALAR_OFFSET: u64 = (1 << 20) - 1;
@@ -208,7 +208,7 @@ impl Selector<'_> {
                 inst.modifiers.offset = (offset & MAX_LDS_OFFSET) as i32;
             }
             Memory::Pointer if is_flat(access) => {
-                let (lanes, base, offset) = self.global_address(address);
+                let (lanes, base, offset) = self.global_address(address, self.caps.max_global_offset);
                 inst.srcs.push(lanes.into());
                 inst.srcs.extend(values.chain([base]));
                 inst.modifiers.offset = offset as i32;
@@ -275,15 +275,15 @@ impl Selector<'_> {
 
     /// An offset as a variable part and an immediate of at most `limit`. The hardware's sum of the two does not
     /// wrap, so a 32-bit sum is only split where it cannot have.
-    fn split_offset(&self, offset: Value, limit: u32) -> (Option<Value>, u32) {
+    pub(super) fn split_offset(&self, offset: Value, limit: u32) -> (Option<Value>, u32) {
         let (base, constant) = self.graph.split_constant(offset);
         let is_exact = self.ranges[offset].min >= constant || self.graph.scalar(offset).bits() == 64;
         if constant <= limit.into() && is_exact { (base, constant as u32) } else { (Some(offset), 0) }
     }
 
-    /// A pointer as each lane's part, a scalar base if there is one, and an immediate.
-    fn global_address(&mut self, address: Value) -> (Regs, Operand, u32) {
-        let (base, offset) = self.split_offset(address, self.caps.max_global_offset);
+    /// A pointer as each lane's part, a scalar base if there is one, and an immediate of at most `limit`.
+    pub(super) fn global_address(&mut self, address: Value, limit: u32) -> (Regs, Operand, u32) {
+        let (base, offset) = self.split_offset(address, limit);
         let base = base.map_or([0.into(); 2], |base| self.place(base));
         let sum = self.graph.split_constant(address).0.filter(|_| offset > 0).unwrap_or(address);
         let terms = match self.graph.expression(sum) {

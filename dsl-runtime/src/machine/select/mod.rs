@@ -10,6 +10,7 @@ mod control;
 mod inputs;
 mod matrices;
 mod memory;
+mod named;
 mod operands;
 mod synchronise;
 mod table;
@@ -137,7 +138,10 @@ impl Survey {
             if let Memory::Slice(slice) = access.memory {
                 self.slices.insert(slice);
             }
-            let is_load = matches!(data.operation, Operation::Load(_));
+            let is_load = match &data.operation {
+                Operation::Instruction(instruction) => !instruction.row.info().writes_memory(),
+                operation => matches!(operation, Operation::Load(_)),
+            };
             self.writes_global |= !is_load;
             self.reads_mutable_global |= is_load && !graph.declarations.is_read_only(access.memory);
         }
@@ -187,6 +191,13 @@ impl Survey {
                 let words = width * data.results.len() as u8;
                 for (index, &result) in (0..).zip(&data.results) {
                     self.seats[result] = Some(Seat { first: data.results[0], word: width * index, words });
+                }
+            }
+            Operation::Instruction(ref instruction) => {
+                for (_, tuple) in instruction.results(&data.results).filter(|(_, tuple)| tuple.len() > 1) {
+                    for (word, &result) in (0..).zip(tuple) {
+                        self.seats[result] = Some(Seat { first: tuple[0], word, words: tuple.len() as u8 });
+                    }
                 }
             }
             Operation::Assign(Operator::Bitcast) => {
@@ -269,6 +280,7 @@ impl<'a> Selector<'a> {
             Operation::Load(access) => self.load(data, access),
             Operation::Store(access) => self.store(data, access),
             Operation::Atomic(access, atomic) => self.atomic(data, access, *atomic),
+            Operation::Instruction(instruction) => self.named(data, instruction),
             Operation::Window => self.window(data),
             Operation::Product(product) => self.product(data, product),
             Operation::Transfer(transfer) => self.transfer(data, transfer),

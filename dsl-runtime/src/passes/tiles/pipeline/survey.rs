@@ -210,7 +210,7 @@ impl Surveyor<'_> {
     fn is_pure(&self, data: &NodeData) -> bool {
         let mut is_pure = data.regions.is_empty();
         is_pure &= self.declarations.effect(&data.operation) == Effect::None;
-        is_pure && !matches!(data.operation, Operation::Wave(_))
+        is_pure && !data.operation.sees_lanes()
     }
 
     fn motion_of_result(&self, data: &NodeData, counter: Value) -> Option<u32> {

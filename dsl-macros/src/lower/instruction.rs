@@ -1,0 +1,243 @@
+//! Lowers `instruction!(mnemonic(operands), modifiers)`.
+//!
+//! All that holds on every target is reported here: an unknown or refused name, the number of operands, the kind of an
+//! address, and the form of each modifier.
+
+use super::call::macro_arguments;
+use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, records, ungroup};
+use crate::scope::name_of;
+use crate::suggest;
+use syn::{Expr, Ident, Lit, Macro, UnOp};
+use wavesmith_runtime::graph::named::{self, Modifier, ModifierArgument, Named, Port, Signs};
+use wavesmith_runtime::graph::*;
+use wavesmith_runtime::isa::{Flags, Opcode, Place, Unit};
+
+const EXAMPLE: &str =
+    "expected an instruction and its operands, as in `instruction!(v_add_f32(a, b), clamp)`";
+
+/// Suffixes by which assembly names an encoding.
+const ENCODINGS: [&str; 5] = ["_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa"];
+
+/// `f(x)` as `f` and `x`.
+fn applied(expr: &Expr) -> Option<(String, &Expr)> {
+    let Expr::Call(call) = ungroup(expr) else { return None };
+    (call.args.len() == 1).then(|| Some((name_of(as_ident(&call.func)?), &call.args[0])))?
+}
+
+impl Lowerer<'_> {
+    pub(super) fn instruction(&mut self, call: &Macro, word: &Ident) -> Lowered {
+        self.require_unsafe(word, "`instruction!`");
+        let arguments = macro_arguments(call).map_err(|error| self.error(error.span(), error.to_string()))?;
+        let (name, written) = match arguments.first().map(ungroup) {
+            Some(Expr::Call(call)) if let Some(name) = as_ident(&call.func) => (name, &call.args),
+            Some(other) => return Err(self.error(other, EXAMPLE)),
+            None => return Err(self.error(word, EXAMPLE)),
+        };
+        let (row, location) = (self.row_named(name)?, self.spans.locate(name));
+        let mut named = Named {
+            mnemonic: name_of(name).into(),
+            access: None,
+            signs: Signs::default(),
+            modifiers: Vec::new(),
+        };
+        let modifiers = arguments.iter().skip(1).map(|modifier| self.modifier(modifier, &mut named));
+        let modifiers = modifiers.collect::<Result<Vec<_>, _>>()?;
+        let signature = named.signature();
+        if written.len() != signature.inputs.len() {
+            return Err(self.error(name, wrong_count(name, &signature.inputs, written.len())));
+        }
+
+        let (mut operands, mut inputs) = (Vec::new(), Vec::new());
+        for (&port, expr) in signature.inputs.iter().zip(written) {
+            match port {
+                Port::Address => operands = self.address(expr, row, &mut named)?,
+                Port::Source(index) => inputs.push(self.signed_source(expr, index, &mut named)),
+                _ => inputs.push(self.operand(expr)),
+            }
+        }
+        operands.append(&mut inputs);
+        for (index, (modifier, value)) in modifiers.into_iter().enumerate() {
+            let values = self.modifier_values(modifier, value, location)?;
+            named.modifiers[index].1 = values.len() as u8;
+            operands.extend(values);
+        }
+
+        // Atomics and LDS have no cache policy.
+        let is_cached = named.access.is_some() && row.info().unit != Unit::Ds && !row.info().may_return();
+        let node = self.emit(Operation::Named(Box::new(named)), &operands, location);
+        if is_cached {
+            self.note_access(node);
+        }
+        let result = |_| Operand { value: self.graph.add_result(node, UNKNOWN), location };
+        let results: Vec<_> = signature.outputs.iter().map(result).collect();
+        Ok(match results[..] {
+            [] | [_] => results.first().map(|result| result.value),
+            _ => {
+                let ty = Type::Record(Box::new(records::tuple(vec![UNKNOWN; results.len()])));
+                Some(self.compute(Operation::Surface(Surface::Record), &results, ty, location).value)
+            }
+        })
+    }
+
+    fn row_named(&mut self, ident: &Ident) -> Result<Opcode, Value> {
+        let name = name_of(ident);
+        let bare = ENCODINGS.iter().find_map(|suffix| name.strip_suffix(suffix));
+        let message = match named::rows_named(&name).first() {
+            Some(&row) => match named::refusal(row) {
+                Some(reason) => format!("`{name}` cannot be named: {reason}"),
+                None => return Ok(row),
+            },
+            None if let Some(bare) = bare.filter(|bare| !named::rows_named(bare).is_empty()) => {
+                format!("write `{bare}`: the compiler chooses the encoding, from the operands and modifiers")
+            }
+            None => {
+                let help = suggest::nearest(&name, named::mnemonics()).unwrap_or_default();
+                format!("no target has an instruction `{name}`{help}")
+            }
+        };
+        Err(self.error(ident, message))
+    }
+
+    /// Adds the modifier to `named`, and returns it with what follows its `=`.
+    fn modifier<'e>(
+        &mut self,
+        expr: &'e Expr,
+        named: &mut Named,
+    ) -> Result<(Modifier, Option<&'e Expr>), Value> {
+        let (word, value) = match ungroup(expr) {
+            Expr::Assign(assign) => (as_ident(&assign.left), Some(&*assign.right)),
+            word => (as_ident(word), None),
+        };
+        let word =
+            word.ok_or_else(|| self.error(expr, "expected a modifier, such as `clamp` or `offset = 16`"))?;
+        let (name, known) = (name_of(word), Modifier::ALL.iter().map(|modifier| modifier.name()));
+        let problem = match Modifier::ALL.iter().find(|modifier| modifier.name() == name) {
+            None => suggest::unknown("modifier", &name, &known.collect::<Vec<_>>()),
+            Some(&modifier) if named.has(modifier) => format!("`{name}` is given twice"),
+            Some(Modifier::WithScc) if !named.usual_row().info().has(Flags::WRITES_SCC) => {
+                format!("`{}` does not write SCC", named.mnemonic)
+            }
+            Some(Modifier::WithScc) if value.is_some() => format!("`{name}` takes no value"),
+            Some(modifier) if value.is_none() && !matches!(modifier.argument(), ModifierArgument::Flag) => {
+                format!("`{name}` needs a value: `{name} = ..`")
+            }
+            Some(&modifier) => {
+                named.modifiers.push((modifier, 0));
+                return Ok((modifier, value));
+            }
+        };
+        Err(self.error(word, problem))
+    }
+
+    fn modifier_values(
+        &mut self,
+        modifier: Modifier,
+        value: Option<&Expr>,
+        location: Location,
+    ) -> Result<Vec<Operand>, Value> {
+        let Some(value) = value else { return Ok(vec![self.number(1, location)]) };
+        let name = modifier.name();
+        let numbers = match (modifier.argument(), ungroup(value)) {
+            (ModifierArgument::Word(words), _) => {
+                let word = as_ident(value).map_or_else(|| self.spans.text(value), name_of);
+                let index = words.iter().position(|known| *known == word);
+                let index = index
+                    .ok_or_else(|| self.error(value, suggest::unknown(&format!("`{name}`"), &word, words)))?;
+                return Ok(vec![self.number(index as u32, location)]);
+            }
+            (ModifierArgument::List(lengths, _), Expr::Array(list))
+                if lengths.contains(&list.elems.len()) =>
+            {
+                list.elems.iter().collect()
+            }
+            (ModifierArgument::List(lengths, _), _) => {
+                let most = if lengths.start() < lengths.end() { "at most " } else { "" };
+                return Err(self.error(
+                    value,
+                    format!("`{name}` takes a list of {most}{} numbers, in `[..]`", lengths.end()),
+                ));
+            }
+            _ => vec![value],
+        };
+        for &expr in &numbers {
+            if let Expr::Lit(literal) = ungroup(expr)
+                && let Lit::Int(number) = &literal.lit
+                && let Some(range) = number.base10_parse().ok().and_then(|number| modifier.objection(number))
+            {
+                return Err(self.error(expr, format!("`{name}` takes {range}, but this is {number}")));
+            }
+        }
+        Ok(self.operands_of(&numbers))
+    }
+
+    /// A source inside `neg(..)`, `abs(..)` or `sext(..)`. A minus sign on a float is `neg` where the instruction has that.
+    fn signed_source(&mut self, mut expr: &Expr, index: u8, named: &mut Named) -> Operand {
+        let takes_minus = named.usual_row().info().takes_neg(index.into())
+            && named.exact_type(Port::Source(index)).is_some_and(Scalar::is_float);
+        if let Expr::Unary(unary) = ungroup(expr)
+            && matches!(unary.op, UnOp::Neg(_))
+            && takes_minus
+            && !matches!(ungroup(&unary.expr), Expr::Lit(_))
+        {
+            named.signs.neg |= 1 << index;
+            expr = &unary.expr;
+        }
+        let Signs { neg, abs, sext } = &mut named.signs;
+        for (word, bits) in [("neg", neg), ("abs", abs), ("sext", sext)] {
+            if let Some((_, inner)) =
+                applied(expr).filter(|(name, _)| name == word && self.scope.peek(name).is_none())
+            {
+                *bits ^= 1 << index;
+                expr = inner;
+            }
+        }
+        self.operand(expr)
+    }
+
+    /// Gives `named` its access, and returns the operands of the address.
+    fn address(&mut self, expr: &Expr, row: Opcode, named: &mut Named) -> Result<Vec<Operand>, Value> {
+        let (info, name) = (row.info(), &named.mnemonic);
+        let takes_slice = info.srcs.iter().any(|slot| slot.place == Place::Resource);
+        let (memory, operands) = match ungroup(expr) {
+            Expr::Reference(borrow) if info.writes_memory() && borrow.mutability.is_none() => {
+                return Err(self.error(expr, format!("`{name}` writes there, so it needs `&mut`")));
+            }
+            Expr::Reference(borrow) => {
+                self.element_address(&borrow.expr, borrow.mutability.is_some())?.unzip()
+            }
+            _ if info.unit == Unit::Ds || takes_slice => (None, None),
+            _ => (Some(Memory::Pointer), Some(vec![self.operand(expr)])),
+        };
+        let wanted = match memory {
+            Some(Memory::Lds(_)) if info.unit == Unit::Ds => None,
+            _ if info.unit == Unit::Ds => Some("an element of an LDS array, as in `&s[i]`"),
+            Some(memory @ Memory::Slice(_)) if takes_slice => {
+                let is_stale = info.unit == Unit::Smem && !self.graph.declarations.is_read_only(memory);
+                is_stale.then_some("a slice that is not `&mut`, since the scalar cache does not see stores")
+            }
+            _ if takes_slice => Some("an element of a slice, as in `&x[i]`"),
+            Some(Memory::Pointer) if operands.iter().flatten().count() == 1 => None,
+            _ => Some("a pointer; a slice is for the `buffer_` instructions"),
+        };
+        if let Some(wanted) = wanted {
+            return Err(self.error(expr, format!("`{name}` takes {wanted}")));
+        }
+        let (cache, addressing) = (CachePolicy::default(), Addressing::Unchecked);
+        named.access = memory.map(|memory| Access { memory, cache, addressing, once_per_wave: false });
+        Ok(operands.unwrap_or_default())
+    }
+}
+
+fn wrong_count(name: &Ident, inputs: &[Port], given: usize) -> String {
+    let note = match inputs {
+        [Port::Field(_), ..] => ": the register's number, the first bit, and how many bits",
+        [Port::Destination(_), ..] => ", the first being what its destination holds beforehand",
+        [.., Port::Scc] => ", the last being SCC, as a `bool`",
+        [.., Port::Vcc] => ", the last being VCC, as a `bool`",
+        _ if inputs.contains(&Port::Address) => ", the whole address being one",
+        _ if given > inputs.len() => "; the destination is none of them",
+        _ => "",
+    };
+    let plural = if inputs.len() == 1 { "" } else { "s" };
+    format!("`{name}` is given {given}, but takes {} operand{plural}{note}", inputs.len())
+}

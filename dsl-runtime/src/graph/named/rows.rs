@@ -1,0 +1,163 @@
+//! Which rows of the instruction table a name stands for, which of them may be named, and what each takes and gives.
+
+use crate::isa::Opcode::{self, *};
+use crate::isa::{Action, Flags, Immediate, Place, Slot, Type, Unit};
+use crate::target::Target;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::LazyLock;
+
+static ROWS: LazyLock<FxHashMap<&str, SmallVec<[Opcode; 2]>>> = LazyLock::new(|| {
+    let mut rows = FxHashMap::<_, SmallVec<_>>::default();
+    for &row in Opcode::ALL {
+        let mut last = "";
+        for name in Target::ALL.iter().filter(|&&target| row.exists_on(target)).map(|&it| row.mnemonic(it)) {
+            if std::mem::replace(&mut last, name) != name && !rows.entry(name).or_default().contains(&row) {
+                rows.entry(name).or_default().push(row);
+            }
+        }
+    }
+    // A load to LDS shares its name with a plain load, which is the one that is meant.
+    for shared in rows.values_mut().filter(|rows| rows.iter().any(|&row| refusal(row).is_none())) {
+        shared.retain(|&mut row| refusal(row).is_none());
+    }
+    rows
+});
+
+/// The rows that some target calls by this name. Either all of them have a [`refusal`], or none has.
+pub fn rows_named(mnemonic: &str) -> &'static [Opcode] {
+    ROWS.get(mnemonic).map_or(&[], |rows| rows)
+}
+
+/// Every target's name for every row, in no order.
+pub fn mnemonics() -> impl Iterator<Item = &'static str> {
+    ROWS.keys().copied()
+}
+
+/// Whether its result is a clock's, or other state that changes by itself.
+pub(super) fn reads_state(row: Opcode) -> bool {
+    matches!(
+        row,
+        SMemtime | SMemrealtime | SGetShaderCyclesU64 | SGetregB32 | SSendmsgRtnB32 | SSendmsgRtnB64
+    )
+}
+
+/// Why an instruction cannot be named, and what to write instead.
+pub fn refusal(row: Opcode) -> Option<&'static str> {
+    let info = row.info();
+    let has_accumulator = info.dsts.iter().chain(info.srcs).any(|slot| slot.place == Place::Accumulator);
+    Some(match (row, info.unit, info.action) {
+        _ if reads_state(row) => return None,
+        (SGetpcB64, ..) | (_, Unit::Branch, _) => {
+            "the compiler lays out the code; write `if`, a loop or `return`"
+        }
+        (SEndpgm | SCodeEnd, ..) => "the compiler ends the program; write `return`",
+        (STrap | SSethalt, ..) => "it stops the wave; write `assert!` or `panic!`",
+        (SBarrier | SBarrierSignal | SBarrierSignalIsfirst | SBarrierWait, ..) => {
+            "the compiler must know where waves meet; write `barrier()`"
+        }
+        (SSleep | SSleepVar, ..) => "the language has it as `sleep(n)`",
+        (SSetprio, ..) => "the compiler keeps track of the priority; write `#[priority(n)]` on a block",
+        (SSetregB32 | SSetregImm32B32 | SRoundMode | SDenormMode | SSetVgprMsb, ..) => {
+            "it changes a mode that the compiler's own code relies on"
+        }
+        (SSendmsg | SIcacheInv | SSetInstPrefetchDistance, ..) => "it acts on state outside the kernel's",
+        _ if info.has(Flags::WRITES_EXEC) => "it writes EXEC, which the compiler keeps; write `if`",
+        (_, Unit::Tensor, _) | (.., Action::LoadToLds(_) | Action::StoreFromLds(_)) => {
+            "the compiler must know when a direct copy has arrived; write `copy_async` on an LDS tile"
+        }
+        _ if row == SSetGprIdxOff || info.flags.intersects(Flags::READS_M0 | Flags::WRITES_M0) => {
+            "it goes through M0, which the compiler keeps; index an array instead"
+        }
+        (VNop, ..) | (_, Unit::Control, _) => {
+            "the compiler places waits, padding and clauses itself; `wait_all()` waits for all memory"
+        }
+        (.., Action::CacheControl) => {
+            "the compiler keeps the caches in order; write `fence` or `#[cache(..)]`"
+        }
+        (_, Unit::Smem, Action::Store(_)) => "the scalar cache is not coherent; write `store_uniform`",
+        (_, Unit::Flat, _) => "it may reach either LDS or global memory; name its `global_` or `ds_` form",
+        (_, Unit::Scratch, _) => "kernels have no scratch memory",
+        _ if has_accumulator => "the compiler chooses what is in accumulation registers",
+        _ => return None,
+    })
+}
+
+/// Where a value enters or leaves an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Port {
+    /// An element of a slice or of an LDS array, or a pointer. It stands for all the sources that make the address.
+    Address,
+    /// As an input, what the destination holds beforehand.
+    Destination(u8),
+    Source(u8),
+    /// The number, first bit and size that make the operand of `s_getreg_b32`.
+    Field(u8),
+    Scc,
+    Vcc,
+}
+
+impl Port {
+    pub fn slot(self, row: Opcode) -> Option<Slot> {
+        match self {
+            Port::Destination(index) => Some(row.info().dsts[usize::from(index)]),
+            Port::Source(index) => Some(row.info().srcs[usize::from(index)]),
+            _ => None,
+        }
+    }
+
+    /// Whether it is part of the instruction's own words, so that its value must be a constant.
+    pub fn is_immediate(self, row: Opcode) -> bool {
+        matches!(self, Port::Field(_))
+            || self.slot(row).is_some_and(|slot| matches!(slot.place, Place::Immediate(_) | Place::Literal))
+    }
+
+    /// Whether it holds one value for the whole wave.
+    pub fn is_scalar(self, row: Opcode) -> bool {
+        match self.slot(row) {
+            _ if self == Port::Vcc => false,
+            Some(Slot { ty: Type::Mask, .. }) => false,
+            slot => !row.info().unit.is_vector() || slot.is_some_and(|slot| slot.place == Place::Scalar),
+        }
+    }
+}
+
+/// What a named instruction takes and gives, in the order of its assembly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub inputs: SmallVec<[Port; 8]>,
+    pub outputs: SmallVec<[Port; 2]>,
+}
+
+impl Signature {
+    /// SCC is an output if it is the only one, or is asked for.
+    pub fn of(row: Opcode, with_scc: bool) -> Signature {
+        let info = row.info();
+        let mut outputs: SmallVec<_> = (0..info.dsts.len() as u8).map(Port::Destination).collect();
+        let mut inputs = SmallVec::new();
+        if info.has(Flags::READS_DST) {
+            inputs.extend_from_slice(&outputs);
+        }
+        let is_access = info.reads_memory() || info.writes_memory();
+        for (index, slot) in (0..).zip(info.srcs) {
+            match slot.place {
+                Place::Address | Place::Base | Place::Resource | Place::Offset if is_access => {
+                    inputs.extend((!inputs.contains(&Port::Address)).then_some(Port::Address))
+                }
+                Place::Immediate(Immediate::HardwareRegister) => inputs.extend((0..3).map(Port::Field)),
+                _ => inputs.push(Port::Source(index)),
+            }
+        }
+        inputs.extend(info.has(Flags::READS_SCC).then_some(Port::Scc));
+        inputs.extend(info.has(Flags::READS_VCC).then_some(Port::Vcc));
+        if info.has(Flags::WRITES_SCC) && (with_scc || outputs.is_empty()) {
+            outputs.push(Port::Scc);
+        }
+        Signature { inputs, outputs }
+    }
+
+    /// The inputs that are one value each.
+    pub fn values(&self) -> impl Iterator<Item = Port> + '_ {
+        self.inputs.iter().copied().filter(|&port| port != Port::Address)
+    }
+}
