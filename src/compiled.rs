@@ -5,6 +5,24 @@ use std::fmt;
 use std::sync::Arc;
 
 /// A kernel compiled for one target.
+///
+/// ```
+/// use wavesmith::prelude::*;
+///
+/// #[kernel(workgroup = 4 * WAVE_SIZE)]
+/// fn clear(x: &mut [f32]) {
+///     #[cache(hint = nt)]
+///     {
+///         x[global_id().x] = 0.0;
+///     }
+/// }
+///
+/// let compiled = clear::kernel().compile(Target::Gfx1100)?;
+/// assert_eq!((compiled.symbol(), compiled.workgroup()), ("clear", [128, 1, 1]));
+/// assert!(compiled.assembly().contains("buffer_store_b32") && compiled.code_object().starts_with(b"\x7fELF"));
+/// assert_eq!(compiled.remarks()[0].text(), "`hint = nt` is left out: gfx1100 has no temporal hints");
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Compiled(Arc<wavesmith_runtime::Compiled>);
 

@@ -5,6 +5,21 @@ use std::fmt;
 use wavesmith_runtime::CompileError;
 
 /// Why something failed. `Debug` prints the message too, so that it reads well when `main` returns it.
+///
+/// ```
+/// use wavesmith::{ErrorKind, prelude::*};
+///
+/// #[kernel]
+/// fn positive(x: &[i32]) {
+///     assert!(x[global_id().x] >= 0, "no value is negative");
+/// }
+///
+/// let device = Device::emulator(Target::Gfx942);
+/// let error = positive::launch(&device, 1, &device.upload(&[3, -1])?).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Fault);
+/// assert!(error.to_string().contains("no value is negative"));
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,

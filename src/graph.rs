@@ -1,4 +1,19 @@
 //! Reading a [`Kernel`](crate::Kernel)'s control graph.
+//!
+//! ```
+//! use wavesmith::graph::{OperationKind, Scalar};
+//! use wavesmith::prelude::*;
+//!
+//! #[kernel]
+//! fn gather(x: &[f16], at: &[u32], y: &mut [f16]) {
+//!     y[global_id().x] = x[at[global_id().x]];
+//! }
+//!
+//! let kernel = gather::kernel();
+//! let load = kernel.nodes().find(|node| node.kind() == OperationKind::LoadVgpr).unwrap();
+//! assert_eq!(load.variable_type()?, Scalar::F16);
+//! # Ok::<(), wavesmith::Error>(())
+//! ```
 
 use crate::Error;
 use std::fmt;

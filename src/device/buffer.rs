@@ -104,7 +104,17 @@ impl<T: Element, const N: usize> sealed::Bytes for [T; N] {
     }
 }
 
-/// Elements in a device's memory, freed when this is dropped.
+/// Elements in a device's memory, freed when this is dropped. A kernel takes it as a slice or a pointer.
+///
+/// ```
+/// # use wavesmith::prelude::*;
+/// let device = Device::emulator(Target::Gfx942);
+/// let mut pairs = device.zeros::<[f32; 2]>(3)?; // For an argument of type `&[[f32; 2]]`.
+/// pairs.upload(&[[1.0, 2.0]; 3])?;
+/// assert_eq!(pairs.download()?, [[1.0, 2.0]; 3]);
+/// assert!(pairs.upload(&[[1.0, 2.0]; 4]).is_err());
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 pub struct Buffer<T: Element> {
     pub(super) device: Device,
     pub(super) address: u64,
@@ -117,10 +127,8 @@ pub struct Buffer<T: Element> {
 impl Device {
     /// A new buffer with a copy of the elements.
     pub fn upload<T: Element>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
-        let buffer = self.zeros(elements.len())?;
-        let mut bytes = Vec::with_capacity(size_of_val(elements));
-        elements.iter().for_each(|element| element.put(&mut bytes));
-        self.0.write(buffer.address, &bytes)?;
+        let mut buffer = self.zeros(elements.len())?;
+        buffer.upload(elements)?;
         Ok(buffer)
     }
 
@@ -161,6 +169,17 @@ impl<T: Element> Buffer<T> {
         let mut bytes = vec![0; self.len * size_of::<T>()];
         self.device.0.read(self.address, &mut bytes)?;
         Ok((0..self.len).map(|index| T::take(&bytes[index * size_of::<T>()..][..size_of::<T>()])).collect())
+    }
+
+    /// Replaces its elements by as many others.
+    pub fn upload(&mut self, elements: &[T]) -> Result<(), Error> {
+        if elements.len() != self.len {
+            let (len, given) = (self.len, elements.len());
+            return Err(Error::usage(format!("the buffer has {len} elements, but {given} are given")));
+        }
+        let mut bytes = Vec::with_capacity(size_of_val(elements));
+        elements.iter().for_each(|element| element.put(&mut bytes));
+        self.device.0.write(self.address, &bytes)
     }
 }
 

@@ -57,6 +57,21 @@ pub(crate) trait Driver: Send + Sync {
 }
 
 /// Something that runs kernels. A clone is the same device.
+///
+/// ```
+/// use wavesmith::prelude::*;
+///
+/// #[kernel(workgroup = 64)]
+/// fn count(out: &mut [u32]) {
+///     out[global_id().x] = global_id().x;
+/// }
+///
+/// let device = Device::emulator(Target::Gfx1201); // Or `Device::hip(0)?`.
+/// let mut out = device.zeros(100)?;
+/// count::launch(&device, 100u32.div_ceil(64), &mut out)?;
+/// assert_eq!(out.download()?, Vec::from_iter(0..100));
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Device(pub(crate) Arc<dyn Driver>);
 
