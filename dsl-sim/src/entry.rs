@@ -93,13 +93,15 @@ pub(crate) fn wave(dispatch: &Dispatch<'_>, group: &GroupInfo, index: usize) -> 
     let kernel = dispatch.program.kernel();
     let descriptor = &kernel.descriptor;
     let lanes = descriptor.wave_size as usize;
+    let (vgprs, agprs) = descriptor.vector_files(dispatch.program.target());
     let mut wave = Wave {
         index,
         lanes,
-        pc: kernel.entry + if descriptor.preload.length > 0 { PRELOAD_SKIP } else { 0 },
+        pc: kernel.entry
+            + if descriptor.preload.length > 0 && dispatch.machine.skips_loader { PRELOAD_SKIP } else { 0 },
         sgprs: [GARBAGE; 256],
-        vgprs: RegisterFile::new(descriptor.vgprs.max(1) as usize),
-        accum_offset: descriptor.accum_offset.unwrap_or(0) as usize,
+        vgprs: RegisterFile::new((vgprs + agprs) as usize),
+        accum_offset: vgprs as usize,
         mode: mode(descriptor.float_mode),
         msb: 0,
         indexing: false,
@@ -113,10 +115,15 @@ pub(crate) fn wave(dispatch: &Dispatch<'_>, group: &GroupInfo, index: usize) -> 
     let [width, height, depth] = dispatch.workgroup;
     let items = (index * lanes) as u32..(width * height * depth).min(((index + 1) * lanes) as u32);
     wave.set_scalar(Register::EXEC.into(), u64::MAX >> (64 - items.len()));
-    for (packed, item) in wave.rows_mut(Register::vector(0, 1).into())[0].iter_mut().zip(items) {
+    let (axes, is_packed) = (descriptor.work_item_dimensions as usize, dispatch.machine.packed_ids);
+    let rows = wave.rows_mut(Register::vector(0, if is_packed { 1 } else { axes as u8 }).into());
+    for (lane, item) in items.enumerate() {
         let ids = [item % width, item / width % height, item / width / height];
-        *packed =
-            (0..descriptor.work_item_dimensions.min(3)).map(|axis| ids[axis as usize] << (10 * axis)).sum();
+        if is_packed {
+            rows[0][lane] = (0..axes).map(|axis| ids[axis] << (10 * axis)).sum();
+        } else {
+            rows.iter_mut().zip(ids).for_each(|(row, id)| row[lane] = id);
+        }
     }
     wave
 }

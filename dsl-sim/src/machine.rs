@@ -8,7 +8,7 @@ use crate::memory::END_ADDRESS;
 pub(crate) const IMAGE_BASE: u64 = END_ADDRESS + (1 << 40);
 pub(crate) const KERNARG_BASE: u64 = END_ADDRESS + (2 << 40);
 pub(crate) const PACKET_BASE: u64 = END_ADDRESS + (3 << 40);
-/// The base in gfx90a's scratch descriptor. Nothing is mapped there: each wave has its own scratch.
+/// The base in a scratch descriptor. Nothing is mapped there: each wave has its own scratch.
 pub(crate) const SCRATCH_BASE: u64 = END_ADDRESS + (4 << 40);
 /// The flat address space's windows, of 4 GiB each. gfx1250 puts a lane's number in bits 56 to 52 of a
 /// scratch address.
@@ -21,6 +21,12 @@ pub(crate) struct Machine {
     pub descriptors: Descriptors,
     /// Workgroup ids arrive in trap temporaries, and not after the user SGPRs.
     pub ids_in_ttmps: bool,
+    /// A work-item's ids share `v0`, and do not have a register each.
+    pub packed_ids: bool,
+    /// The base of flat scratch is a pair of hardware registers, which the kernel sets.
+    pub sets_scratch_base: bool,
+    /// With preloaded arguments, a kernel starts past the code that would load them on older firmware.
+    pub skips_loader: bool,
     /// Scratch is reached through a buffer descriptor and a wave's offset.
     pub scratch_by_descriptor: bool,
     /// A 16-bit result clears the high half of its register, unless the opcode takes `op_sel`.
@@ -65,6 +71,9 @@ pub(crate) enum Matrices {
 const GFX950: Machine = Machine {
     descriptors: Descriptors::Gfx9,
     ids_in_ttmps: false,
+    packed_ids: true,
+    sets_scratch_base: false,
+    skips_loader: true,
     scratch_by_descriptor: false,
     clears_high_half: true,
     legacy_mode_bits: true,
@@ -77,9 +86,12 @@ const GFX950: Machine = Machine {
     matrices: Matrices::Mfma,
 };
 const GFX90A: Machine = Machine { scratch_by_descriptor: true, atomics_flush: true, ..GFX950 };
+const GFX908: Machine = Machine { packed_ids: false, ..GFX90A };
 const GFX942: Machine = Machine { fnuz: true, ..GFX950 };
 const GFX1100: Machine =
     Machine { descriptors: Descriptors::Gfx10, clears_high_half: false, matrices: Matrices::Gfx11, ..GFX950 };
+const GFX1030: Machine =
+    Machine { packed_ids: false, sets_scratch_base: true, scratch_by_descriptor: true, ..GFX1100 };
 const GFX1201: Machine = Machine {
     ids_in_ttmps: true,
     scheduling_modes: true,
@@ -92,6 +104,7 @@ const GFX1250: Machine = Machine {
     packed_scalar_pairs: false,
     signed_global_offsets: true,
     vgpr_msb: true,
+    skips_loader: false,
     matrices: Matrices::Gfx1250,
     ..GFX1201
 };
@@ -99,9 +112,11 @@ const GFX1250: Machine = Machine {
 impl Machine {
     pub fn of(target: Target) -> Option<&'static Self> {
         Some(match target {
+            Target::Gfx908 => &GFX908,
             Target::Gfx90a => &GFX90A,
             Target::Gfx942 => &GFX942,
             Target::Gfx950 => &GFX950,
+            Target::Gfx1030 => &GFX1030,
             Target::Gfx1100 | Target::Gfx1101 | Target::Gfx1102 | Target::Gfx1150 | Target::Gfx1151 => {
                 &GFX1100
             }

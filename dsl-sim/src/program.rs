@@ -141,7 +141,7 @@ impl Program {
         match registers.find_map(|register| Some((register, self.exceeded_count(register)?))) {
             Some((register, count)) => Plan::BeyondCount { register, count },
             None => {
-                let accum_offset = self.kernel.descriptor.accum_offset.unwrap_or(0) as usize;
+                let accum_offset = self.kernel.descriptor.vector_files(self.target()).0 as usize;
                 Plan::new(machine, self.dialect, accum_offset, instruction)
             }
         }
@@ -150,10 +150,10 @@ impl Program {
     /// How many registers of its file the kernel has, if `register` is not among them.
     fn exceeded_count(&self, register: Register) -> Option<u32> {
         let descriptor = &self.kernel.descriptor;
-        let vgprs = descriptor.accum_offset.map_or(descriptor.vgprs, |offset| offset.min(descriptor.vgprs));
+        let (vgprs, agprs) = descriptor.vector_files(self.target());
         let count = match register.file {
             File::Vector => vgprs,
-            File::Accumulator => descriptor.vgprs - vgprs,
+            File::Accumulator => agprs,
             File::Scalar if u32::from(register.index) < self.target().caps().sgprs => descriptor.sgprs?,
             File::Scalar => return None,
         };

@@ -66,12 +66,16 @@ pub fn all() -> Vec<Kernel> {
 /// The targets that have the instructions which an example needs.
 pub fn targets_of(kernel: &Kernel) -> &'static [Target] {
     match kernel.name() {
-        "gemm_f32" | "gemm_direct_lds" => &[Gfx90a, Gfx942, Gfx950, Gfx1250],
+        "gemm_f32" | "gemm_direct_lds" => &[Gfx908, Gfx90a, Gfx942, Gfx950, Gfx1250],
         "gemm_f64" => &[Gfx90a, Gfx942, Gfx950],
         "gemm_fp8" => &[Gfx950, Gfx1200, Gfx1201, Gfx1250],
         "gemm_fp8_fnuz" => &[Gfx942],
         "gemm_mxfp4" => &[Gfx950, Gfx1250],
         "gemm_tdm" => &[Gfx1250],
+        name if name.contains("gemm") || name.contains("attention") => &[
+            Gfx908, Gfx90a, Gfx942, Gfx950, Gfx1100, Gfx1101, Gfx1102, Gfx1150, Gfx1151, Gfx1200, Gfx1201,
+            Gfx1250,
+        ],
         _ => Target::ALL,
     }
 }

@@ -86,7 +86,7 @@ fn each_intent_gets_the_targets_own_bits_or_a_remark() -> Outcome {
     let (se, dev) = ("scope:SCOPE_SE", "scope:SCOPE_DEV");
     for &target in Target::ALL {
         let (expected, remarks) = match target.name() {
-            "gfx90a" => (
+            "gfx908" | "gfx90a" => (
                 [["glc slc", "", "glc", "glc slc", "glc", ""], ["glc slc", "", "", "glc slc", "glc slc", ""]],
                 2,
             ),
@@ -94,6 +94,13 @@ fn each_intent_gets_the_targets_own_bits_or_a_remark() -> Outcome {
                 [
                     ["nt", "sc0", "sc1", "sc0 nt sc1", "sc1", ""],
                     ["nt", "sc0", "sc1", "sc0 nt sc1", "sc0 sc1", ""],
+                ],
+                2,
+            ),
+            "gfx1030" => (
+                [
+                    ["slc", "glc", "glc dlc", "glc slc dlc", "glc dlc", ""],
+                    ["glc slc", "", "", "glc slc", "glc slc", ""],
                 ],
                 2,
             ),

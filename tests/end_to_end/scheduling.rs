@@ -155,7 +155,9 @@ fn prefetching(x: &[f32], y: &mut [f32], n: u32) {
 fn a_prefetch_stays_in_flight_across_barriers_and_the_back_edge() -> Outcome {
     for target in crate::targets::kinds() {
         let compiled = prefetching::kernel().compile(target)?;
-        assert_eq!(load_waits(&compiled)[..2], [1, 1], "{}", compiled.assembly());
+        // gfx908 may not wait at a barrier with a load in flight.
+        let in_flight = if target == Target::Gfx908 { [1, 0] } else { [1, 1] };
+        assert_eq!(load_waits(&compiled)[..2], in_flight, "{}", compiled.assembly());
     }
     Ok(())
 }

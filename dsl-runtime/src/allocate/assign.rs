@@ -100,8 +100,8 @@ pub fn assign(
         let width = bundle.slots.len() as u32;
         let (first, size) = match bundle.file {
             File::Scalar => (0, SGPRS),
-            File::Accumulator => (first_accumulator, caps.agprs),
-            File::Vector if agprs > 0 => (
+            File::Accumulator => (first_accumulator, caps.agprs.min(vgprs)),
+            File::Vector if agprs > 0 && caps.shares_agprs() => (
                 first_vector,
                 caps.vgprs.min((vgprs - agprs) / ACCUMULATOR_ALIGNMENT * ACCUMULATOR_ALIGNMENT),
             ),

@@ -26,7 +26,9 @@ pub fn settle(function: &mut Function, liveness: &mut Liveness, vgprs: u32) -> u
     let overflows = caps.agprs > 0
         && vgprs > caps.vgprs
         && peak(function, &lifetimes, File::Vector).0 + VECTOR_SLACK > caps.vgprs;
-    let (promoted, agprs) = if overflows { choose_accumulators(function, &bundles) } else { (Vec::new(), 0) };
+    let own_file = caps.matrix.own_file;
+    let (promoted, agprs) =
+        if overflows || own_file { choose_accumulators(function, &bundles) } else { (Vec::new(), 0) };
     promoted.iter().for_each(|&tuple| function.virtuals.tuples[tuple].regs.file = File::Accumulator);
 
     let renamed: Vec<u32> =
@@ -46,7 +48,7 @@ pub fn settle(function: &mut Function, liveness: &mut Liveness, vgprs: u32) -> u
         });
         if agprs > 0 {
             for inst in std::mem::take(&mut data.insts) {
-                bridge(inst, virtuals, &mut data.insts);
+                bridge(inst, own_file, virtuals, &mut data.insts);
             }
         }
     }
@@ -54,7 +56,7 @@ pub fn settle(function: &mut Function, liveness: &mut Liveness, vgprs: u32) -> u
 }
 
 /// The tuples of products' results that fit in the accumulation registers, first come first served, and how many
-/// registers they take at once.
+/// registers they take at once. Where a result can be nowhere else, all of them.
 fn choose_accumulators(function: &Function, bundles: &Bundles) -> (Vec<usize>, u32) {
     let results = function.insts().filter(|inst| inst.unit() == Unit::Matrix).map(|inst| inst.dsts[0]);
     let mut candidates: Vec<(Range<u32>, usize, u32)> = results
@@ -71,7 +73,7 @@ fn choose_accumulators(function: &Function, bundles: &Bundles) -> (Vec<usize>, u
     for (extent, index, width) in candidates {
         live.retain(|&(end, _)| end > extent.start);
         let total = width + live.iter().map(|&(_, width)| width).sum::<u32>();
-        if total <= function.target.caps().agprs {
+        if total <= function.target.caps().agprs || function.target.caps().matrix.own_file {
             live.push((extent.end, width));
             chosen.push(index);
             most = total.max(most);
@@ -81,22 +83,24 @@ fn choose_accumulators(function: &Function, bundles: &Bundles) -> (Vec<usize>, u
 }
 
 /// Adds an instruction to `out`, with copies for the operands that it cannot have in the file that they are in.
-fn bridge(mut inst: Inst, virtuals: &mut Virtuals, out: &mut Vec<Inst>) {
+fn bridge(mut inst: Inst, own_file: bool, virtuals: &mut Virtuals, out: &mut Vec<Inst>) {
     let origin = inst.origin;
     let copy = |dst: Regs, src: Operand| Inst { origin, ..Inst::new(Op::Copy, &[dst], &[src]) };
     let Some(info) = inst.opcode().map(|opcode| opcode.info()) else {
-        if let (Op::Copy, &[Operand::Constant(bits)]) = (inst.op, &inst.srcs[..])
-            && inst.dsts[0].file == File::Accumulator
-            && !is_inline(Type::B32, bits)
-        {
-            let literal = virtuals.add(File::Vector, 1, false);
-            out.push(copy(literal, std::mem::replace(&mut inst.srcs[0], literal.into())));
+        let is_direct = |src: Operand| match src {
+            Operand::Constant(bits) => is_inline(Type::B32, bits),
+            _ => !own_file || src.regs().is_some_and(|regs| regs.file == File::Vector),
+        };
+        if inst.op == Op::Copy && inst.dsts[0].file == File::Accumulator && !is_direct(inst.srcs[0]) {
+            let near = virtuals.add(File::Vector, inst.dsts[0].count, false);
+            out.push(copy(near, std::mem::replace(&mut inst.srcs[0], near.into())));
         }
         return out.push(inst);
     };
     let moves_data = matches!(info.action, Action::Load(_) | Action::Store(_) | Action::LoadTransposed(..));
     let takes_either = |slot: &crate::isa::Slot| {
-        (moves_data && slot.place == Place::Data) || (info.unit == Unit::Matrix && slot.place == Place::Any)
+        (moves_data && !own_file && slot.place == Place::Data)
+            || (info.unit == Unit::Matrix && slot.place == Place::Any)
     };
     let mut bridged = Vec::new();
     for (src, slot) in inst.srcs.iter_mut().zip(info.srcs) {
@@ -108,7 +112,7 @@ fn bridge(mut inst: Inst, virtuals: &mut Virtuals, out: &mut Vec<Inst>) {
         };
         if file != regs.file {
             let near = virtuals.add(file, regs.count, false);
-            out.push(copy(near, (*regs).into()));
+            bridge(copy(near, (*regs).into()), own_file, virtuals, out);
             bridged.push((std::mem::replace(regs, near), near));
         }
     }

@@ -14,7 +14,7 @@ pub(super) enum Coding {
     Source,
     /// The same with bit 8 inverted.
     SdwaSource,
-    /// Zero for VCC, or 128 plus a scalar register's code.
+    /// Zero for the implied mask, or 128 plus a scalar register's code.
     SdwaMask,
     /// A vector register's number.
     Vector,
@@ -36,10 +36,11 @@ pub(super) struct Binding {
 
 impl Binding {
     /// The field that says whether the operand is an accumulation register, if it has the choice.
-    pub fn accumulator_flag(self) -> Option<Field> {
+    pub fn accumulator_flag(self, dialect: Dialect) -> Option<Field> {
         match (self.slot.ty, self.slot.place) {
             (Type::MatrixA, _) => Some(Field::AccA),
             (Type::MatrixB, _) => Some(Field::AccB),
+            _ if dialect.confines_accumulators() => None,
             (Type::MatrixC, _) => Some(Field::Acc),
             (_, Place::Data) if self.coding == Coding::Vector => Some(Field::Acc),
             _ => None,
@@ -54,9 +55,10 @@ impl Binding {
     /// The code of `Off`.
     pub fn off_code(self, dialect: Dialect, unit: Unit) -> Option<u32> {
         const ZERO: u32 = 128;
-        let null = u32::from(Register::NULL.index);
+        let null = scalar_code(dialect, Register::NULL.index.into());
         Some(match (self.slot.place, unit, dialect.generation()) {
-            (Place::Offset, _, Generation::Gfx9) | (Place::Offset, Unit::Buffer, Generation::Gfx11) => ZERO,
+            (Place::Offset, _, Generation::Gfx9)
+            | (Place::Offset, Unit::Buffer, Generation::Gfx10 | Generation::Gfx11) => ZERO,
             (Place::Base, Unit::Smem, _) => return None,
             (Place::Base, Unit::Flat, Generation::Gfx9) => 0,
             (Place::Base, _, Generation::Gfx9) => 0x7f,
@@ -145,9 +147,9 @@ fn source(info: &Info, slots: &[Slot], form: Form, position: usize, first: usize
     Binding { slot, field, coding, half: 1 << position }
 }
 
-/// A scalar register's code from its number, and back: gfx9 has M0 where later targets have `null`.
+/// A scalar register's code from its number, and back: gfx11 exchanged those of M0 and `null`.
 pub(super) fn scalar_code(dialect: Dialect, number: u32) -> u32 {
-    if dialect.generation() == Generation::Gfx9 && matches!(number, 124 | 125) { number ^ 1 } else { number }
+    if dialect.generation() < Generation::Gfx11 && matches!(number, 124 | 125) { number ^ 1 } else { number }
 }
 
 /// The field of the bit that makes an atomic return its old value. It is the field's lowest.
@@ -232,7 +234,7 @@ pub(super) fn dpp_code(dialect: Dialect, control: DppControl) -> Option<u32> {
         RowHalfMirror => Some(0x141),
         RowBcast15 if gfx9 => Some(0x142),
         RowBcast31 if gfx9 => Some(0x143),
-        RowShare(lane @ 0..16) => Some(0x150 + u32::from(lane)),
+        RowShare(lane @ 0..16) if dialect.features().row_share => Some(0x150 + u32::from(lane)),
         RowXmask(mask @ 0..16) if !gfx9 => Some(0x160 + u32::from(mask)),
         Dpp8(eight) if !gfx9 => lanes(&eight, 3),
         _ => None,

@@ -16,7 +16,7 @@ use super::layout::{self, Field, Fields, Layout};
 use super::table::DualCode;
 use super::{
     DecodeError, Dialect, Dpp, DppControl, Encoding, File, Form, Instruction, Opcode, Operand, Place,
-    Problem, Register, Sdwa, Select, Unit, Unused, validate,
+    Problem, Register, Sdwa, Select, Type, Unit, Unused, validate,
 };
 use crate::target::{Generation, Target};
 
@@ -133,7 +133,7 @@ impl Decoder<'_> {
         // Only now, since a buffer atomic's operands share fields.
         for binding in bindings(opcode, form, dsts) {
             self.fields.take(binding.field);
-            binding.accumulator_flag().map(|flag| self.fields.take(flag));
+            binding.accumulator_flag(self.dialect).map(|flag| self.fields.take(flag));
         }
         // Some versions of LLVM fill unused sources with the constant 0.
         for field in [Field::Src0, Field::Src1, Field::Src2] {
@@ -146,7 +146,7 @@ impl Decoder<'_> {
 
     /// Settles the form, and reads its extra word if it has one.
     fn form(&mut self, layout: &Layout) -> Result<(), Problem> {
-        let (info, gfx9) = (self.instruction.opcode.info(), self.dialect.generation() == Generation::Gfx9);
+        let (info, generation) = (self.instruction.opcode.info(), self.dialect.generation());
         let mark = self.fields[Field::Src0];
         let lanes = |control| match self.instruction.form {
             Form::E32 => Form::Dpp(Dpp::new(control)),
@@ -167,10 +167,12 @@ impl Decoder<'_> {
                 };
             }
             _ if info.srcs.is_empty() || info.unit == Unit::Matrix => return Ok(()),
-            (Form::E32, layout::SDWA_MARK) if gfx9 => Form::Sdwa(Sdwa::default()),
-            (Form::E64, _) if gfx9 => return Ok(()),
+            (Form::E32, layout::SDWA_MARK) if generation < Generation::Gfx11 => Form::Sdwa(Sdwa::default()),
+            (Form::E64, _) if generation < Generation::Gfx11 => return Ok(()),
             (Form::E32 | Form::E64, layout::DPP_MARK) => lanes(DppControl::RowMirror),
-            (Form::E32 | Form::E64, layout::DPP8_MARK | layout::DPP8_FETCHING_MARK) if !gfx9 => {
+            (Form::E32 | Form::E64, layout::DPP8_MARK | layout::DPP8_FETCHING_MARK)
+                if generation > Generation::Gfx9 =>
+            {
                 lanes(DppControl::Dpp8([0; 8]))
             }
             _ => return Ok(()),
@@ -273,7 +275,7 @@ impl Decoder<'_> {
                 let ty = binding.slot.ty;
                 return Ok(Operand::Constant(self.literal(ty.is_64_bit())?.value(ty)));
             }
-            Coding::SdwaMask if code == 0 => return Ok(Register::VCC.into()),
+            Coding::SdwaMask if code == 0 => return Ok(implied_mask(dialect, info).into()),
             Coding::SdwaMask => code ^ 128,
             Coding::SdwaSource => code ^ 256,
             Coding::Vector => code | 256,
@@ -298,8 +300,9 @@ impl Decoder<'_> {
             self.instruction.modifiers.op_sel |= if index >= 128 { bit as u8 } else { 0 };
             index &= 127;
         }
-        let flagged = binding.accumulator_flag().is_some_and(|flag| self.fields[flag] != 0);
-        let file = if flagged || binding.slot.place == Place::Accumulator {
+        let flagged = binding.accumulator_flag(self.dialect).is_some_and(|flag| self.fields[flag] != 0);
+        let confined = binding.slot.ty == Type::MatrixC && self.dialect.confines_accumulators();
+        let file = if flagged || confined || binding.slot.place == Place::Accumulator {
             File::Accumulator
         } else {
             File::Vector

@@ -27,9 +27,16 @@ impl Dialect {
         self.target.caps().generation
     }
 
+    /// Whether a product's addend and result, and no memory instruction's data, are accumulation registers.
+    pub(super) fn confines_accumulators(self) -> bool {
+        self.target.caps().matrix.own_file
+    }
+
     pub(super) fn features(self) -> &'static Features {
         match self.target {
+            Target::Gfx908 => &GFX908,
             Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &GFX9,
+            Target::Gfx1030 => &GFX10,
             Target::Gfx1100 | Target::Gfx1101 | Target::Gfx1102 | Target::Gfx1150 | Target::Gfx1151 => &GFX11,
             Target::Gfx1200 | Target::Gfx1201 => &GFX12,
             Target::Gfx1250 => &GFX1250,
@@ -60,6 +67,8 @@ pub(super) struct Features {
     /// Each half of the wave holds its own copy of a matrix product's A and B, and each element of
     /// the result has a register to itself.
     pub replicated_matrices: bool,
+    /// DPP can give one lane of a row to all of them.
+    pub row_share: bool,
 }
 
 const GFX9: Features = Features {
@@ -73,18 +82,20 @@ const GFX9: Features = Features {
     packed_scalar_pairs: true,
     cmpx_writes_mask: true,
     replicated_matrices: false,
+    row_share: true,
 };
 
-const GFX11: Features = Features {
+const GFX908: Features = Features { row_share: false, ..GFX9 };
+
+const GFX10: Features = Features {
     constant_bus: 2,
     long_literals: true,
-    halves: true,
-    spells_halves: true,
     packed_scalar_pairs: false,
     cmpx_writes_mask: false,
-    replicated_matrices: true,
     ..GFX9
 };
+
+const GFX11: Features = Features { halves: true, spells_halves: true, replicated_matrices: true, ..GFX10 };
 
 const GFX12: Features = Features { spells_halves: false, replicated_matrices: false, ..GFX11 };
 

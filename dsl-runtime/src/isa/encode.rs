@@ -130,13 +130,16 @@ impl Encoder<'_> {
         if register.file == File::Scalar {
             let code = scalar_code(self.dialect, number);
             return match binding.coding {
-                Coding::SdwaMask => Ok(if register == Register::VCC { 0 } else { 128 | code }),
+                Coding::SdwaMask => {
+                    let is_implied = register == implied_mask(self.dialect, self.instruction.opcode.info());
+                    Ok(if is_implied { 0 } else { 128 | code })
+                }
                 Coding::Source | Coding::SdwaSource => Ok(code),
                 _ => Err(Problem::Kind(index)),
             };
         }
         number &= 0xff;
-        if let Some(flag) = binding.accumulator_flag() {
+        if let Some(flag) = binding.accumulator_flag(self.dialect) {
             let accumulator = register.file == File::Accumulator;
             if flag == Field::Acc && *self.accumulators.get_or_insert(accumulator) != accumulator {
                 return Err(Problem::Kind(index));

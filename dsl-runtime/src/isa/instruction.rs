@@ -34,7 +34,7 @@ pub enum Form {
     /// VOP3 or VOP3P, matrix products included.
     E64,
     Dpp(Dpp),
-    /// Not on gfx9.
+    /// From gfx11 on.
     E64Dpp(Dpp),
     Sdwa(Sdwa),
     /// VOPD, with this second opcode. The operands are the first half's, then the second's.

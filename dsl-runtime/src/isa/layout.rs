@@ -326,13 +326,14 @@ const MUBUF: Layout = Layout::new(2, 0xe000_0000)
 const FLAT: Layout =
     Layout::new(2, 0xdc00_0000).with(&[(Op, 18, 7), (Address, 32, 8), (Data0, 40, 8), (Dst, 56, 8)]);
 
-/// gfx90a and its successors keep their three cache bits in the same places, under different names.
-const fn memory_gfx9([glc, slc, scc]: [Field; 3], scratch_has_address_bit: bool) -> Memory {
+/// CDNA keeps its cache bits in the same places, under different names. `extra` is the width of the third, which gfx908
+/// lacks.
+const fn memory_gfx9([glc, slc, scc]: [Field; 3], extra: u8, scratch_has_address_bit: bool) -> Memory {
     let smem = Layout::new(2, 0xc000_0000).with(SMEM_OPERANDS).part(Base, 1, 0, 6);
     let smem = smem.with(&[(HasBothOffsets, 14, 1), (Glc, 16, 1), (HasOffset, 17, 1), (Op, 18, 8)]);
     let ds = DS.with(&[(Op, 17, 8), (Acc, 25, 1)]);
-    let buffer = MUBUF.with(&[(Offen, 12, 1), (Idxen, 13, 1), (glc, 14, 1), (scc, 15, 1), (slc, 17, 1)]);
-    let flat = FLAT.with(&[(glc, 16, 1), (slc, 17, 1), (scc, 25, 1), (Acc, 55, 1)]);
+    let buffer = MUBUF.with(&[(Offen, 12, 1), (Idxen, 13, 1), (glc, 14, 1), (scc, 15, extra), (slc, 17, 1)]);
+    let flat = FLAT.with(&[(glc, 16, 1), (slc, 17, 1), (scc, 25, extra), (Acc, 55, 1)]);
     let segment = flat.with(&[(Base, 48, 7)]).signed_offset(0, 13);
     let scratch = segment.set(1 << 14);
     Memory {
@@ -344,6 +345,22 @@ const fn memory_gfx9([glc, slc, scc]: [Field; 3], scratch_has_address_bit: bool)
         flat: flat.with(&[(Offset, 0, 12)]),
         global: segment.set(2 << 14).part(Op, 8, 13, 1),
         scratch: if scratch_has_address_bit { scratch.with(&[(HasAddress, 13, 1)]) } else { scratch },
+    }
+}
+
+const fn memory_gfx10() -> Memory {
+    let smem = Layout::new(2, 0xf400_0000).with(SMEM_OPERANDS).part(Base, 1, 0, 6);
+    let smem = smem.with(&[(Dlc, 14, 1), (Glc, 16, 1), (Op, 18, 8)]);
+    let buffer = MUBUF.with(&[(Offen, 12, 1), (Idxen, 13, 1), (Glc, 14, 1), (Dlc, 15, 1), (Slc, 54, 1)]);
+    let flat = FLAT.with(&[(Dlc, 12, 1), (Glc, 16, 1), (Slc, 17, 1), (Base, 48, 7)]);
+    Memory {
+        smem: smem.signed_offset(32, 21),
+        smem_buffer: smem.with(&[(Offset, 32, 20)]),
+        buffer: buffer.with(&[(Op, 18, 7)]).part(Op, 8, 16, 1),
+        flat: flat.with(&[(Offset, 0, 11)]),
+        global: flat.signed_offset(0, 12).set(2 << 14).part(Op, 8, 13, 1),
+        scratch: flat.signed_offset(0, 12).set(1 << 14),
+        ..memory_gfx11()
     }
 }
 
@@ -404,19 +421,23 @@ const fn gfx9(memory: Memory) -> Family {
     Family { vop1_base: 0x140, long: long(0xd000_0000, VOP3P_GFX9), wmma: WMMA, memory }
 }
 
-const fn gfx11_up(wmma: Layout, memory: Memory) -> Family {
+const fn gfx10_up(wmma: Layout, memory: Memory) -> Family {
     Family { vop1_base: 0x180, long: long(0xd400_0000, VOP3P), wmma, memory }
 }
 
 fn family(target: Target) -> &'static Family {
-    static GFX90A: Family = gfx9(memory_gfx9([Glc, Slc, Scc], false));
-    static GFX94X: Family = gfx9(memory_gfx9([Sc0, Nt, Sc1], true));
-    static GFX11: Family = gfx11_up(WMMA, memory_gfx11());
-    static GFX1201: Family = gfx11_up(WMMA, memory_gfx12(0));
-    static GFX1250: Family = gfx11_up(WMMA_REUSING, memory_gfx12(1));
+    static GFX908: Family = gfx9(memory_gfx9([Glc, Slc, Scc], 0, false));
+    static GFX90A: Family = gfx9(memory_gfx9([Glc, Slc, Scc], 1, false));
+    static GFX94X: Family = gfx9(memory_gfx9([Sc0, Nt, Sc1], 1, true));
+    static GFX10: Family = gfx10_up(WMMA, memory_gfx10());
+    static GFX11: Family = gfx10_up(WMMA, memory_gfx11());
+    static GFX1201: Family = gfx10_up(WMMA, memory_gfx12(0));
+    static GFX1250: Family = gfx10_up(WMMA_REUSING, memory_gfx12(1));
     match target {
+        Target::Gfx908 => &GFX908,
         Target::Gfx90a => &GFX90A,
         Target::Gfx942 | Target::Gfx950 => &GFX94X,
+        Target::Gfx1030 => &GFX10,
         Target::Gfx1100 | Target::Gfx1101 | Target::Gfx1102 | Target::Gfx1150 | Target::Gfx1151 => &GFX11,
         Target::Gfx1200 | Target::Gfx1201 => &GFX1201,
         Target::Gfx1250 => &GFX1250,

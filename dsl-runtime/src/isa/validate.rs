@@ -11,7 +11,7 @@ use super::{
     Number, Opcode, Operand, OutputScale, Place, Problem, Register, Scope, Select, Slot, Type, Unit, Unused,
     is_inline,
 };
-use crate::target::Generation;
+use crate::target::{FloatAtomics, Generation};
 
 fn require(holds: bool, problem: Problem) -> Result<(), Problem> {
     if holds { Ok(()) } else { Err(problem) }
@@ -34,6 +34,15 @@ pub(super) fn operands(dialect: Dialect, instruction: &Instruction) -> Result<()
     for (index, (&operand, binding)) in bound.enumerate() {
         let width = instruction.width(dialect, binding.slot);
         require(kind_fits(info, binding.slot, index < dsts.len(), operand, width), Problem::Kind(index))?;
+        require(
+            !dialect.confines_accumulators() || is_confined(*opcode, binding.slot, operand),
+            Problem::Kind(index),
+        )?;
+        // As a base, that code is gfx10's way to have no address at all.
+        require(
+            binding.slot.place != Place::Base || operand != Register::EXEC_HI.into(),
+            Problem::Kind(index),
+        )?;
         if let Operand::Register(register) = operand {
             // The registers from `null` up have whatever width they are read at.
             let elastic = register.is_null() || register.file == File::Scalar && register.index >= 128;
@@ -43,6 +52,15 @@ pub(super) fn operands(dialect: Dialect, instruction: &Instruction) -> Result<()
         }
     }
     Ok(())
+}
+
+/// What gfx908 demands. A constant addend is an erratum there.
+fn is_confined(opcode: Opcode, slot: Slot, operand: Operand) -> bool {
+    match (slot.ty, slot.place) {
+        (Type::MatrixC, _) => operand.is_in(File::Accumulator),
+        (_, Place::Data) => !operand.is_in(File::Accumulator),
+        _ => opcode != Opcode::VAccvgprWriteB32 || !operand.is_in(File::Scalar),
+    }
 }
 
 fn kind_fits(info: &Info, slot: Slot, result: bool, operand: Operand, width: u8) -> bool {
@@ -144,27 +162,28 @@ pub(super) fn modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(
     match instruction.opcode.info().unit {
         Unit::Matrix => matrix_modifiers(dialect, instruction),
         unit if unit.is_valu() => alu_modifiers(dialect, instruction),
-        _ => memory_modifiers(instruction),
+        _ => memory_modifiers(dialect, instruction),
     }
 }
 
 fn form(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
-    let (info, gfx9) = (instruction.opcode.info(), dialect.generation() == Generation::Gfx9);
+    let (info, generation) = (instruction.opcode.info(), dialect.generation());
+    let early = generation < Generation::Gfx11;
     let fits = match instruction.form {
-        Form::Dpp(dpp) if gfx9 => {
-            info.has(Flags::DPP) && !dpp.fetch_inactive && !matches!(info.action, Action::Compare(_))
-        }
+        Form::E64 if instruction.opcode == Opcode::VDot4cI32I8 => generation == Generation::Gfx9,
+        Form::Dpp(dpp) if dpp.fetch_inactive && generation == Generation::Gfx9 => false,
+        Form::Dpp(_) if early => info.has(Flags::DPP) && !matches!(info.action, Action::Compare(_)),
         Form::Dpp(_) => info.has(Flags::DPP),
         Form::E64Dpp(_) => {
             info.has(Flags::DPP)
-                && !gfx9
+                && !early
                 && instruction
                     .srcs
                     .iter()
                     .take(if info.encoding == Encoding::Packed { 3 } else { 2 })
                     .all(|src| src.is_in(File::Vector))
         }
-        Form::Sdwa(_) if !gfx9 || !info.has(Flags::SDWA) => false,
+        Form::Sdwa(_) if !early || !info.has(Flags::SDWA) => false,
         Form::Sdwa(sdwa) => {
             let extends = |index: usize| info.srcs.get(index).is_some_and(|slot| !slot.ty.is_float());
             let narrow_float = info.dsts[0].ty != Type::Mask && !selects_result(info);
@@ -242,7 +261,7 @@ fn matrix_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), P
     require(!given.clamp || info.has(Flags::CLAMP), Problem::Modifier("clamp"))
 }
 
-fn memory_modifiers(instruction: &Instruction) -> Result<(), Problem> {
+fn memory_modifiers(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
     let (info, given) = (instruction.opcode.info(), &instruction.modifiers);
     if info.srcs.is_empty() && info.unit != Unit::Ds {
         // Cache control names the caches that it acts on, and no more.
@@ -264,6 +283,10 @@ fn memory_modifiers(instruction: &Instruction) -> Result<(), Problem> {
     // The assembler loses the bit from some of these.
     let accumulated = float_atomic && instruction.srcs.iter().any(|src| src.is_in(File::Accumulator));
     require(!(given.cache.sc1 && accumulated), Problem::Modifier("sc1"))?;
+    // And this one from all of these.
+    let loses_dlc =
+        dialect.generation() == Generation::Gfx10 && info.unit == Unit::Buffer && info.may_return();
+    require(!(given.cache.dlc && loses_dlc), Problem::Modifier("dlc"))?;
     let has = |place| {
         info.srcs
             .iter()
@@ -291,6 +314,16 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
     if let Some(index) = (0..info.srcs.len()).find(|&index| !source_is_allowed(dialect, instruction, index)) {
         return Err(Problem::Kind(dsts.len() + index));
     }
+    if info.unit.is_vmem() && matches!(info.action, Action::Atomic(_, ty) if ty.is_float()) {
+        let may_return = dialect.target.caps().float_atomics != FloatAtomics::NoReturn;
+        require(may_return || dsts.is_empty(), Problem::OperandCount)?;
+    }
+    // These have no form that gives nothing back.
+    let is_clamped = matches!(opcode, Opcode::BufferAtomicCsubU32 | Opcode::GlobalAtomicCsubU32);
+    require(
+        !is_clamped || !dsts.is_empty() || dialect.generation() > Generation::Gfx10,
+        Problem::OperandCount,
+    )?;
     match info.unit {
         Unit::Valu | Unit::Trans => {
             if info.has(Flags::WRITES_EXEC) && !dialect.features().cmpx_writes_mask {

@@ -14,6 +14,7 @@ pub struct Waitcnt {
 fn waitcnt_masks(target: Target) -> [u16; 3] {
     match target.caps().generation {
         Generation::Gfx9 => [0xc00f, 0x0070, 0x0f00],
+        Generation::Gfx10 => [0xc00f, 0x0070, 0x3f00],
         Generation::Gfx11 | Generation::Gfx12 => [0xfc00, 0x0007, 0x03f0],
     }
 }

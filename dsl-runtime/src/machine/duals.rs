@@ -31,7 +31,7 @@ const HALVES: [Opcode; 17] = [
 
 pub fn pair_duals(function: &mut Function) {
     let target = function.target;
-    if target.caps().generation == Generation::Gfx9 {
+    if target.caps().generation < Generation::Gfx11 {
         return;
     }
     for data in function.blocks.values_mut() {

@@ -61,13 +61,15 @@ const GFX1100: Abi = Abi {
 };
 
 const GFX1101: Abi = Abi { min_entry_sgprs: 0, ..GFX1100 };
+const GFX1030: Abi = Abi { padding: Padding { align: 64, word: S_CODE_END, count: 48 }, ..GFX1101 };
 const GFX1201: Abi = Abi { group_ids_in_ttmps: true, has_ieee_mode: false, ..GFX1101 };
 const GFX1250: Abi = Abi { has_wgp_mode: false, user_sgpr_count_bits: 6, ..GFX1201 };
 
 impl Abi {
     pub fn of(target: Target) -> &'static Abi {
         match target {
-            Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &CDNA,
+            Target::Gfx908 | Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &CDNA,
+            Target::Gfx1030 => &GFX1030,
             Target::Gfx1100 | Target::Gfx1102 => &GFX1100,
             Target::Gfx1101 | Target::Gfx1150 | Target::Gfx1151 => &GFX1101,
             Target::Gfx1200 | Target::Gfx1201 => &GFX1201,
@@ -82,7 +84,8 @@ pub struct EntryNeeds {
     pub kernarg_pointer: bool,
     /// X, Y and Z.
     pub group_ids: [bool; 3],
-    /// How many of X, Y and Z arrive in `v0`, in bits 9:0, 19:10 and 29:20. X always does, so 0 means 1.
+    /// How many of X, Y and Z arrive: in bits 9:0, 19:10 and 29:20 of `v0`, or where they are not packed, in `v0`, `v1`
+    /// and `v2`. X always does, so 0 means 1.
     pub work_item_dimensions: u32,
     /// The kernel reads the hidden arguments at [`Arguments::group_counts_offset`](super::Arguments).
     pub group_counts: bool,

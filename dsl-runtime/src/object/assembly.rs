@@ -70,7 +70,7 @@ fn descriptor(out: &mut String, target: Target, kernel: &KernelCode) -> fmt::Res
         ("system_sgpr_workgroup_id_y", flag(descriptor.group_ids[1])),
         ("system_sgpr_workgroup_id_z", flag(descriptor.group_ids[2])),
         ("system_vgpr_workitem_id", Some(descriptor.work_item_dimensions - 1)),
-        ("next_free_vgpr", Some(registers.vector_total())),
+        ("next_free_vgpr", Some(registers.vector_total(target))),
         ("next_free_sgpr", Some(registers.sgprs)),
         ("accum_offset", descriptor.accum_offset),
         ("float_denorm_mode_32", Some(mode.denormals_32 as u32)),

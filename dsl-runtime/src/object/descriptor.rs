@@ -17,9 +17,10 @@ pub struct Descriptor {
     /// The entry point's address less the descriptor's.
     pub entry_offset: i64,
     pub wave_size: u32,
-    /// Vector registers that a wave is given, AGPRs included: a multiple of the descriptor's granule.
+    /// Vector registers that a wave is given, AGPRs included: a multiple of the descriptor's granule. On gfx908 it is
+    /// given so many of each.
     pub vgprs: u32,
-    /// On CDNA, the vector register that `a0` names. VGPRs end there.
+    /// From gfx90a to gfx950, the vector register that `a0` names. VGPRs end there.
     pub accum_offset: Option<u32>,
     /// On CDNA, the SGPRs that a wave is given, hidden ones included. Elsewhere it is given them all.
     pub sgprs: Option<u32>,
@@ -28,7 +29,7 @@ pub struct Descriptor {
     /// The first system SGPR. Preloaded arguments and padding lie between `user_sgprs` and it.
     pub user_sgpr_count: u32,
     pub preload: Preload,
-    /// Scratch is enabled. On gfx90a, the last system SGPR is then the wave's scratch offset.
+    /// Scratch is enabled. On gfx908, gfx90a and gfx1030, the last system SGPR is then the wave's scratch offset.
     pub scratch: bool,
     pub dynamic_stack: bool,
     pub group_ids: [bool; 3],
@@ -209,7 +210,7 @@ impl Descriptor {
         let dwords = bytes.as_chunks().0;
         let get = |field: Field| u32::from_le_bytes(dwords[field.dword]) >> field.shift & field.mask();
         let flag = |field: Field| get(field) != 0;
-        let has_agprs = target.caps().agprs > 0;
+        let has_agprs = target.caps().shares_agprs();
         let wave_size = if abi.has_wave32 && flag(WAVE32) { 32 } else { 64 };
         Self {
             lds_bytes: get(LDS_BYTES),
@@ -239,6 +240,12 @@ impl Descriptor {
             },
             split_workgroups: (abi.has_wgp_mode && flag(WGP_MODE)) || (has_agprs && flag(TG_SPLIT)),
         }
+    }
+
+    /// How many VGPRs a wave may name, and how many AGPRs.
+    pub fn vector_files(&self, target: Target) -> (u32, u32) {
+        let vgprs = self.accum_offset.map_or(self.vgprs, |offset| offset.min(self.vgprs));
+        (vgprs, if target.caps().matrix.own_file { vgprs } else { self.vgprs - vgprs })
     }
 
     /// Assumes that every count fits its field, as those of a checked [`KernelCode`](super::KernelCode) do.

@@ -34,9 +34,13 @@ impl Registers {
         self.vgprs.max(1).next_multiple_of(ACCUM_GRANULE)
     }
 
-    /// What VGPRs and AGPRs take from the register file that they share.
-    pub fn vector_total(self) -> u32 {
-        if self.agprs == 0 { self.vgprs } else { self.accum_offset() + self.agprs }
+    /// What VGPRs and AGPRs take from the register file that they share, or else from each of the two.
+    pub fn vector_total(self, target: Target) -> u32 {
+        if self.agprs > 0 && target.caps().shares_agprs() {
+            self.accum_offset() + self.agprs
+        } else {
+            self.vgprs.max(self.agprs)
+        }
     }
 }
 
@@ -135,7 +139,12 @@ impl KernelCode {
     /// The kernel's registers and those that the launch writes, used or not.
     pub(super) fn occupied(&self, target: Target) -> Registers {
         let Registers { vgprs, agprs, sgprs } = self.registers;
-        Registers { vgprs: vgprs.max(1), agprs, sgprs: sgprs.max(entry_registers(target, self.needs).sgprs) }
+        let ids = if target.caps().packed_ids { 1 } else { self.needs.work_item_dimensions.clamp(1, 3) };
+        Registers {
+            vgprs: vgprs.max(ids),
+            agprs,
+            sgprs: sgprs.max(entry_registers(target, self.needs).sgprs),
+        }
     }
 
     fn kernarg_bytes(&self) -> u32 {
@@ -157,8 +166,8 @@ impl KernelCode {
             kernarg_bytes: self.kernarg_bytes(),
             entry_offset: 0,
             wave_size: caps.wave_size,
-            vgprs: registers.vector_total().next_multiple_of(caps.descriptor_granule),
-            accum_offset: (caps.agprs > 0).then(|| registers.accum_offset()),
+            vgprs: registers.vector_total(target).next_multiple_of(caps.descriptor_granule),
+            accum_offset: caps.shares_agprs().then(|| registers.accum_offset()),
             sgprs: abi
                 .allocates_sgprs
                 .then(|| (registers.sgprs + abi.hidden_sgprs).next_multiple_of(SGPR_GRANULE)),
@@ -199,7 +208,7 @@ impl KernelCode {
             scratch_bytes: 0,
             wave_size: caps.wave_size,
             sgprs: registers.sgprs + abi.hidden_sgprs,
-            vgprs: registers.vector_total(),
+            vgprs: registers.vector_total(target),
             agprs: (caps.agprs > 0).then_some(registers.agprs),
             max_work_items: self.work_items(),
             workgroup: Some(self.workgroup),

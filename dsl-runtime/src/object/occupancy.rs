@@ -12,7 +12,7 @@ const SGPR_STEPS: [(u32, u32); 4] = [(80, 10), (88, 9), (100, 8), (u32::MAX, 7)]
 /// Waves per SIMD for workgroups of `work_items`; 0 if not even one workgroup fits.
 pub fn occupancy(target: Target, registers: Registers, lds_bytes: u32, work_items: u32) -> u32 {
     let (caps, abi) = (target.caps(), Abi::of(target));
-    let by_vgprs = caps.vgpr_pool / registers.vector_total().max(1).next_multiple_of(caps.vgpr_granule);
+    let by_vgprs = caps.vgpr_pool / registers.vector_total(target).max(1).next_multiple_of(caps.vgpr_granule);
     let sgprs = registers.sgprs + abi.hidden_sgprs;
     let by_sgprs = SGPR_STEPS.iter().find(|step| abi.allocates_sgprs && sgprs <= step.0);
     let waves = caps.max_waves_per_simd.min(by_vgprs).min(by_sgprs.map_or(u32::MAX, |step| step.1));
@@ -32,7 +32,7 @@ pub fn waves_per_simd(target: Target, work_items: u32) -> u32 {
     work_items.div_ceil(target.wave_size()).div_ceil(SIMDS).max(1)
 }
 
-/// The most vector registers, VGPRs and AGPRs together, with which so many `waves` on each SIMD and a whole
+/// The most vector registers, VGPRs and AGPRs together if they share a file, with which so many `waves` on each SIMD and a whole
 /// workgroup of `work_items` still fit.
 pub fn vgpr_budget(target: Target, work_items: u32, waves: u32) -> u32 {
     let caps = target.caps();

@@ -171,7 +171,7 @@ fn names_what_a_foreign_file_is() {
     assert_eq!(patched(18, 62), ReadError::Machine(62));
     assert_eq!(patched(7, 65), ReadError::OsAbi(65));
     assert_eq!(patched(8, 1), ReadError::Version(3));
-    assert!(matches!(patched(48, 0x36), ReadError::Target(name) if name.ends_with("(machine 0x36)")));
+    assert!(matches!(patched(48, 0x2f), ReadError::Target(name) if name.ends_with("(machine 0x2f)")));
     for length in 4..file.len() {
         assert!(matches!(CodeObject::read(&file[..length]), Err(ReadError::Truncated { .. })), "{length}");
     }

@@ -148,6 +148,7 @@ fn suits_shadow(insts: &[Inst], patterns: &[Pattern]) -> bool {
 fn free_registers(target: Target, peak: Demand, room: Room) -> (u32, u32) {
     let needed = Registers { vgprs: peak.vector as u32, agprs: room.agprs, sgprs: 0 };
     let waves = room.waves(target, needed);
-    let free = vgpr_budget(target, room.work_items, waves).min(room.vgprs).saturating_sub(room.agprs);
+    let taken = if target.caps().shares_agprs() { room.agprs } else { 0 };
+    let free = vgpr_budget(target, room.work_items, waves).min(room.vgprs).saturating_sub(taken);
     (waves, free.min(target.caps().vgprs))
 }

@@ -12,6 +12,7 @@ use super::sharing::{self, Sharing};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Generation {
     Gfx9,
+    Gfx10,
     Gfx11,
     Gfx12,
 }
@@ -75,6 +76,27 @@ pub struct Capabilities {
     pub fp8_convert_erratum: bool,
     /// `s_trap` may do nothing.
     pub may_ignore_traps: bool,
+    /// A wave may not wait at a barrier with any access in flight. Source: LLVM's `back-off-barrier`, which it lacks.
+    pub drains_before_barrier: bool,
+    /// A work-item's three ids arrive in `v0`, and not in a register each.
+    pub packed_ids: bool,
+    pub float_atomics: FloatAtomics,
+}
+
+impl Capabilities {
+    /// Whether accumulation registers follow the others in one file.
+    pub fn shares_agprs(&self) -> bool {
+        self.agprs > 0 && !self.matrix.own_file
+    }
+}
+
+/// What there is for adding an `f32` to global memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatAtomics {
+    None,
+    /// An instruction that cannot give the old value.
+    NoReturn,
+    Full,
 }
 
 /// The layout of a raw buffer's descriptor.
@@ -125,6 +147,28 @@ const GFX90A: Capabilities = Capabilities {
     dual_parity_erratum: false,
     fp8_convert_erratum: false,
     may_ignore_traps: false,
+    drains_before_barrier: false,
+    packed_ids: true,
+    float_atomics: FloatAtomics::Full,
+};
+
+const GFX908: Capabilities = Capabilities {
+    name: "gfx908",
+    elf_flags: 0x530,
+    vgpr_pool: 256,
+    vgpr_granule: 4,
+    descriptor_granule: 4,
+    max_waves_per_simd: 10,
+    even_vgpr_tuples: false,
+    packs_f32: false,
+    cache: &coherence::GFX908,
+    hazards: hazards::GFX908,
+    matrix: &matrix::MFMA_GFX908,
+    wide_shift_erratum: false,
+    drains_before_barrier: true,
+    packed_ids: false,
+    float_atomics: FloatAtomics::NoReturn,
+    ..GFX90A
 };
 
 const GFX942: Capabilities = Capabilities {
@@ -192,6 +236,27 @@ const GFX1100: Capabilities = Capabilities {
     replays_vector_runs: false,
     needs_entry_sequence: false,
     wide_shift_erratum: false,
+    drains_before_barrier: false,
+    packed_ids: true,
+    float_atomics: FloatAtomics::Full,
+};
+
+const GFX1030: Capabilities = Capabilities {
+    name: "gfx1030",
+    generation: Generation::Gfx10,
+    elf_flags: 0x36,
+    vgpr_pool: 1024,
+    vgpr_granule: 16,
+    max_global_offset: 2047,
+    descriptor: BufferDescriptor::Words(0x3101_4000),
+    cache: &coherence::GFX1030,
+    hazards: &[],
+    dual_parity_erratum: false,
+    may_ignore_traps: false,
+    packed_ids: false,
+    float_atomics: FloatAtomics::None,
+    products: &latencies::NO_PRODUCTS,
+    ..GFX1100
 };
 
 const GFX1101: Capabilities = Capabilities { name: "gfx1101", elf_flags: 0x46, ..GFX1100 };
@@ -253,9 +318,11 @@ const GFX1250: Capabilities = Capabilities {
 
 pub(super) fn of(target: Target) -> &'static Capabilities {
     match target {
+        Target::Gfx908 => &GFX908,
         Target::Gfx90a => &GFX90A,
         Target::Gfx942 => &GFX942,
         Target::Gfx950 => &GFX950,
+        Target::Gfx1030 => &GFX1030,
         Target::Gfx1100 => &GFX1100,
         Target::Gfx1101 => &GFX1101,
         Target::Gfx1102 => &GFX1102,

@@ -52,6 +52,7 @@ const NONE: Cache = Cache {
     nv: false,
 };
 const GLC: Cache = Cache { glc: true, ..NONE };
+const GLC_DLC: Cache = Cache { dlc: true, ..GLC };
 const SC0: Cache = Cache { sc0: true, ..NONE };
 const SC1: Cache = Cache { sc1: true, ..NONE };
 const SC0_SC1: Cache = Cache { sc0: true, ..SC1 };
@@ -76,6 +77,12 @@ pub(super) const GFX90A: CacheModel = CacheModel {
     drains_before_system_store: false,
 };
 
+pub(super) const GFX908: CacheModel = CacheModel {
+    write_back: [&[]; 3],
+    invalidate: [&[], &[(BufferWbinvl1Vol, NONE)], &[(BufferWbinvl1Vol, NONE)]],
+    ..GFX90A
+};
+
 pub(super) const GFX942: CacheModel = CacheModel {
     syntax: CacheSyntax::ScopeBits,
     nontemporal_load: Cache { nt: true, ..NONE },
@@ -98,6 +105,14 @@ pub(super) const GFX1100: CacheModel = CacheModel {
     write_back: [&[]; 3],
     invalidate: [&[(BufferGl0Inv, NONE)], BOTH_LEVELS, BOTH_LEVELS],
     ..GFX90A
+};
+
+/// Here `dlc` passes the cache that a shader array shares.
+pub(super) const GFX1030: CacheModel = CacheModel {
+    nontemporal_load: Cache { slc: true, ..NONE },
+    nontemporal_store: Cache { slc: true, ..GLC },
+    scoped_load: [GLC, GLC_DLC, GLC_DLC],
+    ..GFX1100
 };
 
 pub(super) const GFX1201: CacheModel = CacheModel {

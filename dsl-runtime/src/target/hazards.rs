@@ -1,10 +1,9 @@
-//! The hazards that software must keep apart, for the instructions that we select: one row each.
+//! The hazards that software must keep apart, one row each.
 //!
 //! A row says which registers a first instruction puts at risk, which later use trips over them, and for how long.
 //! The distances are those of `llc` 22's `post-RA-hazard-rec` and `amdgpu-wait-sgpr-hazards` passes.
 
 use super::latencies::Precision;
-use crate::isa::Opcode;
 
 /// Which instructions open a hazard, and on which of their registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +23,13 @@ pub enum First {
     /// The data of a vector store or atomic of more than 64 bits.
     WideStoreReads,
     SaluWritesM0,
-    DotWrites(Opcode),
+    DotWrites,
+    /// `v_accvgpr_write`.
+    AccumulatorWritten,
+    /// That or `v_accvgpr_read`, whatever the registers.
+    AccumulatorMoved,
+    /// The result of `v_accvgpr_read`.
+    AccumulatorRead,
     /// `s_setreg`, whatever the registers.
     SetsMode,
     ProductWrites(Precision),
@@ -52,8 +57,10 @@ pub enum Second {
     DppUses,
     ValuUses,
     SwapsLanes,
-    /// Any use but as the addend or the result of this opcode.
-    LeavesChain(Opcode),
+    /// Any use but as the addend or the result of the same opcode.
+    LeavesChain,
+    /// As the source of `v_accvgpr_write`.
+    AccumulatorTakes,
     TransferReads,
     /// As anything but its addend.
     ProductMultiplies,
@@ -132,15 +139,46 @@ const fn mfma(second: Second, more: i8) -> Hazard {
     row(UNFINISHED, ProductWrites(Precision::DOUBLE.complement()), second, Passes(more))
 }
 
-const fn dot(opcode: Opcode) -> Hazard {
-    row("the dot product is unfinished", DotWrites(opcode), LeavesChain(opcode), WaitStates(3))
-}
-
 const fn double(second: Second, remedy: Remedy) -> Hazard {
     row(UNFINISHED, ProductWrites(Precision::DOUBLE), second, remedy)
 }
 
-/// The rows that every CDNA target has, then its own, given how many more wait states than passes an MFMA's result
+const MOVING: &str = "an accumulation register is being moved";
+
+/// Only the two moves and other products can meet a product's registers. An addend that is not forwarded waits as long
+/// as on gfx90a, since pull request 218363 does not say whether LLVM's 2 wait states hold here.
+pub(super) const GFX908: &[Hazard] = &[
+    SGPR_TO_VMEM,
+    LANE_SELECT,
+    DIV_FMAS,
+    DPP,
+    M0,
+    WIDE_STORE,
+    TO_PRODUCT,
+    mfma(ProductAddsPart, 1),
+    row(UNFINISHED, ProductWrites(Precision::all()), ProductMultiplies, WaitStates(4)),
+    mfma(PlainValuReads, 2),
+    mfma(PlainValuWrites, -1),
+    row(STILL_READING, ProductAdds(Precision::all()), PlainValuWrites, Passes(-3)),
+    row(
+        "VALU write, then a move to an accumulation register",
+        ValuWritesVector,
+        AccumulatorTakes,
+        WaitStates(2),
+    ),
+    row(MOVING, AccumulatorWritten, ProductMultiplies, WaitStates(3)),
+    row(MOVING, AccumulatorWritten, PlainValuReads, WaitStates(3)),
+    row(MOVING, AccumulatorWritten, PlainValuWrites, WaitStates(3)),
+    row(MOVING, AccumulatorRead, AccessReads, WaitStates(2)),
+    row(
+        "a move of an accumulation register defeats the interlock",
+        AccumulatorMoved,
+        Accesses,
+        WaitStates(1),
+    ),
+];
+
+/// The rows that every later CDNA target has, then its own, given how many more wait states than passes an MFMA's result
 /// takes to be added to in part, and to be used otherwise.
 macro_rules! cdna {
     ($added:literal, $used:literal; $($own:expr),* $(,)?) => {
@@ -151,10 +189,7 @@ macro_rules! cdna {
             DPP,
             M0,
             TO_PRODUCT,
-            dot(Opcode::VDot2F32F16),
-            dot(Opcode::VDot2F32Bf16),
-            dot(Opcode::VDot4I32I8),
-            dot(Opcode::VDot4U32U8),
+            row("the dot product is unfinished", DotWrites, LeavesChain, WaitStates(3)),
             mfma(ProductAddsPart, $added),
             mfma(ProductMultiplies, $used),
             mfma(PlainValuReads, $used),

@@ -45,6 +45,7 @@ pub const PASS: u32 = 4;
 #[derive(Debug)]
 pub struct ProductClocks([u32; 7]);
 
+pub(super) const NO_PRODUCTS: ProductClocks = ProductClocks([0; 7]);
 pub(super) const GFX90A_PRODUCTS: ProductClocks = ProductClocks([32, 32, 32, 0, 32, 0, 0]);
 pub(super) const GFX942_PRODUCTS: ProductClocks = ProductClocks([32, 32, 16, 16, 16, 0, 0]);
 pub(super) const GFX950_PRODUCTS: ProductClocks = ProductClocks([64, 32, 16, 16, 16, 32, 16]);

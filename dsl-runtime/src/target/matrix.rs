@@ -20,6 +20,9 @@ pub struct MatrixCores {
     /// The run of a result that is not `f64`.
     pub result_run: u32,
     pub scales: ScalePlace,
+    /// The accumulation registers are a file of their own. Every product's addend and result are there, and beside
+    /// products only the two moves from and to vector registers can reach it.
+    pub own_file: bool,
 }
 
 /// Where the scales of the blocks along one instruction's K are.
@@ -39,8 +42,10 @@ pub const MFMA: MatrixCores = MatrixCores {
     replicated_factors: false,
     result_run: 4,
     scales: ScalePlace::AcrossGroups,
+    own_file: false,
 };
 pub const MFMA_FNUZ: MatrixCores = MatrixCores { fp8: [Scalar::F8E4M3Fnuz, Scalar::F8E5M2Fnuz], ..MFMA };
+pub const MFMA_GFX908: MatrixCores = MatrixCores { own_file: true, ..MFMA_FNUZ };
 pub const WMMA_GFX12: MatrixCores =
     MatrixCores { unsigned: true, result_run: 8, scales: ScalePlace::AcrossBytes, ..MFMA };
 pub const WMMA_GFX11: MatrixCores = MatrixCores { replicated_factors: true, result_run: 1, ..WMMA_GFX12 };

@@ -12,7 +12,7 @@ pub mod matrix;
 mod names;
 pub mod sharing;
 
-pub use capabilities::{BufferDescriptor, Capabilities, Generation};
+pub use capabilities::{BufferDescriptor, Capabilities, FloatAtomics, Generation};
 pub use names::UnknownTarget;
 
 use std::fmt;
@@ -24,12 +24,16 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Target {
+    /// CDNA 1: MI100.
+    Gfx908,
     /// CDNA 2: MI210, MI250.
     Gfx90a,
     /// CDNA 3: MI300, MI325.
     Gfx942,
     /// CDNA 4: MI350, MI355.
     Gfx950,
+    /// RDNA 2: RX 6800, RX 6900. It has no matrix instructions.
+    Gfx1030,
     /// RDNA 3: RX 7900.
     Gfx1100,
     /// RDNA 3: RX 7700, RX 7800.
@@ -51,9 +55,11 @@ pub enum Target {
 impl Target {
     /// Every target. Later releases add to it.
     pub const ALL: &'static [Target] = &[
+        Self::Gfx908,
         Self::Gfx90a,
         Self::Gfx942,
         Self::Gfx950,
+        Self::Gfx1030,
         Self::Gfx1100,
         Self::Gfx1101,
         Self::Gfx1102,

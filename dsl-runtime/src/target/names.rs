@@ -8,9 +8,11 @@ use std::str::FromStr;
 /// GPU specifications, Gentoo's `amdgpu_targets` flags for the code names, and the documentation of projects that run on
 /// them for the MI350 series and the R9700.
 const PRODUCTS: &[(Target, &[&str])] = &[
+    (Gfx908, &["mi100"]),
     (Gfx90a, &["mi210", "mi250", "mi250x"]),
     (Gfx942, &["mi300", "mi300a", "mi300x", "mi325", "mi325x"]),
     (Gfx950, &["mi350", "mi350x", "mi355", "mi355x"]),
+    (Gfx1030, &["rx6800", "rx6800xt", "rx6900xt", "rx6950xt", "v620", "w6800", "navi21"]),
     (Gfx1100, &["rx7900gre", "rx7900xt", "rx7900xtx", "w7800", "w7900", "navi31"]),
     (Gfx1101, &["rx7700", "rx7700xt", "rx7800xt", "v710", "w7700", "navi32"]),
     (Gfx1102, &["rx7600", "rx7600xt", "navi33"]),
@@ -103,7 +105,9 @@ mod tests {
             }
         }
         for (text, target) in [
+            ("MI100", Gfx908),
             ("MI300X", Gfx942),
+            ("RX 6800 XT", Gfx1030),
             ("mi-250x", Gfx90a),
             ("AMD Instinct™ MI355X", Gfx950),
             ("RX 7900 XTX", Gfx1100),

@@ -7,7 +7,7 @@
 use super::Tracker;
 use crate::graph::Origin;
 use crate::isa::Opcode::*;
-use crate::isa::{Action, Depctr, Encoding, Form, Modifiers, Register, Unit};
+use crate::isa::{Action, Depctr, Encoding, Form, Modifiers, Register, Select, Unit};
 use crate::machine::{Function, Inst, Op, Operand, Regs};
 use crate::target::Target;
 use crate::target::hazards::{Dependency, First, Hazard, Remedy, Second};
@@ -23,7 +23,7 @@ struct Open {
     /// Its row in the target's table.
     row: u8,
     regs: Regs,
-    /// The product that opened it, if one did.
+    /// The matrix or dot product that opened it, if one did.
     product: Option<Variety>,
     remaining: u8,
 }
@@ -33,7 +33,7 @@ type Variety = (Op, [u8; 2]);
 
 fn variety(inst: &Inst) -> Option<Variety> {
     let formats = inst.modifiers.matrix;
-    (inst.unit() == Unit::Matrix).then_some((inst.op, [formats.a_format, formats.b_format]))
+    (inst.unit() == Unit::Matrix || is_dot(inst)).then_some((inst.op, [formats.a_format, formats.b_format]))
 }
 
 /// Consecutive scalar, or consecutive vector, memory instructions.
@@ -100,8 +100,8 @@ fn rows_where(rows: &[Hazard], holds: impl Fn(&Hazard) -> bool) -> u32 {
 fn opens(first: First, unit: Unit) -> bool {
     use First::*;
     match first {
-        ValuWritesScalar | ValuWritesSgpr | ValuWritesVcc | ValuWritesVector | ValuWritesPart
-        | DotWrites(_) => is_plain_valu(unit),
+        ValuWritesScalar | ValuWritesSgpr | ValuWritesVcc | ValuWritesVector | ValuWritesPart | DotWrites
+        | AccumulatorWritten | AccumulatorMoved | AccumulatorRead => is_plain_valu(unit),
         SaluWritesScalar | SaluWritesM0 | SetsMode => unit == Unit::Salu,
         TransWrites | TransReads => unit == Unit::Trans,
         WideStoreReads => unit.is_vmem(),
@@ -121,7 +121,12 @@ fn at_risk(first: First, inst: &Inst, precision: Precision, mut found: impl FnMu
         First::ValuWritesVcc => written.filter(|regs| regs.overlaps(vcc)).for_each(found),
         First::ValuWritesVector => written.filter(|regs| !regs.is_scalar()).for_each(found),
         First::ValuWritesPart if writes_part(inst) => written.for_each(found),
-        First::DotWrites(opcode) if inst.opcode() == Some(opcode) => written.for_each(found),
+        First::DotWrites if is_dot(inst) => written.for_each(found),
+        First::AccumulatorWritten if inst.opcode() == Some(VAccvgprWriteB32) => written.for_each(found),
+        First::AccumulatorRead if inst.opcode() == Some(VAccvgprReadB32) => written.for_each(found),
+        First::AccumulatorMoved if matches!(inst.opcode(), Some(VAccvgprReadB32 | VAccvgprWriteB32)) => {
+            found(ANY)
+        }
         First::SaluWritesScalar | First::TransWrites => written.for_each(found),
         First::SaluWritesM0 => written.filter(|&regs| regs == m0).for_each(found),
         First::SetsMode if inst.opcode() == Some(SSetregImm32B32) => found(ANY),
@@ -143,7 +148,18 @@ fn at_risk(first: First, inst: &Inst, precision: Precision, mut found: impl FnMu
 fn writes_part(inst: &Inst) -> bool {
     let writes_byte =
         || inst.opcode().is_some_and(|opcode| opcode.info().encoding == Encoding::ValuByteResult);
-    inst.modifiers.op_sel & Modifiers::RESULT_HIGH != 0 || (inst.modifiers.byte_sel != 0 && writes_byte())
+    inst.modifiers.op_sel & Modifiers::RESULT_HIGH != 0
+        || (inst.modifiers.byte_sel != 0 && writes_byte())
+        || matches!(inst.form, Some(Form::Sdwa(sdwa)) if sdwa.dst != Select::Dword)
+        || matches!(inst.opcode(), Some(VFmaMixloF16 | VFmaMixhiF16))
+}
+
+/// Those that CDNA has.
+fn is_dot(inst: &Inst) -> bool {
+    let Some(opcode) = inst.opcode() else { return false };
+    matches!(opcode, VDot2F32F16 | VDot2F32Bf16 | VDot2I32I16 | VDot2U32U16 | VDot4I32I8 | VDot4U32U8)
+        || matches!(opcode, VDot8I32I4 | VDot8U32U4 | VDot2accF32F16 | VDot2accF32Bf16)
+        || matches!(opcode, VDot2cI32I16 | VDot4cI32I8 | VDot8cI32I4)
 }
 
 fn is_plain_valu(unit: Unit) -> bool {
@@ -171,7 +187,8 @@ fn may_trip(second: Second, inst: &Inst) -> bool {
         OtherWrites => unit != Unit::Matrix,
         DoubleFma => matches!(opcode, Some(VFmaF64 | VFmacF64)),
         SwitchesBanks => opcode == Some(SSetVgprMsb),
-        LeavesChain(_) => true,
+        AccumulatorTakes => opcode == Some(VAccvgprWriteB32),
+        LeavesChain => true,
     }
 }
 
@@ -182,10 +199,12 @@ fn trips(second: Second, inst: &Inst, &Open { regs, product, .. }: &Open, target
     may_trip(second, inst)
         && match second {
             VmemReads | ValuReads | AluReads | NonTransReads | LaneReads | DivFmasReads | SwapsLanes
-            | TransferReads | PlainValuReads | ProductTakes | AccessReads => inst.reads(regs, target),
+            | TransferReads | PlainValuReads | ProductTakes | AccessReads | AccumulatorTakes => {
+                inst.reads(regs, target)
+            }
             NonTransWrites | ValuWrites | PlainValuWrites | OtherWrites => inst.writes(regs, target),
-            LeavesChain(dot) if inst.opcode() == Some(dot) => is_source(0) || is_source(1),
-            DppUses | ValuUses | LeavesChain(_) => inst.reads(regs, target) || inst.writes(regs, target),
+            LeavesChain if variety(inst) == product => is_source(0) || is_source(1),
+            DppUses | ValuUses | LeavesChain => inst.reads(regs, target) || inst.writes(regs, target),
             SelectsLane => is_source(1),
             ProductMultiplies => [0, 1, 3, 4].into_iter().any(is_source),
             ProductAddsPart => {
@@ -207,9 +226,9 @@ impl Hazards {
         for inst in function.insts().filter(|inst| seen.insert((inst.opcode(), inst.unit(), inst.form))) {
             tripped |= rows_where(rows, |hazard| may_trip(hazard.second, inst));
         }
-        let is_absent = |opcode| !seen.iter().any(|kind| kind.0 == Some(opcode));
-        tripped &=
-            !rows_where(rows, |hazard| matches!(hazard.first, First::DotWrites(dot) if is_absent(dot)));
+        if !function.insts().any(is_dot) {
+            tripped &= !rows_where(rows, |hazard| hazard.first == First::DotWrites);
+        }
         let opened = OPENERS.map(|unit| tripped & rows_where(rows, |hazard| opens(hazard.first, unit)));
         let marks = rows.iter().any(|hazard| matches!(hazard.remedy, Remedy::WaitIfMarked(_)));
         Hazards { target, opened, marks, open: Vec::new(), marked: 0, runs: Default::default() }

@@ -146,6 +146,7 @@ impl<'a> Waits<'a> {
         let (array, is_transfer) = (array(inst), inst.is_transfer());
         // An atomic with an ordering does not say which array it touches.
         let touches_any = inst.unit() == Unit::Ds && inst.effect == Effect::Fence;
+        let drains_all = self.target.caps().drains_before_barrier && inst.opcode() == Some(SBarrier);
         let follows_in_order = is_vector_load && self.counters().loads_land_in_order;
         self.pending.iter().filter(move |pending| {
             let is_overwritten = |regs: Regs| inst.writes(regs, self.target);
@@ -158,7 +159,9 @@ impl<'a> Waits<'a> {
                 Held::Source(regs) => {
                     is_atomic || (is_overwritten(regs) && (pending.unordered || !is_vector_load))
                 }
-                Held::Completion(kind) => matches!(inst.op, Op::Drain(drain) if drain.intersects(kind)),
+                Held::Completion(kind) => {
+                    drains_all || matches!(inst.op, Op::Drain(drain) if drain.intersects(kind))
+                }
                 Held::Transfer(lds) => touches_any || (array == Some(lds) && !is_transfer),
                 Held::Access(lds) => is_transfer && array == Some(lds),
                 Held::Queue => inst.unit() == Unit::Tensor,
@@ -311,6 +314,7 @@ impl<'a> Waits<'a> {
                 (Held::Transfer(_), _) => format!("for the copy on {line}"),
                 (Held::Access(_), _) => format!("the copy overwrites what {line} uses"),
                 (Held::Queue, _) => "room in the tensor queue".into(),
+                (Held::Completion(_), _) if inst.opcode() == Some(SBarrier) => "for the barrier".into(),
                 (Held::Completion(_), purpose) => format!("for {}", purpose.as_deref().unwrap_or("a fence")),
             };
             (pending.counter, reason)

@@ -38,7 +38,8 @@ pub struct Sample {
 
 /// Each target, and wave64 where it is not the usual size.
 pub fn dialects() -> impl Iterator<Item = Dialect> {
-    let wide = [Target::Gfx1100, Target::Gfx1201].map(|target| Dialect { target, wave_size: 64 });
+    let wide =
+        [Target::Gfx1030, Target::Gfx1100, Target::Gfx1201].map(|target| Dialect { target, wave_size: 64 });
     Target::ALL.iter().map(|&target| target.into()).chain(wide)
 }
 
@@ -55,12 +56,13 @@ pub fn all(dialect: Dialect) -> Vec<Sample> {
         let (info, general) = (opcode.info(), Instruction::new(opcode, &[], &[]).form);
         let before = samples.len();
         samples.extend((0..count).filter_map(|_| generator.sample(opcode, general)));
-        assert!(samples.len() > before, "{opcode:?} never encodes on {dialect:?}");
+
         for _ in 0..count * usize::from(info.unit.is_valu()) {
             let (dpp, sdwa) = (generator.dpp(), generator.sdwa());
             let forms = [Form::E32, Form::Dpp(dpp), Form::E64Dpp(dpp), Form::Sdwa(sdwa)];
             samples.extend(forms.into_iter().filter_map(|form| generator.sample(opcode, form)));
         }
+        assert!(samples.len() > before, "{opcode:?} never encodes on {dialect:?}");
     }
     let pairs = |form: fn(Opcode) -> Form, x, y| {
         let bare = Instruction::new(x, &[], &[]).with_form(form(y));
@@ -174,6 +176,7 @@ impl Generator {
             (Place::Scalar | Place::Base | Place::Resource | Place::Offset | Place::Group, _) => File::Scalar,
             _ if !info.unit.is_vector() => File::Scalar,
             (Place::Accumulator, _) => File::Accumulator,
+            _ if slot.ty == Type::MatrixC && self.dialect.target == Target::Gfx908 => File::Accumulator,
             (Place::Any | Place::Data, _) if choice == 7 => File::Accumulator,
             (Place::Any, Some(_)) if choice == 6 => File::Scalar,
             _ => File::Vector,

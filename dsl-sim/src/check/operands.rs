@@ -81,7 +81,7 @@ const RULES: &[Rule] = &[
         name: "clause-length",
         what: "the clause is longer than the target allows",
         broken: |op, _| {
-            let longest = if op.target() == Target::Gfx1250 { 63 } else { 32 };
+            let longest = if matches!(op.target(), Target::Gfx1030 | Target::Gfx1250) { 63 } else { 32 };
             op.opcode() == Opcode::SClause
                 && op.instruction.immediate().is_some_and(|more| more & 63 >= longest)
         },
@@ -120,10 +120,10 @@ const LATER_RULES: &[Rule] = &[
 
 /// Says how `register` exceeds what the descriptor gives a wave.
 fn excess(op: &Op, descriptor: &Descriptor, register: Register) -> Option<String> {
-    let vgprs = descriptor.accum_offset.unwrap_or(descriptor.vgprs);
+    let (vgprs, agprs) = descriptor.vector_files(op.target());
     let (given, kind) = match register.file {
         File::Vector => (vgprs, "VGPRs"),
-        File::Accumulator => (descriptor.vgprs.saturating_sub(vgprs), "AGPRs"),
+        File::Accumulator => (agprs, "AGPRs"),
         File::Scalar if u32::from(register.index) < op.target().caps().sgprs => (descriptor.sgprs?, "SGPRs"),
         File::Scalar => return None,
     };

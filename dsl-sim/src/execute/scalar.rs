@@ -14,6 +14,8 @@ use crate::{Cause, Wave};
 
 /// gfx1250's register that says whether the workgroup is in a cluster.
 const IB_STS2: u8 = 28;
+/// gfx10's FLAT_SCR_LO and FLAT_SCR_HI.
+const SCRATCH_BASE: [u8; 2] = [20, 21];
 
 pub(super) fn execute(machine: &Machine, wave: &mut Wave, instruction: &Instruction) -> Outcome {
     let (opcode, info) = (instruction.opcode, instruction.opcode.info());
@@ -197,6 +199,10 @@ fn without_result(machine: &Machine, wave: &mut Wave, opcode: Opcode, a: u64, b:
         SSetregB32 | SSetregImm32B32
             if machine.scheduling_modes
                 && HardwareRegister::unpack(a as u16).id == HardwareRegister::SCHED_MODE => {}
+        // Each wave has its own scratch here, wherever it says that it is.
+        SSetregB32 | SSetregImm32B32
+            if machine.sets_scratch_base && SCRATCH_BASE.contains(&HardwareRegister::unpack(a as u16).id) => {
+        }
         SSetregB32 | SSetregImm32B32 => {
             let HardwareRegister { id: HardwareRegister::MODE, offset, size } =
                 HardwareRegister::unpack(a as u16)

@@ -140,6 +140,17 @@ const GFX90A: Hardware = Hardware {
 };
 
 #[rustfmt::skip]
+const GFX908: Hardware = Hardware {
+    product: "MI100",
+    compute_units: 120,                     // product
+    wide: rate(8, 8),                       // LLVM
+    multiply: rate(16, 16),                 // LLVM
+    double: rate(8, 8),                     // product: half the rate of `f32`, where LLVM has an eighth
+    dram_bytes: share(1229.0, 120, 1.5),    // product
+    ..GFX90A
+};
+
+#[rustfmt::skip]
 const GFX942: Hardware = Hardware {
     product: "MI300X",
     compute_units: 304,                     // product
@@ -195,6 +206,16 @@ const GFX1100: Hardware = Hardware {
     miss_latency: 800,                      // assumed
     cache_bytes: 64.0,                      // assumed
     dram_bytes: share(960.0, 48, 2.5),      // product
+};
+
+#[rustfmt::skip]
+const GFX1030: Hardware = Hardware {
+    product: "RX 6900 XT",
+    compute_units: 40,                      // product
+    double: rate(16, 22),                   // LLVM's latency; the rate is assumed from it
+    stalls_in_pipe: false,                  // assumed, since it has no `s_delay_alu`
+    dram_bytes: share(512.0, 40, 2.25),     // product
+    ..GFX1100
 };
 
 #[rustfmt::skip]
@@ -267,9 +288,11 @@ const GFX1250: Hardware = Hardware {
 impl Hardware {
     pub fn of(target: Target) -> Option<&'static Self> {
         Some(match target {
+            Target::Gfx908 => &GFX908,
             Target::Gfx90a => &GFX90A,
             Target::Gfx942 => &GFX942,
             Target::Gfx950 => &GFX950,
+            Target::Gfx1030 => &GFX1030,
             Target::Gfx1100 => &GFX1100,
             Target::Gfx1101 => &GFX1101,
             Target::Gfx1102 => &GFX1102,

@@ -42,9 +42,9 @@ fn other_machines_are_named() {
     let error = |options: &str| {
         CodeObject::read(&tool(&format!("clang-22 -x cl {options} - -o -"), EMPTY)).unwrap_err()
     };
-    let older = error("-target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib").to_string();
+    let older = error("-target amdgcn-amd-amdhsa -mcpu=gfx906 -nogpulib").to_string();
     assert!(
-        older.starts_with("this code object is for gfx1030 (machine 0x36); the supported targets are"),
+        older.starts_with("this code object is for gfx906 (machine 0x2f); the supported targets are"),
         "{older}"
     );
     assert_eq!(error("-target x86_64-linux-gnu -c"), ReadError::Machine(62));

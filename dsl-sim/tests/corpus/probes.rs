@@ -44,12 +44,18 @@ impl Probes {
 pub fn probes(dialect: Dialect) -> Vec<Probe> {
     let mut probes = Probes::default();
     match (dialect.target, dialect.wave_size) {
+        (Gfx908, _) => {
+            cdna_registers(&mut probes, Gfx908);
+            cdna_memory(&mut probes, Gfx908);
+            accumulators(&mut probes);
+        }
         (Gfx90a | Gfx942 | Gfx950, _) => {
             cdna_registers(&mut probes, dialect.target);
             cdna_memory(&mut probes, dialect.target);
             mfma(&mut probes, dialect.target);
         }
-        (_, 64) => wave64(&mut probes),
+        (_, 64) => wave64(&mut probes, dialect.target),
+        (Gfx1030, _) => rdna(&mut probes, Gfx1030),
         (target, _) => {
             rdna(&mut probes, target);
             wmma(&mut probes, target);
@@ -70,6 +76,8 @@ const SWAP: &str = "v0, v1 = V_PERMLANE16_SWAP_B32_e32 v0, v1";
 const SET_MODE: &str = "S_SETREG_B32 s0, 1, implicit-def $mode, implicit $mode";
 
 fn cdna_registers(probes: &mut Probes, target: Target) {
+    let mfma =
+        if target == Gfx908 { "a20:23 = V_MFMA_F32_16X16X4F32_e64 v0, v9, a20:23, 0, 0, 0" } else { MFMA };
     let scalar_writes = [
         "s0 = V_READFIRSTLANE_B32 v9",
         "V_CMP_EQ_U32_e32 v8, v9, implicit-def $vcc",
@@ -86,7 +94,7 @@ fn cdna_registers(probes: &mut Probes, target: Target) {
         "s9 = S_LOAD_DWORD_IMM s0:1, 0, 0",
         "v1 = DS_READ_B32_gfx9 v2, 0, 0",
         DPP,
-        MFMA,
+        mfma,
     ];
     probes.cross(&scalar_writes, &[SALU], &scalar_reads);
 
@@ -105,7 +113,7 @@ fn cdna_registers(probes: &mut Probes, target: Target) {
         DPP,
         "v0 = V_MOV_B32_dpp v0, v9, 177, 15, 15, 0",
         READLANE,
-        MFMA,
+        mfma,
         "v0 = V_DOT4_U32_U8 0, v8, 0, v9, 0, v0, 0, 0, 0",
         "v1 = V_DOT4_U32_U8 0, v0, 0, v9, 0, v7, 0, 0, 0",
     ];
@@ -129,7 +137,7 @@ fn cdna_memory(probes: &mut Probes, target: Target) {
     ];
     probes.cross(&stores, &[SALU], &[MOVE, "v100 = V_MOV_B32_e32 0"]);
     let with_offset = "BUFFER_STORE_DWORDX4_OFFEN v0:3, v100, s4:7, s8, 0, 0, 0";
-    probes.stated(with_offset, SALU, MOVE, usize::from(target != Gfx90a));
+    probes.stated(with_offset, SALU, MOVE, usize::from(matches!(target, Gfx942 | Gfx950)));
 
     let m0_uses =
         ["GLOBAL_LOAD_LDS_DWORD v2:3, 0, 0, implicit $m0", "S_SENDMSG 1, implicit $exec, implicit $m0"];
@@ -220,6 +228,51 @@ fn mfma(probes: &mut Probes, target: Target) {
     probes.cross(&[&format!("{MOVE}; {}", text(double, 2, 60, 40))], &[SALU], &[STORE]);
 }
 
+/// gfx908's products, and the moves to and from their registers.
+fn accumulators(probes: &mut Probes) {
+    let write = |agpr: u32, vgpr: u32| format!("a{agpr} = V_ACCVGPR_WRITE_B32_e64 v{vgpr}");
+    let read = |vgpr: u32, agpr: u32| format!("v{vgpr} = V_ACCVGPR_READ_B32_e64 a{agpr}");
+    let text = |Product(name, factor, result): Product, d, a, c| {
+        let [d, a, c] =
+            [range(d, result), range(a, factor), range(c, result)].map(|range| range.replace('v', "a"));
+        format!("{d} = V_MFMA_{name}_e64 {a}, {}, {c}, 0, 0, 0", range(80, factor))
+    };
+    let small = Product("F32_16X16X16F16", 2, 4);
+    let products = [
+        small,
+        Product("F32_4X4X4F16", 2, 4),
+        Product("F32_32X32X8F16", 2, 16),
+        Product("F32_16X16X4F32", 1, 4),
+        Product("F32_16X16X8BF16", 1, 4),
+        Product("F32_32X32X4BF16", 1, 16),
+        Product("I32_16X16X16I8", 1, 4),
+    ];
+    let uses = [
+        text(small, 120, 2, 120),
+        text(small, 120, 70, 0),
+        read(1, 2),
+        write(2, 0),
+        write(40, 0),
+        write(60, 0),
+    ];
+    let uses: Vec<&str> = uses.iter().map(String::as_str).collect();
+    for first in products {
+        probes.cross(&[&text(first, 2, 60, 40)], &[SALU], &[&uses[..], &[&text(first, 120, 70, 2)]].concat());
+    }
+    let cmpx = "s0:1 = V_CMPX_EQ_U32_e64 v8, v9, implicit-def $exec";
+    let (past_read, past_write) = (format!("{MOVE}; {}", read(5, 9)), format!("{MOVE}; {}", write(9, 5)));
+    let others = [READ, STORE, "DS_WRITE_B32_gfx9 v100, v0, 0, 0"];
+    probes.cross(
+        &[MOVE, cmpx, &write(2, 9), &read(0, 9), &past_read, &past_write],
+        &[SALU],
+        &[&uses[..], &others].concat(),
+    );
+
+    let load = "v0 = GLOBAL_LOAD_DWORD v2:3, 0, 0";
+    probes.stated(load, "S_WAITCNT 3952", "S_BARRIER", 1);
+    probes.stated(load, "S_WAITCNT 49279", "S_BARRIER", NEVER);
+}
+
 fn rdna(probes: &mut Probes, target: Target) {
     let trans = "v201 = V_RCP_F32_e32 v202";
     let load = "v201 = DS_READ_B32_gfx9 v202, 0, 0";
@@ -272,6 +325,14 @@ fn rdna(probes: &mut Probes, target: Target) {
     // llc takes a read of `ttmp9` for one of `s0`, and so waits where the rule asks for nothing.
     probes.stated("v1 = V_MOV_B32_e32 $ttmp9; s0 = S_MOV_B32 0", SALU, reads[1], 0);
 
+    if target == Gfx1030 {
+        let atomics = ["GLOBAL_ATOMIC_FMIN v2:3, v4, 0, 0", "GLOBAL_ATOMIC_ADD v2:3, v4, 0, 0"];
+        return probes.cross(
+            &atomics,
+            &[SALU, VALU, "S_WAITCNT 0"],
+            &["S_DENORM_MODE 0, implicit-def $mode, implicit $mode"],
+        );
+    }
     if target != Gfx1250 {
         return probes.stated(MOVE, "S_NOP 0", "S_SENDMSG 3, implicit $exec, implicit $m0", 1);
     }
@@ -323,7 +384,7 @@ fn wmma(probes: &mut Probes, target: Target) {
     }
 }
 
-fn wave64(probes: &mut Probes) {
+fn wave64(probes: &mut Probes, target: Target) {
     let select = "v1 = V_CNDMASK_B32_e64 0, v2, 0, v3, s0:1";
     let read = "s8:9 = S_MOV_B64 s0:1";
     let rewrites = [
@@ -335,7 +396,12 @@ fn wave64(probes: &mut Probes) {
         &[VALU, "v200 = V_MOV_B32_e32 s40"],
         &[&rewrites[0], &rewrites[1]],
     );
-    probes.stated(&format!("{select}; s0:1 = S_MOV_B64 0"), "S_WAITCNT_DEPCTR 65438", read, 1);
+    probes.stated(
+        &format!("{select}; s0:1 = S_MOV_B64 0"),
+        "S_WAITCNT_DEPCTR 65438",
+        read,
+        usize::from(target != Gfx1030),
+    );
 
     let (exec, other) = ("$exec = S_MOV_B64 -1", "v9 = V_MOV_B32_e32 0");
     let write = "v0 = V_MOV_B32_e32 0";

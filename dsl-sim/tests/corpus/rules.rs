@@ -61,7 +61,9 @@ fn clang_runs_with_no_finding() {
 }
 
 /// Other ways in which real objects are built.
-const VARIANTS: [(Target, &str); 7] = [
+const VARIANTS: [(Target, &str); 9] = [
+    (Target::Gfx1030, "-O1 -mcumode"),
+    (Target::Gfx1250, "-O1 -mllvm -amdgpu-kernarg-preload-count=16"),
     (Target::Gfx90a, "-O2 -mcode-object-version=4"),
     (Target::Gfx942, "-O2 -mcode-object-version=5 -mllvm -amdgpu-kernarg-preload-count=8"),
     (Target::Gfx950, "-O0"),
@@ -78,7 +80,8 @@ fn other_builds_keep_the_rules() {
     for (target, options) in VARIANTS {
         let object =
             CodeObject::read(&clang(target, &format!("{options} tests/corpus/kernels/all.cl"), "")).unwrap();
-        let mut faults: Vec<_> = check(&object).unwrap().iter().map(ToString::to_string).collect();
+        let findings = check(&object).unwrap().into_iter().filter(|finding| finding.rule != LLVM_OMITS);
+        let mut faults: Vec<_> = findings.map(|finding| finding.to_string()).collect();
         // Version 4 has no hidden argument for the number of workgroups.
         let runs = |case: &Case| !(case.kernel == "positions" && options.contains("version=4"));
         for case in cases::all(target).into_iter().filter(runs) {

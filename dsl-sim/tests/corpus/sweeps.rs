@@ -156,9 +156,11 @@ macro_rules! sweeps {
 }
 
 sweeps! {
+    gfx908: Gfx908 [64],
     gfx90a: Gfx90a [64],
     gfx942: Gfx942 [64],
     gfx950: Gfx950 [64],
+    gfx1030: Gfx1030 [32, 64],
     gfx1100: Gfx1100 [32, 64],
     gfx1101: Gfx1101 [32, 64],
     gfx1102: Gfx1102 [32, 64],

@@ -27,6 +27,9 @@ fn plain(target: Target, opcode: Opcode) -> Instruction {
             _ if slot.ty == Type::Mask => Register::vcc(target.wave_size()).into(),
             Place::Scalar | Place::Resource => ss(8, count),
             Place::Accumulator => Register::accumulator(0, count).into(),
+            _ if slot.ty == Type::MatrixC && target == Target::Gfx908 => {
+                Register::accumulator(0, count).into()
+            }
             _ if !info.unit.is_vector() => ss(8, count),
             _ => vs(if result { 0 } else { 32 * (position % 4) }, count),
         }
@@ -35,7 +38,13 @@ fn plain(target: Target, opcode: Opcode) -> Instruction {
         instruction.srcs[position] = operand(&instruction, slot, position as u16, false);
     }
     instruction.dsts = info.dsts.iter().map(|&slot| operand(&instruction, slot, 0, true)).collect();
-    instruction
+    match (target, info.action) {
+        (Target::Gfx908, Action::Atomic(_, ty)) if ty.is_float() && info.unit.is_vmem() => {
+            Instruction::new(opcode, &[], &instruction.srcs)
+        }
+        (Target::Gfx1030, _) if opcode == Opcode::VDot4cI32I8 => instruction.shortest(target),
+        _ => instruction,
+    }
 }
 
 fn opcodes(target: Target) -> impl Iterator<Item = Opcode> {

@@ -105,7 +105,8 @@ fn neighbouring_elements_share_an_instruction() -> Outcome {
     on(Target::ALL, &polynomial::kernel(), &Options::new(), |device, compiled| {
         let pairs = starting(compiled, "v_pk_").len() + starting(compiled, "v_dual_").len();
         let operations = 6 * 64 * 64 / 256;
-        assert!(4 * pairs >= operations, "{}", compiled.assembly());
+        let has_pairs = !matches!(compiled.target(), Gfx908 | Gfx1030);
+        assert!(if has_pairs { 4 * pairs >= operations } else { pairs == 0 }, "{}", compiled.assembly());
         let mut y = device.zeros_matrix(64, 64)?;
         polynomial::launch_with(device, compiled, 1, &x.upload(device)?, &mut y, 5.0)?;
         expected.assert_is(&y);

@@ -24,7 +24,8 @@ fn is_long() -> bool {
     std::env::var_os("WAVESMITH_LONG").is_some()
 }
 
-/// Runs on one of each kind among those targets, and says which one a failure is from.
+/// Runs on one of each kind among those targets, and says which one a failure is from. A kernel that multiplies
+/// leaves out gfx1030.
 #[track_caller]
 fn on(
     targets: &[Target],
@@ -34,7 +35,10 @@ fn on(
 ) -> Outcome {
     for target in crate::targets::kinds_among(targets, kernel.name().len()) {
         println!("{} on {target}", kernel.name());
-        run(&Device::emulator(target), &kernel.compile_with(target, options)?)?;
+        match kernel.compile_with(target, options) {
+            Err(error) if error.to_string().contains("gfx1030 has no matrix instruction") => {}
+            compiled => run(&Device::emulator(target), &compiled?)?,
+        }
     }
     Ok(())
 }

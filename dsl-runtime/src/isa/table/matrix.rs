@@ -5,31 +5,31 @@ macro_rules! matrix_rows {
     ($next:ident $($rest:tt)*) => { $next! { $($rest)*
 
 Mfma Matrix {
-    VMfmaF3232x32x12bF32 "v_mfma_f32_32x32x1_2b_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 1, 2, N::F32, N::F32, N::F32)) {GFX90A: 0x40 "v_mfma_f32_32x32x1f32", GFX94X: 0x40}
-    VMfmaF3216x16x14bF32 "v_mfma_f32_16x16x1_4b_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 1, 4, N::F32, N::F32, N::F32)) {GFX90A: 0x41 "v_mfma_f32_16x16x1f32", GFX94X: 0x41}
-    VMfmaF324x4x116bF32 "v_mfma_f32_4x4x1_16b_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 1, 16, N::F32, N::F32, N::F32)) {GFX90A: 0x42 "v_mfma_f32_4x4x1f32", GFX94X: 0x42}
-    VMfmaF3232x32x2F32 "v_mfma_f32_32x32x2_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 2, 1, N::F32, N::F32, N::F32)) {GFX90A: 0x44 "v_mfma_f32_32x32x2f32", GFX94X: 0x44}
-    VMfmaF3216x16x4F32 "v_mfma_f32_16x16x4_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 1, N::F32, N::F32, N::F32)) {GFX90A: 0x45 "v_mfma_f32_16x16x4f32", GFX94X: 0x45}
-    VMfmaF3232x32x42bF16 "v_mfma_f32_32x32x4_2b_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 4, 2, N::F16, N::F16, N::F32)) {GFX90A: 0x48 "v_mfma_f32_32x32x4f16", GFX94X: 0x48}
-    VMfmaF3216x16x44bF16 "v_mfma_f32_16x16x4_4b_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 4, N::F16, N::F16, N::F32)) {GFX90A: 0x49 "v_mfma_f32_16x16x4f16", GFX94X: 0x49}
-    VMfmaF324x4x416bF16 "v_mfma_f32_4x4x4_16b_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 4, 16, N::F16, N::F16, N::F32)) {GFX90A: 0x4a "v_mfma_f32_4x4x4f16", GFX94X: 0x4a}
-    VMfmaF3232x32x8F16 "v_mfma_f32_32x32x8_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 8, 1, N::F16, N::F16, N::F32)) {GFX90A: 0x4c "v_mfma_f32_32x32x8f16", GFX94X: 0x4c}
-    VMfmaF3216x16x16F16 "v_mfma_f32_16x16x16_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::F16, N::F16, N::F32)) {GFX90A: 0x4d "v_mfma_f32_16x16x16f16", GFX94X: 0x4d}
-    VMfmaI3232x32x42bI8 "v_mfma_i32_32x32x4_2b_i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 4, 2, N::I8, N::I8, N::I32)) {GFX90A: 0x50 "v_mfma_i32_32x32x4i8", GFX94X: 0x50}
-    VMfmaI3216x16x44bI8 "v_mfma_i32_16x16x4_4b_i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 4, N::I8, N::I8, N::I32)) {GFX90A: 0x51 "v_mfma_i32_16x16x4i8", GFX94X: 0x51}
-    VMfmaI324x4x416bI8 "v_mfma_i32_4x4x4_16b_i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 4, 16, N::I8, N::I8, N::I32)) {GFX90A: 0x52 "v_mfma_i32_4x4x4i8", GFX94X: 0x52}
-    VMfmaI3232x32x8I8 "v_mfma_i32_32x32x8i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 8, 1, N::I8, N::I8, N::I32)) {GFX90A: 0x54}
-    VMfmaI3216x16x16I8 "v_mfma_i32_16x16x16i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::I8, N::I8, N::I32)) {GFX90A: 0x55}
+    VMfmaF3232x32x12bF32 "v_mfma_f32_32x32x1_2b_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 1, 2, N::F32, N::F32, N::F32)) {GFX90X: 0x40 "v_mfma_f32_32x32x1f32", GFX94X: 0x40}
+    VMfmaF3216x16x14bF32 "v_mfma_f32_16x16x1_4b_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 1, 4, N::F32, N::F32, N::F32)) {GFX90X: 0x41 "v_mfma_f32_16x16x1f32", GFX94X: 0x41}
+    VMfmaF324x4x116bF32 "v_mfma_f32_4x4x1_16b_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 1, 16, N::F32, N::F32, N::F32)) {GFX90X: 0x42 "v_mfma_f32_4x4x1f32", GFX94X: 0x42}
+    VMfmaF3232x32x2F32 "v_mfma_f32_32x32x2_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 2, 1, N::F32, N::F32, N::F32)) {GFX90X: 0x44 "v_mfma_f32_32x32x2f32", GFX94X: 0x44}
+    VMfmaF3216x16x4F32 "v_mfma_f32_16x16x4_f32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 1, N::F32, N::F32, N::F32)) {GFX90X: 0x45 "v_mfma_f32_16x16x4f32", GFX94X: 0x45}
+    VMfmaF3232x32x42bF16 "v_mfma_f32_32x32x4_2b_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 4, 2, N::F16, N::F16, N::F32)) {GFX90X: 0x48 "v_mfma_f32_32x32x4f16", GFX94X: 0x48}
+    VMfmaF3216x16x44bF16 "v_mfma_f32_16x16x4_4b_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 4, N::F16, N::F16, N::F32)) {GFX90X: 0x49 "v_mfma_f32_16x16x4f16", GFX94X: 0x49}
+    VMfmaF324x4x416bF16 "v_mfma_f32_4x4x4_16b_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 4, 16, N::F16, N::F16, N::F32)) {GFX90X: 0x4a "v_mfma_f32_4x4x4f16", GFX94X: 0x4a}
+    VMfmaF3232x32x8F16 "v_mfma_f32_32x32x8_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 8, 1, N::F16, N::F16, N::F32)) {GFX90X: 0x4c "v_mfma_f32_32x32x8f16", GFX94X: 0x4c}
+    VMfmaF3216x16x16F16 "v_mfma_f32_16x16x16_f16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::F16, N::F16, N::F32)) {GFX90X: 0x4d "v_mfma_f32_16x16x16f16", GFX94X: 0x4d}
+    VMfmaI3232x32x42bI8 "v_mfma_i32_32x32x4_2b_i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 4, 2, N::I8, N::I8, N::I32)) {GFX90X: 0x50 "v_mfma_i32_32x32x4i8", GFX94X: 0x50}
+    VMfmaI3216x16x44bI8 "v_mfma_i32_16x16x4_4b_i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 4, N::I8, N::I8, N::I32)) {GFX90X: 0x51 "v_mfma_i32_16x16x4i8", GFX94X: 0x51}
+    VMfmaI324x4x416bI8 "v_mfma_i32_4x4x4_16b_i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 4, 16, N::I8, N::I8, N::I32)) {GFX90X: 0x52 "v_mfma_i32_4x4x4i8", GFX94X: 0x52}
+    VMfmaI3232x32x8I8 "v_mfma_i32_32x32x8i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 8, 1, N::I8, N::I8, N::I32)) {GFX90X: 0x54}
+    VMfmaI3216x16x16I8 "v_mfma_i32_16x16x16i8" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::I8, N::I8, N::I32)) {GFX90X: 0x55}
     VMfmaF3232x32x42bBf16 "v_mfma_f32_32x32x4_2b_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 4, 2, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x63 "v_mfma_f32_32x32x4bf16_1k", GFX94X: 0x5d}
     VMfmaF3216x16x44bBf16 "v_mfma_f32_16x16x4_4b_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 4, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x64 "v_mfma_f32_16x16x4bf16_1k", GFX94X: 0x5e}
     VMfmaF324x4x416bBf16 "v_mfma_f32_4x4x4_16b_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 4, 16, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x65 "v_mfma_f32_4x4x4bf16_1k", GFX94X: 0x5f}
     VMfmaF3232x32x8Bf16 "v_mfma_f32_32x32x8_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 8, 1, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x66 "v_mfma_f32_32x32x8bf16_1k", GFX94X: 0x60}
     VMfmaF3216x16x16Bf16 "v_mfma_f32_16x16x16_bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 16, 1, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x67 "v_mfma_f32_16x16x16bf16_1k", GFX94X: 0x61}
-    VMfmaF3232x32x22bBf16 "v_mfma_f32_32x32x2bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 2, 2, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x68}
-    VMfmaF3216x16x24bBf16 "v_mfma_f32_16x16x2bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 2, 4, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x69}
-    VMfmaF324x4x216bBf16 "v_mfma_f32_4x4x2bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 2, 16, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x6b}
-    VMfmaF3232x32x4Bf16 "v_mfma_f32_32x32x4bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 4, 1, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x6c}
-    VMfmaF3216x16x8Bf16 "v_mfma_f32_16x16x8bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 8, 1, N::Bf16, N::Bf16, N::F32)) {GFX90A: 0x6d}
+    VMfmaF3232x32x22bBf16 "v_mfma_f32_32x32x2bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 2, 2, N::Bf16, N::Bf16, N::F32)) {GFX90X: 0x68}
+    VMfmaF3216x16x24bBf16 "v_mfma_f32_16x16x2bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 2, 4, N::Bf16, N::Bf16, N::F32)) {GFX90X: 0x69}
+    VMfmaF324x4x216bBf16 "v_mfma_f32_4x4x2bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 2, 16, N::Bf16, N::Bf16, N::F32)) {GFX90X: 0x6b}
+    VMfmaF3232x32x4Bf16 "v_mfma_f32_32x32x4bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(32, 4, 1, N::Bf16, N::Bf16, N::F32)) {GFX90X: 0x6c}
+    VMfmaF3216x16x8Bf16 "v_mfma_f32_16x16x8bf16" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 8, 1, N::Bf16, N::Bf16, N::F32)) {GFX90X: 0x6d}
     VMfmaF6416x16x4F64 "v_mfma_f64_16x16x4_f64" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 4, 1, N::F64, N::F64, N::F64)) {GFX90A: 0x6e "v_mfma_f64_16x16x4f64", GFX94X: 0x6e}
     VMfmaF644x4x44bF64 "v_mfma_f64_4x4x4_4b_f64" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(4, 4, 4, N::F64, N::F64, N::F64)) {GFX90A: 0x6f "v_mfma_f64_4x4x4f64", GFX94X: 0x6f}
     VMfmaF3216x16x8Xf32 "v_mfma_f32_16x16x8_xf32" [MATRIX_C] [MATRIX_A, MATRIX_B, MATRIX_C] [] (matrix(16, 8, 1, N::Xf32, N::Xf32, N::F32)) {GFX942: 0x3e}

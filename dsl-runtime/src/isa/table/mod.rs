@@ -8,7 +8,7 @@
 //!
 //! The action and the second mnemonic are optional. A name is the gfx11 mnemonic if gfx11 has the
 //! instruction. A vector ALU opcode's number is its VOP3 one, from which the 32-bit one follows; bit 8
-//! of a gfx9 memory opcode's is the `lds` bit. The numbers are `llvm-mc` 22's, and `tests/isa` holds
+//! of a gfx9 or gfx10 memory opcode's is the `lds` bit. The numbers are `llvm-mc` 22's, and `tests/isa` holds
 //! every row against it. A new target joins the sets below whose rows it shares.
 
 #[macro_use]
@@ -38,21 +38,27 @@ const fn only(target: Target) -> Targets {
     1 << target as usize
 }
 
+const GFX908: Targets = only(Target::Gfx908);
 const GFX90A: Targets = only(Target::Gfx90a);
 const GFX942: Targets = only(Target::Gfx942);
 const GFX950: Targets = only(Target::Gfx950);
+const GFX10: Targets = only(Target::Gfx1030);
 const GFX115X: Targets = only(Target::Gfx1150) | only(Target::Gfx1151);
 const GFX11: Targets = only(Target::Gfx1100) | only(Target::Gfx1101) | only(Target::Gfx1102) | GFX115X;
 const GFX120X: Targets = only(Target::Gfx1200) | only(Target::Gfx1201);
 const GFX1250: Targets = only(Target::Gfx1250);
 const GFX94X: Targets = GFX942 | GFX950;
-const GFX9: Targets = GFX90A | GFX94X;
+const GFX90X: Targets = GFX908 | GFX90A;
+const CDNA2_UP: Targets = GFX90A | GFX94X;
+const GFX9: Targets = GFX908 | CDNA2_UP;
 const GFX12: Targets = GFX120X | GFX1250;
 const GFX11_UP: Targets = GFX11 | GFX12;
-const ALL: Targets = GFX9 | GFX11_UP;
+const GFX10_UP: Targets = GFX10 | GFX11_UP;
+const ALL: Targets = GFX9 | GFX10_UP;
 /// A target's bit moved up this far says that it has the instruction, but that its assembler cannot spell it
 /// without an option. Other compilers emit such instructions, so we decode them, but we never encode them.
 const UNSPELT: u32 = 16;
+const _: () = assert!(Target::ALL.len() <= UNSPELT as usize);
 const GFX12_UNSPELT: Targets = GFX12 << UNSPELT;
 
 macro_rules! slots {
@@ -146,7 +152,7 @@ struct Code {
 struct Row {
     info: Info,
     mnemonic: &'static str,
-    /// At most four, each for different targets.
+    /// Each for different targets.
     codes: &'static [Code],
 }
 

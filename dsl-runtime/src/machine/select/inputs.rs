@@ -57,7 +57,9 @@ impl Selector<'_> {
             self.entry_sequence();
         }
         let pointer = entry.kernarg_pointer.map(|first| self.arriving(Register::scalar(first as u16, 2)));
-        let ids = self.arriving(Register::vector(0, 1));
+        let id_registers = if self.caps.packed_ids { 1 } else { needs.work_item_dimensions.max(1) as u16 };
+        let ids: Vec<Regs> =
+            (0..id_registers).map(|index| self.arriving(Register::vector(index, 1))).collect();
         let groups = entry.group_ids.map(|id| id.map(|id| self.group_id(id)));
         let mut words: Words = wanted.into_iter().map(|index| (index, Operand::Off)).collect();
         if let Some(pointer) = pointer {
@@ -81,7 +83,7 @@ impl Selector<'_> {
         }
         for (value, input) in used {
             let place = match input {
-                Input::LocalId(axis) => one(self.local_id(ids, axis as usize)),
+                Input::LocalId(axis) => one(self.local_id(&ids, axis as usize)),
                 Input::GroupId(axis) => one(groups[axis as usize].expect("it was asked for")),
                 _ => {
                     let mut parts = self.argument_words(value, input).map(|index| words[&index]);
@@ -141,11 +143,14 @@ impl Selector<'_> {
         }
     }
 
-    fn local_id(&mut self, ids: Regs, axis: usize) -> Regs {
-        if self.graph.declarations.workgroup_size()[1..] == [1, 1] {
-            return ids;
+    fn local_id(&mut self, ids: &[Regs], axis: usize) -> Regs {
+        if !self.caps.packed_ids {
+            return ids[axis];
         }
-        self.vector(VBfeU32, &[ids.into(), (ID_BITS * axis as u32).into(), ID_BITS.into()])
+        if self.graph.declarations.workgroup_size()[1..] == [1, 1] {
+            return ids[0];
+        }
+        self.vector(VBfeU32, &[ids[0].into(), (ID_BITS * axis as u32).into(), ID_BITS.into()])
     }
 
     /// Loads the wanted words with few instructions. The segment may be read up to a multiple of four words.

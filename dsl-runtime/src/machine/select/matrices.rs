@@ -16,7 +16,7 @@ impl<'a> Selector<'a> {
 
         let (a, b) = (self.fragment(a, File::Vector), self.fragment(b, File::Vector));
         let is_zero = c.iter().all(|&value| self.graph.constant(value) == Some(0));
-        let c = if is_zero { 0.into() } else { self.addend(c).into() };
+        let c = if is_zero && !self.caps.matrix.own_file { 0.into() } else { self.addend(c).into() };
         let width = product.accumulator.bytes() as usize / 4;
         let result = self.fresh(File::Vector, (width * data.results.len()) as u8);
         let mut inst = Inst::new(opcode, &[result], &[a.into(), b.into(), c]);

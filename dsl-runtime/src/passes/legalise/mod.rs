@@ -13,6 +13,7 @@
 //! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns Encode Decode` |
 //! | all but `bool` | `Compare Select Bitcast Join Low High`; `Cast` among 32-bit integers, `f32` and `f64`, and between `f16` and `f32` |
 
+mod atomics;
 mod casts;
 mod division;
 mod floats;
@@ -31,11 +32,12 @@ use crate::graph::Operator::*;
 use crate::graph::*;
 use crate::machine::abi::Layout;
 use crate::target::Target;
+use cranelift_entity::EntitySet;
 use std::cell::OnceCell;
 
 /// This is the last rebuild: the ranges that come out are the ones that selection uses.
 pub fn legalise(graph: Graph, layout: &Layout, target: Target) -> Outcome<(Graph, Ranges)> {
-    rewrite(graph, &mut Legaliser { layout, target, uniformity: OnceCell::new() })
+    rewrite(graph, &mut Legaliser { layout, target, uniformity: OnceCell::new(), used: OnceCell::new() })
 }
 
 /// The type that holds a value of type `ty`.
@@ -53,6 +55,7 @@ struct Legaliser<'a> {
     layout: &'a Layout,
     target: Target,
     uniformity: OnceCell<Uniformity>,
+    used: OnceCell<EntitySet<Value>>,
 }
 
 impl Pass for Legaliser<'_> {
@@ -71,6 +74,15 @@ impl Pass for Legaliser<'_> {
 
     fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
         let data = &r.old.nodes[node];
+        let is_used = |value| self.used.get_or_init(|| atomics::used_values(r.old)).contains(value);
+        if let Operation::Atomic(access, atomic) = &data.operation
+            && atomics::needs_loop(r.old, data, self.target, is_used)
+        {
+            let operands = r.flatten(&data.operands);
+            let old = atomics::add_by_swapping(&mut r.builder, access, *atomic, &operands);
+            data.results.iter().for_each(|&result| r.bind(result, &[old]));
+            return Ok(());
+        }
         if let Operation::ForLoop { name, inclusive } = data.operation {
             return loops::lower(self, r, node, name, inclusive);
         }

@@ -1,4 +1,4 @@
-//! The hazards of gfx90a, gfx942 and gfx950, those that follow an MFMA aside.
+//! The hazards of gfx908, gfx90a, gfx942 and gfx950, those that follow an MFMA aside.
 //!
 //! Source: `llc` 22, unless a row names another.
 
@@ -8,7 +8,7 @@ use super::Distance::Fixed;
 use super::Measure::{Pattern, Until, WaitStates};
 use super::mfma::is_f64;
 use super::{Rule, any, overwrites_result, reads_result, valu_writes_vector, wait_states};
-use crate::check::families::{CDNA, GFX90A, GFX94X, GFX950};
+use crate::check::families::{CDNA, CDNA2_UP, GFX90A, GFX90X, GFX94X, GFX950};
 use crate::check::op::Op;
 
 pub(super) const RULES: &[Rule] = &[
@@ -114,7 +114,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "vgpr-to-mfma",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "an MFMA reads a register that the VALU wrote",
         first: |a| valu_writes_vector(a) && !is_dot(a),
         second: |a, b| b.is_matrix() && reads_result(a, b),
@@ -150,7 +150,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "dot-result",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "a dot product's result is used other than as the same opcode's accumulator",
         first: is_dot,
         second: |a, b| match a.opcode() == b.opcode() {
@@ -162,7 +162,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "wide-store-data",
-        targets: GFX90A,
+        targets: GFX90X,
         what: "the VALU overwrites the data of a store of over 64 bits",
         first: |a| is_wide_store(a) && !has_scalar_offset(a),
         second: overwrites_data,
@@ -252,7 +252,7 @@ fn valu_writes_scalar(op: &Op) -> bool {
     op.is_valu() && op.writes_scalar(any)
 }
 
-fn valu_writes_exec(op: &Op) -> bool {
+pub(super) fn valu_writes_exec(op: &Op) -> bool {
     op.is_valu() && op.writes(Register::EXEC)
 }
 

@@ -9,7 +9,7 @@ use wavesmith_runtime::target::Target;
 use super::Distance::{Fixed, UpTo};
 use super::Measure::WaitStates;
 use super::{Rule, feeds_factors, overwrites_result, reads_result};
-use crate::check::families::CDNA;
+use crate::check::families::{CDNA2_UP, GFX90X};
 use crate::check::op::Op;
 
 const LONGEST: u8 = 20;
@@ -17,7 +17,7 @@ const LONGEST: u8 = 20;
 pub(super) const RULES: &[Rule] = &[
     Rule {
         name: "mfma-to-same-c",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "an MFMA accumulates onto an unfinished one",
         first: Op::is_matrix,
         second: |a, b| b.is_matrix() && b.source(2) == a.result(),
@@ -26,7 +26,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "mfma-to-overlapping-c",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "an MFMA's C overlaps an unfinished result",
         first: Op::is_matrix,
         second: |a, b| b.is_matrix() && b.source(2).is_some_and(|c| a.writes(c) && Some(c) != a.result()),
@@ -35,7 +35,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "mfma-to-factor",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "an MFMA multiplies an unfinished result",
         first: Op::is_matrix,
         second: feeds_factors,
@@ -44,7 +44,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "mfma-to-valu",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "the VALU reads an MFMA's unfinished result",
         first: Op::is_matrix,
         second: |a, b| b.is_plain_valu() && reads_result(a, b),
@@ -53,7 +53,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "mfma-to-memory",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "a memory instruction reads an MFMA's unfinished result",
         first: Op::is_matrix,
         second: |a, b| b.is_vector_memory() && reads_result(a, b),
@@ -62,7 +62,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "mfma-result-overwritten",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "an MFMA's unfinished result is overwritten",
         first: Op::is_matrix,
         second: |a, b| !b.is_matrix() && overwrites_result(a, b),
@@ -71,7 +71,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "mfma-c-overwritten",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "an MFMA's C is overwritten while it is being read",
         first: Op::is_matrix,
         second: |a, b| !b.is_matrix() && a.source(2).is_some_and(|c| b.writes(c)),
@@ -80,7 +80,7 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "f64-mfma-to-fma",
-        targets: CDNA,
+        targets: CDNA2_UP,
         what: "an f64 FMA follows an f64 MFMA, whose unit it shares",
         first: is_f64,
         second: |_, b| matches!(b.opcode(), Opcode::VFmaF64 | Opcode::VFmacF64),
@@ -92,7 +92,7 @@ pub(super) const RULES: &[Rule] = &[
 /// What LLVM 22 does not know. Source: its pull request 218363.
 pub(super) const LATER_RULES: &[Rule] = &[Rule {
     name: "mfma-to-other-opcode",
-    targets: CDNA,
+    targets: CDNA2_UP,
     what: "an MFMA accumulates onto an unfinished one of another opcode or format",
     first: Op::is_matrix,
     second: |a, b| {
@@ -123,7 +123,7 @@ pub(super) fn is_f64(op: &Op) -> bool {
     pipe(op) == Some(Pipe::F64)
 }
 
-fn passes(op: &Op) -> u8 {
+pub(super) fn passes(op: &Op) -> u8 {
     /// `m * k` of the `f8f6f4` shapes, and of no other.
     const SELECTABLE: u32 = 2048;
     let Some(MatrixShape { m, k, blocks, a, b, .. }) = op.instruction.matrix_shape() else { return 0 };
@@ -133,7 +133,7 @@ fn passes(op: &Op) -> u8 {
         (Number::F64, _) if op.target() == Target::Gfx950 => 16,
         (_, 4) => 2,
         (Number::F64 | Number::F32, _) => m / 2,
-        _ if blocks > 1 || eight_bit_selected || op.target() == Target::Gfx90a => m / 2,
+        _ if blocks > 1 || eight_bit_selected || GFX90X.contains(&op.target()) => m / 2,
         _ => m / 4,
     }
 }

@@ -3,6 +3,7 @@
 //! Each is a [`Rule`] in a table. When an instruction can be a rule's first half, the tracker starts to
 //! measure the gap behind it, and forgets it once no second half could be too close.
 
+mod accumulators;
 mod cdna;
 pub(super) mod expert;
 mod mfma;
@@ -124,7 +125,9 @@ pub(super) fn rules(target: Target, xnack: bool, expert: bool, is_ours: bool) ->
     let replay = if xnack { replay::RULES } else { &[] };
     let expert = if expert { expert::RULES } else { &[] };
     let later = if is_ours { mfma::LATER_RULES } else { &[] };
-    let all = [cdna::RULES, mfma::RULES, rdna::RULES, replay, expert, later].into_iter().flatten();
+    let all = [cdna::RULES, accumulators::RULES, mfma::RULES, rdna::RULES, replay, expert, later]
+        .into_iter()
+        .flatten();
     all.filter(|rule| rule.targets.contains(&target)).collect()
 }
 

@@ -1,4 +1,4 @@
-//! The hazards of gfx11 and gfx12. Here `s_nop` counts for nothing.
+//! The hazards of gfx10, gfx11 and gfx12. In most of them `s_nop` counts for nothing.
 //!
 //! Source: `llc` 22, unless a row names another. The SGPR hazard of gfx1200 and gfx1201 has a tracker of its own.
 
@@ -9,9 +9,9 @@ use wavesmith_runtime::target::Target;
 
 use super::Distance::{Fixed, UpTo};
 use super::Measure::{Pattern, Until, Valu, WaitStates};
-use super::{Gap, Rule, feeds_factors, overwrites_result, reads_result, valu_writes_vector};
+use super::{Gap, Rule, feeds_factors, overwrites_result, reads_result, valu_writes_vector, wait_states};
 use crate::check::counters::Counter;
-use crate::check::families::{GFX11, GFX11_TO_120X, GFX11_UP, GFX110X, GFX1250};
+use crate::check::families::{GFX11, GFX11_TO_120X, GFX11_UP, GFX110X, GFX1030, GFX1250};
 use crate::check::op::{Op, is_vector};
 
 const MESSAGE_DEALLOC_VGPRS: u16 = 3;
@@ -22,6 +22,23 @@ const S102: Register = Register::scalar(102, 2);
 const SCRATCH_BASE: Register = Register::scalar(Register::FLAT_SCRATCH_BASE_LO.index, 2);
 
 pub(super) const RULES: &[Rule] = &[
+    Rule {
+        name: "float-atomic-to-denormals",
+        targets: GFX1030,
+        what: "the denormal mode is set just after an atomic on floats",
+        first: |a| a.is_vmem() && matches!(a.info.action, Action::Atomic(_, ty) if ty.is_float()),
+        second: |_, b| b.opcode() == Opcode::SDenormMode,
+        distance: Fixed(3),
+        measure: Pattern {
+            advance: |_, op, gap| {
+                let waits =
+                    matches!(op.opcode(), Opcode::SWaitcnt | Opcode::SWaitcntVscnt | Opcode::SWaitIdle);
+                if waits || op.is_valu() { gap.close() } else { gap.add(wait_states(op)) }
+            },
+            armed: |_, _, _| true,
+            remedy: "3 wait states, a wait or a VALU instruction",
+        },
+    },
     Rule {
         name: "trans-use",
         targets: GFX110X,

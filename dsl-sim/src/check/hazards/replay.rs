@@ -29,7 +29,7 @@ const GROUP: Measure = Pattern {
 pub(super) const RULES: &[Rule] = &[
     Rule {
         name: "scalar-replay",
-        targets: &[Target::Gfx90a, Target::Gfx942, Target::Gfx950, Target::Gfx1250],
+        targets: &[Target::Gfx908, Target::Gfx90a, Target::Gfx942, Target::Gfx950, Target::Gfx1250],
         what: "a run of scalar memory instructions may be replayed, and changes its own inputs",
         first: |a| a.unit() == Unit::Smem,
         second: spoils_replay,

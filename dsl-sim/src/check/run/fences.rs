@@ -6,7 +6,7 @@ use wavesmith_runtime::isa::{Action, AtomicOp, Opcode, Scope, Unit};
 use wavesmith_runtime::object::Descriptor;
 use wavesmith_runtime::target::{Generation, Target};
 
-use crate::check::families::{GFX12, GFX94X};
+use crate::check::families::{GFX12, GFX90X, GFX94X};
 use crate::check::op::Op;
 
 /// What an instruction does to the caches.
@@ -63,8 +63,10 @@ impl Reach {
             _ if cache.sc0 || cache.scope == Scope::ShaderEngine => Self::Workgroup,
             Action::Store(_) if !has_scopes && op.signals => Self::Device,
             Action::Store(_) if !has_scopes && op.is_vmem() => Self::Unmarked,
-            // With `slc`, gfx90a's `glc` only says that the access is non-temporal.
-            _ if cache.glc && !(cache.slc && op.target() == Target::Gfx90a) => Self::Device,
+            // Without `dlc`, gfx1030's load may still hit in the shader array's cache.
+            _ if cache.glc && !cache.dlc && op.target() == Target::Gfx1030 => Self::Workgroup,
+            // With `slc`, `glc` only says that the access is non-temporal on gfx908 and gfx90a.
+            _ if cache.glc && !(cache.slc && GFX90X.contains(&op.target())) => Self::Device,
             _ if op.signals => Self::Workgroup,
             _ => Self::Plain,
         }

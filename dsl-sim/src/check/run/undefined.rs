@@ -147,13 +147,20 @@ impl Undefined {
             descriptor.group_ids.iter().filter(|&&enabled| enabled && generation < Generation::Gfx12).count();
         let system = ids
             + usize::from(descriptor.group_info)
-            + usize::from(descriptor.scratch && target == Target::Gfx90a);
+            + usize::from(
+                descriptor.scratch && matches!(target, Target::Gfx908 | Target::Gfx90a | Target::Gfx1030),
+            );
         table[..user as usize].fill(0);
         table[descriptor.user_sgpr_count as usize..][..system].fill(0);
         for register in [Register::VCC, Register::M0, Register::SCC] {
             table[register.indices()].fill(ALL_BITS);
         }
-        table[VGPRS] = 0;
+        let ids = if matches!(target, Target::Gfx908 | Target::Gfx1030) {
+            descriptor.work_item_dimensions
+        } else {
+            1
+        };
+        table[VGPRS..][..ids as usize].fill(0);
         Self { layout, table, origins: Vec::new(), indexing: None, era: 1 }
     }
 

@@ -64,6 +64,7 @@ pub fn all(target: Target) -> Vec<Case> {
     [peers::cases(), arithmetic::cases(), control::cases(), memory::cases(), sharing::cases(wave)]
         .into_iter()
         .flatten()
+        .filter(|case| case.kernel != "gemm_f16" || target != Target::Gfx1030)
         .collect()
 }
 

@@ -51,15 +51,19 @@ fn selected_pairs() -> impl Iterator<Item = ([Number; 2], [usize; 2])> {
 }
 
 fn mfma(target: Target) -> Vec<Product> {
-    let mut all = vec![product(16, 4, [F64; 2], "mfma_f64_{}f64(A.d1, B.d1, @, 0, 0, 0)")];
+    let doubles = product(16, 4, [F64; 2], "mfma_f64_{}f64(A.d1, B.d1, @, 0, 0, 0)");
+    let mut all = if target == Target::Gfx908 { vec![] } else { vec![doubles] };
     let mut both_sizes = |k: usize, formats: [Number; 2], name: &str, view: &str| {
         let call = format!("mfma_{name}(A.{view}, B.{view}, @, 0, 0, 0)");
         all.extend([product(16, k, formats, &call), product(32, k / 2, formats, &call)]);
     };
     both_sizes(4, [F32; 2], "f32_{}f32", "f1");
     both_sizes(16, [F16; 2], "f32_{}f16", "h4");
-    both_sizes(16, [Bf16; 2], "f32_{}bf16_1k", "s4");
-    if target == Target::Gfx90a {
+    if target != Target::Gfx908 {
+        both_sizes(16, [Bf16; 2], "f32_{}bf16_1k", "s4");
+    }
+    if matches!(target, Target::Gfx908 | Target::Gfx90a) {
+        both_sizes(8, [Bf16; 2], "f32_{}bf16", "s2");
         both_sizes(16, [I8; 2], "i32_{}i8", "i1");
         return all;
     }
@@ -123,6 +127,7 @@ pub fn all(target: Target) -> Vec<Product> {
             ])
             .collect(),
         Target::Gfx1250 => gfx1250(),
+        Target::Gfx1030 => Vec::new(),
         _ => mfma(target),
     }
 }

@@ -5,7 +5,9 @@
 #include "saxpy.cl"
 #include "softmax.cl"
 #include "transpose.cl"
+#ifndef __GFX10__
 #include "gemm_f16.cl"
+#endif
 
 #pragma OPENCL FP_CONTRACT OFF
 

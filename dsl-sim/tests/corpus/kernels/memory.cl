@@ -2,6 +2,8 @@
 
 #if defined(__GFX9__)
 #define RAW_BUFFER 0x00020000
+#elif defined(__GFX10__)
+#define RAW_BUFFER 0x31014000
 #elif defined(__gfx1250__)
 #define RAW_BUFFER 0
 #else

@@ -16,7 +16,7 @@ typedef union {
   uint w[16];
   long l1;
   int i1; int2 i2; int3 i3; int4 i4; int8 i8; int16 i16;
-  short4 s4; short8 s8; short16 s16;
+  short2 s2; short4 s4; short8 s8; short16 s16;
   half4 h4; half8 h8; half16 h16;
   bfloat8 b8; bfloat16 b16;
   float f1; float2 f2; float4 f4; float8 f8; float16 f16;

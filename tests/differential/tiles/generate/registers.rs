@@ -244,6 +244,14 @@ impl Generator {
         }
     }
 
+    pub(super) fn has_products(&self) -> bool {
+        !multipliers(
+            self.target,
+            Formats { factors: [Scalar::F16; 2], accumulator: Scalar::F32, scaled: false },
+        )
+        .is_empty()
+    }
+
     pub(super) fn some_shape(&mut self, Product { instruction: [m, k], .. }: Product) -> Option<MmaShape> {
         self.random.percent(30).then(|| [m, m, k].map(setting))
     }
