@@ -102,3 +102,30 @@ fn a_divisor_that_a_loop_does_not_change_is_inverted_before_it() -> Outcome {
     }
     Ok(())
 }
+
+#[kernel(workgroup = 64)]
+fn tally(x: &[u32], y: &mut [u32]) {
+    let mut counts = [0u32; 120];
+    for i in 0..5 {
+        counts[x[5 * local_id().x + i]] += i + 1;
+    }
+    for i in 0..120 {
+        y[120 * local_id().x + i] = counts[i];
+    }
+}
+
+#[test]
+fn an_array_may_have_more_elements_than_there_are_registers_for_masks() -> Outcome {
+    let indexes = Vec::from_iter((0..5 * 64).map(|i| i * i % 131));
+    let mut expected = vec![0; 120 * 64];
+    for (i, &index) in (0..).zip(&indexes).filter(|(_, index)| **index < 120) {
+        expected[(i / 5 * 120 + index) as usize] += i % 5 + 1;
+    }
+    for target in crate::targets::kinds() {
+        let device = Device::emulator(target);
+        let mut y = device.zeros(expected.len())?;
+        tally::launch(&device, 1, &device.upload(&indexes)?, &mut y)?;
+        assert_eq!(y.download()?, expected, "{target}");
+    }
+    Ok(())
+}

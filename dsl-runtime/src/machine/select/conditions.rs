@@ -5,8 +5,8 @@
 
 use super::operands::{one, words};
 use super::table::{self, *};
-use super::{Place, Selector};
-use crate::graph::{Operator, Value};
+use super::{Place, Selector, Thrift};
+use crate::graph::{Comparison, Operator, Value};
 use crate::isa::{File, Opcode};
 use crate::machine::{Condition, Operand, Regs};
 
@@ -126,9 +126,19 @@ impl Selector<'_> {
         Condition::Scc(true)
     }
 
+    /// An array under an index known only at run time has a mask for each element, and a write shares them with the read
+    /// before it. Where scalar registers are short, each lives only for one select.
+    fn compare_again(&mut self, value: Value) -> Option<Mask> {
+        let (equals @ Operator::Compare(Comparison::Eq), operands) = self.graph.expression(value)? else {
+            return None;
+        };
+        (self.thrift == Thrift::ScalarRegisters && self.graph.constant(operands[1]).is_some())
+            .then(|| Mask { bits: self.boolean(equals, value, operands).into(), negated: false })
+    }
+
     pub(super) fn select(&mut self, condition: Value, yes: Place, no: Place) -> Place {
         if !(self.uniformity.is_uniform(condition) && self.are_scalar(&[yes, no])) {
-            let mask = self.mask(condition);
+            let mask = self.compare_again(condition).unwrap_or_else(|| self.mask(condition));
             let (yes, no) = if mask.negated { (no, yes) } else { (yes, no) };
             return self.select_lanes(mask.bits, yes, no);
         }
