@@ -80,6 +80,7 @@ fn finish(
     let function = &mut selected.function;
     timing::place_priorities(function);
     machine::tidy(function);
+    machine::turn_loops(function);
     if registers.vgprs > machine::BANK {
         machine::switch_banks(function);
     }
@@ -101,7 +102,7 @@ fn package(
     options: &Options,
 ) -> Outcome<Compiled> {
     let target = selected.function.target;
-    let emitted = emit(&selected.function, &declarations, options.priority)?;
+    let emitted = emit(&selected.function, selected.needs.preloaded, &declarations, options.priority)?;
     let kernel = KernelCode {
         symbol: options.symbol.clone().unwrap_or_else(|| declarations.name.clone()),
         code: emitted.code,

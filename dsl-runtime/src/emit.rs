@@ -1,9 +1,9 @@
 //! From finished machine code to words, assembly text and a map back to the source, all in one walk so that they agree.
 
 use crate::graph::{Declarations, Diagnostic, Line, Origin};
-use crate::isa::{self, Instruction, Opcode};
+use crate::isa::{self, Instruction, Opcode, Operand, Register, Waitcnt};
 use crate::machine::{Block, Function, Inst, Op, Terminator};
-use crate::object::SourceMap;
+use crate::object::{FIRST_PRELOADED, PRELOAD_SKIP, S_NOP, SourceMap};
 use crate::options::PriorityMode;
 use crate::target::Target;
 use cranelift_entity::SecondaryMap;
@@ -56,8 +56,10 @@ impl fmt::Display for OneLine<'_> {
     }
 }
 
+/// `preloaded` is how many words of the arguments the code expects in registers.
 pub fn emit(
     function: &Function,
+    preloaded: u32,
     declarations: &Declarations,
     priorities: PriorityMode,
 ) -> Result<Emitted, Diagnostic> {
@@ -65,9 +67,18 @@ pub fn emit(
     let mut emitter =
         Emitter { target: function.target, declarations, out: Emitted::default(), line: None, quoted };
     emitter.out.text.reserve(64 * function.blocks.values().map(|data| data.insts.len() + 2).sum::<usize>());
-    let named = function.branch_targets();
+    let mut named = function.branch_targets();
     let mut starts = SecondaryMap::<Block, usize>::new();
     let mut branches = Vec::new();
+    if preloaded > 0 {
+        let origin = declarations.location.into();
+        emitter.load_arguments(preloaded, origin)?;
+        branches.push((emitter.out.code.len(), Opcode::SBranch, Block::ENTRY, origin));
+        emitter.instruction(&Instruction::branch(Opcode::SBranch, 0), origin, Some(Block::ENTRY), None)?;
+        emitter.out.code.resize(PRELOAD_SKIP / 4, S_NOP);
+        emitter.print(format_args!("\t.p2align {}\n", PRELOAD_SKIP.ilog2()));
+        named.insert(Block::ENTRY);
+    }
     for (block, data) in &function.blocks {
         starts[block] = emitter.out.code.len();
         if named.contains(block) {
@@ -113,6 +124,28 @@ pub fn internal(origin: Origin, what: impl fmt::Display) -> Diagnostic {
 impl Emitter<'_> {
     fn print(&mut self, text: fmt::Arguments) {
         self.out.text.write_fmt(text).expect("a string takes any text");
+    }
+
+    /// Does what the launch would have done, had its firmware been able to preload so many words.
+    fn load_arguments(&mut self, words: u32, origin: Origin) -> Result<(), Diagnostic> {
+        const LOADS: [(u32, Opcode); 4] =
+            [(8, Opcode::SLoadB256), (4, Opcode::SLoadB128), (2, Opcode::SLoadB64), (1, Opcode::SLoadB32)];
+        let pointer = Register::scalar(FIRST_PRELOADED as u16 - 2, 2);
+        let (mut word, mut comment) = (0, Some("skipped where the launch preloads the arguments"));
+        while let Some((count, opcode)) = LOADS.into_iter().find(|&(count, _)| word + count <= words) {
+            let dst = Register::scalar((FIRST_PRELOADED + word) as u16, count as u8);
+            let mut load = Instruction::new(opcode, &[dst.into()], &[pointer.into(), Operand::Off]);
+            load.modifiers.offset = 4 * word as i32;
+            self.instruction(&load, origin, None, comment.take())?;
+            word += count;
+        }
+        let arrived = Waitcnt { lgkm: Some(0), ..Waitcnt::default() }.pack(self.target).expect("0 fits");
+        self.instruction(
+            &Instruction::with_immediate(Opcode::SWaitcnt, arrived),
+            origin,
+            None,
+            Some("for the arguments"),
+        )
     }
 
     fn inst(&mut self, inst: &Inst) -> Result<(), Diagnostic> {

@@ -2,7 +2,7 @@ use wavesmith::prelude::*;
 
 /// `c = a * bᵀ`, one source for every target. Launch `(n.div_ceil(BN), m.div_ceil(BM))` groups.
 #[kernel(workgroup = 256)]
-pub fn gemm_f16<const BM: u32 = 128, const BN: u32 = 128, const BK: u32 = 32>(
+pub fn gemm_f16<const BM: u32 = 128, const BN: u32 = 128, const BK: u32 = 32, const STAGES: u32 = 2>(
     #[aligned(16)] a: &Matrix<f16>, // m x k; the promise covers the address and each row
     #[aligned(16)] b: &Matrix<f16>, // n x k
     c: &mut Matrix<f32>,
@@ -11,7 +11,7 @@ pub fn gemm_f16<const BM: u32 = 128, const BN: u32 = 128, const BK: u32 = 32>(
     let mut sa = lds_tile::<f16, BM, BK>();
     let mut sb = lds_tile::<f16, BN, BK>();
     let mut acc = Tile::<f32, BM, BN>::zeros();
-    #[pipeline(stages = 2)]
+    #[pipeline(stages = STAGES)]
     for k in (0..a.cols()).step_by(BK) {
         #[cache(nontemporal)]
         sa.copy_from(a, row, k);

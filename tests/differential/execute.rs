@@ -120,7 +120,11 @@ impl Placed {
 fn run(case: &Case, code_object: &[u8]) -> Result<Ending, Failure> {
     let unreadable = |error: &dyn std::fmt::Display| Failure::new("unreadable", error);
     let found = |finding: &Finding| Failure::new(format!("checker ({})", finding.rule), finding);
-    let object = CodeObject::read(code_object).map_err(|error| unreadable(&error))?;
+    let mut object = CodeObject::read(code_object).map_err(|error| unreadable(&error))?;
+    // Some launches are as by firmware that cannot preload arguments.
+    if case.groups[0].is_multiple_of(2) {
+        object.kernels[0].descriptor.preload.length = 0;
+    }
     let kernel = &object.kernels[0];
     if let Some(finding) = wavesmith_sim::check::check(&object).map_err(|error| unreadable(&error))?.first() {
         return Err(found(finding));

@@ -5,7 +5,10 @@ use wavesmith::Compiled;
 /// The kernel's labels and instructions, with the comments beside them.
 pub fn lines(compiled: &Compiled) -> Vec<&str> {
     let body = compiled.assembly().lines().skip_while(|line| !line.ends_with(':')).skip(1).map(str::trim);
-    body.take_while(|line| !line.starts_with(".size")).filter(|line| !line.starts_with(';')).collect()
+
+    body.take_while(|line| !line.starts_with(".size"))
+        .filter(|line| !line.starts_with(';') && !line.starts_with(".p2align"))
+        .collect()
 }
 
 pub fn without_comment(line: &str) -> &str {

@@ -114,8 +114,10 @@ fn going_back_emits_s_setprio_0_after_the_blocks_last_store() -> Outcome {
 fn a_loops_priority_is_set_outside_it() -> Outcome {
     for target in crate::targets::kinds() {
         let compiled = on_a_loop::kernel().compile(target)?;
-        let (top, bottom) =
-            (positions(&compiled, ".L")[0], *positions(&compiled, "s_cbranch").last().unwrap());
+        let (top, bottom) = (
+            *positions(&compiled, ".L").iter().nth_back(1).unwrap(),
+            *positions(&compiled, "s_cbranch").last().unwrap(),
+        );
         let [raise, restore] = positions(&compiled, "s_setprio")[..] else {
             panic!("{}", compiled.assembly())
         };

@@ -245,11 +245,24 @@ fn a_delay_names_the_result_that_is_not_ready() -> Outcome {
 }
 
 #[test]
-fn a_loop_starts_with_its_load() -> Outcome {
+fn nothing_waits_for_arguments_that_the_launch_preloads() -> Outcome {
+    for target in [Target::Gfx90a, Target::Gfx942, Target::Gfx950] {
+        let compiled = crate::kernels::saxpy::saxpy::kernel().compile(target)?;
+        let start = positions(&compiled, "s_branch")[0];
+        let before_loads = &code(&compiled)[start..positions(&compiled, "buffer_load")[1]];
+        let is_idle = |line: &&str| line.starts_with("s_wait") || line.starts_with("s_mov_b64");
+        assert!(!before_loads.iter().any(is_idle), "{before_loads:#?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_short_loop_works_out_its_next_address_and_jumps_back_while_its_load_is_in_flight() -> Outcome {
     for target in crate::targets::kinds() {
         let compiled = softmax::kernel().compile(target)?;
-        let (lines, load) = (code(&compiled), positions(&compiled, "buffer_load")[0]);
-        assert!(lines[load - 1].ends_with(':'), "{}", compiled.assembly());
+        let (lines, load) = (code(&compiled), positions(&compiled, "buffer_load")[1]);
+        let before = lines[..load].iter().rfind(|line| !line.starts_with("s_wait_xcnt")).unwrap();
+        assert!(before.starts_with("s_cbranch") && lines[load + 1].starts_with("s_branch"), "{lines:#?}");
     }
     Ok(())
 }

@@ -20,6 +20,7 @@ mod registers;
 mod select;
 mod tidy;
 mod traps;
+mod turn;
 
 pub use advance::advance_addresses;
 pub use banks::{BANK, switch_banks};
@@ -31,6 +32,7 @@ pub use registers::{PHYSICAL, Regs, Tuple, Virtuals};
 pub use select::{Selected, Thrift, has_instruction, select};
 pub use tidy::{remove_dead_code, tidy};
 pub use traps::back_up_traps;
+pub use turn::turn_loops;
 
 use crate::few::Few;
 use crate::graph::{Issue, Origin};

@@ -21,6 +21,8 @@ pub(super) struct Abi {
     /// A workgroup can span the two compute units of a workgroup processor.
     pub has_wgp_mode: bool,
     pub user_sgpr_count_bits: u32,
+    /// The launch can put arguments in user SGPRs, and then starts the wave [`PRELOAD_SKIP`] bytes into its code.
+    pub preloads: bool,
     pub padding: Padding,
 }
 
@@ -32,11 +34,23 @@ pub(super) struct Padding {
 }
 
 /// `s_nop 0` on every target. It fills the gaps between kernels.
-pub(super) const S_NOP: u32 = 0xbf80_0000;
+pub const S_NOP: u32 = 0xbf80_0000;
 const S_CODE_END: u32 = 0xbf9f_0000;
 
 /// A kernel's first instruction is aligned to this.
 pub(super) const ENTRY_ALIGN: usize = 256;
+
+/// Firmware that is too old to preload arguments starts at the entry instead, so these bytes must load them.
+pub const PRELOAD_SKIP: usize = 256;
+/// Preloaded arguments follow the pointer to them all. The dispatch pointer is enabled only to go before that, so that
+/// a slice's address and length arrive where its descriptor can be built.
+pub const FIRST_PRELOADED: u32 = 4;
+const MAX_USER_SGPRS: u32 = 16;
+
+/// How many words of its arguments a kernel can have preloaded.
+pub fn max_preloaded(target: Target) -> u32 {
+    if Abi::of(target).preloads { MAX_USER_SGPRS - FIRST_PRELOADED } else { 0 }
+}
 
 const CDNA: Abi = Abi {
     min_entry_sgprs: 0,
@@ -47,8 +61,11 @@ const CDNA: Abi = Abi {
     has_ieee_mode: true,
     has_wgp_mode: false,
     user_sgpr_count_bits: 5,
+    preloads: true,
     padding: Padding { align: 64, word: S_NOP, count: 256 },
 };
+
+const GFX908: Abi = Abi { preloads: false, ..CDNA };
 
 const GFX1100: Abi = Abi {
     min_entry_sgprs: 16,
@@ -56,6 +73,7 @@ const GFX1100: Abi = Abi {
     allocates_sgprs: false,
     has_wave32: true,
     has_wgp_mode: true,
+    preloads: false,
     padding: Padding { align: 128, word: S_CODE_END, count: 96 },
     ..CDNA
 };
@@ -68,7 +86,8 @@ const GFX1250: Abi = Abi { has_wgp_mode: false, user_sgpr_count_bits: 6, ..GFX12
 impl Abi {
     pub fn of(target: Target) -> &'static Abi {
         match target {
-            Target::Gfx908 | Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &CDNA,
+            Target::Gfx908 => &GFX908,
+            Target::Gfx90a | Target::Gfx942 | Target::Gfx950 => &CDNA,
             Target::Gfx1030 => &GFX1030,
             Target::Gfx1100 | Target::Gfx1102 => &GFX1100,
             Target::Gfx1101 | Target::Gfx1150 | Target::Gfx1151 => &GFX1101,
@@ -82,6 +101,8 @@ impl Abi {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct EntryNeeds {
     pub kernarg_pointer: bool,
+    /// The first so many words of the arguments arrive in SGPRs, from [`FIRST_PRELOADED`]. It needs the pointer too.
+    pub preloaded: u32,
     /// X, Y and Z.
     pub group_ids: [bool; 3],
     /// How many of X, Y and Z arrive: in bits 9:0, 19:10 and 29:20 of `v0`, or where they are not packed, in `v0`, `v1`
@@ -119,9 +140,15 @@ pub struct EntryRegisters {
 pub fn entry_registers(target: Target, needs: EntryNeeds) -> EntryRegisters {
     const IN_TTMPS: [GroupId; 3] = [GroupId::Ttmp(9), GroupId::TtmpLow(7), GroupId::TtmpHigh(7)];
     let abi = Abi::of(target);
-    let kernarg_pointer = (needs.kernarg_pointer || needs.group_counts).then_some(0);
+    let kernarg_pointer = (needs.kernarg_pointer || needs.group_counts).then_some(if needs.preloaded > 0 {
+        FIRST_PRELOADED - 2
+    } else {
+        0
+    });
     let ids = needs.group_ids.iter().filter(|&&needed| needed).count() as u32;
-    let user_sgprs = kernarg_pointer.map_or(0, |_| 2).max(abi.min_entry_sgprs.saturating_sub(ids));
+    let user_sgprs = kernarg_pointer
+        .map_or(0, |first| first + 2 + needs.preloaded)
+        .max(abi.min_entry_sgprs.saturating_sub(ids));
     let mut sgprs = user_sgprs;
     let group_ids = std::array::from_fn(|axis| {
         needs.group_ids[axis].then(|| {

@@ -171,9 +171,13 @@ impl KernelCode {
             sgprs: abi
                 .allocates_sgprs
                 .then(|| (registers.sgprs + abi.hidden_sgprs).next_multiple_of(SGPR_GRANULE)),
-            user_sgprs: entry.kernarg_pointer.map(|_| UserSgpr::KernargPointer).into_iter().collect(),
+            user_sgprs: (self.needs.preloaded > 0)
+                .then_some(UserSgpr::DispatchPointer)
+                .into_iter()
+                .chain(entry.kernarg_pointer.map(|_| UserSgpr::KernargPointer))
+                .collect(),
             user_sgpr_count: entry.user_sgprs,
-            preload: Preload::default(),
+            preload: Preload { offset: 0, length: self.needs.preloaded },
             scratch: false,
             dynamic_stack: false,
             group_ids: self.needs.group_ids,

@@ -16,7 +16,9 @@ mod source;
 mod tests;
 mod write;
 
-pub use abi::{EntryNeeds, EntryRegisters, GroupId, entry_registers};
+pub use abi::{
+    EntryNeeds, EntryRegisters, FIRST_PRELOADED, GroupId, PRELOAD_SKIP, S_NOP, entry_registers, max_preloaded,
+};
 pub use assembly::assembly;
 pub use descriptor::{Denormals, Descriptor, FloatMode, Preload, Rounding, UserSgpr};
 pub use kernel::{Arguments, KernelCode, Registers, WriteError};

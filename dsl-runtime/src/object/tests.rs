@@ -38,6 +38,7 @@ fn kernels(target: Target) -> Vec<KernelCode> {
             workgroup: [32, 1 + n as u32, 2],
             arguments,
             needs: EntryNeeds {
+                preloaded: 0,
                 kernarg_pointer: n > 0,
                 group_ids: [n & 1 != 0, n & 2 != 0, n & 4 != 0],
                 work_item_dimensions: n as u32 % 4,

@@ -6,7 +6,7 @@
 use wavesmith_runtime::isa::{
     Action, Depctr, Dialect, Instruction, Opcode, Operand, Unit, Waitcnt, decode, encode,
 };
-use wavesmith_runtime::object::{CodeObject, Kernel};
+use wavesmith_runtime::object::{CodeObject, Kernel, PRELOAD_SKIP};
 
 /// What a mutant lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +88,14 @@ impl<'a> Listing<'a> {
                 replacement,
             })
         };
-        self.instructions.iter().enumerate().flat_map(of).collect()
+        // A launch that preloads arguments starts at a fixed place, so nothing before that can be taken out.
+        let fixed = if self.kernel.descriptor.preload.length > 0 { PRELOAD_SKIP / 4 } else { 0 };
+        self.instructions
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| self.starts[index] >= fixed)
+            .flat_map(of)
+            .collect()
     }
 
     /// The object with this kernel alone, changed.

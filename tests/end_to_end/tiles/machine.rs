@@ -113,3 +113,13 @@ fn neighbouring_elements_share_an_instruction() -> Outcome {
         Ok(())
     })
 }
+
+#[test]
+fn accumulators_are_zeroed_once() -> Outcome {
+    on(&[Gfx942, Gfx950], &gemm_f16::kernel(), &Options::new(), |_, compiled| {
+        let lines = crate::listing::code(compiled);
+        let first = lines.iter().position(|line| is_product(line)).expect("it has products");
+        assert!((64..72).contains(&count(&lines[..first], &["v_mov_b32"])), "{lines:#?}");
+        Ok(())
+    })
+}

@@ -269,14 +269,14 @@ impl Selector<'_> {
         self.frames.push(frame);
         let mut replaced = Vec::new();
         for &(value, variable) in &arms.stand_ins {
-            self.stand_ins.entry(value).or_default().push(variable);
+            self.stand_ins.entry(variable.role(value)).or_default().push(variable);
             if variable.kind == Kind::Number && !self.uniformity.is_uniform(value) {
                 replaced.push((value, std::mem::replace(&mut self.places[value], variable.place())));
             }
         }
         let falls = self.region(region, |this, values| this.update(&arms.results, values));
-        for (value, _) in &arms.stand_ins {
-            self.stand_ins.entry(*value).or_default().pop();
+        for &(value, variable) in &arms.stand_ins {
+            self.stand_ins.entry(variable.role(value)).or_default().pop();
         }
         replaced.into_iter().rev().for_each(|(value, place)| self.places[value] = place);
         self.frames.pop();

@@ -1,7 +1,7 @@
 //! The kernel's prologue: the ids and arguments that it uses, and a buffer descriptor for each slice that it accesses.
 //! The descriptors of windows on matrices are made here too.
 
-use super::operands::one;
+use super::operands::{self, one, spread};
 use super::{Place, Selector, table};
 use crate::graph::{
     Argument, ArgumentKind, Definition, Effect, Input, NodeData, Value, WINDOW_BYTES, max_slice_length,
@@ -10,7 +10,7 @@ use crate::isa::Opcode::*;
 use crate::isa::{File, HardwareRegister, Register};
 use crate::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, STRIDE_OFFSET, size_offset, stride_offset};
 use crate::machine::{Inst, Operand, Regs};
-use crate::object::{EntryNeeds, GroupId, entry_registers};
+use crate::object::{EntryNeeds, FIRST_PRELOADED, GroupId, entry_registers, max_preloaded};
 use crate::target::BufferDescriptor;
 use std::collections::BTreeMap;
 
@@ -51,6 +51,8 @@ impl Selector<'_> {
             }
         }
         needs.kernarg_pointer = !wanted.is_empty();
+        let late;
+        (needs.preloaded, late) = self.plan_preloading(&wanted, &used);
         let entry = entry_registers(self.target, needs);
 
         if self.caps.needs_entry_sequence {
@@ -61,10 +63,15 @@ impl Selector<'_> {
         let ids: Vec<Regs> =
             (0..id_registers).map(|index| self.arriving(Register::vector(index, 1))).collect();
         let groups = entry.group_ids.map(|id| id.map(|id| self.group_id(id)));
-        let mut words: Words = wanted.into_iter().map(|index| (index, Operand::Off)).collect();
+
+        let (preloaded, loaded): (Vec<u32>, Vec<u32>) =
+            wanted.iter().partition(|&&word| word < needs.preloaded && !late.contains(&word));
+        let mut words: Words = loaded.into_iter().map(|index| (index, Operand::Off)).collect();
         if let Some(pointer) = pointer {
             self.load_arguments(pointer, &mut words);
         }
+        let arrival = |index: u32| Regs::physical(Register::scalar((FIRST_PRELOADED + index) as u16, 1));
+        words.extend(preloaded.into_iter().map(|index| (index, arrival(index).into())));
 
         let lengths = used
             .iter()
@@ -87,12 +94,41 @@ impl Selector<'_> {
                 Input::GroupId(axis) => one(groups[axis as usize].expect("it was asked for")),
                 _ => {
                     let mut parts = self.argument_words(value, input).map(|index| words[&index]);
-                    std::array::from_fn(|_| parts.next().unwrap_or_default())
+                    let place: Place = std::array::from_fn(|_| parts.next().unwrap_or_default());
+                    let is_arriving =
+                        place.iter().any(|word| word.regs().and_then(Regs::as_physical).is_some());
+                    if is_arriving {
+                        spread(self.gather(operands::words(&place), File::Scalar))
+                    } else {
+                        place
+                    }
                 }
             };
             self.define(value, place);
         }
         needs
+    }
+
+    /// How many words of the arguments to have preloaded, and which of them to load all the same.
+    fn plan_preloading(&self, wanted: &[u32], used: &[(Value, Input)]) -> (u32, Vec<u32>) {
+        // A float is no part of an address, so it can come later if it is where a descriptor's last word would be.
+        let is_in_the_way = |&word: &u32| {
+            word % 4 == 3 && self.survey.slices.iter().any(|slice| self.layout.offsets[slice] / 4 + 3 == word)
+        };
+        let floats = used.iter().filter(|&&(value, _)| self.graph.scalar(value).is_float());
+        let late = floats
+            .flat_map(|&(value, input)| self.argument_words(value, input))
+            .filter(is_in_the_way)
+            .collect();
+        match wanted.iter().max() {
+            // Whole fours keep the group's ids, which follow, out of the descriptors' way too.
+            Some(&last) if last < max_preloaded(self.target) => (
+                (last + 1).next_multiple_of(4).min(self.layout.arguments.end().div_ceil(4)).max(last + 1),
+                late,
+            ),
+            // Preloading only some would still leave the wait for the rest.
+            _ => (0, Vec::new()),
+        }
     }
 
     fn argument_words(&self, value: Value, input: Input) -> std::ops::Range<u32> {

@@ -89,7 +89,7 @@ struct Selector<'a> {
     /// Of the innermost loop.
     preheader: Option<Preheader>,
     /// Variables that hold a value for the length of the current arm.
-    stand_ins: FxHashMap<Value, Vec<variables::Variable>>,
+    stand_ins: FxHashMap<variables::Role, Vec<variables::Variable>>,
     traps: Vec<Block>,
     patterns: Vec<Pattern>,
     remarks: Vec<Diagnostic>,

@@ -31,7 +31,14 @@ pub enum Kind {
 /// One for each result or parameter; `None` where nothing reads it.
 pub type Variables = SmallVec<[Option<Variable>; 4]>;
 
+/// A value, and where a variable holds it: in which file, and as which word of a tuple of how many.
+pub type Role = (Value, File, Option<(u8, u8)>);
+
 impl Variable {
+    pub fn role(self, value: Value) -> Role {
+        (value, self.regs.file, self.seat.map(|seat| (seat.word, seat.words)))
+    }
+
     pub fn place(self) -> Place {
         if self.kind == Kind::Number { spread(self.regs) } else { one(self.regs) }
     }
@@ -80,15 +87,12 @@ impl Selector<'_> {
         Some(variable)
     }
 
-    /// Where to copy a value from, into the variable that is the `nth` to take it.
-    fn source(&self, value: Value, into: Variable, nth: usize) -> Place {
-        let holders = self.stand_ins.get(&value).map_or(&[][..], Vec::as_slice);
-        let is_alike = |other: &&Variable| other.kind == Kind::Number && other.regs.file == into.regs.file;
-        // Many accumulators start as the one zero, and each should take its own.
-        let in_turn = holders.get(nth).filter(|other| other.seat == into.seat);
-        let in_seat = || holders.iter().rfind(|other| other.seat == into.seat);
-        if let Some(stand_in) =
-            in_turn.or_else(in_seat).filter(is_alike).or_else(|| holders.iter().rfind(is_alike))
+    /// Where to copy a value from, into a variable that so many `later` ones follow in the same role.
+    fn source(&self, value: Value, into: Variable, later: usize) -> Place {
+        // Many accumulators start as the one zero, and each should take its own, of the innermost arm.
+        if into.kind == Kind::Number
+            && let Some(holders) = self.stand_ins.get(&into.role(value))
+            && let Some(stand_in) = holders.iter().nth_back(later).or(holders.last())
         {
             return stand_in.place();
         }
@@ -117,18 +121,16 @@ impl Selector<'_> {
 
     /// The variables that do not hold their values yet, each with where its value is.
     pub(super) fn moves(&self, variables: &[Option<Variable>], values: &[Value]) -> Vec<(Variable, Place)> {
-        let mut takers = FxHashMap::<Value, usize>::default();
+        let mut takers = FxHashMap::<Role, usize>::default();
         let with_source = |(variable, &value): (&Option<Variable>, &Value)| {
             let variable = (*variable)?;
-            let nth = *takers.entry(value).and_modify(|count| *count += 1).or_default();
-            Some((variable, self.source(value, variable, nth)))
+            let later = *takers.entry(variable.role(value)).and_modify(|count| *count += 1).or_default();
+            Some((variable, self.source(value, variable, later)))
         };
-        variables
-            .iter()
-            .zip(values)
-            .filter_map(with_source)
-            .filter(|(variable, source)| variable.place() != *source)
-            .collect()
+        let moves = variables.iter().zip(values).rev().filter_map(with_source);
+        let mut moves: Vec<_> = moves.filter(|(variable, source)| variable.place() != *source).collect();
+        moves.reverse();
+        moves
     }
 
     /// Gives the variables these values in the active lanes, all at once. Only a shared mask changes SCC.
