@@ -24,6 +24,7 @@ pages! {
     profiling: "../docs/profiling.md",
     programs: "../docs/programs.md",
     scheduling: "../docs/scheduling.md",
+    targets: "../docs/targets.md",
     testing: "../docs/testing.md",
     tiles: "../docs/tiles.md",
 }

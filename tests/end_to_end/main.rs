@@ -3,6 +3,7 @@
 #[path = "../../examples/kernels/mod.rs"]
 mod kernels;
 
+mod architectures;
 mod build;
 mod bundle;
 mod cache;

@@ -33,9 +33,10 @@ enum Feature {
     Product(Scalar, Scalar, bool),
 }
 
-const FEATURES: [(&str, Feature); 7] = [
+const FEATURES: [(&str, Feature); 8] = [
     ("copy_direct", Feature::Copy { tensor: false }),
     ("copy_tensor", Feature::Copy { tensor: true }),
+    ("mma_f16", Feature::Product(Scalar::F16, Scalar::F32, false)),
     ("mma_f32", Feature::Product(Scalar::F32, Scalar::F32, false)),
     ("mma_f64", Feature::Product(Scalar::F64, Scalar::F64, false)),
     ("mma_fp8", Feature::Product(Scalar::F8E4M3, Scalar::F32, false)),

@@ -129,6 +129,7 @@ fn entry_registers_follow_each_abi() {
     let ids = |target| entry_registers(target, needs).group_ids;
     assert_eq!(ids(Target::Gfx942), [Some(GroupId::Sgpr(2)), None, Some(GroupId::Sgpr(3))]);
     assert_eq!(ids(Target::Gfx1100), [Some(GroupId::Sgpr(14)), None, Some(GroupId::Sgpr(15))]);
+    assert_eq!((ids(Target::Gfx1101), ids(Target::Gfx1102)), (ids(Target::Gfx942), ids(Target::Gfx1100)));
     assert_eq!(ids(Target::Gfx1201), [Some(GroupId::Ttmp(9)), None, Some(GroupId::TtmpHigh(7))]);
 }
 
@@ -141,6 +142,13 @@ fn occupancy_takes_the_tightest_bound() {
     assert_eq!(waves(Target::Gfx942, 8, 0, 100, 0), 7);
     assert_eq!(waves(Target::Gfx942, 8, 0, 20, 32 << 10), 2);
     assert_eq!(waves(Target::Gfx1100, 97, 0, 106, 0), 12);
+    for target in [Target::Gfx1030, Target::Gfx1102, Target::Gfx1150] {
+        assert_eq!(waves(target, 97, 0, 106, 0), 9);
+    }
+    assert_eq!(
+        [(24, 24), (65, 64), (8, 129)].map(|(vgprs, agprs)| waves(Target::Gfx908, vgprs, agprs, 20, 0)),
+        [10, 3, 1]
+    );
     assert_eq!(occupancy(Target::Gfx942, Registers { vgprs: 129, agprs: 0, sgprs: 8 }, 0, 1024), 0);
     assert_eq!([1024, 256].map(|items| vgpr_budget(Target::Gfx942, items, 1)), [128, 512]);
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 /// Products, as [`squeezed`] leaves their names. Sources: the processor table of LLVM's AMDGPUUsage, ROCm's table of
 /// GPU specifications, Gentoo's `amdgpu_targets` flags for the code names, and the documentation of projects that run on
-/// them for the MI350 series and the R9700.
+/// it for the R9700.
 const PRODUCTS: &[(Target, &[&str])] = &[
     (Gfx908, &["mi100"]),
     (Gfx90a, &["mi210", "mi250", "mi250x"]),

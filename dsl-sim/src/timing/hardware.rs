@@ -238,7 +238,7 @@ const GFX1102: Hardware = Hardware {
 const GFX1150: Hardware = Hardware {
     product: "Radeon 890M",
     compute_units: 8,                       // product
-    dram_bytes: share(120.0, 8, 2.9),       // product; it is assumed that the CPU takes none
+    dram_bytes: share(120.0, 8, 2.9),       // product's clock; the memory, and that the CPU leaves it alone, are assumed
     ..GFX1100
 };
 
@@ -246,7 +246,7 @@ const GFX1150: Hardware = Hardware {
 const GFX1151: Hardware = Hardware {
     product: "Radeon 8060S",
     compute_units: 20,                      // product
-    dram_bytes: share(256.0, 20, 2.9),      // product; it is assumed that the CPU takes none
+    dram_bytes: share(256.0, 20, 2.9),      // product's clock; the memory, and that the CPU leaves it alone, are assumed
     ..GFX1100
 };
 
