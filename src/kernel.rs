@@ -8,6 +8,20 @@ use wavesmith_runtime::check::uniformity::Uniformity;
 use wavesmith_runtime::graph::{Given, Graph, View};
 
 /// A kernel's typed control graph, as `NAME::kernel()` gives it. `Display` prints the graph.
+///
+/// ```
+/// use wavesmith::prelude::*;
+///
+/// #[kernel]
+/// fn clear(y: &mut [f32]) {
+///     y[global_id().x] = 0.0;
+/// }
+///
+/// let kernel: Kernel = clear::kernel();
+/// assert_eq!(kernel.name(), "clear");
+/// assert!(kernel.compile(Target::Gfx942)?.code_object().starts_with(b"\x7fELF"));
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Kernel(Arc<Analysed>);
 

@@ -29,6 +29,8 @@ mod error;
 pub mod graph;
 mod hygiene;
 mod kernel;
+pub mod lang;
+mod link;
 #[cfg(doctest)]
 mod manual;
 #[cfg(feature = "sim")]
@@ -49,10 +51,22 @@ pub use small_float::{e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, 
 #[cfg(feature = "sim")]
 pub use tune::{Tuned, Tuner, Variant};
 pub use wavesmith_macros::{kernel, kernels};
+/// ```
+/// use wavesmith::prelude::*;
+///
+/// #[kernel]
+/// fn fill<const VALUE: u32 = 0>(y: &mut [u32]) {
+///     y[global_id().x] = VALUE;
+/// }
+///
+/// let options = Options::new().param("VALUE", 7).symbol("fill_7");
+/// assert!(fill::kernel().compile_with(Target::Gfx942, &options)?.assembly().contains("fill_7:"));
+/// # Ok::<(), wavesmith::Error>(())
+/// ```
+///
+pub use wavesmith_runtime::Options;
 pub use wavesmith_runtime::target::UnknownTarget;
-pub use wavesmith_runtime::{
-    Candidate, Cost, InstructionKind, Message, Options, Policy, PriorityMode, Stats, Target,
-};
+pub use wavesmith_runtime::{Candidate, Cost, InstructionKind, Message, Policy, PriorityMode, Stats, Target};
 
 /// Tensile's cache modifiers, for those who bring its settings with them.
 pub mod cache {
@@ -64,6 +78,10 @@ pub mod cache {
 
 /// What a file that writes, compiles or launches kernels needs.
 pub mod prelude {
+    pub use crate::lang::functions::*;
+    #[doc(no_inline)]
+    pub use crate::lang::{LdsRing, LdsTile, Prng, Scope, Tile, WAVE_SIZE, WaveTile, instruction, target};
+    #[doc(no_inline)]
     pub use crate::{
         Buffer, Build, Compiled, Cost, Device, Kernel, Matrix, Options, Policy, PriorityMode, Target, Tensor,
         bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, kernel, kernels,
@@ -77,6 +95,10 @@ pub mod __private {
     pub use crate::device::{Arg, Cache, bits, launch};
     pub use crate::hygiene::{Local, same_local};
     pub use crate::kernel::{count, from_graph, graph_of, kernel};
+    pub use crate::lang::caller::{Caller, InKernel};
+    pub use crate::link::{Entry, OnlyInKernels, Wide};
     #[cfg(feature = "sim")]
     pub use crate::profile::inner as profile_of;
+    pub use crate::{__absent as absent, __if_carried as if_carried};
+    pub use wavesmith_macros::{language, link};
 }

@@ -268,7 +268,7 @@ impl Annotations {
         let word = name.to_string();
         if word == "cfg" || word == "cfg_attr" {
             return complain(
-                "a kernel cannot see `cfg`; test a `const` parameter, or gate the kernel".into(),
+                "this cannot be left out by `cfg`; put the condition on its statement, or write `if cfg!(..)`".into(),
             );
         }
         let rules = ANNOTATIONS.map(|(word, sites, places)| (word, (sites, places)));

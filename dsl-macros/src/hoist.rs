@@ -4,7 +4,7 @@
 //! annotation covers the whole statement.
 
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, Stmt};
+use syn::{Attribute, Block, Expr, Item, Stmt};
 
 /// A match on an expression, with one arm for all that a kernel can annotate.
 macro_rules! with_attributes {
@@ -28,6 +28,23 @@ pub fn attributes(expr: &Expr) -> &[Attribute] {
 
 pub fn hoist(body: &mut Block) {
     Hoister.visit_block_mut(body);
+}
+
+pub fn hoist_item(item: &mut Item) {
+    Hoister.visit_item_mut(item);
+}
+
+/// Those that [`hoist`] would give the statement.
+pub fn leading_attributes(mut expr: &Expr) -> &[Attribute] {
+    while attributes(expr).is_empty() {
+        expr = match expr {
+            Expr::Assign(assign) => &assign.left,
+            Expr::Binary(binary) => &binary.left,
+            Expr::Cast(cast) => &cast.expr,
+            _ => break,
+        };
+    }
+    attributes(expr)
 }
 
 struct Hoister;

@@ -2,9 +2,9 @@
 
 use crate::scope::name_of;
 use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use std::collections::HashMap;
-use syn::{Ident, Item};
+use syn::{Attribute, Block, Ident, Item, Stmt, Visibility};
 
 /// The name of an item that kernels can use.
 pub fn name(item: &Item) -> Option<&Ident> {
@@ -15,6 +15,53 @@ pub fn name(item: &Item) -> Option<&Ident> {
         Item::Type(item) => Some(&item.ident),
         _ => None,
     }
+}
+
+pub fn attributes(item: &Item) -> &[Attribute] {
+    match item {
+        Item::Const(item) => &item.attrs,
+        Item::Fn(item) => &item.attrs,
+        Item::Struct(item) => &item.attrs,
+        Item::Type(item) => &item.attrs,
+        Item::Use(item) => &item.attrs,
+        _ => &[],
+    }
+}
+
+pub fn visibility(item: &Item) -> &Visibility {
+    match item {
+        Item::Const(item) => &item.vis,
+        Item::Fn(item) => &item.vis,
+        Item::Struct(item) => &item.vis,
+        Item::Type(item) => &item.vis,
+        _ => &Visibility::Inherited,
+    }
+}
+
+/// The item as its documentation shows it: without attributes, or a function's body.
+pub fn heading(item: &Item) -> String {
+    let tokens = match item {
+        Item::Fn(function) => function.sig.to_token_stream(),
+        _ => {
+            let attributes = attributes(item);
+            item.to_token_stream().into_iter().skip(quote!(#(#attributes)*).into_iter().count()).collect()
+        }
+    };
+    let (mut text, mut end) = (String::new(), None);
+    for token in tokens {
+        let span = token.span();
+        let is_joined = end.replace(span.end()).is_none_or(|end| end == span.start());
+        text += if is_joined { "" } else { " " };
+        text += &span.source_text().unwrap_or_else(|| token.to_string());
+    }
+    text
+}
+
+pub fn in_block(block: &Block) -> impl Iterator<Item = &Item> + Clone {
+    block
+        .stmts
+        .iter()
+        .filter_map(|statement| if let Stmt::Item(item) = statement { Some(item) } else { None })
 }
 
 /// Those of the items that the tokens mention, directly or through others. Each comes after those that it mentions.

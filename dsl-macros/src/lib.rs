@@ -1,20 +1,26 @@
-//! The `#[kernel]` and `#[kernels]` attributes: parse, lower to a graph, check, expand.
+//! The `#[kernel]` and `#[kernels]` attributes: parse, apply `cfg`, link, lower to a graph, check, expand.
 //!
 //! No stage stops at a mistake. Each is recorded, stands in as a value of the error type, and is reported with
 //! the rest beside an expansion that still has the kernel's signature.
 
 mod attrs;
+mod builtins;
+mod configure;
 mod expand;
+mod groups;
 mod hoist;
 mod items;
+mod link;
 mod lower;
 mod module;
 mod nesting;
 mod scope;
 mod spans;
 mod suggest;
+mod survey;
 mod targets;
 
+use link::{Job, Task, Unit};
 use proc_macro2::TokenStream;
 use spans::Spans;
 use wavesmith_runtime::check::check_located;
@@ -40,36 +46,56 @@ pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
 
 /// Lets the kernels in a module share its functions, constants, type aliases and structs.
 ///
-/// Each function without `#[kernel]` is written in the kernels' language, and is inlined where it is called; the host
-/// does not see it. The host does see the constants, types and structs that are `pub`.
+/// Each function without `#[kernel]` is written in the kernels' language, and is inlined where it is called. Kernels
+/// in other modules and crates can use whatever is `pub`, by its path or after a `use`. The host sees the `pub` constants,
+/// types and structs that are plain Rust.
 #[proc_macro_attribute]
 pub fn kernels(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     module::translate(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
+/// Ends a chain of carriers.
+#[doc(hidden)]
+#[proc_macro]
+pub fn link(tokens: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    Job::resume(tokens.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The language's names, for the test that each is documented.
+#[doc(hidden)]
+#[proc_macro]
+pub fn language(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    builtins::list().into()
+}
+
 fn translate(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     nesting::check(options.clone())?;
     nesting::check(item.clone())?;
-    let mut function = match syn::parse2(item)? {
-        syn::Item::Fn(function) => function,
+    let options = groups::make_visible(options);
+    let mut function = match syn::parse2(groups::make_visible(item))? {
+        syn::Item::Fn(function) => Box::new(function),
         _ => return Err(syn::Error::new(proc_macro2::Span::call_site(), "`#[kernel]` goes on a function")),
     };
-    hoist::hoist(&mut function.block);
-    Ok(translate_function(options, &function, &[]))
+    Ok(configure::kernel(&options, &mut function)
+        .unwrap_or_else(|| Job { task: Task::Kernel { options, function }, items: Vec::new() }.start()))
 }
 
-/// `items` are those of its module that the kernel needs.
-fn translate_function(options: TokenStream, function: &syn::ItemFn, items: &[&syn::Item]) -> TokenStream {
-    let mut spans = Spans::new(function, items.iter().copied());
+/// The unit has all that the kernel needs, of its own module and of others.
+fn translate_kernel(options: TokenStream, mut function: syn::ItemFn, unit: &Unit) -> TokenStream {
+    hoist::hoist(&mut function.block);
+    let mut spans = Spans::new(Some(&function), unit);
     let options = attrs::Options::parse(options, &mut spans);
-    let choices = options.choices(function, &mut spans);
-    let instance = |types| {
-        let mut kernel = lower::lower(function, items, types, &options, &mut spans);
+    let choices = options.choices(&function, &mut spans);
+    let instance = |types: Vec<_>| {
+        let mut kernel = lower::lower(&function, unit, &types, &options, &mut spans);
         spans.report(check_located(&mut kernel.graph, &kernel.operands));
         kernel.check_imports(!options.targets.is_empty(), &mut spans);
+        if kernel.has_uncalled && !spans.has_errors() {
+            lower::audit_kernel(&function, unit, &types, &options, &mut spans);
+        }
         targets::compile(&kernel.graph, &options.targets, &mut spans);
         kernel
     };
     let kernels: Vec<_> = choices.into_iter().map(instance).collect();
-    expand::expand(function, &kernels, spans.into_errors())
+    expand::expand(&function, &kernels, spans.into_errors())
 }

@@ -1,22 +1,17 @@
-//! `#[kernels]`: a module whose kernels share its functions, constants, types and structs.
+//! `#[kernels]`: a module whose kernels share its functions, constants, types and structs, and lend the `pub` ones to others.
 
-use crate::{hoist, items, nesting};
+use crate::builtins::Builtin;
+use crate::link::{self, Job, Task, Unit};
+use crate::scope::name_of;
+use crate::spans::Spans;
+use crate::{configure, groups, items, lower, nesting};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, Error, Item, ItemMod, Meta, Result, Visibility};
+use std::collections::HashSet;
+use syn::{Attribute, Error, Fields, Item, ItemMod, Meta, Result, Visibility};
 
 fn is_kernel(attribute: &Attribute) -> bool {
     attribute.path().segments.last().is_some_and(|name| name.ident == "kernel")
-}
-
-fn is_public_data(item: &Item) -> bool {
-    let (Item::Const(syn::ItemConst { vis, .. })
-    | Item::Type(syn::ItemType { vis, .. })
-    | Item::Struct(syn::ItemStruct { vis, .. })) = item
-    else {
-        return false;
-    };
-    !matches!(vis, Visibility::Inherited)
 }
 
 pub fn translate(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
@@ -27,42 +22,135 @@ pub fn translate(options: TokenStream, item: TokenStream) -> Result<TokenStream>
             "`#[kernels]` takes no options; each `#[kernel]` has its own",
         ));
     }
-    let Item::Mod(mut module @ ItemMod { content: Some(_), .. }) = syn::parse2(item)? else {
+    let Item::Mod(mut module @ ItemMod { content: Some(_), .. }) = syn::parse2(groups::make_visible(item))?
+    else {
         return Err(Error::new(
             Span::call_site(),
             "`#[kernels]` goes on a module that is written out in braces",
         ));
     };
+    if let Some(choice) = configure::module(&mut module) {
+        return Ok(choice);
+    }
     let content = &mut module.content.as_mut().expect("it has been matched").1;
-    let (mut kernels, mut shared) = (Vec::new(), Vec::new());
-    for mut item in std::mem::take(content) {
-        if let Item::Fn(function) = &mut item {
-            hoist::hoist(&mut function.block);
-        }
+    let (mut kernels, mut shared, mut output) = (Vec::new(), Vec::new(), TokenStream::new());
+    for item in std::mem::take(content) {
         match item {
             Item::Fn(mut function) if let Some(index) = function.attrs.iter().position(is_kernel) => {
                 kernels.push((function.attrs.remove(index), function));
             }
             _ if items::name(&item).is_some() => shared.push(item),
-            Item::Use(_) => content.push(Item::Verbatim(quote!(#[allow(unused_imports)] #item))),
-            _ => content.push(item),
+            Item::Use(_) => output.extend(quote!(#[allow(unused_imports)] #item)),
+            _ => item.to_tokens(&mut output),
         }
     }
-    // What is public is the host's too, and so must be Rust.
-    let public = shared.iter().filter(|item| is_public_data(item)).filter_map(items::name);
-    let hosted =
-        items::needed(shared.iter().filter(|item| !matches!(item, Item::Fn(_))), quote!(#(#public)*));
-    content.extend(hosted.iter().map(|item| Item::Verbatim(quote!(#[allow(dead_code)] #item))));
-    for (attribute, mut function) in kernels {
+    let mut jobs = Vec::new();
+    for (attribute, function) in kernels {
+        // The attribute is not expanded, but whatever imports it is used.
+        let claim = attribute.path().get_ident().map(|name| link::claim(&[(name, false)]));
+        output.extend(
+            quote!(#[allow(unused, non_camel_case_types, unreachable_pub)] const _: () = { #claim };),
+        );
         let options = match attribute.meta {
             Meta::Path(_) => TokenStream::new(),
             meta => meta.require_list()?.tokens.clone(),
         };
-        let conditions: Vec<_> =
-            function.attrs.extract_if(.., |attribute| attribute.path().is_ident("cfg")).collect();
-        let needed = items::needed(&shared, quote!(#options #function));
-        let expansion: syn::File = syn::parse2(crate::translate_function(options, &function, &needed))?;
-        content.extend(expansion.items.iter().map(|item| Item::Verbatim(quote!(#(#conditions)* #item))));
+        let items = items::needed(&shared, quote!(#options #function)).into_iter().cloned().collect();
+        jobs.push(Job { task: Task::Kernel { options, function: Box::new(function) }, items });
     }
+    output.extend(publish(&shared, &mut jobs));
+    let mut checked: HashSet<_> =
+        jobs.iter().flat_map(|job| &job.items).filter_map(items::name).map(name_of).collect();
+    for item in shared.iter().filter(|item| matches!(item, Item::Fn(_))) {
+        if items::name(item).is_some_and(|name| checked.insert(name_of(name))) {
+            jobs.push(job_for(item, &shared, Task::Audit));
+        }
+    }
+    output.extend(jobs.into_iter().map(Job::start));
+    content.push(Item::Verbatim(output));
     Ok(module.into_token_stream())
+}
+
+fn job_for(item: &Item, shared: &[Item], task: Task) -> Job {
+    let others = shared.iter().filter(|other| !std::ptr::eq(*other, item));
+    Job {
+        task,
+        items: items::needed(others, item.to_token_stream()).into_iter().chain([item]).cloned().collect(),
+    }
+}
+
+/// Adds a job for each `pub` item that kernels can use. Gives what the host sees of them all.
+fn publish(shared: &[Item], jobs: &mut Vec<Job>) -> TokenStream {
+    let (mut output, mut hosted) = (TokenStream::new(), Vec::new());
+    for item in shared.iter().filter(|item| !matches!(items::visibility(item), Visibility::Inherited)) {
+        let job = job_for(item, shared, Task::Export);
+        let is_rust = is_plain_rust(&job);
+        hosted.extend(items::name(item).filter(|_| is_rust));
+        let is_usable = match item {
+            // Any other is still a constant of plain Rust.
+            Item::Const(_) if is_rust => is_self_contained(&job),
+            Item::Struct(item) => item.generics.params.is_empty() && matches!(item.fields, Fields::Named(_)),
+            Item::Type(item) => item.generics.params.is_empty(),
+            _ => true,
+        };
+        if is_usable {
+            output.extend(stand_in(item, is_rust));
+            jobs.push(job);
+        } else if !is_rust {
+            let message = "only functions are generic in a kernel, and its structs have named fields";
+            output.extend(Error::new_spanned(items::name(item), message).into_compile_error());
+        }
+    }
+    let hosted =
+        items::needed(shared.iter().filter(|item| !matches!(item, Item::Fn(_))), quote!(#(#hosted)*));
+    quote!(#output #(#[allow(dead_code)] #hosted)*)
+}
+
+/// Whether it needs nothing that only kernels have.
+fn is_plain_rust(job: &Job) -> bool {
+    let survey = job.survey();
+    let is_kernels_own = |(name, builtin, _): &(syn::Ident, Builtin, bool)| match builtin {
+        Builtin::Type => ["Tile", "WaveTile", "Prng"].iter().any(|own| name == own),
+        Builtin::Primitive | Builtin::Float => false,
+        _ => true,
+    };
+    let item = job.items.last().expect("an export has its item");
+    !matches!(item, Item::Fn(_)) && !survey.builtins.iter().any(is_kernels_own) && !survey.calls_declared
+}
+
+/// Whether a constant is in the kernels' language, and needs nothing from outside its module.
+fn is_self_contained(job: &Job) -> bool {
+    let (survey, mut spans) = (job.survey(), Spans::default());
+    if !survey.questions.is_empty() || !survey.constants.is_empty() {
+        return false;
+    }
+    lower::audit(&Unit { items: job.items.clone(), links: Vec::new() }.hoisted(), &mut spans);
+    !spans.has_errors()
+}
+
+/// The function that gives the item's table of constants, and a type in place of one that is no Rust. They bear its
+/// documentation, where the host does not see the item itself.
+fn stand_in(item: &Item, is_rust: bool) -> TokenStream {
+    let (name, visibility) = (items::name(item).expect("it is exported by name"), items::visibility(item));
+    let docs = items::attributes(item).iter().filter(|attribute| attribute.path().is_ident("doc"));
+    let usage = format!("Only for kernels, where it is:\n\n```text\n{}\n```", items::heading(item));
+    let (docs, hidden) = (quote!(#(#docs)* #[doc = ""] #[doc = #usage]), quote!(#[doc(hidden)]));
+    let (ty, docs) = match item {
+        Item::Const(_) if is_rust => return TokenStream::new(),
+        Item::Const(_) | Item::Fn(_) => (None, docs),
+        _ if is_rust => (None, hidden),
+        _ => (
+            Some(quote!(#docs #[derive(Clone, Copy, Debug)] #[allow(dead_code)] #visibility enum #name {})),
+            hidden,
+        ),
+    };
+    let route = link::route(name);
+    quote! {
+        #ty
+        #docs
+        #[allow(dead_code, non_snake_case)]
+        #visibility const fn #name(_: ::wavesmith::__private::OnlyInKernels) -> ::wavesmith::__private::Entry {
+            #(#route::)* TABLE
+        }
+    }
 }

@@ -3,6 +3,7 @@
 //! Names are resolved by their text, because stable Rust hides hygiene from a macro. Every binding and use is
 //! recorded as a [`Mention`], from which `expand::skeleton` has rustc confirm the resolution.
 
+use crate::builtins::Owner;
 use proc_macro2::Ident;
 use std::collections::HashMap;
 use syn::ext::IdentExt;
@@ -35,7 +36,7 @@ pub enum Binding {
 }
 
 impl Binding {
-    fn is_item(&self) -> bool {
+    pub fn is_item(&self) -> bool {
         matches!(self, Binding::Constant(..) | Binding::Side(_) | Binding::Type(_) | Binding::Helper(_))
     }
 }
@@ -46,6 +47,14 @@ pub struct Names {
     bindings: HashMap<String, Vec<(Binding, usize)>>,
     /// In the order of their binding.
     order: Vec<String>,
+    /// An index into the lowerer's list of them, if these are the names of another module.
+    pub home: Option<usize>,
+}
+
+impl Names {
+    pub fn of_home(home: usize) -> Self {
+        Names { home: Some(home), ..Names::default() }
+    }
 }
 
 pub struct Variable {
@@ -72,6 +81,10 @@ pub enum Mention {
     Bind(Ident, usize),
     /// With the number of the local that was meant, if several of that name are in scope.
     Use(Ident, Option<usize>),
+    /// A method or an associated function of the language's.
+    Member(Owner, Ident),
+    /// A name that means nothing, perhaps since it is being typed.
+    Unknown(Ident),
 }
 
 #[derive(Default)]
@@ -96,7 +109,7 @@ pub fn name_of(ident: &Ident) -> String {
 }
 
 impl Scope {
-    fn mention(&mut self, mention: Mention) {
+    pub fn mention(&mut self, mention: Mention) {
         self.mentions.extend((!self.is_quiet).then_some(mention));
     }
 
@@ -115,12 +128,15 @@ impl Scope {
     }
 
     pub fn bind(&mut self, ident: &Ident, binding: Binding) {
-        let (name, serial) = (name_of(ident), self.serials);
-        self.serials += 1;
         if !binding.is_item() {
-            self.mention(Mention::Bind(ident.clone(), serial));
+            self.mention(Mention::Bind(ident.clone(), self.serials));
         }
-        self.names.bindings.entry(name.clone()).or_default().push((binding, serial));
+        self.bind_path(name_of(ident), binding);
+    }
+
+    pub fn bind_path(&mut self, name: String, binding: Binding) {
+        self.names.bindings.entry(name.clone()).or_default().push((binding, self.serials));
+        self.serials += 1;
         self.names.order.push(name);
     }
 
@@ -159,7 +175,11 @@ impl Scope {
             Some((name.clone(), vec![bindings.iter().rfind(|(binding, _)| binding.is_item())?.clone()]))
         };
         let bindings: HashMap<_, _> = self.names.bindings.iter().filter_map(innermost).collect();
-        Names { order: bindings.keys().cloned().collect(), bindings }
+        Names { order: bindings.keys().cloned().collect(), bindings, home: self.names.home }
+    }
+
+    pub fn home(&self) -> Option<usize> {
+        self.names.home
     }
 
     pub fn replace_names(&mut self, names: Names) -> Names {

@@ -1,7 +1,9 @@
 //! The map between the graph's locations and the compiler's spans, and the errors reported at them.
 
+use crate::link::Unit;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
+use std::ops::RangeInclusive;
 use syn::spanned::Spanned;
 use syn::{Expr, Item, ItemFn};
 use wavesmith_runtime::graph::{Diagnostic, Line, Location, Position, Source, SourceFile};
@@ -96,18 +98,26 @@ pub struct Spans {
     /// One for each of the source's positions.
     extents: Vec<Extent>,
     errors: Vec<(Position, Extent, String)>,
+    /// The kernel or function that is being lowered, and where the items that it has from other modules are.
+    borrowed: Option<(Ident, Vec<RangeInclusive<Position>>)>,
 }
 
 impl Spans {
     /// It keeps the text of the kernel, and of the items that it needs.
-    pub fn new<'a>(function: &ItemFn, items: impl IntoIterator<Item = &'a Item>) -> Self {
-        let (mut spans, body) = (Spans::default(), function.block.brace_token.span.join());
-        let (opening, keyword) = (spans.position(body).line, spans.position(function.sig.fn_token.span).line);
+    pub fn new(kernel: Option<&ItemFn>, unit: &Unit) -> Self {
+        let (mut spans, mut pieces, linked) = (Spans::default(), Vec::new(), unit.linked_items());
         let mut located = |span| (spans.position(span), span);
-        let header = function.sig.to_token_stream().into_iter().map(|token| token.span()).chain([body]);
-        let mut pieces: Vec<_> = header.map(&mut located).collect();
-        pieces.retain(|(position, _)| (keyword.min(opening)..=opening).contains(&position.line));
-        pieces.extend(items.into_iter().flat_map(Item::to_token_stream).map(|token| located(token.span())));
+        if let Some(ItemFn { sig, block, .. }) = kernel {
+            let (body, keyword) = (located(block.brace_token.span.join()), located(sig.fn_token.span));
+            let lines = keyword.0.line.min(body.0.line)..=body.0.line;
+            pieces.extend(sig.to_token_stream().into_iter().map(|token| located(token.span())).chain([body]));
+            pieces.retain(|(position, _)| lines.contains(&position.line));
+        }
+        let tokens = unit.items.iter().chain(linked.iter().copied()).flat_map(Item::to_token_stream);
+        pieces.extend(tokens.map(|token| located(token.span())));
+        let ranges = linked.iter().map(|item| spans.range(item)).collect();
+        spans.borrowed =
+            Some((kernel.map_or_else(|| unit.name(), |kernel| &kernel.sig.ident).clone(), ranges));
         // A doc comment is two tokens that have one span.
         pieces.sort_by_key(|&(position, _)| position);
         pieces.dedup_by_key(|&mut (position, _)| position);
@@ -142,6 +152,17 @@ impl Spans {
         Position {
             line: Line { file: file as u32, number: start.line as u32 },
             column: start.column as u32 + 1,
+        }
+    }
+
+    /// From the item's name to the end of its last token.
+    fn range(&mut self, item: &Item) -> RangeInclusive<Position> {
+        let Extent(first, last) = Extent::of(item);
+        let (start, line) =
+            (self.position(crate::items::name(item).map_or(first, Ident::span)), self.position(last).line);
+        start..=Position {
+            line: Line { number: last.end().line as u32, ..line },
+            column: last.end().column as u32,
         }
     }
 
@@ -199,7 +220,14 @@ impl Spans {
     pub fn into_errors(mut self) -> TokenStream {
         self.errors.sort_by(|a, b| (a.0, &a.2).cmp(&(b.0, &b.2)));
         self.errors.dedup_by(|a, b| (a.0, &a.2) == (b.0, &b.2));
-        let errors = self.errors.into_iter().map(|(_, Extent(first, last), message)| {
+        let errors = self.errors.into_iter().map(|(position, Extent(mut first, mut last), mut message)| {
+            // rustc would blame a carrier, or move the error out of another crate's file to the kernel's attribute.
+            if let Some((user, ranges)) = &self.borrowed
+                && ranges.iter().any(|range| range.contains(&position))
+            {
+                (first, last) = (first.resolved_at(user.span()), last.resolved_at(user.span()));
+                message += &format!(" (as used by `{user}`)");
+            }
             let (first, last) = (Ident::new("first", first), Ident::new("last", last));
             syn::Error::new_spanned(quote!(#first #last), message).into_compile_error()
         });

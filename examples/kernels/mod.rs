@@ -14,6 +14,7 @@ pub mod gemm_tdm;
 pub mod gemm_types;
 pub mod gemv_int4;
 pub mod gemv_mxfp4;
+pub mod group;
 pub mod histogram;
 pub mod moe_gemm;
 pub mod paged_attention;

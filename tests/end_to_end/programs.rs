@@ -104,6 +104,56 @@ same_as_rust! {
         }
     }
 
+    constant_arguments_keep_their_sign_and_width {
+        const WIDE: u64 = 5 << 40;
+        const BACK: i32 = -12;
+
+        fn top<const BITS: u64>() -> u32 {
+            (BITS >> 40) as u32
+        }
+
+        fn shifted<const BY: i32>(n: u32) -> u32 {
+            (n as i32 + BY) as u32
+        }
+
+        fn f(n: u32) -> u32 {
+            top::<WIDE>() + shifted::<{ BACK / 4 }>(n + 3) + shifted::<-1>(1)
+        }
+    }
+
+    arguments_are_evaluated_in_order {
+        struct Two {
+            left: u32,
+            right: u32,
+        }
+
+        fn bump(counter: &mut u32) -> u32 {
+            *counter += 1;
+            *counter
+        }
+
+        fn mix(before: u32, into: &mut u32, by: u32, after: u32) {
+            for i in 0..by % 4 {
+                if i + before == 9 {
+                    return;
+                }
+                *into = *into * 3 + after;
+            }
+        }
+
+        fn f(n: u32) -> u32 {
+            let mut two = Two { right: n, left: n % 5 };
+            mix(two.right, &mut two.left, bump(&mut two.right), two.right);
+            let mut tries = 0;
+            let class = match (bump(&mut two.right) % 3, n) {
+                (0, n) if bump(&mut tries) + n > 50 => 1,
+                (0 | 1, _) if bump(&mut tries) == 2 => 2,
+                (n, _) => 3 + n,
+            };
+            two.left * 1000 + two.right + 100_000 * (class + 10 * tries)
+        }
+    }
+
     tuples_and_structs_are_values {
         type Pair = (u32, f32);
 

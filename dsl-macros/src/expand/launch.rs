@@ -1,18 +1,22 @@
 //! Writes `launch` and `launch_with`, whose arguments mirror the kernel's.
 
+use crate::builtins::is_rusts;
 use crate::lower::Kernel;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ItemFn;
-use wavesmith_runtime::graph::{ArgumentKind, Scalar, Type};
+use wavesmith_runtime::graph::{ArgumentKind, Type};
 
 /// `None` if the type waits for a parameter, or is a mistake.
 pub fn host_type(ty: &Type) -> Option<TokenStream> {
     match ty {
         Type::Scalar(scalar) => {
             let name = format_ident!("{}", scalar.name());
-            let is_ours = matches!(scalar, Scalar::F16 | Scalar::Bf16) || scalar.is_small_float();
-            Some(if is_ours { quote!(::wavesmith::#name) } else { quote!(::core::primitive::#name) })
+            Some(if is_rusts(*scalar) {
+                quote!(::core::primitive::#name)
+            } else {
+                quote!(::wavesmith::#name)
+            })
         }
         Type::Array(array) => {
             let (element, length) = (host_type(&array.0)?, array.1.number()? as usize);

@@ -6,19 +6,25 @@
 mod launch;
 mod skeleton;
 
-use crate::lower::Kernel;
+pub use skeleton::{builtins, skeleton};
+
+use crate::lower::{Import, Kernel, Origin};
 use proc_macro2::{Literal, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ItemFn;
 use wavesmith_runtime::graph::Type;
 
-pub fn expand(function: &ItemFn, kernels: &[Kernel], errors: TokenStream) -> TokenStream {
-    let (name, visibility) = (&function.sig.ident, &function.vis);
-    let docs = function.attrs.iter().filter(|attribute| attribute.path().is_ident("doc"));
-    let instances = kernels.iter().map(|kernel| instance(function, kernel, errors.is_empty()));
-    let skeleton = skeleton::skeleton(&kernels[0].mentions);
-    let parameters: Vec<_> = function.sig.generics.type_params().map(|parameter| &parameter.ident).collect();
-    let definition = match kernels[0].types.is_empty() {
+fn type_parameters(function: &ItemFn) -> Vec<&syn::Ident> {
+    function.sig.generics.type_params().map(|parameter| &parameter.ident).collect()
+}
+
+/// The type alone, which needs nothing from other modules.
+pub fn declaration(function: &ItemFn) -> TokenStream {
+    let (name, visibility, parameters) = (&function.sig.ident, &function.vis, type_parameters(function));
+    let is_kept =
+        |attribute: &&syn::Attribute| ["doc", "allow"].iter().any(|word| attribute.path().is_ident(word));
+    let attributes = function.attrs.iter().filter(is_kept);
+    let definition = match parameters.is_empty() {
         true => quote!({}),
         false => quote!(<#(#parameters),*> {
             #[doc(hidden)]
@@ -27,17 +33,18 @@ pub fn expand(function: &ItemFn, kernels: &[Kernel], errors: TokenStream) -> Tok
     };
     // An enum has no name among values, so a variable may share the kernel's.
     quote! {
-        #errors
-
-        #(#docs)*
+        #(#attributes)*
         #[allow(non_camel_case_types, dead_code, missing_copy_implementations)]
         #[derive(Debug)]
         #visibility enum #name #definition
-
-        #(#instances)*
-
-        #skeleton
     }
+}
+
+/// All that follows the [`declaration`].
+pub fn expand(function: &ItemFn, kernels: &[Kernel], errors: TokenStream) -> TokenStream {
+    let instances = kernels.iter().map(|kernel| instance(function, kernel, errors.is_empty()));
+    let skeleton = skeleton(&kernels[0].mentions);
+    quote!(#errors #(#instances)* #skeleton)
 }
 
 fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
@@ -45,22 +52,12 @@ fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
     let bytes = Literal::byte_string(&if is_sound { kernel.graph.to_bytes() } else { Vec::new() });
     let launchers = launch::launchers(function, kernel, is_sound);
     let types = kernel.types.iter().map(|&ty| launch::host_type(&ty.into()));
-    let imports = kernel.imports.iter().map(|import| {
-        let (expression, span) = (&import.expression, import.extent.start());
-        match &kernel.graph.values[import.value].ty {
-            _ if import.is_count => {
-                quote_spanned!(span=> ::wavesmith::__private::count(const { #expression }))
-            }
-            ty @ Type::Scalar(_) => {
-                let ty = launch::host_type(ty);
-                quote_spanned!(span=> ::wavesmith::__private::bits::<#ty>(const { #expression }))
-            }
-            _ => quote!({ let _ = #expression; 0 }),
-        }
-    });
+    // A parameter has no type only after a mistake.
+    let open = if kernel.types.is_empty() { type_parameters(function) } else { Vec::new() };
+    let imports = kernel.imports.iter().map(|import| imported(import, &kernel.graph.values[import.value].ty));
     quote! {
-        #[allow(dead_code, non_snake_case, trivial_numeric_casts, clippy::too_many_arguments, clippy::unnecessary_cast)]
-        impl #name<#(#types),*> {
+        #[allow(dead_code, non_snake_case, trivial_numeric_casts, clippy::all, clippy::pedantic, clippy::nursery)]
+        impl<#(#open),*> #name<#(#types,)* #(#open),*> {
             const GRAPH: &'static [::core::primitive::u8] = #bytes;
 
             /// The kernel's typed control graph, which compiles for any target.
@@ -70,5 +67,38 @@ fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
 
             #launchers
         }
+    }
+}
+
+/// An expression for an outer constant's number if it is a count, and else for its bits. It has rustc confirm the type.
+fn imported(import: &Import, ty: &Type) -> TokenStream {
+    let (span, host) =
+        (import.extent.start(), launch::host_type(ty).filter(|_| matches!(ty, Type::Scalar(_))));
+    let cast = import.cast.and_then(|ty| launch::host_type(&ty.into()));
+    let confirmed = |test: TokenStream, wanted: String, value: TokenStream| {
+        let message = format!("`{}` is used as {wanted}, but has another type", import.name);
+        quote_spanned!(span=> { const _: () = ::core::assert!(#test, "{}", #message); #value })
+    };
+    let value = match (&import.origin, cast) {
+        (Origin::Here(path), None) => quote_spanned!(span=> const { #path }),
+        (Origin::Here(path), Some(ty)) => quote_spanned!(span=> const { #path as #ty }),
+        (Origin::Table(entry), Some(ty)) => quote! {
+            match #entry.widen() {
+                ::wavesmith::__private::Wide::Integer(number) => number as #ty,
+                ::wavesmith::__private::Wide::Float(number) => number as #ty,
+            }
+        },
+        (Origin::Table(entry), None) if import.is_count => {
+            confirmed(quote!(#entry.is_integer()), "a whole number".into(), quote!(#entry.integer()))
+        }
+        (Origin::Table(entry), None) if host.is_some() => {
+            confirmed(quote!(#entry.is::<#host>()), format!("a `{ty}`"), quote!(#entry.get()))
+        }
+        (Origin::Table(entry), None) => entry.clone(),
+    };
+    match host {
+        _ if import.is_count => quote_spanned!(span=> ::wavesmith::__private::count(#value)),
+        Some(ty) => quote_spanned!(span=> ::wavesmith::__private::bits::<#ty>(#value)),
+        None => quote!({ let _ = #value; 0 }),
     }
 }

@@ -1,15 +1,16 @@
 //! Lowers calls of the language's free functions, its types' associated functions, and its macros.
 
 use super::tiles::{Generic, spread_named};
-use super::types::{significant, unknown_type};
+use super::types::{scalar_named, significant, unknown_type};
 use super::{Lowered, Lowerer, Operand, UNKNOWN, method, random, unborrowed, ungroup};
 use crate::attrs::choose;
-use crate::scope::{Binding, name_of};
+use crate::builtins::Owner;
+use crate::scope::{Binding, Mention, name_of};
 use crate::spans::Extent;
 use crate::suggest;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
-use syn::{Expr, ExprCall, GenericArgument, Ident, Lit, Macro, Token};
+use syn::{Expr, ExprCall, GenericArgument, Ident, Lit, Macro, PathSegment, Token};
 use wavesmith_runtime::graph::*;
 
 #[derive(Clone, Copy)]
@@ -78,6 +79,14 @@ const FUNCTIONS: &[(&str, Function, usize)] = &[
     ("schedule_barrier", Function::ScheduleBarrier, 0),
 ];
 
+/// Those of the number types.
+pub const ASSOCIATED: [&str; 6] =
+    ["default", "from", "from_bits", "from_f32", "from_f64", "from_f32_stochastic"];
+
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().map(|row| row.0).chain(method::names().filter(|name| name.starts_with("fast_")))
+}
+
 pub fn position(name: &Ident) -> Option<fn(Axis) -> Input> {
     FUNCTIONS.iter().find_map(|&(known, function, _)| match function {
         Function::Position(position) if name == known => Some(position),
@@ -104,23 +113,21 @@ impl Lowerer<'_> {
             );
         };
         let arguments: Vec<_> = call.args.iter().collect();
+        if let (None, Some((binding, segments))) = (&callee.qself, self.declared(&callee.path)) {
+            return self.call_declared(binding, &segments, call).unwrap_or_else(Some);
+        }
         let result = match (&callee.qself, &significant(&callee.path)[..]) {
-            (None, [function])
-                if let Some(&Binding::Helper(helper)) = self.scope.peek(&name_of(&function.ident)) =>
-            {
-                self.call_helper(helper, (*function).into(), &arguments)
-            }
             (None, [owner, function]) if owner.ident == "target" => {
+                self.note_member(Owner::Target, &function.ident);
                 self.target_test(&function.ident, &arguments)
             }
             (None, [function]) => self.function((*function).into(), &arguments),
             (None, [owner, function]) if let Some(spread) = spread_named(&owner.ident) => self
                 .tile_type((*owner).into(), spread)
                 .and_then(|ty| self.tile_function(ty, &function.ident, &arguments)),
-            (None, [owner, function]) if let Some(ty) = self.type_named(&name_of(&owner.ident)) => match ty {
-                Type::Unknown(TypeClass::Shared(_)) => Err(self.needs_turbofish(&owner.ident)),
-                ty => self.function_of(ty, &function.ident, call),
-            },
+            (None, [owner, function]) if let Some(scalar) = scalar_named(&name_of(&owner.ident)) => {
+                self.associated_function(scalar, &function.ident, &arguments)
+            }
             (None, [owner, function]) if owner.ident == random::TYPE => {
                 self.seed(&function.ident, &arguments)
             }
@@ -138,11 +145,35 @@ impl Lowerer<'_> {
         result.unwrap_or_else(Some)
     }
 
+    /// A call through a name of the user's, which is the first of the segments.
+    fn call_declared(&mut self, binding: Binding, segments: &[&PathSegment], call: &ExprCall) -> Lowered {
+        let name = &segments[0].ident;
+        match (binding, segments) {
+            (Binding::Helper(helper), [function]) => {
+                self.call_helper(helper, (*function).into(), &Vec::from_iter(&call.args))
+            }
+            (Binding::Type(Type::Unknown(TypeClass::Shared(_))), [_, _]) => Err(self.needs_turbofish(name)),
+            (Binding::Type(ty), [_, function]) => self.function_of(ty, &function.ident, call),
+
+            (Binding::Value(value), _) if self.is_mistake(value) => Err(value),
+            _ => Err(self.error(&*call.func, format!("`{name}` is not a function here"))),
+        }
+    }
+
+    /// The function's own segment, if this is a call without arguments of one of the language's.
+    pub(super) fn bare_call<'a>(&self, expr: &'a Expr) -> Option<&'a PathSegment> {
+        let Expr::Call(call) = ungroup(expr) else { return None };
+        let Expr::Path(callee) = ungroup(&call.func) else { return None };
+        let [function] = significant(&callee.path)[..] else { return None };
+        (call.args.is_empty() && self.declared(&callee.path).is_none()).then_some(function)
+    }
+
     fn function_of(&mut self, owner: Type, name: &Ident, call: &ExprCall) -> Lowered {
         let arguments: Vec<_> = call.args.iter().collect();
         match owner {
             Type::Scalar(scalar) => self.associated_function(scalar, name, &arguments),
             Type::Tile(_) => self.tile_function(owner, name, &arguments),
+            Type::Prng => self.seed(name, &arguments),
             Type::Unknown(TypeClass::Error) => Err(self.mistake()),
             _ => Err(self.unknown_function(name, &*call.func)),
         }
@@ -150,18 +181,20 @@ impl Lowerer<'_> {
 
     fn unknown_function(&mut self, ident: &Ident, extent: impl Into<Extent>) -> Value {
         let name = name_of(ident);
-        let is_mistaken =
-            matches!(self.scope.peek(&name), Some(&Binding::Value(value)) if self.is_mistake(value));
-        if is_mistaken || !self.unknown_names.insert(name.clone()) {
+        self.scope.mention(Mention::Unknown(ident.clone()));
+        if !self.unknown_names.insert(name.clone()) {
             return self.mistake();
         }
-        let fast = method::names().filter(|name| name.starts_with("fast_"));
         let help = if method::names().any(|method| method == name) {
             format!("; it is a method: `x.{name}(..)`")
         } else {
-            let nearest = suggest::nearest(&name, FUNCTIONS.iter().map(|row| row.0).chain(fast));
-            nearest
-                .unwrap_or_else(|| "; yours must be defined in the kernel or its `#[kernels]` module".into())
+            let is_helper = |name: &&str| matches!(self.scope.peek(name), Some(Binding::Helper(_)));
+            let mut known: Vec<&str> = function_names().collect();
+            known.extend(self.scope.names().filter(is_helper));
+            let nearest = suggest::instead_of(&name).or_else(|| suggest::nearest(&name, known));
+            nearest.unwrap_or_else(|| {
+                "; yours must be in the kernel or its `#[kernels]` module, or be `pub` in another".into()
+            })
         };
         self.error(extent, format!("kernels have no function `{name}`{help}"))
     }
@@ -261,6 +294,7 @@ impl Lowerer<'_> {
 
     fn associated_function(&mut self, owner: Scalar, name: &Ident, arguments: &[&Expr]) -> Lowered {
         let location = self.spans.locate(name);
+        self.note_member(method::owner(&name.to_string()).unwrap_or(Owner::Number), name);
         let is_float = owner.is_float() || owner.is_small_float();
         let is_half = is_float && owner.bits() <= 16;
         let (operation, from) = match name.to_string().as_str() {

@@ -1,9 +1,9 @@
 //! Lowers expressions: the operators here, and the rest by handing them on.
 
 use super::assigned::Preview;
-use super::types::significant;
+use super::types::{scalar_named, significant};
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, call, place, ungroup};
-use crate::scope::{Binding, State, name_of};
+use crate::scope::{Binding, Mention, State, name_of};
 use crate::spans::Extent;
 use crate::suggest;
 use syn::{BinOp, Expr, ExprBinary, ExprCast, ExprField, ExprPath, ExprUnary, Lit, Stmt, UnOp};
@@ -119,6 +119,9 @@ impl Lowerer<'_> {
             Expr::Binary(binary) => self.binary(binary),
             Expr::Call(call) => self.call(call),
             Expr::Macro(call) => return self.macro_call(&call.mac),
+            _ if let Some(name) = as_ident(expr).filter(|name| self.is_mutable_reference(name)) => Some(
+                self.error(name, format!("a `&mut` is only passed on to a function; its value is `*{name}`")),
+            ),
             _ if place::is_place(expr) => {
                 let place = self.bare_place(expr);
                 Some(self.load(&place).value)
@@ -179,19 +182,26 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn unknown_name(&self, name: &str) -> String {
-        let help = suggest::nearest(name, self.scope.names().chain(["WAVE_SIZE"])).unwrap_or_default();
+        let known = self.scope.names().chain(["WAVE_SIZE"]);
+        let help = suggest::instead_of(name).or_else(|| suggest::nearest(name, known)).unwrap_or_default();
         format!("cannot find `{name}` in this kernel{help}")
     }
 
     fn path(&mut self, path: &ExprPath) -> Value {
         let location = self.spans.locate(Extent::of(&path.path));
-        let segments = significant(&path.path);
+        let (binding, segments) = match self.declared(&path.path).filter(|_| path.qself.is_none()) {
+            Some((binding, segments)) => (Some(binding), segments),
+            None => (None, significant(&path.path)),
+        };
         let names: Vec<_> = segments.iter().map(|segment| name_of(&segment.ident)).collect();
         let last = &segments[segments.len() - 1].ident;
-        let owner = match &path.qself {
-            Some(qself) if names.len() == 1 => Some(self.ty(&qself.ty)),
-            None if names.len() == 2 || names.len() == 3 && names[1] == "consts" => {
-                self.type_named(&names[0])
+        let owner = match (binding, &path.qself) {
+            (Some(Binding::Constant(value, _)), _) if names.len() == 1 => return value,
+            (Some(Binding::Type(ty)), _) if names.len() == 2 => Some(ty),
+            (Some(binding), _) => return self.no_value(&segments[0].ident, &binding),
+            (None, Some(qself)) if names.len() == 1 => Some(self.ty(&qself.ty)),
+            (None, None) if names.len() == 2 || names.len() == 3 && names[1] == "consts" => {
+                scalar_named(&names[0]).map(Type::from)
             }
             _ => None,
         };
@@ -201,6 +211,7 @@ impl Lowerer<'_> {
             Some(Type::Unknown(TypeClass::Shared(_))) => self.needs_turbofish(&segments[0].ident),
             _ if self.is_outer_constant(path) => self.imported_value(path),
             _ if owner != Some(MISTAKE) && self.unknown_names.insert(names.join("::")) => {
+                self.scope.mention(Mention::Unknown(last.clone()));
                 self.error(Extent::of(path), self.unknown_name(&names.join("::")))
             }
             _ => self.mistake(),
@@ -270,11 +281,8 @@ impl Lowerer<'_> {
 
     /// `global_id().x` and its kin; `None` for any other field.
     pub(super) fn position(&mut self, field: &ExprField) -> Option<Value> {
-        let position = match (ungroup(&field.base), as_ident(&field.base)) {
-            (Expr::Call(call), _) if call.args.is_empty() => match ungroup(&call.func) {
-                Expr::Path(function) => call::position(&significant(&function.path)[0].ident),
-                _ => None,
-            },
+        let position = match (self.bare_call(&field.base), as_ident(&field.base)) {
+            (Some(function), _) => call::position(&function.ident),
             (_, Some(name)) => match self.scope.resolve(name) {
                 Some(Binding::Position(position)) => Some(position),
                 _ => None,

@@ -35,7 +35,7 @@ pub struct Helper {
 }
 
 /// An argument, evaluated where the call is.
-enum Given {
+pub enum Given {
     Value(Operand),
     /// With where it goes back to, if it is `&mut`.
     Lent(Operand, Option<Place>),
@@ -73,7 +73,7 @@ fn has_return(body: &syn::Block) -> bool {
 
 impl Lowerer<'_> {
     pub(super) fn call_helper(&mut self, helper: usize, generic: Generic, arguments: &[&Expr]) -> Lowered {
-        let (Helper { function, surroundings, .. }, name) = (self.helpers[helper].clone(), generic.name);
+        let (function, name) = (Rc::clone(&self.helpers[helper].function), generic.name);
         self.admit(helper, name)?;
         let signature = &function.sig;
         self.check_arity(name, arguments.len(), signature.inputs.len())?;
@@ -89,7 +89,24 @@ impl Lowerer<'_> {
             given.push((parameter, self.pass(&parameter.ty, argument)?, self.spans.locate(argument)));
         }
         self.refuse_aliases(arguments, given.iter().map(|(_, given, _)| given));
+        // A later argument may have changed what an earlier one lends.
+        for (_, given, _) in &mut given {
+            if let Given::Lent(operand, Some(place)) = given {
+                *operand = self.load(place);
+            }
+        }
+        Ok(self.inline(helper, generics, given))
+    }
 
+    /// Lowers the function's body, given each parameter with its argument and where that is written.
+    pub(super) fn inline(
+        &mut self,
+        helper: usize,
+        generics: Vec<(&Ident, Binding)>,
+        mut given: Vec<(&PatType, Given, Location)>,
+    ) -> Option<Value> {
+        let Helper { function, surroundings, .. } = self.helpers[helper].clone();
+        let signature = &function.sig;
         let caller =
             self.scope.replace_names(surroundings.get().cloned().unwrap_or_else(|| self.scope.items()));
         let targets = std::mem::take(&mut self.targets);
@@ -122,7 +139,7 @@ impl Lowerer<'_> {
                 self.store(&place, Operand { value, location: place.location });
             }
         }
-        Ok(result)
+        result
     }
 
     fn admit(&mut self, helper: usize, name: &Ident) -> Result<(), Value> {
@@ -183,17 +200,15 @@ impl Lowerer<'_> {
         if let Some(&Binding::Side(side)) = as_ident(&expr).and_then(|name| self.scope.peek(&name_of(name))) {
             return Ok(Binding::Side(side));
         }
-        if ty == Scalar::Bool.into() {
-            let truth = self.operand(&expr);
-            self.ascribe(truth, ty);
-            return Ok(Binding::Constant(truth.value, None));
+
+        // Fixed numbers are `u32`s, so they would lose the sign or the high bits of any other type.
+        if ty != Scalar::U32.into() {
+            let operand = self.operand(&expr);
+            self.ascribe(operand, ty);
+            return Ok(Binding::Constant(operand.value, self.try_fixed(&expr).ok()));
         }
         let (number, location) = (self.generic_number(argument)?, self.spans.locate(&expr));
-        let count = self.fixed_value(&number, location);
-        Ok(Binding::Constant(
-            self.compute(Operation::Assign(Operator::Cast), &[count], ty, location).value,
-            Some(number),
-        ))
+        Ok(Binding::Constant(self.fixed_value(&number, location).value, Some(number)))
     }
 
     fn pass(&mut self, declared: &syn::Type, argument: &Expr) -> Result<Given, Value> {
@@ -250,6 +265,12 @@ impl Lowerer<'_> {
 
     pub(super) fn is_reference(&self, name: &Ident) -> bool {
         matches!(self.scope.peek(&name_of(name)), Some(&Binding::Variable(variable)) if self.scope.variables[variable].is_reference)
+    }
+
+    /// A copy of it would not change what it refers to.
+    pub(super) fn is_mutable_reference(&self, name: &Ident) -> bool {
+        let Some(&Binding::Variable(variable)) = self.scope.peek(&name_of(name)) else { return false };
+        self.scope.variables[variable].is_reference && self.scope.variables[variable].mutable
     }
 
     /// Binds a parameter. Returns its variable and where that goes back to, if it does.

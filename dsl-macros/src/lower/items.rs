@@ -2,13 +2,15 @@
 //! kernel, and asks about its target.
 
 use super::helpers::Helper;
-use super::types::{significant, ungroup_type};
+use super::types::{scalar_named, significant, ungroup_type};
 use super::{Lowered, Lowerer, MISTAKE, UNKNOWN, ungroup};
 use crate::attrs::{Annotations, Site, choose};
 use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
+use crate::survey::is_in_capitals;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+
+use quote::ToTokens;
 use std::collections::HashSet;
 use std::rc::Rc;
 use syn::{Expr, ExprPath, Fields, Ident, Item, ItemConst, ItemStruct};
@@ -18,12 +20,24 @@ use wavesmith_runtime::target::matrix::{Formats, multipliers};
 
 /// A constant expression that rustc evaluates. In the graph it is a parameter that users cannot set.
 pub struct Import {
-    pub expression: TokenStream,
+    /// As it is written.
+    pub name: String,
+    pub origin: Origin,
+    /// The type after its `as`.
+    pub cast: Option<Scalar>,
     pub value: Value,
     /// Whether it is a fixed number, which may have any integer type. Otherwise it must have its value's.
     pub is_count: bool,
     pub extent: Extent,
     parameter: Parameter,
+    home: Option<usize>,
+}
+
+pub enum Origin {
+    /// A path that means the constant where the kernel is.
+    Here(ExprPath),
+    /// An expression for its entry in the table of another module's item.
+    Table(TokenStream),
 }
 
 /// What `target::has` can ask for.
@@ -59,7 +73,7 @@ impl Feature {
 
 impl Lowerer<'_> {
     /// Items are visible throughout their block, so they come in the order of [`crate::items::needed`].
-    pub(super) fn declare_items(&mut self, items: &[&Item]) {
+    pub(super) fn declare_items(&mut self, items: &[&Item], is_module: bool) {
         let (surroundings, mut names) = (Rc::default(), HashSet::new());
         for &item in items {
             let name = crate::items::name(item).expect("only items with names are needed");
@@ -83,6 +97,9 @@ impl Lowerer<'_> {
                 _ => unreachable!("no other item has a name"),
             };
             Annotations::parse(attributes, Site::Function, self.spans);
+            if is_module {
+                self.scope.bind_path(format!("self::{}", name_of(name)), binding.clone());
+            }
             self.scope.bind(name, binding);
         }
         if items.iter().any(|item| matches!(item, Item::Fn(_))) {
@@ -136,13 +153,10 @@ impl Lowerer<'_> {
         let segments = significant(&path.path);
         let [first, last] =
             [segments[0], segments[segments.len() - 1]].map(|segment| name_of(&segment.ident));
-        let is_known = self.scope.peek(&first).is_some() || self.unknown_names.contains(&first);
-        let is_ours = first == "WAVE_SIZE" || segments.len() > 1 && self.type_named(&first).is_some();
-        path.qself.is_none()
-            && !is_known
-            && !is_ours
-            && !last.contains(char::is_lowercase)
-            && last.contains(char::is_uppercase)
+        let is_known = self.declared(&path.path).is_some() || self.unknown_names.contains(&first);
+        let is_ours = first == "WAVE_SIZE" || segments.len() > 1 && scalar_named(&first).is_some();
+        let is_reachable = self.home().is_none_or(|home| home.entry(&path.path).is_some());
+        path.qself.is_none() && !is_known && !is_ours && is_in_capitals(&last) && is_reachable
     }
 
     /// `CONSTANT as T` for one of Rust's own number types, which rustc can work out whatever the constant's type.
@@ -154,21 +168,24 @@ impl Lowerer<'_> {
     ) -> Option<usize> {
         let Expr::Path(path) = ungroup(&cast.expr) else { return None };
         let is_primitive = ty.is_integer() || matches!(ty, Scalar::F32 | Scalar::F64);
-        (is_primitive && self.is_outer_constant(path)).then(|| {
-            let name = quote::format_ident!("{}", ty.name());
-            self.import(quote!(#path as #name), (&*cast.expr).into(), ty.into(), is_count)
-        })
+        (is_primitive && self.is_outer_constant(path)).then(|| self.import(path, Some(ty), is_count))
     }
 
     /// An index into the imports.
-    fn import(&mut self, expression: TokenStream, extent: Extent, ty: Type, is_count: bool) -> usize {
-        let name = expression.to_string().replace(" :: ", "::");
-        let parameters = &self.graph.declarations.parameters;
-        let is_same =
-            |import: &Import| parameters[import.parameter].name == name && import.is_count == is_count;
+    fn import(&mut self, path: &ExprPath, cast: Option<Scalar>, is_count: bool) -> usize {
+        let name = path.to_token_stream().to_string().replace(" :: ", "::");
+        let entry = self.home().and_then(|home| home.entry(&path.path));
+        let origin = entry.map_or_else(|| Origin::Here(path.clone()), Origin::Table);
+        let is_same = |import: &Import| {
+            (&import.name, import.cast, import.is_count) == (&name, cast, is_count)
+                && import.home == self.scope.home()
+        };
         self.imports.iter().position(is_same).unwrap_or_else(|| {
-            let (parameter, value) = self.hidden_parameter(name, Given::Outside(0), ty, extent);
-            self.imports.push(Import { expression, value, is_count, extent, parameter });
+            let ty = cast.or(is_count.then_some(Scalar::U32)).map_or(UNKNOWN, Type::from);
+            let (extent, home) = (Extent::of(path), self.scope.home());
+            let written = cast.map_or_else(|| name.clone(), |ty| format!("{name} as {ty}"));
+            let (parameter, value) = self.hidden_parameter(written, Given::Outside(0), ty, extent);
+            self.imports.push(Import { name, origin, cast, value, is_count, extent, parameter, home });
             self.imports.len() - 1
         })
     }
@@ -187,12 +204,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn imported_value(&mut self, path: &ExprPath) -> Value {
-        let import = self.import(path.to_token_stream(), Extent::of(path), UNKNOWN, false);
+        let import = self.import(path, None, false);
         self.imports[import].value
     }
 
     pub(super) fn imported_count(&mut self, path: &ExprPath) -> Static {
-        let import = self.import(path.to_token_stream(), Extent::of(path), Scalar::U32.into(), true);
+        let import = self.import(path, None, true);
         self.count_of(import)
     }
 

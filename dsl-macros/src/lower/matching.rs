@@ -20,6 +20,13 @@ fn truth(pattern: &Pat) -> Option<bool> {
     if let Pat::Lit(syn::ExprLit { lit: Lit::Bool(truth), .. }) = pattern { Some(truth.value) } else { None }
 }
 
+pub fn split_guard(arm: &Arm) -> (&Pat, Option<&Expr>) {
+    match &arm.pat {
+        Pat::Guard(guarded) => (&guarded.pat, Some(&guarded.guard)),
+        pattern => (pattern, None),
+    }
+}
+
 impl Lowerer<'_> {
     pub(super) fn matching(&mut self, written: &ExprMatch) -> Option<Value> {
         let subject = self.operand(&written.expr);
@@ -39,10 +46,7 @@ impl Lowerer<'_> {
             ));
         };
         Annotations::parse(&arm.attrs, Site::Function, self.spans);
-        let (pattern, guard) = match &arm.pat {
-            Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
-            pattern => (pattern, None),
-        };
+        let (pattern, guard) = split_guard(arm);
         let (mut bound, location) = (Bound::new(), self.spans.locate(Extent::of(pattern)));
         let earlier = &whole.arms[..whole.arms.len() - arms.len()];
         let is_all_that_is_left =

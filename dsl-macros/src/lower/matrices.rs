@@ -7,6 +7,7 @@ use super::drops::Local;
 use super::tiles::{Generic, operation};
 use super::types::significant;
 use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, unborrowed, ungroup};
+use crate::builtins::Owner;
 use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
 use crate::suggest;
@@ -44,6 +45,8 @@ const METHODS: &[(&str, Method)] = &[
     ("at", Method::Part),
     ("view", Method::Part),
 ];
+
+pub const CONSTRUCTORS: [&str; 2] = ["from_raw_parts", "from_raw_parts_mut"];
 
 pub fn method_names<'a>() -> impl Iterator<Item = &'a str> {
     METHODS.iter().map(|row| row.0)
@@ -172,6 +175,7 @@ impl Lowerer<'_> {
     pub(super) fn strided(&mut self, expr: &Expr) -> Result<Strided, Value> {
         match unborrowed(expr) {
             Expr::MethodCall(call) => {
+                self.note_member(Owner::Matrix, &call.method);
                 self.generics(call.into(), [])?;
                 if call.method == "at" { self.indexed(call) } else { self.clamped(call) }
             }
@@ -295,7 +299,8 @@ impl Lowerer<'_> {
     /// `Matrix::from_raw_parts(pointer, rows, cols, stride)`, or its `_mut` form.
     fn raw_matrix(&mut self, call: &ExprCall) -> Result<Strided, Value> {
         let (owner, name) = constructor(call).expect("the call is of a function of matrices");
-        let known = ["from_raw_parts", "from_raw_parts_mut"];
+        let known = CONSTRUCTORS;
+        self.note_member(Owner::Matrix, name);
         if !known.iter().any(|known| name == known) {
             return Err(self.error(name, suggest::unknown("function of matrices", &name.to_string(), &known)));
         }
@@ -363,6 +368,7 @@ impl Lowerer<'_> {
 
     pub(super) fn strided_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {
         let (name, location) = (&call.method, self.spans.locate(&call.method));
+        self.note_member(Owner::Matrix, name);
         let Some(&(_, method)) = METHODS.iter().find(|row| name == row.0) else {
             let known: Vec<_> = method_names().collect();
             return Err(self.error(name, suggest::unknown("method of matrices", &name.to_string(), &known)));

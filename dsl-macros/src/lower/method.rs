@@ -2,6 +2,7 @@
 
 use super::place::Place;
 use super::{Lowered, Lowerer, Operand, UNKNOWN, matrices, shared, tiles, ungroup};
+use crate::builtins::Owner;
 use crate::spans::Extent;
 use crate::suggest;
 use syn::{Expr, ExprMethodCall, Ident, Lit};
@@ -149,6 +150,14 @@ pub fn names<'a>() -> impl Iterator<Item = &'a str> {
     METHODS.iter().map(|row| row.0)
 }
 
+pub fn owner(name: &str) -> Option<Owner> {
+    METHODS.iter().find(|row| row.0 == name).map(|row| match row.1 {
+        Method::Operator(_) | Method::Surface(_) | Method::Widen(_) | Method::Power(_) => Owner::Number,
+        Method::Next => Owner::Prng,
+        _ => Owner::Memory,
+    })
+}
+
 fn find(name: &Ident) -> Option<(Method, usize)> {
     let name = name.to_string();
     METHODS.iter().find(|row| row.0 == name).map(|&(_, method, count)| (method, count))
@@ -202,6 +211,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn method(&mut self, name: &Ident, receiver: &Expr, arguments: &[&Expr]) -> Lowered {
+        self.note_member(owner(&name.to_string()).unwrap_or(Owner::Number), name);
         let mut place = self.place(receiver);
         if self.is_mistaken(&place) {
             return Err(self.mistake());

@@ -6,6 +6,7 @@
 
 mod annotated;
 mod assigned;
+mod audit;
 mod cache;
 mod call;
 mod constant;
@@ -15,6 +16,7 @@ mod expression;
 mod helpers;
 mod instruction;
 mod items;
+mod links;
 mod loops;
 mod matching;
 mod matrices;
@@ -30,15 +32,20 @@ mod subslices;
 mod tiles;
 mod types;
 
-pub use types::scalar_type;
+pub use call::{function_names, macro_arguments};
+pub use items::{Import, Origin};
+pub use matching::split_guard;
+pub use types::{scalar_named, scalar_type, significant};
 
 use crate::attrs::Options;
+use crate::builtins::{Owner, TARGET_TESTS};
+use crate::link::Unit;
 use crate::scope::{Mention, Scope};
 use crate::spans::{Extent, Spans};
 use quote::quote;
 use std::collections::{HashMap, HashSet};
-use syn::{Expr, Ident, Item, ItemFn};
-use wavesmith_runtime::check::OperandLocations;
+use syn::{Expr, Ident, ItemFn};
+use wavesmith_runtime::check::{OperandLocations, check_types};
 use wavesmith_runtime::graph::*;
 
 const UNKNOWN: Type = Type::Unknown(TypeClass::Any);
@@ -56,7 +63,9 @@ pub struct Kernel {
     /// Those of its type parameters.
     pub types: Vec<Scalar>,
     /// In the order of their parameters.
-    pub imports: Vec<items::Import>,
+    pub imports: Vec<Import>,
+    /// Whether it has functions that were not lowered, for [`audit_kernel`].
+    pub has_uncalled: bool,
 }
 
 impl Kernel {
@@ -70,58 +79,66 @@ impl Kernel {
                 );
             } else if lists_targets {
                 let message = "`targets(..)` compiles before rustc knows outer constants; declare this inside the kernel \
-                               or its `#[kernels]` module, or compile with `Build`";
+                               or a `#[kernels]` module, or compile with `Build`";
                 spans.error(import.extent, message);
             }
         }
     }
 }
 
-/// `items` are those of its module that it needs, in order, and `types` those of its type parameters.
+/// `types` are those of the kernel's type parameters.
 pub fn lower(
     function: &ItemFn,
-    items: &[&Item],
-    types: Vec<Scalar>,
+    unit: &Unit,
+    types: &[Scalar],
     options: &Options,
     spans: &mut Spans,
 ) -> Kernel {
     let name =
         types.iter().fold(crate::scope::name_of(&function.sig.ident), |name, ty| format!("{name}_{ty}"));
-    let location = spans.locate(&function.sig.ident);
-    let graph = Graph::new(Declarations { name, location, ..Declarations::default() });
-    let mut lowerer = Lowerer {
-        region: Some(graph.body()),
-        graph,
-        spans,
-        operands: OperandLocations::new(),
-        scope: Scope::default(),
-        inputs: HashMap::new(),
-        targets: Vec::new(),
-        caches: cache::Caches::default(),
-        choices: annotated::Choices::default(),
-        contractions: 0,
-        shared: Vec::new(),
-        strided: Vec::new(),
-        subslices: Vec::new(),
-        drops: drops::Drops::within(quote!(#function #(#items)*)),
-        helpers: Vec::new(),
-        callers: Vec::new(),
-        depth: 0,
-        variables: 0,
-        imports: Vec::new(),
-        declared: HashSet::new(),
-        is_unsafe: matches!(function.sig.safety, syn::Safety::Unsafe(_)),
-        declares_result: matches!(function.sig.output, syn::ReturnType::Type(..)),
-        unknown_names: HashSet::new(),
-    };
-    lowerer.declare_items(items);
-    let argument_names = lowerer.signature(function, &types, options);
+    let mut lowerer = Lowerer::new(name, Some(function), unit, spans);
+    let argument_names = lowerer.signature(function, types, options);
     lowerer.body(&function.block);
     lowerer.check_drops();
     lowerer.apply_cache_policies();
+    let has_uncalled = lowerer.uncalled().is_some();
     let Lowerer { mut graph, operands, scope, imports, .. } = lowerer;
     graph.declarations.source = spans.source();
-    Kernel { graph, operands, argument_names, mentions: scope.mentions, types, imports }
+    Kernel {
+        graph,
+        operands,
+        argument_names,
+        mentions: scope.mentions,
+        types: types.into(),
+        imports,
+        has_uncalled,
+    }
+}
+
+/// Reports the mistakes of a unit's items, as far as they show without a kernel.
+pub fn audit(unit: &Unit, spans: &mut Spans) -> Vec<Mention> {
+    Lowerer::new(String::new(), None, unit, spans).audit()
+}
+
+/// The same for the functions that a kernel has and does not call.
+pub fn audit_kernel(function: &ItemFn, unit: &Unit, types: &[Scalar], options: &Options, spans: &mut Spans) {
+    let mut lowerer = Lowerer::new(String::new(), Some(function), unit, spans);
+    lowerer.signature(function, types, options);
+    lowerer.body(&function.block);
+    lowerer.audit();
+}
+
+pub fn member_names(owner: Owner) -> Vec<&'static str> {
+    let methods = method::names().filter(|name| method::owner(name) == Some(owner));
+    match owner {
+        Owner::Number => methods.chain(call::ASSOCIATED).collect(),
+        Owner::Memory => methods.chain(place::UNCHECKED).collect(),
+        Owner::Matrix => matrices::method_names().chain(matrices::CONSTRUCTORS).collect(),
+        Owner::Tile => tiles::method_names().chain(tiles::CONSTRUCTORS).collect(),
+        Owner::LdsTile => shared::METHODS.into(),
+        Owner::Prng => methods.chain(random::CONSTRUCTORS.map(|row| row.0)).collect(),
+        Owner::Target => TARGET_TESTS.into(),
+    }
 }
 
 struct Lowerer<'a> {
@@ -143,6 +160,7 @@ struct Lowerer<'a> {
     subslices: Vec<subslices::Subslice>,
     drops: drops::Drops,
     helpers: Vec<helpers::Helper>,
+    homes: Vec<links::Home>,
     /// The helpers whose bodies are being lowered, outermost first.
     callers: Vec<usize>,
     /// How many expressions are being lowered, one inside another.
@@ -193,7 +211,58 @@ fn as_ident(expr: &Expr) -> Option<&Ident> {
     }
 }
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
+    /// Declares the unit's items.
+    fn new(name: String, function: Option<&ItemFn>, unit: &Unit, spans: &'a mut Spans) -> Self {
+        let location = spans.locate(function.map_or_else(|| unit.name(), |function| &function.sig.ident));
+        let (graph, items) = (
+            Graph::new(Declarations { name, location, ..Declarations::default() }),
+            unit.items.iter().chain(unit.linked_items()),
+        );
+        let signature = function.map(|function| &function.sig);
+        let mut lowerer = Lowerer {
+            region: Some(graph.body()),
+            graph,
+            spans,
+            operands: OperandLocations::new(),
+            scope: Scope::default(),
+            inputs: HashMap::new(),
+            targets: Vec::new(),
+            caches: cache::Caches::default(),
+            choices: annotated::Choices::default(),
+            contractions: 0,
+            shared: Vec::new(),
+            strided: Vec::new(),
+            subslices: Vec::new(),
+            drops: drops::Drops::within(quote!(#function #(#items)*)),
+            helpers: Vec::new(),
+            homes: Vec::new(),
+            callers: Vec::new(),
+            depth: 0,
+            variables: 0,
+            imports: Vec::new(),
+            declared: HashSet::new(),
+            is_unsafe: signature.is_some_and(|signature| matches!(signature.safety, syn::Safety::Unsafe(_))),
+            declares_result: signature
+                .is_some_and(|signature| matches!(signature.output, syn::ReturnType::Type(..))),
+            unknown_names: HashSet::new(),
+        };
+        lowerer.declare_unit(unit);
+        lowerer
+    }
+
+    fn audit(mut self) -> Vec<Mention> {
+        self.call_the_uncalled();
+        self.check_drops();
+        self.spans.report(check_types(&mut self.graph, &self.operands));
+        self.scope.mentions
+    }
+
+    /// Leads an editor from a method or an associated function to its documentation.
+    fn note_member(&mut self, owner: Owner, name: &Ident) {
+        self.scope.mention(Mention::Member(owner, name.clone()));
+    }
+
     fn error(&mut self, extent: impl Into<Extent>, message: impl Into<String>) -> Value {
         self.spans.error(extent, message);
         self.mistake()

@@ -6,6 +6,7 @@ use super::drops::Local;
 use super::records::member_name;
 use super::subslices::{Bounds, Subslice};
 use super::{Lowerer, Operand, UNKNOWN, as_ident, ungroup};
+use crate::builtins::Owner;
 use crate::hoist::attributes;
 use crate::scope::{Binding, State, name_of};
 use crate::spans::Extent;
@@ -37,9 +38,11 @@ pub struct Place {
     pub location: Location,
 }
 
+pub const UNCHECKED: [&str; 2] = ["get_unchecked", "get_unchecked_mut"];
+
 pub fn is_unchecked(expr: &Expr) -> bool {
     matches!(ungroup(expr), Expr::MethodCall(call)
-        if call.args.len() == 1 && (call.method == "get_unchecked" || call.method == "get_unchecked_mut"))
+        if call.args.len() == 1 && UNCHECKED.iter().any(|name| call.method == name))
 }
 
 pub fn is_place(expr: &Expr) -> bool {
@@ -130,6 +133,7 @@ impl Lowerer<'_> {
         let (array, index, addressing) = match expr {
             Expr::Index(index) => (&index.expr, &*index.index, Addressing::Checked),
             Expr::MethodCall(call) => {
+                self.note_member(Owner::Memory, &call.method);
                 self.require_unsafe(&call.method, &format!("`{}`", call.method));
                 (&call.receiver, &call.args[0], Addressing::Unchecked)
             }
@@ -215,25 +219,35 @@ impl Lowerer<'_> {
 
     fn named(&mut self, expr: &Expr, location: Location) -> Place {
         let name = as_ident(expr).expect("any other place is a name").clone();
-        let locals = self.reached_through(&name, &[]);
+        let mut locals = self.reached_through(&name, &[]);
+        let mut bounds = None;
         let base = match self.scope.resolve(&name) {
-  Some(Binding::Subslice(index)) => {
-     let Subslice { memory, mutable, bounds, ref locals } = self.subslices[index];
-     let locals = self.reached_through(&name, locals);
-     return Place { locals, bounds, ..Place::new(Base::Memory(memory, (!mutable).then_some(name)), location) };
-  }
+            Some(Binding::Subslice(index)) => {
+                let subslice = &self.subslices[index];
+                (locals, bounds) = (self.reached_through(&name, &subslice.locals), subslice.bounds);
+                Base::Memory(subslice.memory, (!subslice.mutable).then_some(name))
+            }
             Some(Binding::Value(value) | Binding::Constant(value, _)) => Base::Fixed(name, value),
             Some(Binding::Variable(variable)) => Base::Variable(name, variable),
             Some(Binding::Memory { memory, mutable }) => Base::Memory(memory, (!mutable).then_some(name)),
-            Some(Binding::Strided(_)) => Base::Temporary(self.refuse(expr, format!("a matrix is used a tile at a time: `{name}.load(row, col)`, `{name}.store(row, col, tile)`"))),
- Some(Binding::Shared(_)) => Base::Temporary(self.refuse(expr, "an LDS tile is not a value; use its `load()` and `store(tile)`")),
- Some(Binding::Side(_)) => Base::Fixed(name.clone(), self.needs_turbofish(&name)),
- Some(Binding::Type(_) | Binding::Helper(_)) => Base::Temporary(self.refuse(expr, format!("`{name}` is not a value"))),
- Some(Binding::Position(_)) => {
-                Base::Temporary(self.refuse(expr, format!("choose an axis: `{name}.x`")))
-            }
-            None => Base::Temporary(self.unbound(expr)), };
-        Place { locals, ..Place::new(base, location) }
+            Some(binding) => Base::Temporary(Operand { value: self.no_value(&name, &binding), location }),
+            None => Base::Temporary(self.unbound(expr)),
+        };
+        Place { locals, bounds, ..Place::new(base, location) }
+    }
+
+    /// Reports a name that is used as a value, and stands for something else.
+    pub(super) fn no_value(&mut self, name: &Ident, binding: &Binding) -> Value {
+        let message = match binding {
+            Binding::Side(_) => return self.needs_turbofish(name),
+            Binding::Strided(_) => format!(
+                "a matrix is used a tile at a time: `{name}.load(row, col)`, `{name}.store(row, col, tile)`"
+            ),
+            Binding::Shared(_) => "an LDS tile is not a value; use its `load()` and `store(tile)`".into(),
+            Binding::Position(_) => format!("choose an axis: `{name}.x`"),
+            _ => format!("`{name}` is not a value"),
+        };
+        self.error(name, message)
     }
 
     fn read(&mut self, name: &Ident, variable: usize) -> Value {
@@ -340,6 +354,14 @@ impl Lowerer<'_> {
     pub(super) fn assign_to(&mut self, target: &Expr, operand: Operand) {
         match ungroup(target) {
             Expr::Infer(_) => {}
+            name if let Some(name) = as_ident(name).filter(|name| self.is_reference(name)) => {
+                self.error(
+                    name,
+                    format!(
+                        "a reference cannot be pointed elsewhere; to change its value, assign to `*{name}`"
+                    ),
+                );
+            }
             Expr::Tuple(tuple) => {
                 for (target, field) in tuple.elems.iter().zip(self.tuple_fields(operand, tuple.elems.len())) {
                     self.assign_to(target, field);

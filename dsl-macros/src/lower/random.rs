@@ -2,16 +2,18 @@
 
 use super::place::Place;
 use super::{Lowered, Lowerer};
+use crate::builtins::Owner;
 use crate::suggest;
 use syn::{Expr, Ident};
 use wavesmith_runtime::graph::*;
 
 pub const TYPE: &str = "Prng";
 /// Each constructor, and whether it gives each work-item a generator of its own.
-const CONSTRUCTORS: [(&str, bool); 2] = [("seed", false), ("seed_per_item", true)];
+pub const CONSTRUCTORS: [(&str, bool); 2] = [("seed", false), ("seed_per_item", true)];
 
 impl Lowerer<'_> {
     pub(super) fn seed(&mut self, name: &Ident, arguments: &[&Expr]) -> Lowered {
+        self.note_member(Owner::Prng, name);
         let Some((_, per_item)) = CONSTRUCTORS.into_iter().find(|row| name == row.0) else {
             let message = suggest::unknown("constructor", &name.to_string(), &CONSTRUCTORS.map(|row| row.0));
             return Err(self.error(name, message));

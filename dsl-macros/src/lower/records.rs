@@ -1,6 +1,5 @@
 //! Lowers tuples and structs: their types, the making of them, and their fields. `check` takes them apart again.
 
-use super::types::significant;
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN};
 use crate::scope::name_of;
 use crate::spans::Extent;
@@ -56,13 +55,13 @@ impl Lowerer<'_> {
     }
 
     fn structure_named(&mut self, path: &syn::Path) -> Result<Record<Type>, Value> {
-        let name = name_of(&significant(path)[0].ident);
-        match self.type_named(&name) {
+        let name = crate::survey::key(path);
+        match self.type_named(path) {
             Some(Type::Record(record)) if record.name.is_some() => Ok(*record),
             Some(MISTAKE) => Err(self.mistake()),
             _ => Err(self.error(
                 Extent::of(path),
-                format!("`{name}` is no struct of this kernel or its `#[kernels]` module"),
+                format!("`{name}` is no struct of this kernel or of a `#[kernels]` module"),
             )),
         }
     }

@@ -5,6 +5,7 @@
 use super::drops::Local;
 use super::tiles::{Generic, operation};
 use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, unborrowed};
+use crate::builtins::Owner;
 use crate::scope::{Binding, name_of};
 use crate::suggest;
 use syn::{Expr, ExprMethodCall, PatIdent};
@@ -144,6 +145,7 @@ impl Lowerer<'_> {
 
     fn part(&mut self, whole: Shared, call: &ExprMethodCall) -> Result<Shared, Value> {
         let (name, location) = (&call.method, self.spans.locate(&call.method));
+        self.note_member(Owner::LdsTile, name);
         self.check_arity(name, call.args.len(), 2)?;
         let [rows, columns] =
             self.generics(call.into(), ["ROWS", "COLS"])?.map(|side| self.generic_number(side));
@@ -181,6 +183,7 @@ impl Lowerer<'_> {
     pub(super) fn shared_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {
         let (name, location) = (&call.method, self.spans.locate(&call.method));
         let (Shared { view, piece, mutable, locals, .. }, slot) = self.shared_tile(&call.receiver)?;
+        self.note_member(Owner::LdsTile, name);
         let word = name.to_string();
         let count = match word.as_str() {
             "load" | "wait" => 0,

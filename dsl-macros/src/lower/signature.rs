@@ -108,7 +108,7 @@ impl Lowerer<'_> {
             .bind(&parameter.ident, Binding::Constant(value, Some(Static::Parameter(index, name.into()))));
     }
 
-    fn argument_kind(&mut self, ty: &syn::Type) -> ArgumentKind {
+    pub(super) fn argument_kind(&mut self, ty: &syn::Type) -> ArgumentKind {
         let problem = match ungroup_type(ty) {
             syn::Type::Reference(reference) => match ungroup_type(&reference.elem) {
                 syn::Type::Slice(slice) => {

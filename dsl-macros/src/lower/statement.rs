@@ -1,6 +1,5 @@
 //! Lowers blocks, `let` and `const`, and applies the annotations on statements.
 
-use super::types::significant;
 use super::{Lowerer, MISTAKE, Operand, UNKNOWN, call, ungroup};
 
 use crate::hoist::attributes;
@@ -47,18 +46,16 @@ impl Lowerer<'_> {
     /// Begins a block's scope with its items, which are visible throughout it.
     pub(super) fn open_block(&mut self, block: &Block) -> Mark {
         let mark = self.scope.open();
-        let items = block
-            .stmts
-            .iter()
-            .filter_map(|statement| if let Stmt::Item(item) = statement { Some(item) } else { None });
+        let items = crate::items::in_block(block);
         for item in items.clone().filter(|item| crate::items::name(item).is_none()) {
-            self.error(
-                Extent::of(item),
-                "the items allowed in a kernel are `const`, `fn`, `type` and `struct`",
-            );
+            let message = match item {
+                syn::Item::Use(_) => "put this `use` outside the function",
+                _ => "the items allowed in a kernel are `const`, `fn`, `type` and `struct`",
+            };
+            self.error(Extent::of(item), message);
         }
         let names = items.clone().filter_map(crate::items::name);
-        self.declare_items(&crate::items::needed(items, quote::quote!(#(#names)*)));
+        self.declare_items(&crate::items::needed(items, quote::quote!(#(#names)*)), false);
         mark
     }
 
@@ -135,15 +132,11 @@ impl Lowerer<'_> {
 
     /// What the name stands for, if the expression is memory, a part of it, or a position.
     fn non_value(&mut self, name: &PatIdent, ty: Option<&syn::Type>, expr: &Expr) -> Option<Binding> {
-        if let Expr::Call(call) = ungroup(expr)
-            && let Expr::Path(function) = ungroup(&call.func)
-            && let ([function], true) = (&significant(&function.path)[..], call.args.is_empty())
-            && !matches!(self.scope.peek(&name_of(&function.ident)), Some(Binding::Helper(_)))
-        {
+        if let Some(function) = self.bare_call(expr) {
             return match function.ident.to_string().as_str() {
                 "lds" => Some(self.lds(name, &function.arguments, ty, expr)),
                 _ if ty.is_some() => None,
-                "lds_tile" | "lds_ring" => Some(self.declare_shared(name, (*function).into(), expr)),
+                "lds_tile" | "lds_ring" => Some(self.declare_shared(name, function.into(), expr)),
                 _ => call::position(&function.ident).map(Binding::Position),
             };
         }

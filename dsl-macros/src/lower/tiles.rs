@@ -2,6 +2,7 @@
 
 use super::matrices::Strided;
 use super::{Lowered, Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, ungroup};
+use crate::builtins::Owner;
 use crate::scope::{Binding, name_of};
 
 use crate::spans::Extent;
@@ -45,6 +46,8 @@ const METHODS: &[(&str, Method, usize)] = {
         ("set_subtile", SetSubtile, 3),
     ]
 };
+
+pub const CONSTRUCTORS: [&str; 4] = ["zeros", "splat", "row_index", "col_index"];
 
 const ANY_SHAPE: [Static; 2] = [Static::Unknown(None), Static::Unknown(None)];
 
@@ -163,10 +166,10 @@ impl Lowerer<'_> {
 
     /// `Tile::zeros()` and its kin.
     pub(super) fn tile_function(&mut self, ty: Type, name: &Ident, arguments: &[&Expr]) -> Lowered {
-        let known = ["zeros", "splat", "row_index", "col_index"];
+        self.note_member(Owner::Tile, name);
         let word = name.to_string();
-        if !known.contains(&word.as_str()) {
-            return Err(self.error(name, suggest::unknown("function of tiles", &word, &known)));
+        if !CONSTRUCTORS.contains(&word.as_str()) {
+            return Err(self.error(name, suggest::unknown("function of tiles", &word, &CONSTRUCTORS)));
         }
         self.check_arity(name, arguments.len(), usize::from(word == "splat"))?;
         let location = self.spans.locate(name);
@@ -185,6 +188,7 @@ impl Lowerer<'_> {
     /// `None` if tiles have no method of that name, or share it with numbers.
     pub(super) fn tile_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Option<Lowered> {
         let (_, method, count) = METHODS.iter().find(|row| call.method == row.0)?;
+        self.note_member(Owner::Tile, &call.method);
         Some(self.own_method(*method, *count, call, arguments))
     }
 

@@ -1,7 +1,7 @@
 //! Lowers types, and the numbers that are fixed at compile time: array lengths and those in annotations.
 
 use super::tiles::spread_named;
-use super::{Lowerer, MISTAKE, Operand, UNKNOWN, as_ident, random, ungroup};
+use super::{Lowerer, MISTAKE, Operand, UNKNOWN, random, ungroup};
 use crate::scope::{Binding, name_of};
 use crate::spans::Extent;
 use crate::suggest;
@@ -28,15 +28,25 @@ pub fn scalar_named(name: &str) -> Option<Scalar> {
 /// The scalar that a type names outright.
 pub fn scalar_type(ty: &syn::Type) -> Option<Scalar> {
     let syn::Type::Path(path) = ungroup_type(ty) else { return None };
-    let [segment] = significant(&path.path)[..] else { return None };
+    scalar_of(&path.path)
+}
+
+fn scalar_of(path: &syn::Path) -> Option<Scalar> {
+    let [segment] = significant(path)[..] else { return None };
     scalar_named(&name_of(&segment.ident))
 }
 
 /// The segments of a path, less the crates and modules that the language's own names can come through.
 pub fn significant(path: &syn::Path) -> Vec<&PathSegment> {
-    let modules = ["std", "core", "primitive", "half", "wavesmith", "prelude", "sync", "atomic", "mem"];
+    let modules =
+        ["std", "core", "primitive", "half", "wavesmith", "prelude", "lang", "sync", "atomic", "mem"];
     let is_module = |segment: &&PathSegment| modules.iter().any(|module| segment.ident == module);
-    let skipped = path.segments.iter().take_while(is_module).count().min(path.segments.len() - 1);
+    // The crate may have been renamed.
+    let root = usize::from(
+        path.segments.get(1).is_some_and(|second| second.ident == "prelude" || second.ident == "lang"),
+    );
+    let skipped =
+        (root + path.segments.iter().skip(root).take_while(is_module).count()).min(path.segments.len() - 1);
     path.segments.iter().skip(skipped).collect()
 }
 
@@ -70,10 +80,11 @@ type NotFixed = Option<(Extent, String)>;
 
 impl Lowerer<'_> {
     /// A scalar, an alias, a struct or a type parameter.
-    pub(super) fn type_named(&self, name: &str) -> Option<Type> {
-        match self.scope.peek(name) {
-            Some(Binding::Type(ty)) => Some(ty.clone()),
-            _ => scalar_named(name).map(Type::from),
+    pub(super) fn type_named(&self, path: &syn::Path) -> Option<Type> {
+        match self.declared(path) {
+            Some((Binding::Type(ty), segments)) => (segments.len() == 1).then_some(ty),
+
+            _ => scalar_of(path).map(Type::from),
         }
     }
 
@@ -110,8 +121,9 @@ impl Lowerer<'_> {
                 let segments = significant(&path.path);
                 let name =
                     segments.iter().map(|segment| name_of(&segment.ident)).collect::<Vec<_>>().join("::");
-                match self.type_named(&name) {
-                    Some(ty) if segments[0].arguments.is_none() => return ty,
+                match self.type_named(&path.path) {
+                    Some(ty) if segments.iter().all(|segment| segment.arguments.is_none()) => return ty,
+                    Some(_) => format!("`{name}` takes no generic arguments"),
                     _ if let ([segment], Some(spread)) =
                         (&segments[..], spread_named(&segments[0].ident)) =>
                     {
@@ -195,10 +207,15 @@ impl Lowerer<'_> {
                 return self.try_fixed(inner);
             }
             Expr::Path(path) if self.is_outer_constant(path) => return Ok(self.imported_count(path)),
-            Expr::Path(_) => {
-                let Some(name) = as_ident(expr).map(name_of) else { return not_fixed() };
-                return match self.scope.peek(&name) {
-                    Some(Binding::Constant(_, Some(number))) => Ok(number.clone()),
+            Expr::Path(path) => {
+                let declared = self.declared(&path.path).map(|(binding, _)| binding);
+                let name = match significant(&path.path)[..] {
+                    [segment] => name_of(&segment.ident),
+                    _ if declared.is_some() => crate::survey::key(&path.path),
+                    _ => return not_fixed(),
+                };
+                return match declared {
+                    Some(Binding::Constant(_, Some(number))) => Ok(number),
                     Some(Binding::Side(_)) => refuse(&format!(
                         "`{name}` is needed here before it can be inferred; give it in the call, as in `f::<..>(..)`"
                     )),

@@ -28,6 +28,18 @@ pub fn check(graph: &mut Graph) -> Vec<Diagnostic> {
     check_located(graph, &OperandLocations::new())
 }
 
+/// Only the mistakes in types and literals, for a graph whose arguments are there for their types alone.
+pub fn check_types(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diagnostic> {
+    if let Some(error) = limits::check_depth(graph) {
+        return vec![error];
+    }
+    let mut errors = infer::infer(graph, operands).errors;
+    errors.extend(literal::make_constants(graph));
+    let mut seen = FxHashSet::default();
+    errors.retain(|error| seen.insert(error.location));
+    errors
+}
+
 /// As [`check`], pointing at the very operand that is wrong.
 pub fn check_located(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diagnostic> {
     if let Some(error) = limits::check_depth(graph) {

@@ -4,7 +4,7 @@ use wavesmith::prelude::*;
 fn k(x: &[f32], y: &mut [f32]) {
     #[priorty(1)]
     {}
-    #[cfg(test)]
+    let b = #[cfg(test)] x[0];
     let a = x[0];
 }
 

@@ -1,0 +1,99 @@
+//! The names that the language itself gives a meaning, and the item of `wavesmith::lang` that documents each.
+
+use crate::lower;
+use crate::scope::name_of;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::Ident;
+use wavesmith_runtime::graph::Scalar;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Builtin {
+    Function,
+    Constant,
+    Type,
+    Module,
+    Macro,
+    /// One of Rust's own number types, or `bool`.
+    Primitive,
+    /// A float type that Rust lacks.
+    Float,
+}
+
+pub const TARGET_TESTS: [&str; 2] = ["is", "has"];
+
+/// All but functions and scalars.
+const OTHERS: [(&str, Builtin); 12] = [
+    ("WAVE_SIZE", Builtin::Constant),
+    ("Tile", Builtin::Type),
+    ("WaveTile", Builtin::Type),
+    ("LdsTile", Builtin::Type),
+    ("LdsRing", Builtin::Type),
+    ("Matrix", Builtin::Type),
+    ("Tensor", Builtin::Type),
+    ("Prng", Builtin::Type),
+    ("Ordering", Builtin::Type),
+    ("Scope", Builtin::Type),
+    ("target", Builtin::Module),
+    ("instruction", Builtin::Macro),
+];
+
+pub fn named(name: &Ident) -> Option<Builtin> {
+    let name = name_of(name);
+    match lower::scalar_named(&name) {
+        Some(scalar) if is_rusts(scalar) => Some(Builtin::Primitive),
+        Some(_) => Some(Builtin::Float),
+        None if lower::function_names().any(|known| known == name) => Some(Builtin::Function),
+        None => OTHERS.iter().find(|row| row.0 == name).map(|row| row.1),
+    }
+}
+
+pub fn is_rusts(scalar: Scalar) -> bool {
+    !matches!(scalar, Scalar::F16 | Scalar::Bf16) && !scalar.is_small_float()
+}
+
+/// What has methods or associated functions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    Number,
+    Memory,
+    Matrix,
+    Tile,
+    LdsTile,
+    Prng,
+    Target,
+}
+
+impl Owner {
+    const ALL: [Owner; 7] = [
+        Owner::Number,
+        Owner::Memory,
+        Owner::Matrix,
+        Owner::Tile,
+        Owner::LdsTile,
+        Owner::Prng,
+        Owner::Target,
+    ];
+
+    /// Its name in `wavesmith::lang`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Owner::Number => "NumberMethods",
+            Owner::Memory => "MemoryMethods",
+            Owner::Matrix => "MatrixMethods",
+            Owner::Tile => "Tile",
+            Owner::LdsTile => "LdsTile",
+            Owner::Prng => "Prng",
+            Owner::Target => "target",
+        }
+    }
+}
+
+/// An array of every name but the scalars, each after its owner's or `""`.
+pub fn list() -> TokenStream {
+    let free = lower::function_names().chain(OTHERS.map(|row| row.0)).map(|name| ("", name));
+    let members = |owner: Owner| lower::member_names(owner).into_iter().map(move |name| (owner.name(), name));
+    let rows =
+        free.chain(Owner::ALL.into_iter().flat_map(members)).map(|(owner, name)| quote!((#owner, #name)));
+    quote!([#(#rows),*])
+}

@@ -1,0 +1,323 @@
+//! Finds the names that some code uses and does not declare, from its syntax alone.
+
+use crate::attrs::is_inert;
+use crate::builtins::{self, Builtin};
+use crate::lower::significant;
+use crate::scope::name_of;
+use proc_macro2::TokenStream;
+use std::collections::HashSet;
+use syn::parse::Parser;
+use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
+use syn::{Expr, Ident, Item, Path, PathSegment, Token};
+
+/// Crates that hold nothing written in the kernels' language.
+const CRATES: [&str; 4] = ["std", "core", "half", "wavesmith"];
+/// Rust's types and keywords that no `use` can name.
+const UNNAMEABLE: [&str; 10] =
+    ["usize", "isize", "u128", "i128", "char", "str", "Self", "self", "super", "crate"];
+/// A call of one of these has lost its `!`.
+const MACROS: [&str; 9] =
+    ["assert", "assert_eq", "assert_ne", "dbg", "panic", "print", "println", "todo", "unreachable"];
+
+/// Each question is one more level of macros, of which rustc allows 128 unless told otherwise. Beyond this many, constants
+/// are taken for plain Rust without asking.
+const MAX_QUESTIONS: usize = 100;
+
+#[derive(Default)]
+pub struct Survey {
+    /// What may be an item of another `#[kernels]` module, each once and without generic arguments.
+    pub questions: Vec<Path>,
+    /// What is a constant of plain Rust, unless it or its type turns out to be such an item.
+    pub constants: Vec<Path>,
+    /// Each use of one of the language's own names, and whether a path leads to it.
+    pub builtins: Vec<(Ident, Builtin, bool)>,
+    /// Whether it calls a function that it declares.
+    pub calls_declared: bool,
+    values: Vec<String>,
+    types: Vec<String>,
+    /// Those of the module, which `self::` reaches.
+    items: HashSet<String>,
+    in_arm_pattern: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Callee,
+    Value,
+    Type,
+    /// A generic argument, which Rust's grammar takes for a type.
+    TypeOrValue,
+}
+
+/// A path's text, without generic arguments.
+pub fn key(path: &Path) -> String {
+    let names: Vec<_> = path.segments.iter().map(|segment| name_of(&segment.ident)).collect();
+    format!("{}{}", if path.leading_colon.is_some() { "::" } else { "" }, names.join("::"))
+}
+
+pub fn is_in_capitals(name: &str) -> bool {
+    !name.contains(char::is_lowercase) && name.contains(char::is_uppercase)
+}
+
+fn prefix(path: &Path, length: usize) -> Path {
+    let segments = path.segments.iter().take(length).map(|segment| PathSegment::from(segment.ident.clone()));
+    Path { leading_colon: path.leading_colon, segments: segments.collect() }
+}
+
+/// The part of a path that names an item, which ends at the first name with a capital: `lib::Block` in
+/// `lib::Block::zeros`.
+pub fn item_path(path: &Path) -> Path {
+    let is_capitalised = |segment: &PathSegment| name_of(&segment.ident).starts_with(char::is_uppercase);
+    prefix(path, path.segments.iter().position(is_capitalised).map_or(usize::MAX, |index| index + 1))
+}
+
+fn note(paths: &mut Vec<Path>, path: Path) {
+    if paths.iter().all(|other| key(other) != key(&path)) {
+        paths.push(path);
+    }
+}
+
+impl Survey {
+    /// Of items of one module, and of a kernel in it with its options.
+    pub fn of(items: &[Item], kernel: Option<(&TokenStream, &syn::ItemFn)>) -> Self {
+        let mut survey = Survey::default();
+        survey.declare(items);
+        survey.items = items.iter().filter_map(crate::items::name).map(name_of).collect();
+        items.iter().for_each(|item| survey.visit_item(item));
+        if let Some((options, function)) = kernel {
+            survey.visit_item_fn(function);
+            // The options see its parameters.
+            survey.visit_generics(&function.sig.generics);
+            survey.visit_words(options.clone());
+        }
+        if survey.questions.len() > MAX_QUESTIONS {
+            let constants: HashSet<_> = survey.constants.iter().map(key).collect();
+            survey.questions.retain(|path| !constants.contains(&key(path)));
+        }
+        survey
+    }
+
+    fn declare<'a>(&mut self, items: impl IntoIterator<Item = &'a Item>) {
+        for item in items {
+            let is_type = matches!(item, Item::Struct(_) | Item::Type(_));
+            let names = if is_type { &mut self.types } else { &mut self.values };
+            names.extend(crate::items::name(item).map(name_of));
+        }
+    }
+
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let (values, types) = (self.values.len(), self.types.len());
+        visit(self);
+        self.values.truncate(values);
+        self.types.truncate(types);
+    }
+
+    fn is_declared(&self, path: &Path) -> bool {
+        let first = name_of(&path.segments[0].ident);
+        match path.segments.get(1) {
+            _ if path.leading_colon.is_some() => false,
+            Some(second) if first == "self" => self.items.contains(&name_of(&second.ident)),
+            Some(_) => self.types.contains(&first),
+            // The wrong kind of thing is for the lowering to report.
+            None => self.types.contains(&first) || self.values.contains(&first),
+        }
+    }
+
+    fn refer(&mut self, path: &Path, role: Role) {
+        // Only these have numbers among their generic arguments.
+        let takes_numbers = matches!(role, Role::Callee | Role::Value)
+            || builtins::named(&significant(path)[0].ident) == Some(Builtin::Type);
+        for segment in &path.segments {
+            let syn::PathArguments::AngleBracketed(list) = &segment.arguments else { continue };
+            for argument in &list.args {
+                match argument {
+                    syn::GenericArgument::Type(syn::Type::Path(ty))
+                        if takes_numbers && ty.qself.is_none() =>
+                    {
+                        self.refer(&ty.path, Role::TypeOrValue)
+                    }
+                    _ => self.visit_generic_argument(argument),
+                }
+            }
+        }
+        if self.is_declared(path) {
+            self.calls_declared |= role == Role::Callee;
+        } else {
+            self.undeclared(path, role);
+        }
+    }
+
+    fn undeclared(&mut self, path: &Path, role: Role) {
+        let (segments, item) = (significant(path), item_path(path));
+        let (first, last) = (&segments[0].ident, name_of(&segments[segments.len() - 1].ident));
+        let is_qualified = segments.len() < path.segments.len();
+        let is_foreign = path.segments.len() > 1 && CRATES.iter().any(|name| path.segments[0].ident == name);
+        let builtin = builtins::named(first).filter(|builtin| match builtin {
+            Builtin::Function => segments.len() == 1 && role == Role::Callee,
+            Builtin::Module => segments.len() == 2 && builtins::TARGET_TESTS.contains(&last.as_str()),
+            Builtin::Macro => false,
+            _ => true,
+        });
+        if let Some(builtin) = builtin {
+            self.builtins.push((first.clone(), builtin, is_qualified));
+            // A module of the user's may be called `sync` too.
+            if !is_qualified || is_foreign || matches!(builtin, Builtin::Primitive | Builtin::Float) {
+                return;
+            }
+        }
+        let is_constant = builtin.is_none() && is_in_capitals(&last);
+        if is_constant && matches!(role, Role::Value | Role::TypeOrValue) {
+            note(&mut self.constants, prefix(path, usize::MAX));
+        }
+        let name = &item.segments[item.segments.len() - 1].ident;
+        let is_unnameable = UNNAMEABLE.iter().any(|word| name == word)
+            || UNNAMEABLE[..6].iter().any(|word| first == word)
+            || path.get_ident().is_some_and(|name| MACROS.iter().any(|word| name == word));
+        if !is_foreign && !is_unnameable && (role != Role::Value || is_constant) {
+            note(&mut self.questions, item);
+        }
+    }
+
+    /// `word, word = value, word(..)`, where the words are not names of Rust's.
+    fn visit_words(&mut self, tokens: TokenStream) {
+        for word in Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens).iter().flatten() {
+            match crate::lower::ungroup(word) {
+                Expr::Call(call) => call.args.iter().for_each(|argument| self.visit_expr(argument)),
+                _ => self.visit_expr(word),
+            }
+        }
+    }
+}
+
+impl Visit<'_> for Survey {
+    fn visit_item(&mut self, item: &Item) {
+        if crate::items::name(item).is_some() {
+            self.scoped(|this| visit::visit_item(this, item));
+        }
+    }
+
+    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
+        self.scoped(|this| visit::visit_item_fn(this, function));
+    }
+
+    /// Bounds are ignored.
+    fn visit_generics(&mut self, generics: &syn::Generics) {
+        self.types.extend(generics.type_params().map(|parameter| name_of(&parameter.ident)));
+        self.values.extend(generics.const_params().map(|parameter| name_of(&parameter.ident)));
+        generics.const_params().for_each(|parameter| self.visit_const_param(parameter));
+    }
+
+    fn visit_block(&mut self, block: &syn::Block) {
+        self.scoped(|this| {
+            this.declare(crate::items::in_block(block));
+            visit::visit_block(this, block);
+        });
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        local.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
+        local.init.iter().for_each(|init| self.visit_expr(&init.expr));
+        self.visit_pat(&local.pat);
+    }
+
+    fn visit_expr_for_loop(&mut self, repeat: &syn::ExprForLoop) {
+        self.visit_expr(&repeat.expr);
+        self.scoped(|this| {
+            repeat.attrs.iter().for_each(|attribute| this.visit_attribute(attribute));
+            this.visit_pat(&repeat.pat);
+            this.visit_block(&repeat.body);
+        });
+    }
+
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        let (pattern, guard) = crate::lower::split_guard(arm);
+        self.scoped(|this| {
+            this.in_arm_pattern = true;
+            this.visit_pat(pattern);
+            this.in_arm_pattern = false;
+            guard.into_iter().chain([&*arm.body]).for_each(|expr| this.visit_expr(expr));
+        });
+    }
+
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        let name = name_of(&pattern.ident);
+        match self.in_arm_pattern && is_in_capitals(&name) {
+            true => self.refer(&pattern.ident.clone().into(), Role::Value),
+            false => self.values.push(name),
+        }
+    }
+
+    fn visit_pat_struct(&mut self, pattern: &syn::PatStruct) {
+        self.refer(&pattern.path, Role::Type);
+        pattern.fields.iter().for_each(|field| self.visit_pat(&field.pat));
+    }
+
+    fn visit_expr_struct(&mut self, literal: &syn::ExprStruct) {
+        self.refer(&literal.path, Role::Type);
+        visit::visit_expr_struct(self, literal);
+    }
+
+    fn visit_expr_call(&mut self, call: &syn::ExprCall) {
+        call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
+        match crate::lower::ungroup(&call.func) {
+            Expr::Path(callee) if callee.qself.is_none() => self.refer(&callee.path, Role::Callee),
+            callee => self.visit_expr(callee),
+        }
+        call.args.iter().for_each(|argument| self.visit_expr(argument));
+    }
+
+    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+        call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
+        self.visit_expr(&call.receiver);
+        for argument in call.turbofish.iter().flat_map(|list| &list.args) {
+            match argument {
+                syn::GenericArgument::Type(syn::Type::Path(ty)) if ty.qself.is_none() => {
+                    self.refer(&ty.path, Role::TypeOrValue)
+                }
+                _ => self.visit_generic_argument(argument),
+            }
+        }
+        call.args.iter().for_each(|argument| self.visit_expr(argument));
+    }
+
+    fn visit_expr_path(&mut self, path: &syn::ExprPath) {
+        path.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
+        match &path.qself {
+            Some(qself) => self.visit_type(&qself.ty),
+            None => self.refer(&path.path, Role::Value),
+        }
+    }
+
+    fn visit_type_path(&mut self, ty: &syn::TypePath) {
+        if ty.qself.is_none() {
+            self.refer(&ty.path, Role::Type);
+        }
+    }
+
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        if let Ok(coordinates) = crate::attrs::coordinates(attribute)
+            && attribute.path().is_ident("set_coordinate")
+        {
+            for (name, value) in coordinates {
+                self.visit_expr(&value);
+                self.values.push(name_of(&name));
+            }
+        } else if let (syn::Meta::List(list), false) = (&attribute.meta, is_inert(attribute)) {
+            self.visit_words(list.tokens.clone());
+        }
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let name = &call.path.segments[call.path.segments.len() - 1].ident;
+        if builtins::named(name) == Some(Builtin::Macro) {
+            self.builtins.push((name.clone(), Builtin::Macro, call.path.segments.len() > 1));
+            self.visit_words(call.tokens.clone());
+        } else {
+            crate::lower::macro_arguments(call)
+                .iter()
+                .flatten()
+                .for_each(|argument| self.visit_expr(argument));
+        }
+    }
+}

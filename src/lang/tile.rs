@@ -1,0 +1,55 @@
+//! Tiles in registers.
+
+use std::marker::PhantomData;
+
+/// A matrix of `R` x `C` that a whole workgroup holds in its registers. The compiler chooses which lane has which element.
+///
+/// Every operator and [method of numbers](super::NumberMethods) works element by element. Any operand may be a scalar, and a
+/// side of 1 is broadcast. A tile of `bool` is a mask. All the work-items that hold a tile must reach each operation on it
+/// together. `docs/tiles.md` in the repository has the rest.
+#[derive(Clone, Copy, Debug)]
+pub struct Tile<T, const R: u32, const C: u32>(PhantomData<T>);
+
+/// A [`Tile`] of which each wave has its own. It has the same methods, and meets a `Tile` only through memory.
+pub type WaveTile<T, const R: u32, const C: u32> = Tile<T, R, C>;
+
+impl<T, const R: u32, const C: u32> Tile<T, R, C> {
+    kernel_only! {
+        /// A tile with no bit set.
+        fn zeros() -> Self;
+        /// A tile with that value everywhere.
+        fn splat(value: T) -> Self;
+        /// A tile of `u32` in which each element is its own row.
+        fn row_index() -> Self;
+        /// A tile of `u32` in which each element is its own column.
+        fn col_index() -> Self;
+        /// The transpose.
+        fn t(self) -> Tile<T, C, R>;
+        /// Each element `as U`.
+        fn cast[U](self) -> Tile<U, R, C>;
+        /// Of a mask: `a` where it is true, and else `b`. Either may be a scalar.
+        fn select[U](self, a: Tile<U, R, C>, b: Tile<U, R, C>) -> Tile<U, R, C>;
+        /// The sum of each row. Floats are added in an unspecified order.
+        fn row_sum(self) -> Tile<T, R, 1>;
+        /// The least of each row.
+        fn row_min(self) -> Tile<T, R, 1>;
+        /// The greatest of each row.
+        fn row_max(self) -> Tile<T, R, 1>;
+        /// The sum of each column. Floats are added in an unspecified order.
+        fn col_sum(self) -> Tile<T, 1, C>;
+        /// The least of each column.
+        fn col_min(self) -> Tile<T, 1, C>;
+        /// The greatest of each column.
+        fn col_max(self) -> Tile<T, 1, C>;
+        /// The tile with its sides of 1 repeated.
+        fn broadcast[const ROWS: u32, const COLS: u32](self) -> Tile<T, ROWS, COLS>;
+        /// The scalar in a tile of 1 x 1.
+        fn item(self) -> T;
+        /// Piece `i` down and `j` across. It must divide the tile, and both be constants once loops are unrolled.
+        fn subtile[const ROWS: u32, const COLS: u32](self, i: u32, j: u32) -> Tile<T, ROWS, COLS>;
+        /// Replaces the piece that [`subtile`](Self::subtile) would give.
+        fn set_subtile[const ROWS: u32, const COLS: u32](&mut self, i: u32, j: u32, piece: Tile<T, ROWS, COLS>);
+        /// The same tile, free to take another layout: this says where elements should move between lanes.
+        fn exchange(self) -> Self;
+    }
+}
