@@ -1,6 +1,7 @@
 //! GEMM at the peers' tile size: modelled cycles, and the main loop by two other measures.
 //!
-//! Each figure is held against whichever variant of either peer is best by that figure.
+//! Each figure is held against whichever variant of either peer is best by that figure. We have one variant for all
+//! figures: the number of stages that takes the fewest cycles. The example's own number is judged too.
 
 use crate::jobs::{GEMM, is_cdna};
 use crate::model::{self, Run, fastest};
@@ -14,19 +15,29 @@ use wavesmith_sim::timing::{Kind, Resource, Site};
 /// The figures of a main loop are for so many operations: one K step of a wave's 64 by 64 results.
 const FLOPS: f64 = 2.0 * 64.0 * 64.0 * 32.0;
 
+/// Besides the example's own two, as for Triton.
+const STAGES: [u32; 2] = [3, 4];
+
 struct Contest {
     target: Target,
+    /// The cycles of the example as it is written.
+    as_written: u64,
+    stages: u32,
     ours: Run,
     peers: [Vec<Run>; 2],
 }
 
 pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
     let contest = |target| -> Outcome<_> {
-        Ok(Contest {
-            target,
-            ours: model::ours(&GEMM, target, &Options::new())?,
-            peers: model::peers(&GEMM, target)?,
-        })
+        let (mut stages, mut ours) = (2, model::ours(&GEMM, target, &Options::new())?);
+        let as_written = ours.cycles();
+        for count in STAGES {
+            let run = model::ours(&GEMM, target, &Options::new().param("STAGES", count))?;
+            if run.cycles() < ours.cycles() {
+                (stages, ours) = (count, run);
+            }
+        }
+        Ok(Contest { target, as_written, stages, ours, peers: model::peers(&GEMM, target)? })
     };
     let contests = choices.targets().into_iter().map(contest).collect::<Outcome<Vec<_>>>()?;
     cycles(choices, report, &contests)?;
@@ -36,10 +47,12 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
 fn cycles(choices: &Choices, report: &mut Report, contests: &[Contest]) -> Outcome {
     let headings = [
         "target",
+        "stages",
         "Wavesmith",
         "clang",
         "Triton",
         "ratio",
+        "with 2 stages",
         "latency halved",
         "doubled",
         "matrix pipe",
@@ -47,11 +60,13 @@ fn cycles(choices: &Choices, report: &mut Report, contests: &[Contest]) -> Outco
         "its roofline",
     ];
     report.table("GEMM at 128 x 128 x 32, in modelled cycles", &headings);
-    let (mut ratios, mut scaled) = (Figures::default(), Figures::default());
-    for Contest { target, ours, peers } in contests {
+    let [mut ratios, mut written, mut scaled] = <[Figures; 3]>::default();
+    for Contest { target, as_written, stages, ours, peers } in contests {
         let better = fastest(peers.iter().flatten()).ok_or("there is no peer")?;
         let ratio = ours.cycles() as f64 / better.cycles() as f64;
         ratios.push(target, ratio);
+        let as_written = *as_written as f64 / better.cycles() as f64;
+        written.push(target, as_written);
         let mut ratio_with = |scale: f64| -> Outcome<String> {
             let theirs = peers.iter().flatten().map(|run| run.cycles_with_latency(scale));
             let best = theirs.collect::<Outcome<Vec<_>>>()?.into_iter().fold(u64::MAX, u64::min);
@@ -64,10 +79,12 @@ fn cycles(choices: &Choices, report: &mut Report, contests: &[Contest]) -> Outco
         let pipe = [ours, better].map(|run| percent(run.profile.utilisation(Resource::Matrix))).join(" / ");
         report.row(&[
             target,
+            stages,
             &ours.cycles(),
             &clang,
             &triton,
             &ratio,
+            &format!("{as_written:.3}"),
             &halved,
             &doubled,
             &pipe,
@@ -79,6 +96,7 @@ fn cycles(choices: &Choices, report: &mut Report, contests: &[Contest]) -> Outco
     }
     report.judge("GEMM: cycles over the better peer's", Bar::AtMost(0.9), &ratios.geometric_mean());
     report.judge("The same, on each target", Bar::AtMost(1.0), &ratios);
+    report.judge("The same, with the example's two stages", Bar::AtMost(1.0), &written);
     report.judge("The same, with memory latency halved and doubled", Bar::Under(1.0), &scaled);
     Ok(())
 }
@@ -87,7 +105,7 @@ fn main_loops(report: &mut Report, contests: &[Contest]) -> Outcome {
     let headings = ["target", "other instructions", "clang", "Triton", "llvm-mca cycles", "clang", "Triton"];
     report.table("GEMM's main loop, for each 64 x 64 x 32 of a wave", &headings);
     let (mut instructions, mut simulated) = (Figures::default(), Figures::default());
-    for Contest { target, ours, peers } in contests {
+    for Contest { target, ours, peers, .. } in contests {
         let compare = |measure: &dyn Fn(&Run) -> Outcome<Option<f64>>, ratios: &mut Figures| -> Outcome<_> {
             let least = |runs: &[Run]| -> Outcome<_> {
                 Ok(runs

@@ -122,7 +122,7 @@ const TRANSPOSE: Job = Job {
 const EXTENT: Argument = Number(SIDE);
 const UNROLL: &[&str] = &["", "-DUNROLL=2"];
 const HINTS: &[&str] = &["", "-DHINTS=0", "-DHINTS=2"];
-const STAGES: &[&str] = &["", "num_stages=3"];
+const STAGES: &[&str] = &["", "num_stages=3", "num_stages=4"];
 
 pub const GEMM: Job = Job {
     name: "gemm_f16",

@@ -10,6 +10,7 @@ use wavesmith::__private::profile_of;
 use wavesmith::{Device, Error, Matrix, Profiler, Tuner, Variant, f16};
 
 const SIDES: [u32; 4] = [64, 128, 192, 256];
+const STAGES: [u32; 2] = [2, 4];
 const DEPTHS: [u32; 3] = [16, 32, 64];
 
 fn launch(device: &Device, variant: &Variant, [a, b]: [&Matrix<f16>; 2]) -> Result<Matrix<f32>, Error> {
@@ -41,6 +42,7 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
     let headings = [
         "target",
         "tile",
+        "stages",
         "modelled cycles",
         "roofline",
         "reached",
@@ -54,8 +56,12 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
     for target in choices.targets() {
         let tuner = Tuner::new(gemm_f16::kernel(), Profiler::new(target).sample(SAMPLE.get()));
         let start = Instant::now();
-        let tuned =
-            tuner.param("BM", SIDES).param("BN", SIDES).param("BK", DEPTHS).tune(at_full_size, is_right)?;
+        let tuned = tuner
+            .param("BM", SIDES)
+            .param("BN", SIDES)
+            .param("BK", DEPTHS)
+            .param("STAGES", STAGES)
+            .tune(at_full_size, is_right)?;
         let seconds = start.elapsed().as_secs();
         // A tile may be too large to compile, but nothing may compile and be wrong.
         if let Some((tile, error)) =
@@ -65,12 +71,24 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
         }
         let extent = |name| tuned.best().param::<u32>(name);
         let tile = format!("{} x {} x {}", extent("BM")?, extent("BN")?, extent("BK")?);
+        let stages = extent("STAGES")?;
         let (profile, works) =
             (tuned.profile().ok_or("the search was not modelled")?, tuned.ranking().count());
         let variants = format!("{works} of {}", works + tuned.failures().count());
         let [part, pipe] = [profile.roofline(), profile.matrix_use()].map(percent);
         let (bound, waves) = (profile_of(profile).roofline().name(), profile.occupancy());
-        report.row(&[&target, &tile, &profile.cycles(), &bound, &part, &pipe, &waves, &variants, &seconds]);
+        report.row(&[
+            &target,
+            &tile,
+            &stages,
+            &profile.cycles(),
+            &bound,
+            &part,
+            &pipe,
+            &waves,
+            &variants,
+            &seconds,
+        ]);
         reached.push(target, profile.roofline());
         save(choices, GEMM.name, &format!("tuned\n{tuned}"), || Ok(profile_of(profile).clone()))?;
     }

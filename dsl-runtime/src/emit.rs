@@ -1,7 +1,7 @@
 //! From finished machine code to words, assembly text and a map back to the source, all in one walk so that they agree.
 
 use crate::graph::{Declarations, Diagnostic, Line, Origin};
-use crate::isa::{self, Instruction, Opcode, Operand, Register, Waitcnt};
+use crate::isa::{self, Form, Instruction, Opcode, Operand, Register, Waitcnt};
 use crate::machine::{Block, Function, Inst, Op, Terminator};
 use crate::object::{FIRST_PRELOADED, PRELOAD_SKIP, S_NOP, SourceMap};
 use crate::options::PriorityMode;
@@ -154,18 +154,28 @@ impl Emitter<'_> {
         }
         let mut comment = inst.comment.as_deref();
         let instruction = match inst.op {
+            Op::Isa(opcode) if inst.form.is_none() => inst.to_general_isa(opcode),
             Op::Isa(opcode) => inst.to_isa(opcode, self.target),
             Op::Priority(level) => Some(Instruction::with_immediate(Opcode::SSetprio, level.into())),
             Op::Trap(text) => {
                 let text = &self.declarations.texts[text];
                 self.out.source.set_trap(4 * self.out.code.len() as u32, text);
                 comment = Some(text);
-                inst.to_isa(Opcode::STrap, self.target)
+                inst.to_general_isa(Opcode::STrap)
             }
             Op::Copy | Op::Undefined | Op::Drain(_) | Op::Await(_) | Op::Boundary(_) => None,
         };
         let instruction =
             instruction.ok_or_else(|| internal(inst.origin, format_args!("`{inst}` was left unlowered")))?;
+        // The only way to find out whether the short form will do is to encode it.
+        if inst.form.is_none() && instruction.form == Form::E64 {
+            let short = instruction.with_form(Form::E32);
+            self.quote(inst.origin);
+            if isa::encode(self.target, &short, &mut self.out.code).is_ok() {
+                self.list(&short, None, comment);
+                return Ok(());
+            }
+        }
         self.instruction(&instruction, inst.origin, None, comment)
     }
 
@@ -178,6 +188,11 @@ impl Emitter<'_> {
     ) -> Result<(), Diagnostic> {
         self.quote(origin);
         isa::encode(self.target, instruction, &mut self.out.code).map_err(|error| internal(origin, error))?;
+        self.list(instruction, to, comment);
+        Ok(())
+    }
+
+    fn list(&mut self, instruction: &Instruction, to: Option<Block>, comment: Option<&str>) {
         self.out.opcodes.push(instruction.opcode);
         let (start, display) = (self.out.text.len(), instruction.display(self.target));
         match to.map(Label) {
@@ -189,7 +204,6 @@ impl Emitter<'_> {
             self.print(format_args!("{:padding$} ; {}", "", OneLine(comment)));
         }
         self.out.text.push('\n');
-        Ok(())
     }
 
     /// Says which line the instructions that follow come from. Its text is given the first time.

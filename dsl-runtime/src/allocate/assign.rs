@@ -6,11 +6,12 @@
 use super::bundles::{Bundle, Bundles};
 use super::lifetimes::{Lifetimes, Occupancy};
 use super::{Assignment, Budget};
+use crate::few::Few;
 use crate::isa::{File, Opcode, Register, Unit};
 use crate::machine::{BANK, Function, PHYSICAL, Regs};
 use crate::object::Registers;
 use crate::target::hazards::Remedy;
-use smallvec::SmallVec;
+
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -196,8 +197,8 @@ fn read_by_valu(function: &Function, bundles: &Bundles) -> Vec<bool> {
 }
 
 /// The two sides of each copy that is left, and of each `v_fma` that has a shorter form if they are the same.
-fn hints(function: &Function, bundles: &Bundles) -> Vec<SmallVec<[Hint; 2]>> {
-    let mut hints = vec![SmallVec::new(); bundles.bundles.len()];
+fn hints(function: &Function, bundles: &Bundles) -> Vec<Few<Hint>> {
+    let mut hints = vec![Few::new(); bundles.bundles.len()];
     for inst in function.blocks.values().flat_map(|data| &data.insts) {
         let accumulates =
             || inst.srcs[2].regs().filter(|addend| !addend.is_scalar()).map(|addend| (inst.dsts[0], addend));

@@ -4,6 +4,7 @@
 //! itself does.
 
 use super::lifetimes::{Lifetimes, Occupancy};
+use crate::few::Few;
 use crate::isa::File;
 use crate::machine::{Function, Inst, Regs, Tuple};
 use cranelift_entity::EntityRef;
@@ -16,7 +17,7 @@ pub struct Bundle {
     pub slots: SmallVec<[Occupancy; 1]>,
     pub alignment: u32,
     /// Its tuples' indexes.
-    pub members: SmallVec<[usize; 2]>,
+    pub members: Few<u32>,
     pub whole_wave: bool,
     pub likes_vcc: bool,
 }
@@ -48,9 +49,12 @@ pub fn coalesce(
         let is_used = regs.numbers().any(|number| !lifetimes.of_word(number).is_empty());
         is_used.then(|| Bundle {
             file: regs.file,
-            slots: regs.numbers().map(|number| lifetimes.occupancy(number)).collect(),
+            slots: match regs.count {
+                1 => SmallVec::from_buf([lifetimes.occupancy(regs.first)]),
+                _ => SmallVec::from_vec(regs.numbers().map(|number| lifetimes.occupancy(number)).collect()),
+            },
             alignment: regs.alignment(function.target),
-            members: SmallVec::from_elem(index, 1),
+            members: Few::one(index as u32),
             whole_wave,
             likes_vcc,
         })
@@ -120,11 +124,10 @@ impl Bundles {
                 }
                 slot.take(other);
             }
-            guest
-                .members
-                .iter()
-                .for_each(|&tuple| self.homes[tuple] = (outer.0, self.homes[tuple].1 + shift));
-            host.members.append(&mut guest.members);
+            guest.members.iter().for_each(|&tuple| {
+                self.homes[tuple as usize] = (outer.0, self.homes[tuple as usize].1 + shift)
+            });
+            host.members.extend_from_slice(&guest.members);
             host.likes_vcc |= guest.likes_vcc;
             self.bundles[inner.0] = None;
         }

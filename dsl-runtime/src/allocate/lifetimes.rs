@@ -3,6 +3,7 @@
 //! An instruction has two points: it reads at the first and writes at the second, so its result may take the register
 //! of an operand that dies there. A block's terminator has two as well.
 
+use crate::few::Few;
 use crate::graph::Origin;
 use crate::isa::{Action, Opcode, Unit};
 use crate::machine::liveness::{LiveSet, Liveness};
@@ -10,9 +11,6 @@ use crate::machine::{Function, Inst, Op, Regs};
 use crate::target::Target;
 use crate::target::counters::Counter;
 use crate::timing::hazards::Hazards;
-use smallvec::SmallVec;
-
-use std::ops::Range;
 
 /// How long the sources of an access are spared, in points, where overwriting them would cost a wait.
 const REPLAY_GRACE: u32 = 8;
@@ -27,9 +25,16 @@ pub enum Margin {
     Generous,
 }
 
+/// The points from `start` up to `end`.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
 pub struct Lifetimes {
-    /// For each register, the latest first.
-    spans: Vec<SmallVec<[Range<u32>; 2]>>,
+    /// For each register.
+    spans: Vec<Occupancy>,
     points: u32,
 }
 
@@ -37,8 +42,10 @@ impl Lifetimes {
     pub fn of(function: &Function, liveness: &Liveness, margin: Margin) -> Self {
         let (target, generous) = (function.target, margin == Margin::Generous);
         let mut point: u32 = function.blocks.values().map(|data| 2 * data.insts.len() as u32 + 2).sum();
-        let mut lifetimes =
-            Lifetimes { spans: vec![SmallVec::new(); function.virtuals.end() as usize], points: point };
+        let mut lifetimes = Lifetimes {
+            spans: (0..function.virtuals.end()).map(|_| Occupancy::default()).collect(),
+            points: point,
+        };
         let mut live = LiveSet::new(function);
         // For each live register, the end of the span that has yet to find its start.
         let mut ends = vec![0; lifetimes.spans.len()];
@@ -68,12 +75,15 @@ impl Lifetimes {
                 let written = inst.dsts.iter().copied().flat_map(Regs::numbers);
                 let is_load =
                     generous && (inst.unit().is_vmem() || matches!(inst.unit(), Unit::Smem | Unit::Ds));
-                let awaited =
-                    written.clone().filter(|_| is_load).map(|number| next_reads[number as usize]).min();
+                let awaited = if is_load {
+                    written.clone().map(|number| next_reads[number as usize]).min()
+                } else {
+                    None
+                };
                 let unused_until = awaited.map_or(0, |read| read.min(block_end)).max(point + 2);
                 for number in written {
                     let end = if live.remove(number) { ends[number as usize] } else { unused_until };
-                    lifetimes.add(number, point + 1..end);
+                    lifetimes.add(number, Span { start: point + 1, end });
                 }
                 let in_place = inst
                     .accumulated()
@@ -89,14 +99,17 @@ impl Lifetimes {
                     }
                 });
             }
-            live.members().iter().for_each(|&number| lifetimes.add(number, point..ends[number as usize]));
+            live.members()
+                .iter()
+                .for_each(|&number| lifetimes.add(number, Span { start: point, end: ends[number as usize] }));
         }
+        lifetimes.spans.iter_mut().for_each(|spans| spans.0.reverse());
         lifetimes
     }
 
-    /// Spans come latest first.
-    fn add(&mut self, number: u32, mut span: Range<u32>) {
-        let spans = &mut self.spans[number as usize];
+    /// Spans come latest first, and stay so until all have come.
+    fn add(&mut self, number: u32, mut span: Span) {
+        let spans = &mut self.spans[number as usize].0;
         while let Some(next) = spans.last().filter(|next| next.start <= span.end) {
             span.end = span.end.max(next.end);
             spans.pop();
@@ -110,11 +123,11 @@ impl Lifetimes {
     }
 
     pub fn occupancy(&self, number: u32) -> Occupancy {
-        Occupancy(self.of_word(number).iter().rev().cloned().collect())
+        self.spans[number as usize].clone()
     }
 
-    pub fn of_word(&self, number: u32) -> &[Range<u32>] {
-        &self.spans[number as usize]
+    pub fn of_word(&self, number: u32) -> &[Span] {
+        self.spans[number as usize].spans()
     }
 }
 
@@ -149,21 +162,21 @@ pub fn origin_at(function: &Function, point: u32) -> Origin {
 
 /// Spans that do not overlap, earliest first: the times at which one register is taken.
 #[derive(Clone, Default)]
-pub struct Occupancy(SmallVec<[Range<u32>; 2]>);
+pub struct Occupancy(Few<Span>);
 
 impl Occupancy {
-    pub fn is_free(&self, span: &Range<u32>) -> bool {
+    pub fn is_free(&self, span: &Span) -> bool {
         let next = self.0.partition_point(|other| other.end <= span.start);
         self.0.get(next).is_none_or(|other| other.start >= span.end)
     }
 
     pub fn take(&mut self, other: &Occupancy) {
         for span in other.spans() {
-            self.0.insert(self.0.partition_point(|other| other.start < span.start), span.clone());
+            self.0.insert(self.0.partition_point(|other| other.start < span.start), *span);
         }
     }
 
-    pub fn spans(&self) -> &[Range<u32>] {
+    pub fn spans(&self) -> &[Span] {
         &self.0
     }
 

@@ -90,7 +90,9 @@ fn peak(function: &Function, lifetimes: &Lifetimes, file: File) -> (u32, u32) {
 impl Peak {
     fn of(function: &Function, lifetimes: &Lifetimes, file: File, available: u32) -> Peak {
         let (_, point) = peak(function, lifetimes, file);
-        let is_live = |&number: &u32| lifetimes.of_word(number).iter().any(|span| span.contains(&point));
+        let is_live = |&number: &u32| {
+            lifetimes.of_word(number).iter().any(|span| (span.start..span.end).contains(&point))
+        };
         let live =
             numbers(function, file).filter(is_live).map(|number| function.virtuals.value(number)).collect();
         Peak { file, available, live, origin: lifetimes::origin_at(function, point) }

@@ -98,16 +98,17 @@ impl Display<'_> {
         let Instruction { modifiers, form, .. } = self.instruction;
         let listed = matches!(self.info().encoding, Encoding::Packed | Encoding::Wmma | Encoding::WmmaScaled);
         let (neg, abs) = (modifiers.neg >> index & 1 != 0 && !listed, modifiers.abs >> index & 1 != 0);
+        let ty = self.instruction.constant_type(self.dialect, index);
         let (open, close) = match form {
             Form::Sdwa(sdwa) if sdwa.sext.get(index) == Some(&true) => ("sext(", ")"),
             _ if neg && abs => ("-|", "|"),
             _ if abs => ("|", "|"),
             _ if neg && operand.constant().is_some() => ("neg(", ")"),
             _ if neg => ("-", ""),
-            _ => ("", ""),
+            _ => return self.operand(f, operand, slot, ty, 1 << index),
         };
         f.write_str(open)?;
-        self.operand(f, operand, slot, self.instruction.constant_type(self.dialect, index), 1 << index)?;
+        self.operand(f, operand, slot, ty, 1 << index)?;
         f.write_str(close)
     }
 

@@ -319,6 +319,16 @@ impl Inst {
 
     /// The instruction for the encoder, in its shortest form. `None` if a register is still virtual.
     pub fn to_isa(&self, opcode: Opcode, target: Target) -> Option<isa::Instruction> {
+        let instruction = self.to_general_isa(opcode)?;
+        Some(match self.form {
+            Some(form @ Form::E64Dpp(_)) => instruction.with_form(form).shortest(target),
+            Some(form) => instruction.with_form(form),
+            None => instruction.shortest(target),
+        })
+    }
+
+    /// The same in its opcode's most general form.
+    pub fn to_general_isa(&self, opcode: Opcode) -> Option<isa::Instruction> {
         let mut instruction = isa::Instruction::new(opcode, &[], &[]).with_modifiers(self.modifiers);
         for dst in &self.dsts {
             instruction.dsts.push(dst.as_physical()?.into());
@@ -330,11 +340,7 @@ impl Inst {
                 Operand::Off => isa::Operand::Off,
             });
         }
-        Some(match self.form {
-            Some(form @ Form::E64Dpp(_)) => instruction.with_form(form).shortest(target),
-            Some(form) => instruction.with_form(form),
-            None => instruction.shortest(target),
-        })
+        Some(instruction)
     }
 }
 

@@ -9,6 +9,7 @@
 //! Among matrix products every instruction counts, so there one wait serves a whole burst of loads.
 
 use super::Tracker;
+use crate::few::Few;
 use crate::graph::{Effect, Lds, Location, Memory, Origin, Source};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Action, Register, Unit, Waitcnt};
@@ -148,11 +149,13 @@ impl<'a> Waits<'a> {
         let touches_any = inst.unit() == Unit::Ds && inst.effect == Effect::Fence;
         let drains_all = self.target.caps().drains_before_barrier && inst.opcode() == Some(SBarrier);
         let follows_in_order = is_vector_load && self.counters().loads_land_in_order;
+        let (inputs, mut written): (Few<Regs>, _) = (inst.inputs().collect(), Few::new());
+        inst.each_write(self.target, |regs| written.push(regs));
         self.pending.iter().filter(move |pending| {
-            let is_overwritten = |regs: Regs| inst.writes(regs, self.target);
+            let is_overwritten = |regs: Regs| written.iter().any(|other| other.overlaps(regs));
             match pending.held {
                 Held::Result(regs) => {
-                    inst.inputs().any(|input| input.overlaps(regs))
+                    inputs.iter().any(|input| input.overlaps(regs))
                         || (is_overwritten(regs) && !(follows_in_order && pending.counter == Counter::Load))
                 }
                 // Vector accesses are translated in order. One that is replayed must not repeat an atomic after it.
@@ -191,6 +194,14 @@ impl<'a> Waits<'a> {
     /// The wait that the instruction needs.
     pub fn peek(&self, inst: &Inst) -> Wait {
         let mut wait = Wait::default();
+        // Arithmetic waits only for registers.
+        let is_arithmetic = matches!(inst.unit(), Unit::Salu | Unit::Valu | Unit::Trans | Unit::Matrix)
+            && inst.effect == Effect::None;
+        if is_arithmetic
+            && !self.pending.iter().any(|pending| matches!(pending.held, Held::Result(_) | Held::Source(_)))
+        {
+            return wait;
+        }
         for pending in self.blockers(inst) {
             wait.require(
                 pending.counter,

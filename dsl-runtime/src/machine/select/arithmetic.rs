@@ -2,15 +2,15 @@
 
 use super::operands::{is_vector, one, spread, words};
 use super::{Place, Selector, Thrift, table};
+use crate::few::Few;
 use crate::graph::Operator::*;
 use crate::graph::Scalar::{Bf16, F16};
 use crate::graph::{Comparison, NodeData, Operator, Scalar, Value};
 use crate::isa::Opcode::*;
 use crate::isa::{self, File, Modifiers, Opcode};
 use crate::machine::{Inst, Operand, Regs};
-use smallvec::SmallVec;
 
-pub type Sources = SmallVec<[Operand; 3]>;
+pub type Sources = Few<Operand>;
 
 impl Selector<'_> {
     pub(super) fn assign(&mut self, operator: Operator, result: Value, operands: &[Value]) -> Place {
@@ -65,7 +65,7 @@ impl Selector<'_> {
                 if is_scalar { spread(self.in_file(converted, File::Scalar)) } else { converted }
             }
             _ => {
-                let places: SmallVec<[Place; 3]> = operands.iter().map(|&value| self.place(value)).collect();
+                let places: Few<Place> = operands.iter().map(|&value| self.place(value)).collect();
                 match self
                     .on_scalar_unit(operator, from, &places)
                     .or_else(|| self.fused_butterfly(operator, result, operands))

@@ -227,7 +227,12 @@ pub fn select(
     thrift: Thrift,
 ) -> Selected {
     let mut survey = Survey::default();
+    survey.uses.resize(graph.values.len());
+    survey.homes.resize(graph.values.len());
+    survey.seats.resize(graph.values.len());
     survey.node(graph, graph.root, &mut Vec::new());
+    let mut places = SecondaryMap::new();
+    places.resize(graph.values.len());
     let mut selector = Selector {
         graph,
         ranges,
@@ -244,7 +249,7 @@ pub fn select(
         extremes_of_three: EntitySet::new(),
         priority: None,
         whole_wave: false,
-        places: SecondaryMap::with_capacity(graph.values.len()),
+        places,
         descriptors: SecondaryMap::new(),
         copies: Scoped::default(),
         fragments: Scoped::default(),

@@ -2,11 +2,11 @@
 //! their operands.
 
 use super::{Place, Preheader, Selector, Thrift, table};
+use crate::few::Few;
 use crate::graph::Value;
 use crate::isa::{self, File, Flags, Form, Modifiers, Opcode, Register, Type, is_inline};
 use crate::machine::{Inst, Op, Operand, Regs};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use std::hash::Hash;
 
@@ -253,14 +253,14 @@ impl Selector<'_> {
         opcode: Opcode,
         srcs: &[Operand],
         modifiers: Modifiers,
-    ) -> SmallVec<[Regs; 2]> {
+    ) -> Few<Regs> {
         let fresh = |slot: &isa::Slot| {
             let is_scalar = slot.ty == Type::Mask || slot.place == isa::Place::Scalar;
             let regs = self.fresh(if is_scalar { File::Scalar } else { File::Vector }, self.width(slot.ty));
             self.virtuals.tuples.last_mut().expect("just added").likes_vcc = slot.ty == Type::Mask;
             regs
         };
-        let dsts: SmallVec<[Regs; 2]> = opcode.info().dsts.iter().map(fresh).collect();
+        let dsts: Few<Regs> = opcode.info().dsts.iter().map(fresh).collect();
         self.vector_into(Inst { modifiers, ..Inst::new(opcode, &dsts, srcs) });
         dsts
     }
@@ -282,7 +282,7 @@ impl Selector<'_> {
         let is_wide_shift = matches!(opcode, Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64);
         let slots =
             if is_wide_shift { 1 } else { self.caps.constant_bus } - usize::from(info.has(Flags::READS_VCC));
-        let mut on_bus = SmallVec::<[Operand; 3]>::new();
+        let mut on_bus = Few::new();
         // Backwards, so that a mask, which must be scalar, is served first.
         for (index, slot) in info.srcs.iter().enumerate().rev() {
             let mut src = inst.srcs[index];
@@ -320,8 +320,8 @@ impl Selector<'_> {
         // It needs the 32-bit encoding, whatever registers it gets.
         let stand_in =
             |regs: Regs| isa::Operand::from(Register { file: regs.file, index: 0, count: regs.count });
-        let dsts: SmallVec<[_; 2]> = inst.dsts.iter().copied().map(stand_in).collect();
-        let srcs: SmallVec<[_; 3]> =
+        let dsts: Few<_> = inst.dsts.iter().copied().map(stand_in).collect();
+        let srcs: Few<_> =
             inst.srcs.iter().map(|src| src.regs().map_or(isa::Operand::Constant(0), stand_in)).collect();
         let probe = isa::Instruction::new(opcode, &dsts, &srcs).with_modifiers(inst.modifiers);
         index == 0 && probe.shortest(self.target).form == Form::E32
