@@ -92,7 +92,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::compiled::inner as compiled_of;
-    pub use crate::device::{Arg, Cache, bits, launch};
+    pub use crate::device::{Arg, Cache, bits, launch, launch_safely};
     pub use crate::hygiene::{Local, same_local};
     pub use crate::kernel::{count, from_graph, graph_of, kernel};
     pub use crate::lang::caller::{Caller, InKernel};

@@ -66,7 +66,7 @@ fn lower(
     let (mut graph, ranges) = passes::legalise(graph, &layout, target)?;
     passes::prune(&mut graph);
     passes::merge_accesses(&mut graph, &ranges);
-    passes::check_lanes(&graph, target)?;
+    passes::check_instructions(&graph, target)?;
     Ok((after("legalise, prune and merge", graph)?, ranges, layout))
 }
 
@@ -119,7 +119,12 @@ fn package(
         assembly: object::assembly(target, &[(&kernel, &emitted.text)]).map_err(refused)?,
         code_object: object::write(target, std::slice::from_ref(&kernel)).map_err(refused)?,
         stats: Stats::of(target, &kernel, &emitted.opcodes),
-        remarks: selected.remarks.iter().map(|remark| Message::new(&declarations.source, remark)).collect(),
+        remarks: declarations
+            .remarks
+            .iter()
+            .chain(&selected.remarks)
+            .map(|remark| Message::new(&declarations.source, remark))
+            .collect(),
         symbol: kernel.symbol.clone(),
         opcodes: emitted.opcodes,
         kernel,

@@ -11,6 +11,7 @@ use wavesmith_runtime::graph::{ArgumentData, ArgumentKind, Setting, Type, max_sl
 use wavesmith_runtime::machine::abi::{
     EXTENT_OFFSETS, LENGTH_OFFSET, Layout, STRIDE_OFFSET, size_offset, stride_offset,
 };
+use wavesmith_runtime::object::max_groups_across;
 
 /// How many workgroups to launch: `n`, `(x, y)` or `(x, y, z)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -225,6 +226,13 @@ pub fn launch(
             )));
         }
     }
+    if let (count, most) = (groups[1].max(groups[2]), max_groups_across(target))
+        && count > most
+    {
+        return Err(refuse(format!(
+            "{target} has at most {most} groups along y and along z, and this is {count}"
+        )));
+    }
     let (listed, offsets) = Layout::arguments(declarations);
     let mut bytes = vec![0; listed.end() as usize];
     for ((declared, &offset), argument) in
@@ -236,6 +244,23 @@ pub fn launch(
         argument.lay_out(&declared.kind, &mut bytes[offset as usize..]);
     }
     if groups.contains(&0) { Ok(()) } else { device.0.run(compiled, groups, &bytes) }
+}
+
+/// For a safe `launch_with`, which may be handed any kernel's code.
+pub fn launch_safely(
+    device: &Device,
+    compiled: &Compiled,
+    groups: Groups,
+    arguments: &[Arg],
+) -> Result<(), Error> {
+    let declarations = &inner(compiled).declarations;
+    if declarations.is_unsafe {
+        let (symbol, name) = (compiled.symbol(), &declarations.name);
+        return Err(Error::usage(format!(
+            "cannot launch `{symbol}` as a safe kernel; call `{name}::launch_with`"
+        )));
+    }
+    launch(device, compiled, groups, arguments)
 }
 
 /// One kernel, compiled for each target that it has been launched on.

@@ -11,7 +11,7 @@ mod stopwatch;
 mod tensor;
 
 pub use buffer::{Buffer, Element};
-pub use launch::{Arg, Cache, Groups, bits, launch};
+pub use launch::{Arg, Cache, Groups, bits, launch, launch_safely};
 pub use matrix::{Matrix, MatrixElement, MatrixView, MatrixViewMut};
 pub use tensor::Tensor;
 

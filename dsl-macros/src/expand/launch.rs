@@ -62,15 +62,15 @@ pub fn launchers(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStr
     let [device, groups, compiled, cache] = ["device", "groups", "compiled", "cache"].map(own);
     let declared = kernel.graph.declarations.arguments.values();
     let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
-    for (data, name) in declared.clone().zip(&kernel.argument_names) {
+    for (data, name) in declared.zip(&kernel.argument_names) {
         let name = name.clone().unwrap_or_else(|| own(&data.name));
         let (ty, argument) = host_argument(&name, &data.kind);
         parameters.push(quote!(#name: #ty));
         arguments.extend(is_sound.then_some(argument));
     }
-    let has_pointer =
-        declared.clone().any(|data| matches!(data.kind, ArgumentKind::Value(Type::Pointer { .. })));
-    let safety = (has_pointer || matches!(function.sig.safety, syn::Safety::Unsafe(_))).then(|| {
+    let is_unsafe = kernel.graph.declarations.is_unsafe;
+    let launch = if is_unsafe { quote!(launch) } else { quote!(launch_safely) };
+    let safety = is_unsafe.then(|| {
         let promise = " # Safety\n\n The arguments must meet what the kernel's unsafe code assumes of them.";
         (quote!(#[doc = ""] #[doc = #promise]), quote!(unsafe))
     });
@@ -100,7 +100,7 @@ pub fn launchers(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStr
             #compiled: &::wavesmith::Compiled,
             #rest
         ) -> #result {
-            ::wavesmith::__private::launch(#device, #compiled, #handed)
+            ::wavesmith::__private::#launch(#device, #compiled, #handed)
         }
     }
 }

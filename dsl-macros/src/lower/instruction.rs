@@ -33,15 +33,25 @@ impl Lowerer<'_> {
             Some(other) => return Err(self.error(other, EXAMPLE)),
             None => return Err(self.error(word, EXAMPLE)),
         };
-        let (row, location) = (self.row_named(name)?, self.spans.locate(name));
+        self.check_name(name)?;
+        let location = self.spans.locate(name);
         let mut named = Named {
             mnemonic: name_of(name).into(),
             access: None,
+            landing: None,
             signs: Signs::default(),
             modifiers: Vec::new(),
         };
         let modifiers = arguments.iter().skip(1).map(|modifier| self.modifier(modifier, &mut named));
         let modifiers = modifiers.collect::<Result<Vec<_>, _>>()?;
+        let Some(row) = named.rows().next() else {
+            let problem = if named.has(Modifier::Lds) {
+                "does not load straight to LDS"
+            } else {
+                "needs `lds = &mut s[i]`, to say where its data go"
+            };
+            return Err(self.error(name, format!("`{name}` {problem}")));
+        };
         let signature = named.signature();
         if written.len() != signature.inputs.len() {
             return Err(self.error(name, wrong_count(name, &signature.inputs, written.len())));
@@ -57,7 +67,10 @@ impl Lowerer<'_> {
         }
         operands.append(&mut inputs);
         for (index, (modifier, value)) in modifiers.into_iter().enumerate() {
-            let values = self.modifier_values(modifier, value, location)?;
+            let values = match value {
+                Some(element) if modifier == Modifier::Lds => self.landing(element, &mut named)?,
+                _ => self.modifier_values(modifier, value, location)?,
+            };
             named.modifiers[index].1 = values.len() as u8;
             operands.extend(values);
         }
@@ -79,13 +92,13 @@ impl Lowerer<'_> {
         })
     }
 
-    fn row_named(&mut self, ident: &Ident) -> Result<Opcode, Value> {
+    fn check_name(&mut self, ident: &Ident) -> Result<(), Value> {
         let name = name_of(ident);
         let bare = ENCODINGS.iter().find_map(|suffix| name.strip_suffix(suffix));
         let message = match named::rows_named(&name).first() {
             Some(&row) => match named::refusal(row) {
                 Some(reason) => format!("`{name}` cannot be named: {reason}"),
-                None => return Ok(row),
+                None => return Ok(()),
             },
             None if let Some(bare) = bare.filter(|bare| !named::rows_named(bare).is_empty()) => {
                 format!("write `{bare}`: the compiler chooses the encoding, from the operands and modifiers")
@@ -194,6 +207,18 @@ impl Lowerer<'_> {
         self.operand(expr)
     }
 
+    /// Gives `named` the array of `lds = &mut s[i]`, and returns the indexes.
+    fn landing(&mut self, expr: &Expr, named: &mut Named) -> Result<Vec<Operand>, Value> {
+        if let Expr::Reference(borrow) = ungroup(expr)
+            && borrow.mutability.is_some()
+            && let Some((Memory::Lds(lds), indexes)) = self.element_address(&borrow.expr, true)?
+        {
+            named.landing = Some(lds);
+            return Ok(indexes);
+        }
+        Err(self.error(expr, "`lds` takes an element of an LDS array, as in `lds = &mut s[i]`"))
+    }
+
     /// Gives `named` its access, and returns the operands of the address.
     fn address(&mut self, expr: &Expr, row: Opcode, named: &mut Named) -> Result<Vec<Operand>, Value> {
         let (info, name) = (row.info(), &named.mnemonic);
@@ -211,10 +236,13 @@ impl Lowerer<'_> {
         let wanted = match memory {
             Some(Memory::Lds(_)) if info.unit == Unit::Ds => None,
             _ if info.unit == Unit::Ds => Some("an element of an LDS array, as in `&s[i]`"),
-            Some(memory @ Memory::Slice(_)) if takes_slice => {
-                let is_stale = info.unit == Unit::Smem && !self.graph.declarations.is_read_only(memory);
-                is_stale.then_some("a slice that is not `&mut`, since the scalar cache does not see stores")
-            }
+            Some(memory @ Memory::Slice(_)) if takes_slice => match info.unit {
+                _ if self.graph.declarations.is_read_only(memory) => None,
+                Unit::Smem => Some("a slice that is not `&mut`, since the scalar cache does not see stores"),
+                _ => named
+                    .has(Modifier::Lds)
+                    .then_some("a slice that is not `&mut`, since a load to LDS may be overtaken"),
+            },
             _ if takes_slice => Some("an element of a slice, as in `&x[i]`"),
             Some(Memory::Pointer) if operands.iter().flatten().count() == 1 => None,
             _ => Some("a pointer; a slice is for the `buffer_` instructions"),
@@ -222,8 +250,7 @@ impl Lowerer<'_> {
         if let Some(wanted) = wanted {
             return Err(self.error(expr, format!("`{name}` takes {wanted}")));
         }
-        let (cache, addressing) = (CachePolicy::default(), Addressing::Unchecked);
-        named.access = memory.map(|memory| Access { memory, cache, addressing, once_per_wave: false });
+        named.access = memory.map(Access::unchecked);
         Ok(operands.unwrap_or_default())
     }
 }

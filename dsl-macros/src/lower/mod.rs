@@ -104,6 +104,9 @@ pub fn lower(
     let has_uncalled = lowerer.uncalled().is_some();
     let Lowerer { mut graph, operands, scope, imports, .. } = lowerer;
     graph.declarations.source = spans.source();
+    let is_pointer = |data: &ArgumentData| matches!(data.kind, ArgumentKind::Value(Type::Pointer { .. }));
+    graph.declarations.is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_))
+        || graph.declarations.arguments.values().any(is_pointer);
     Kernel {
         graph,
         operands,

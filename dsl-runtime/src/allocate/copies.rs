@@ -72,6 +72,7 @@ fn shorten(inst: &mut Inst) {
         (Op::Isa(VFmaF32), &[_, second, addend])
             if addend == inst.dsts[0].into()
                 && second.is_vector()
+                && inst.form.is_none()
                 && inst.modifiers == Modifiers::default() =>
         {
             inst.op = VFmacF32.into();

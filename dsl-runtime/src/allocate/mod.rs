@@ -18,7 +18,7 @@ mod settle;
 
 pub use settle::settle;
 
-use crate::graph::{Diagnostic, Graph, Origin, Value};
+use crate::graph::{Diagnostic, Graph, Location, Origin, Value};
 use crate::isa::File;
 use crate::machine::liveness::Liveness;
 use crate::machine::{Function, Inst, PHYSICAL};
@@ -48,7 +48,8 @@ pub enum Failure {
 pub struct Peak {
     pub file: File,
     available: u32,
-    live: Vec<Option<Value>>,
+    /// What each live register holds, and where it is written.
+    live: Vec<(Option<Value>, Location)>,
     origin: Origin,
 }
 
@@ -93,16 +94,27 @@ impl Peak {
         let is_live = |&number: &u32| {
             lifetimes.of_word(number).iter().any(|span| (span.start..span.end).contains(&point))
         };
-        let live =
-            numbers(function, file).filter(is_live).map(|number| function.virtuals.value(number)).collect();
+        let mut written = vec![None; function.virtuals.end() as usize];
+        for inst in function.insts() {
+            for number in inst.dsts.iter().flat_map(|dst| dst.numbers()) {
+                written[number as usize].get_or_insert(inst.origin.location);
+            }
+        }
+        let holder =
+            |number: u32| (function.virtuals.value(number), written[number as usize].unwrap_or_default());
+        let live = numbers(function, file).filter(is_live).map(holder).collect();
         Peak { file, available, live, origin: lifetimes::origin_at(function, point) }
     }
-    /// Names the variables that are live, those with the most registers first.
+
+    /// Names the variables that are live, and for other values their lines, those with the most registers first.
     pub fn diagnostic(&self, graph: &Graph, target: crate::Target) -> Diagnostic {
         const NAMED: usize = 8;
-        let mut counts: Vec<(&str, usize)> = Vec::new();
-        for name in self.live.iter().filter_map(|&value| graph.values[value?].name) {
-            let name = graph.declarations.texts[name].as_str();
+        let mut counts: Vec<(String, usize)> = Vec::new();
+        for &(value, location) in &self.live {
+            let name = match value.and_then(|value| graph.values[value].name) {
+                Some(name) => format!("`{}`", graph.declarations.texts[name]),
+                None => format!("values from {}", graph.declarations.source.cite(location)),
+            };
             match counts.iter_mut().find(|entry| entry.0 == name) {
                 Some(entry) => entry.1 += 1,
                 None => counts.push((name, 1)),
@@ -112,7 +124,7 @@ impl Peak {
         counts.truncate(NAMED);
         let others = self.live.len() - counts.iter().map(|entry| entry.1).sum::<usize>();
         let mut holders: Vec<String> =
-            counts.iter().map(|(name, count)| format!("`{name}` ({count})")).collect();
+            counts.iter().map(|(name, count)| format!("{name} ({count})")).collect();
         holders.extend((others > 0).then(|| format!("other values ({others})")));
         let (kind, live) = (if self.file == File::Scalar { "scalar" } else { "vector" }, self.live.len());
         let packing = if live <= self.available as usize { ", which once aligned do not fit" } else { "" };

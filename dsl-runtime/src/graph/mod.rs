@@ -107,6 +107,11 @@ pub struct Declarations {
     pub workgroup: Vec<Setting>,
     pub max_vgprs: Option<Setting>,
     pub waves_per_simd: Option<Setting>,
+    /// Whether its launcher must keep promises that cannot be checked: it is an `unsafe fn`, or takes a pointer.
+    pub is_unsafe: bool,
+    /// What the passes have to tell the user.
+    #[serde(skip)]
+    pub remarks: Vec<Diagnostic>,
 }
 
 /// A number in an annotation.

@@ -115,6 +115,18 @@ pub struct Access {
     pub once_per_wave: bool,
 }
 
+impl Access {
+    /// With no policy, by every lane.
+    pub fn unchecked(memory: Memory) -> Access {
+        Access {
+            memory,
+            cache: CachePolicy::default(),
+            addressing: Addressing::Unchecked,
+            once_per_wave: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Memory {
     Slice(Argument),
@@ -439,6 +451,16 @@ impl Operation {
     pub fn tile(&self) -> Option<&TileOp> {
         match self {
             Self::Tile(operation) => Some(operation),
+            _ => None,
+        }
+    }
+
+    /// The array that it copies global memory straight into.
+    pub fn landing(&self) -> Option<Lds> {
+        match self {
+            Self::Transfer(transfer) => Some(transfer.to),
+            Self::Named(named) => named.landing,
+            Self::Instruction(instruction) => instruction.landing,
             _ => None,
         }
     }

@@ -11,7 +11,12 @@ fn touched(operation: &Operation) -> Few<Memory> {
             let matrices = tile.matrices().iter().map(|access| access.matrix.memory());
             matrices.chain(tile.lds().map(Memory::Lds)).collect()
         }
-        _ => operation.access().map(|access| access.memory).into_iter().collect(),
+        _ => operation
+            .access()
+            .map(|access| access.memory)
+            .into_iter()
+            .chain(operation.landing().map(Memory::Lds))
+            .collect(),
     }
 }
 

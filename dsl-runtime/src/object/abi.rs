@@ -33,6 +33,11 @@ pub(super) struct Padding {
     pub count: usize,
 }
 
+/// The most workgroups of a launch along Y, and along Z. Where those ids share a register, each has 16 bits.
+pub fn max_groups_across(target: Target) -> u32 {
+    if Abi::of(target).group_ids_in_ttmps { 1 << 16 } else { u32::MAX }
+}
+
 /// `s_nop 0` on every target. It fills the gaps between kernels.
 pub const S_NOP: u32 = 0xbf80_0000;
 const S_CODE_END: u32 = 0xbf9f_0000;

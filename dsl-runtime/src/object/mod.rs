@@ -17,7 +17,8 @@ mod tests;
 mod write;
 
 pub use abi::{
-    EntryNeeds, EntryRegisters, FIRST_PRELOADED, GroupId, PRELOAD_SKIP, S_NOP, entry_registers, max_preloaded,
+    EntryNeeds, EntryRegisters, FIRST_PRELOADED, GroupId, PRELOAD_SKIP, S_NOP, entry_registers,
+    max_groups_across, max_preloaded,
 };
 pub use assembly::assembly;
 pub use descriptor::{Denormals, Descriptor, FloatMode, Preload, Rounding, UserSgpr};

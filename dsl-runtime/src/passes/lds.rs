@@ -130,7 +130,7 @@ impl Survey<'_> {
     fn note(&mut self, data: &NodeData) {
         let lds = match (&data.operation, data.operation.access().map(|access| access.memory)) {
             (Operation::Deallocate(Some(lds)), _) => return self.lives[*lds].ends = true,
-            (Operation::Transfer(transfer), _) => transfer.to,
+            (operation, _) if let Some(lds) = operation.landing() => lds,
             (_, Some(Memory::Lds(lds))) => lds,
             _ => return,
         };

@@ -15,6 +15,7 @@ mod packed;
 mod prune;
 mod ranges;
 mod rewrite;
+mod rings;
 mod scalarise;
 mod simplify;
 mod specialise;
@@ -26,7 +27,7 @@ pub use lds::{LdsMap, place_lds};
 pub use legalise::legalise;
 
 pub use merge::merge_accesses;
-pub use named::check_lanes;
+pub use named::check_instructions;
 pub use prune::prune;
 pub use ranges::Ranges;
 pub use scalarise::scalarise;

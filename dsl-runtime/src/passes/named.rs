@@ -1,19 +1,20 @@
 //! Gives each instruction that the user has named its row on the target, or says why it has none.
 //!
 //! [`resolve`] is a part of scalarising, so branches for other targets have gone, and an unrolled loop's counter is a
-//! constant. [`check_lanes`] takes the graph that selection will.
+//! constant. [`check_instructions`] takes the graph that selection will.
 
 use super::builder::Builder;
 use super::packed;
 use super::rewrite::{Outcome, Rewriter};
 use crate::check::uniformity::Uniformity;
-use crate::graph::named::{Instruction, Modifier, Named, Port, Signature, rows_named};
+use crate::graph::named::{Instruction, Modifier, Named, Port, Signature};
 use crate::graph::*;
 use crate::isa::{
     self, Action, Flags, Form, HardwareRegister, Immediate, Modifiers, Opcode, Place, Problem, Unit,
 };
 use crate::machine::keeps_destination;
 use crate::target::{Generation, Target};
+use cranelift_entity::EntitySet;
 
 /// `MSG_RTN_GET_REALTIME`. The other messages are the trap handler's.
 const REAL_TIME: i128 = 0x83;
@@ -22,32 +23,36 @@ const REAL_TIME: i128 = 0x83;
 const UNSETTLED_REGISTERS: [u8; 4] = [2, 4, 17, 18];
 
 /// The target's own row of that name, or else the one that other targets call by it.
-fn row_on(mnemonic: &str, target: Target) -> Option<Opcode> {
-    let rows = rows_named(mnemonic).iter().copied().filter(|row| row.exists_on(target));
-    rows.min_by_key(|row| row.mnemonic(target) != mnemonic)
+fn row_on(named: &Named, target: Target) -> Option<Opcode> {
+    named
+        .rows()
+        .filter(|row| row.exists_on(target))
+        .min_by_key(|row| *row.mnemonic(target) != *named.mnemonic)
 }
 
 fn list(targets: impl Iterator<Item = Target>) -> String {
     targets.map(Target::name).collect::<Vec<_>>().join(", ")
 }
 
-/// Builds the instruction, and returns the parts of its results. `address` is a byte offset or a pointer's address.
+/// Builds the instruction, and returns the parts of its results. `addresses` are those of [`Named::accesses`], each a
+/// byte offset or a pointer's address.
 pub fn resolve(
     r: &mut Rewriter,
     data: &NodeData,
     named: &Named,
-    address: Option<Value>,
+    addresses: [Option<Value>; 2],
     target: Target,
 ) -> Outcome<Values> {
     let name = &named.mnemonic;
-    let message = match row_on(name, target) {
-        Some(row) => match (Resolver { r, named, row, target }).build(data, address) {
+    let message = match row_on(named, target) {
+        Some(row) => match (Resolver { r, named, row, target }).build(data, addresses) {
             Ok(results) => return Ok(results),
             Err(problem) => format!("`{name}` on {target}: {problem}"),
         },
         None => {
-            let others = Target::ALL.iter().copied().filter(|&other| row_on(name, other).is_some());
-            format!("{target} has no `{name}`; it is on {}", list(others))
+            let others = Target::ALL.iter().copied().filter(|&other| row_on(named, other).is_some());
+            let kind = if named.landing.is_some() { " to LDS" } else { "" };
+            format!("{target} has no `{name}`{kind}; it is on {}", list(others))
         }
     };
     Err(Diagnostic::new(data.origin.location, message))
@@ -61,15 +66,13 @@ struct Resolver<'a, 'b> {
 }
 
 impl Resolver<'_, '_> {
-    fn build(&mut self, data: &NodeData, address: Option<Value>) -> Result<Values, String> {
+    fn build(&mut self, data: &NodeData, [address, landing]: [Option<Value>; 2]) -> Result<Values, String> {
         let (named, row, old) = (self.named, self.row, self.r.old);
         let (signature, [_, inputs, values]) = (named.signature(), named.split(&data.operands));
-        if Signature::of(row, named.has(Modifier::WithScc)) != signature {
-            return Err("it has other operands there than on the targets that first had the name".into());
-        }
         let mut instruction = self.modified(values)?;
         let pattern = self.pattern(&instruction)?;
-        let mut operands = Values::from_iter(address);
+        let mut operands = Values::from_iter(address.into_iter().chain(landing));
+        instruction.inputs.extend(landing.map(|_| (Port::Landing, 1)));
 
         let mut inputs: Vec<_> = signature.values().zip(inputs.iter().copied()).collect();
         if let [(Port::Field(_), id), (_, offset), (_, size)] = inputs[..] {
@@ -126,7 +129,9 @@ impl Resolver<'_, '_> {
     fn modified(&mut self, values: &[Value]) -> Result<Instruction, String> {
         let named = self.named;
         let mut settings = Vec::new();
-        for (modifier, values) in named.settings(values).filter(|(modifier, _)| *modifier != Modifier::Old) {
+        for (modifier, values) in
+            named.settings(values).filter(|(modifier, _)| !matches!(modifier, Modifier::Old | Modifier::Lds))
+        {
             let name = modifier.name();
             let number = |&value: &Value| {
                 let number = self.constant(value).ok_or(format!("`{name}` {MUST_BE_CONSTANT}"))?;
@@ -144,7 +149,15 @@ impl Resolver<'_, '_> {
         let modifiers =
             Modifiers { neg, abs, neg_hi: if is_packed { neg } else { 0 }, ..Modifiers::default() };
         let (inputs, outputs) = Default::default();
-        let mut instruction = Instruction { row: self.row, form: None, modifiers, access, inputs, outputs };
+        let mut instruction = Instruction {
+            row: self.row,
+            form: None,
+            modifiers,
+            access,
+            landing: named.landing,
+            inputs,
+            outputs,
+        };
         instruction.modify(&settings, named.signs.sext)?;
         if instruction.access.as_ref().is_some_and(|access| !access.cache.is_default()) {
             if instruction.modifiers.cache != isa::Cache::default() {
@@ -206,10 +219,12 @@ impl Resolver<'_, '_> {
             return Ok(Values::from_elem(self.r.builder.u32((number as u16).into()), 1));
         }
         self.words(pattern, port, ty, true)?;
-        if port.is_immediate(self.row) && self.constant(value).is_none() {
+        let parts = self.r.flatten(&[value]);
+        if port.is_immediate(self.row)
+            && parts.iter().any(|&part| self.r.builder.ranges[part].single().is_none())
+        {
             return Err(MUST_BE_CONSTANT.into());
         }
-        let parts = self.r.flatten(&[value]);
         Ok(match ty {
             // These are in the low bits of a register as they are, and what is above is not read.
             Type::Scalar(
@@ -268,9 +283,9 @@ fn parts(b: &mut Builder, words: &[Value], ty: &Type) -> Values {
     }
 }
 
-/// Finds an instruction that is given each lane's own value where it takes the wave's, or that needs lanes which may be
-/// inactive.
-pub fn check_lanes(graph: &Graph, target: Target) -> Outcome {
+/// Finds an instruction that is given each lane's own value where it takes the wave's, that needs lanes which may be
+/// inactive, or whose result is read though the target gives none.
+pub fn check_instructions(graph: &Graph, target: Target) -> Outcome {
     let mut found = Vec::new();
     graph.walk(graph.body(), &mut |node, data| {
         if let Operation::Instruction(instruction) = &data.operation {
@@ -280,7 +295,11 @@ pub fn check_lanes(graph: &Graph, target: Target) -> Outcome {
     if found.is_empty() {
         return Ok(());
     }
-    let uniformity = Uniformity::of(graph);
+    let (uniformity, mut used) = (Uniformity::of(graph), EntitySet::new());
+    graph.walk(graph.body(), &mut |_, data| {
+        let exits = data.regions.iter().flat_map(|&region| &graph.regions[region].exit.values);
+        used.extend(data.operands.iter().chain(exits).copied());
+    });
     let group: u32 = graph.declarations.workgroup_size().iter().product();
     for (node, data, instruction) in found {
         let (row, info) = (instruction.row, instruction.row.info());
@@ -293,9 +312,9 @@ pub fn check_lanes(graph: &Graph, target: Target) -> Outcome {
             instruction.sources(&data.operands).chain(address).find(is_divergent)
         {
             let position = Signature::of(row, false).inputs.iter().position(|&other| other == port);
+            let what = position.map_or("`lds`".into(), |index| format!("operand {}", index + 1));
             format!(
-                "has one value of operand {} for the whole wave, but this may differ between lanes; `uniform(..)` gives the first lane's",
-                1 + position.unwrap_or_default()
+                "has one value of {what} for the whole wave, but this may differ between lanes; `uniform(..)` gives the first lane's"
             )
         } else if let Some(cause) =
             uniformity.parting(node).filter(|_| exchanges || row == Opcode::VWritelaneB32)
@@ -305,6 +324,11 @@ pub fn check_lanes(graph: &Graph, target: Target) -> Outcome {
             format!("may write to any lane, so all must be active, but lanes part ways on {line}")
         } else if exchanges && !group.is_multiple_of(target.wave_size()) {
             format!("needs whole waves of {}, but a workgroup has {group} work-items", target.wave_size())
+        } else if info.may_return()
+            && data.results.iter().any(|&result| used.contains(result))
+            && instruction.pattern(target).is_ok_and(|pattern| pattern.dsts.is_empty())
+        {
+            format!("cannot return the old value on {target}")
         } else {
             continue;
         };

@@ -86,9 +86,11 @@ impl Pass for Scalariser {
                 Values::one(r.builder.op(Add, &[address, bytes]))
             }
             (Operation::Named(named), operands) => {
-                let place = named.access.as_ref().map(|access| address(r, access, named.split(operands)[0]));
-                let address = place.map(|place| place.at(&mut r.builder, 0).0);
-                named::resolve(r, data, named, address, self.target)?
+                let addresses = named.accesses(operands).map(|access| {
+                    let (access, operands) = access?;
+                    Some(address(r, &access, operands).at(&mut r.builder, 0).0)
+                });
+                named::resolve(r, data, named, addresses, self.target)?
             }
             (operation, _) => match operation.access() {
                 Some(access) => self::access(r, data, access),

@@ -1,17 +1,25 @@
 //! Unroll: carries out each `#[unroll]`, and spells the derived positions out in the ones that hardware gives.
 //!
+//! A loop that goes round a ring of LDS tiles is unrolled unasked, so that its slots are constants.
+//!
 //! Takes a specialised graph. Afterwards there is no `Unroll`, `SetCoordinate` or `Priority` node, no `GlobalId`, `LaneId` or
 //! `WaveId`, and a `for` loop is only reached with a step other than zero.
 
 use super::MAX_OPERATIONS;
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
+use super::rings::{self, Turns};
 use crate::check::uniformity::Uniformity;
 use crate::graph::Operator::*;
 use crate::graph::*;
+use rustc_hash::FxHashMap;
 
 pub fn unroll(graph: Graph, wave_size: u32) -> Outcome<Graph> {
-    Ok(rewrite(graph, &mut Unroller { wave_size, request: None, uniformity: None })?.0)
+    Ok(rewrite(
+        graph,
+        &mut Unroller { wave_size, request: None, uniformity: None, slots: FxHashMap::default() },
+    )?
+    .0)
 }
 
 struct Unroller {
@@ -20,6 +28,8 @@ struct Unroller {
     request: Option<(Option<u32>, Location)>,
     /// Of the graph as it came, worked out when first needed.
     uniformity: Option<Uniformity>,
+    /// The slot that each operation on a ring names in this copy of its loop.
+    slots: FxHashMap<Node, u32>,
 }
 
 impl Pass for Unroller {
@@ -64,6 +74,17 @@ impl Pass for Unroller {
                 r.bind_all(self, &data.results, &results);
                 Ok(())
             }
+            // The pipeline has slots of its own, and takes the loop as it is.
+            Operation::Pipeline(_) => {
+                self.request = Some((Some(1), data.origin.location));
+                r.copy(self, node)
+            }
+            Operation::Tile(_) if let Some(&slot) = self.slots.get(&node) => {
+                let mut operands = r.flatten(&data.operands);
+                operands[0] = r.builder.u32(slot);
+                r.rebuild(data, data.operation.clone(), &operands);
+                Ok(())
+            }
             // A value's registers are free after its last use anyway.
             Operation::Deallocate(None) => Ok(()),
             operation if operation.is_loop() => self.any_loop(r, node),
@@ -83,7 +104,13 @@ impl Unroller {
             let step = r.value(data.operands[2]);
             check_step(&mut r.builder, step)?;
         }
-        let (count, location) = match self.request.take() {
+        let request = self.request.take();
+        let turns = match request {
+            Some((None, _)) => None,
+            _ => rings::turns(r, node, request.and_then(|(count, _)| count)),
+        };
+        let unasked = turns.as_ref().map(|turns| (Some(turns.len() as u32), data.origin.location));
+        let (count, location) = match request.or(unasked) {
             None | Some((Some(0 | 1), _)) => return r.copy(self, node),
             Some(request) => request,
         };
@@ -93,7 +120,7 @@ impl Unroller {
         let results = match (inclusive, count) {
             (Some(inclusive), None) => self.fully(r, node, inclusive, location)?,
             (Some(inclusive), Some(count)) => {
-                self.in_groups(r, node, inclusive, limited(count.into(), location)?, block.node)?
+                self.in_groups(r, node, inclusive, limited(count.into(), location)?, block.node, turns)?
             }
             (None, Some(count)) => self.with_tests(r, node, limited(count.into(), location)?, block.node)?,
             (None, None) => return Err(not_constant(location)),
@@ -160,8 +187,8 @@ impl Unroller {
     /// A loop over whole groups of `count` iterations, then one over those left. Trips are counted from the index
     /// of the last one, which cannot overflow as their number could.
     ///
-    /// Lanes with different trip counts would reach the second loop at different iterations. Where that matters
-    /// there is one loop, which a lane leaves for `out` in the middle of its last group.
+    /// Lanes with different trip counts would reach the second loop at different iterations. Where that matters,
+    /// or the slots of a ring go in turns, there is one loop, which a lane leaves for `out` in the middle of its last group.
     fn in_groups(
         &mut self,
         r: &mut Rewriter,
@@ -169,8 +196,9 @@ impl Unroller {
         inclusive: bool,
         count: u32,
         out: Node,
+        turns: Option<Turns>,
     ) -> Outcome<Values> {
-        let together = self.must_keep_lanes_together(r.old, node);
+        let together = turns.is_some() || self.must_keep_lanes_together(r.old, node);
         let operands = &r.old.nodes[node].operands;
         let [start, end, step] = [0, 1, 2].map(|i| r.value(operands[i]));
         let carried = r.flatten(&operands[3..]);
@@ -187,7 +215,7 @@ impl Unroller {
         let (more_groups, left) = (b.op_constant(Add, groups, 1), b.op_constant(Add, place, 1));
         if together {
             let trips = b.select(runs, more_groups, zero);
-            let run = Progression { start, step, trips, copies: count, cut: Some((last, out)) };
+            let run = Progression { start, step, trips, copies: count, cut: Some((last, out)), turns };
             return self.counted(r, node, run, carried);
         }
         let (groups, left) = (b.select(fills_group, more_groups, groups), b.select(fills_group, zero, left));
@@ -198,10 +226,15 @@ impl Unroller {
         let carried = self.counted(
             r,
             node,
-            Progression { start, step, trips: groups, copies: count, cut: None },
+            Progression { start, step, trips: groups, copies: count, cut: None, turns: None },
             carried,
         )?;
-        self.counted(r, node, Progression { start: rest, step, trips: left, copies: 1, cut: None }, carried)
+        self.counted(
+            r,
+            node,
+            Progression { start: rest, step, trips: left, copies: 1, cut: None, turns: None },
+            carried,
+        )
     }
 
     fn counted(
@@ -241,7 +274,10 @@ impl Unroller {
                 let offset = r.builder.op_constant(Mul, run.step, copy.into());
                 let counter = r.builder.op(Add, &[base, offset]);
                 let counter = r.builder.cast(counter, r.old.scalar(data.operands[0]));
+                let slots = run.turns.as_ref().map_or(&[][..], |turns| &turns[copy as usize]);
+                self.slots.extend(slots.iter().copied());
                 carried = self.iteration(r, node, Some(counter), &carried)?;
+                slots.iter().for_each(|(node, _)| _ = self.slots.remove(node));
             }
         }
         r.builder.leave(&carried);
@@ -278,6 +314,7 @@ struct Progression {
     copies: u32,
     /// The index of the last iteration, if it may come before the end of a pass, and the node to leave then.
     cut: Option<(Value, Node)>,
+    turns: Option<Turns>,
 }
 
 /// Rust's `step_by(0)` panics.

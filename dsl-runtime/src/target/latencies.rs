@@ -54,9 +54,13 @@ pub(super) const GFX1201_PRODUCTS: ProductClocks = ProductClocks([0, 0, 16, 8, 8
 pub(super) const GFX1250_PRODUCTS: ProductClocks = ProductClocks([0, 16, 8, 8, 16, 16, 8]);
 
 impl ProductClocks {
-    /// For a product of one block that is 16 x 16 or larger.
     pub fn of(&self, shape: MatrixShape, precision: Precision) -> u32 {
-        self.0[precision.bits().trailing_zeros() as usize] * u32::from(shape.m) / 16
+        match shape.blocks {
+            1 => self.0[precision.bits().trailing_zeros() as usize] * u32::from(shape.m) / 16,
+            // The products of several blocks have kept their first speed on every target.
+            _ if precision == Precision::DOUBLE => PASS * u32::from(shape.m),
+            _ => PASS * u32::from(shape.m) / 2,
+        }
     }
 }
 

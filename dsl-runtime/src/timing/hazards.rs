@@ -6,7 +6,7 @@
 
 use super::Tracker;
 use crate::graph::Origin;
-use crate::isa::Opcode::*;
+use crate::isa::Opcode::{self, *};
 use crate::isa::{Action, Depctr, Encoding, Form, Modifiers, Register, Select, Unit};
 use crate::machine::{Function, Inst, Op, Operand, Regs};
 use crate::target::Target;
@@ -208,7 +208,12 @@ fn trips(second: Second, inst: &Inst, &Open { regs, product, .. }: &Open, target
             SelectsLane => is_source(1),
             ProductMultiplies => [0, 1, 3, 4].into_iter().any(is_source),
             ProductAddsPart => {
-                is_source(2) && (inst.srcs[2], variety(inst)) != (Operand::Regs(regs), product)
+                // A 4 x 4 product is over before its result can be forwarded.
+                let is_short =
+                    |opcode: Opcode| matches!(opcode.info().action, Action::Matrix(shape) if shape.m == 4);
+                is_source(2)
+                    && ((inst.srcs[2], variety(inst)) != (Operand::Regs(regs), product)
+                        || inst.opcode().is_some_and(is_short))
             }
             Accesses | DoubleFma | SwitchesBanks => true,
         }

@@ -18,13 +18,20 @@ impl Solver<'_> {
         if let Some(access) = &named.access {
             self.accessed(node, access, address.len(), row.info().writes_memory());
         }
+        let positions: Vec<usize> = (0..operands.len()).collect();
+        if let (Some(lds), [_, Some((_, &[first, ref rest @ ..]))]) =
+            (named.landing, named.accesses(&positions))
+        {
+            let array = self.terms.import(&self.graph.declarations.lds[lds].ty);
+            self.element(node, array, first..first + 1 + rest.len());
+        }
         let mut inputs: Vec<(Port, Use)> = signature.values().zip(inputs.iter().copied()).collect();
         for (modifier, values) in named.settings(values) {
             match modifier {
                 Modifier::Old if !row.info().dsts.is_empty() => {
                     inputs.push((Port::Destination(0), values[0]))
                 }
-                Modifier::Old => {}
+                Modifier::Old | Modifier::Lds => {}
                 _ => {
                     values.iter().for_each(|&value| _ = self.require(value, Domain::Integer, modifier.name()))
                 }

@@ -3,7 +3,7 @@
 //! What is legal is asked of the encoder, with stand-ins for the registers, and is not stated a second time here.
 
 use super::Port;
-use crate::graph::{Access, Effect};
+use crate::graph::{Access, Effect, Lds};
 use crate::isa::{
     self, Action, Cache, File, Form, Modifiers, Opcode, Place, Problem, Register, Sdwa, Select, Slot, Type,
     Unit,
@@ -21,6 +21,7 @@ pub struct Instruction {
     pub form: Option<Form>,
     pub modifiers: Modifiers,
     pub access: Option<Access>,
+    pub landing: Option<Lds>,
     /// Each with the number of its values.
     pub inputs: SmallVec<[(Port, u8); 4]>,
     pub outputs: SmallVec<[(Port, u8); 2]>,
@@ -33,12 +34,19 @@ enum Pinned {
     MasksToVcc,
     LaneToM0,
     SumsToAccumulators,
+    /// An atomic that cannot return its old value.
+    NoResult,
 }
 
 impl Instruction {
     pub fn effect(&self) -> Effect {
         let Cache { glc, dlc, sc0, sc1, scope, .. } = self.modifiers.cache;
-        super::effect(self.row, self.access.as_ref(), glc || dlc || sc0 || sc1 || scope != Default::default())
+        super::effect(
+            self.row,
+            self.access.as_ref(),
+            self.landing,
+            glc || dlc || sc0 || sc1 || scope != Default::default(),
+        )
     }
 
     pub fn has_two_addresses(&self) -> bool {
@@ -60,7 +68,7 @@ impl Instruction {
     pub fn pattern(&self, target: Target) -> Result<isa::Instruction, Problem> {
         use Pinned::*;
         let (wanted, mut problem) = (self.form_on(target)?, Problem::Form);
-        for pinned in [Nothing, MasksToVcc, LaneToM0, SumsToAccumulators] {
+        for pinned in [Nothing, MasksToVcc, LaneToM0, SumsToAccumulators, NoResult] {
             let general = self.with_stand_ins(target, pinned);
             let forms = match wanted {
                 Some(Form::E64Dpp(dpp)) => [Some(Form::E64Dpp(dpp)), Some(Form::Dpp(dpp))],
@@ -72,7 +80,7 @@ impl Instruction {
                     // An operand's place is not the user's doing, so any other problem says more.
                     Err(error)
                         if matches!(problem, Problem::Form | Problem::Kind(_))
-                            && (pinned == Nothing || pinned == MasksToVcc)
+                            && matches!(pinned, Nothing | MasksToVcc)
                             && error.problem != Problem::Form =>
                     {
                         problem = error.problem
@@ -126,7 +134,8 @@ impl Instruction {
             let index = if file == File::Scalar { 16 * position } else { 128 + 32 * (position % 4) };
             Register { file, index, count: pattern.width(target, slot) }.into()
         };
-        let dsts = (0..).zip(info.dsts).map(|(position, &slot)| stand_in(position, slot, true)).collect();
+        let dsts = if pinned == Pinned::NoResult && info.may_return() { &[] } else { info.dsts };
+        let dsts = (0..).zip(dsts).map(|(position, &slot)| stand_in(position, slot, true)).collect();
         let srcs =
             (info.dsts.len() as u16..).zip(info.srcs).map(|(at, &slot)| stand_in(at, slot, false)).collect();
         isa::Instruction { dsts, srcs, ..pattern }

@@ -12,7 +12,7 @@ pub use encoding::Instruction;
 pub use modifiers::{Argument as ModifierArgument, Modifier};
 pub use rows::{Port, Signature, mnemonics, refusal, rows_named};
 
-use super::{Access, Effect, Scalar};
+use super::{Access, Effect, Lds, Memory, Scalar};
 use crate::isa::{self, Action, Encoding, Opcode};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub struct Named {
     /// Some target has an instruction of this name that may be named.
     pub mnemonic: Box<str>,
     pub access: Option<Access>,
+    /// The array that a load straight to LDS fills. The values of [`Modifier::Lds`] are indexes into it.
+    pub landing: Option<Lds>,
     pub signs: Signs,
     /// Each with the number of its values.
     pub modifiers: Vec<(Modifier, u8)>,
@@ -39,7 +41,13 @@ pub struct Signs {
 impl Named {
     /// The row that stands for the name until there is a target.
     pub fn usual_row(&self) -> Opcode {
-        rows_named(&self.mnemonic)[0]
+        self.rows().next().unwrap_or(rows_named(&self.mnemonic)[0])
+    }
+
+    /// The rows that it may mean. A load to LDS can share its name with a plain load.
+    pub fn rows(&self) -> impl Iterator<Item = Opcode> + '_ {
+        let lands = |row: &Opcode| matches!(row.info().action, Action::LoadToLds(_));
+        rows_named(&self.mnemonic).iter().copied().filter(move |row| lands(row) == self.has(Modifier::Lds))
     }
 
     pub fn has(&self, modifier: Modifier) -> bool {
@@ -65,6 +73,17 @@ impl Named {
         })
     }
 
+    /// Its own access and that of its landing, each with its share of the operands.
+    pub fn accesses<'a, T>(&'a self, operands: &'a [T]) -> [Option<(Access, &'a [T])>; 2] {
+        let [address, _, values] = self.split(operands);
+        let indexes = self.settings(values).find(|&(modifier, _)| modifier == Modifier::Lds);
+        let landing = self
+            .landing
+            .zip(indexes)
+            .map(|(lds, (_, indexes))| (Access::unchecked(Memory::Lds(lds)), indexes));
+        [self.access.clone().map(|access| (access, address)), landing]
+    }
+
     /// The one type that a port takes. `None` if any of the right size will do.
     pub fn exact_type(&self, port: Port) -> Option<Scalar> {
         use Modifier::*;
@@ -86,12 +105,14 @@ impl Named {
 
     pub fn effect(&self) -> Effect {
         let is_coherent = self.modifiers.iter().any(|(modifier, _)| modifier.is_about_coherence());
-        effect(self.usual_row(), self.access.as_ref(), is_coherent)
+        effect(self.usual_row(), self.access.as_ref(), self.landing, is_coherent)
     }
 }
 
-fn effect(row: Opcode, access: Option<&Access>, is_coherent: bool) -> Effect {
+fn effect(row: Opcode, access: Option<&Access>, landing: Option<Lds>, is_coherent: bool) -> Effect {
     match access {
+        // Nothing writes what it reads.
+        _ if let Some(lds) = landing => Effect::Write(Memory::Lds(lds)),
         None if rows::reads_state(row) => Effect::Fence,
         None => Effect::None,
         Some(access)

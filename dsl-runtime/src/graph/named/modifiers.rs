@@ -20,6 +20,8 @@ pub enum Argument {
     Word(&'static [&'static str]),
     /// A value like the result.
     Value,
+    /// An element of an LDS array.
+    Element,
 }
 
 use Argument::*;
@@ -105,6 +107,8 @@ modifiers! {
     Th "th" Number(0..=7);
     CacheScope "scope" Word(&["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"]);
 
+    Lds "lds" Element;
+
     Old "old" Value;
     WithScc "with_scc" Flag;
 }
@@ -125,7 +129,7 @@ impl Modifier {
                 let numbers: Vec<_> = numbers.iter().map(i128::to_string).collect();
                 return Some(numbers.join(" or "));
             }
-            OneOf(_) | Word(_) | Value => return None,
+            OneOf(_) | Word(_) | Value | Element => return None,
         };
         (!range.contains(&number)).then(|| format!("{} to {}", range.start(), range.end()))
     }
@@ -230,6 +234,10 @@ impl Instruction {
         let has = |wanted: &[Modifier]| settings.iter().any(|(modifier, _)| wanted.contains(modifier));
         match (self.has_two_addresses(), dpp, sdwa) {
             _ if controls.next().is_some() => Err("it takes one DPP control at most".into()),
+            // Sources disagree on whether it moves the address in LDS too.
+            _ if self.landing.is_some() && has(&[Offset]) => {
+                Err("a load to LDS takes no `offset`; add to its address".into())
+            }
             _ if sext > 0b11 => Err("only the first two sources take `sext`".into()),
             (true, ..) if has(&[Offset]) => {
                 Err("its offsets are `offset0` and `offset1`, in elements".into())

@@ -17,14 +17,12 @@ static ROWS: LazyLock<FxHashMap<&str, SmallVec<[Opcode; 2]>>> = LazyLock::new(||
             }
         }
     }
-    // A load to LDS shares its name with a plain load, which is the one that is meant.
-    for shared in rows.values_mut().filter(|rows| rows.iter().any(|&row| refusal(row).is_none())) {
-        shared.retain(|&mut row| refusal(row).is_none());
-    }
+
     rows
 });
 
-/// The rows that some target calls by this name. Either all of them have a [`refusal`], or none has.
+/// The rows that some target calls by this name. Either all of them have a [`refusal`], or none has. Loads to LDS aside,
+/// they have one [`Signature`].
 pub fn rows_named(mnemonic: &str) -> &'static [Opcode] {
     ROWS.get(mnemonic).map_or(&[], |rows| rows)
 }
@@ -48,6 +46,7 @@ pub fn refusal(row: Opcode) -> Option<&'static str> {
     let has_accumulator = info.dsts.iter().chain(info.srcs).any(|slot| slot.place == Place::Accumulator);
     Some(match (row, info.unit, info.action) {
         _ if reads_state(row) => return None,
+        (.., Action::LoadToLds(_)) => return None,
         (SGetpcB64, ..) | (_, Unit::Branch, _) => {
             "the compiler lays out the code; write `if`, a loop or `return`"
         }
@@ -63,8 +62,9 @@ pub fn refusal(row: Opcode) -> Option<&'static str> {
         }
         (SSendmsg | SIcacheInv | SSetInstPrefetchDistance, ..) => "it acts on state outside the kernel's",
         _ if info.has(Flags::WRITES_EXEC) => "it writes EXEC, which the compiler keeps; write `if`",
-        (_, Unit::Tensor, _) | (.., Action::LoadToLds(_) | Action::StoreFromLds(_)) => {
-            "the compiler must know when a direct copy has arrived; write `copy_async` on an LDS tile"
+        (TensorLoadToLds, ..) => "the compiler must know which array it fills; write `#[copy(via = tensor)]`",
+        (_, Unit::Tensor, _) | (.., Action::StoreFromLds(_)) => {
+            "the compiler does not track stores straight from LDS; load, then store"
         }
         _ if row == SSetGprIdxOff || info.flags.intersects(Flags::READS_M0 | Flags::WRITES_M0) => {
             "it goes through M0, which the compiler keeps; index an array instead"
@@ -88,6 +88,8 @@ pub fn refusal(row: Opcode) -> Option<&'static str> {
 pub enum Port {
     /// An element of a slice or of an LDS array, or a pointer. It stands for all the sources that make the address.
     Address,
+    /// The byte of its array where a load straight to LDS puts the first lane's data, or on gfx1250 each lane's.
+    Landing,
     /// As an input, what the destination holds beforehand.
     Destination(u8),
     Source(u8),
@@ -116,6 +118,7 @@ impl Port {
     pub fn is_scalar(self, row: Opcode) -> bool {
         match self.slot(row) {
             _ if self == Port::Vcc => false,
+            _ if self == Port::Landing => row.info().has(Flags::READS_M0),
             Some(Slot { ty: Type::Mask, .. }) => false,
             slot => !row.info().unit.is_vector() || slot.is_some_and(|slot| slot.place == Place::Scalar),
         }
@@ -144,6 +147,7 @@ impl Signature {
                 Place::Address | Place::Base | Place::Resource | Place::Offset if is_access => {
                     inputs.extend((!inputs.contains(&Port::Address)).then_some(Port::Address))
                 }
+                Place::LdsAddress => {}
                 Place::Immediate(Immediate::HardwareRegister) => inputs.extend((0..3).map(Port::Field)),
                 _ => inputs.push(Port::Source(index)),
             }

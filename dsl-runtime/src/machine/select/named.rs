@@ -55,6 +55,7 @@ impl<'a> Selector<'a> {
                         inst.dsts[usize::from(index)].words().zip(self.named_words(values)).collect();
                     self.copy_in_runs(moves.into_iter());
                 }
+                Port::Landing => self.named_landing(&mut inst, named, values[0]),
                 Port::Vcc => self.copy(Regs::vcc(self.target), self.plain_mask(values[0])),
                 // Being the last input, it is set after all else that may change it.
                 Port::Scc => _ = self.test(values[0]),
@@ -180,11 +181,21 @@ impl<'a> Selector<'a> {
         .into()
     }
 
+    fn named_landing(&mut self, inst: &mut Inst, named: &Instruction, byte: Value) {
+        let (base, constant) = self.lds_byte(byte, named.landing.expect("the port is for one"));
+        if Port::Landing.is_scalar(named.row) {
+            self.point_m0(base, constant);
+        } else {
+            inst.srcs[0] = self.displaced(base, constant).into();
+        }
+    }
+
     /// The constant part of an address joins the user's offset, as far as the two fit the encoding.
     fn named_address(&mut self, inst: &mut Inst, named: &Instruction, access: &Access, address: Value) {
         use isa::Place::{Address, Base, Offset, Resource};
         let own = inst.modifiers.offset;
-        let room = |limit: u32| limit.saturating_sub(own.max(0) as u32);
+        let room =
+            |limit: u32| if named.landing.is_some() { 0 } else { limit.saturating_sub(own.max(0) as u32) };
         let (sources, constant) = match access.memory {
             Memory::Slice(slice) if inst.unit() == Unit::Smem => {
                 let offset = self.in_file(self.place(address), File::Scalar);

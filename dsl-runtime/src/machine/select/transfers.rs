@@ -28,7 +28,7 @@ impl<'a> Selector<'a> {
     }
 
     /// A byte of an array as a variable part, if there is one, and a constant from the start of LDS.
-    fn lds_byte(&self, byte: Value, lds: Lds) -> (Option<Operand>, u32) {
+    pub(super) fn lds_byte(&self, byte: Value, lds: Lds) -> (Option<Operand>, u32) {
         let (base, constant) = self.graph.split_constant(byte);
         (base.map(|base| self.place(base)[0]), self.layout.lds_offsets[lds].wrapping_add(constant as u32))
     }
@@ -39,13 +39,17 @@ impl<'a> Selector<'a> {
         // The immediate moves both addresses, so it is taken off M0, which must not go below zero.
         let room = if constant < self.caps.lds_bytes { constant } else { 0 };
         self.window_address(&mut inst, operands, room.min(self.caps.max_buffer_offset));
-        let (m0, constant) = (Regs::physical(Register::M0), constant - inst.modifiers.offset as u32);
+        self.point_m0(base, constant - inst.modifiers.offset as u32);
+        inst
+    }
+
+    pub(super) fn point_m0(&mut self, base: Option<Operand>, constant: u32) {
+        let m0 = Regs::physical(Register::M0);
         match base.map(|base| self.in_file(one(base), File::Scalar).into()) {
             None => self.copy(m0, constant.into()),
             Some(base) if constant == 0 => self.copy(m0, base),
             Some(base) => self.scalar_into(SAddI32, &[m0], &[base, constant.into()]),
         }
-        inst
     }
 
     fn global_transfer(&mut self, operands: &[Value], lds: Lds, bytes: u8) -> Inst {

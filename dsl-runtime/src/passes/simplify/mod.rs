@@ -5,7 +5,7 @@
 
 mod fold;
 
-pub use fold::{float_bits, float_value};
+pub use fold::{float_bits, float_value, fold};
 
 use super::builder::Builder;
 use crate::few::Few;

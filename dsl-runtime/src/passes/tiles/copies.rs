@@ -61,6 +61,17 @@ fn route_of(kind: TransferKind) -> Route {
     if kind == TransferKind::Tensor { Route::Tensor } else { Route::Direct }
 }
 
+fn remark_on_slots(declarations: &mut Declarations, ring: Lds, location: Location) {
+    let name = &declarations.lds[ring].name;
+    let text = format!(
+        "this waits for every slot of `{name}`, since not all of its slots are constants once loops are unrolled"
+    );
+    let remark = Diagnostic::new(location, text);
+    if !declarations.remarks.contains(&remark) {
+        declarations.remarks.push(remark);
+    }
+}
+
 /// The end of a copy, still to be built.
 struct Deferred {
     operation: TileOp,
@@ -107,6 +118,9 @@ impl Pass for Expander {
                 let effect = b.graph.declarations.effect(&data.operation);
                 if let Some(lds) = operation.and_then(TileOp::lds) {
                     let awaits_all = matches!(operation, Some(TileOp::Wait(_))) && self.indexed.contains(lds);
+                    if awaits_all {
+                        remark_on_slots(&mut b.graph.declarations, lds, data.origin.location);
+                    }
                     self.finish(b, |b, copy| {
                         !copy.asynchronous
                             || copy.touches(b, lds, operands[0])

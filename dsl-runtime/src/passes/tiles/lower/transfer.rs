@@ -28,6 +28,11 @@ impl Mover<'_> {
                     let layout = Layout::coalesced(self.from.size, element, self.team);
                     let parts = self.from.load_irregular(b, &layout).into_vec();
                     self.to.store(b, &layout, &Fragment { element, len: layout.len(), parts });
+                    // These transfers have a counter of their own. Were earlier ones still in flight on this path, with one
+                    // fewer after them, every later wait would have to allow for that on the other path too.
+                    if !matches!(self.kind, TransferKind::Buffer(_)) {
+                        b.operation(Operation::WaitZero, &[], &[]);
+                    }
                 }
                 TransferKind::Buffer(bytes) | TransferKind::Global(bytes) => self.by_lanes(b, bytes.into()),
                 TransferKind::Tensor => self.by_tensor_mover(b),
