@@ -66,6 +66,11 @@ fn promised(#[multiple_of(4)] y: &mut [u32], #[multiple_of(8)] n: i32) {
     y[0] = (n % 8) as u32 + 1;
 }
 
+#[kernel(workgroup = 1)]
+unsafe fn trusting(y: &mut [u32], n: i32) {
+    y.set_unchecked(n as u32, 1);
+}
+
 #[test]
 fn a_bad_launch_is_refused_before_anything_runs() -> Outcome {
     let (device, other) = (Device::emulator(Target::Gfx942), Device::emulator(Target::Gfx942));
@@ -82,6 +87,10 @@ fn a_bad_launch_is_refused_before_anything_runs() -> Outcome {
         (
             promised::launch_with(&device, &saxpy::kernel().compile(Target::Gfx942)?, 1, &mut y, 8),
             "it takes 3 arguments",
+        ),
+        (
+            promised::launch_with(&device, &trusting::kernel().compile(Target::Gfx942)?, 1, &mut y, 8),
+            "cannot launch `trusting` as a safe kernel; call `trusting::launch_with`",
         ),
         (saxpy::launch(&device, 1 << 24, &floats, &mut device.zeros(1)?, 1.0), "16777216 groups of 256"),
         (
@@ -140,28 +149,6 @@ fn an_index_out_of_range_loads_zero_however_large() -> Outcome {
             &mut y,
         )?;
         assert_eq!(y.download()?, [116, 115, 0, 0, 0, 0, 0, 1]);
-    }
-    Ok(())
-}
-
-#[kernel(workgroup = 64)]
-fn far(p: *mut u32, y: &mut [u32], at: u64) {
-    let i = local_id().x;
-    unsafe {
-        *p.add(at + i as u64) = i + 1;
-        *p.add(i) = 0;
-        y[i] = *p.add(at).add(i);
-    }
-}
-
-#[test]
-fn a_pointer_reaches_past_4_gib() -> Outcome {
-    for target in crate::targets::kinds() {
-        let device = Device::emulator(target);
-        let (mut huge, mut y) = (device.zeros((1 << 30) + 64)?, device.zeros(64)?);
-        // Safety: the buffer has 64 elements from `at` on.
-        unsafe { far::launch(&device, 1, &mut huge, &mut y, 1 << 30)? };
-        assert_eq!(y.download()?, (1..=64).collect::<Vec<_>>());
     }
     Ok(())
 }

@@ -3,9 +3,23 @@
 #[path = "../support/assembler.rs"]
 mod assembler;
 
-use assembler::assert_llvm_agrees;
+use assembler::{assert_llvm_agrees, run};
 
 use crate::{Outcome, examples, kernels};
+use std::process::Command;
+use wavesmith::Target;
+
+/// The bytes that llvm-mc makes of instructions alone.
+pub fn assembled(target: Target, text: &str) -> Vec<u8> {
+    let scratch = tempfile::tempdir().unwrap();
+    let [source, object, code] = ["k.s", "k.o", "k.bin"].map(|name| scratch.path().join(name));
+    std::fs::write(&source, text).unwrap();
+    run(Command::new("llvm-mc-22")
+        .args(["-triple=amdgcn-amd-amdhsa", "-filetype=obj", &format!("-mcpu={target}"), "-o"])
+        .args([&object, &source]));
+    run(Command::new("llvm-objcopy-22").args(["-O", "binary", "-j", ".text"]).args([&object, &code]));
+    std::fs::read(code).unwrap()
+}
 
 #[test]
 #[ignore = "needs LLVM 22"]
@@ -28,7 +42,7 @@ fn so_do_kernels_with_fences_policies_maths_and_awkward_text() -> Outcome {
         crate::sharing::hand_over::kernel(),
         crate::cache::every_word::kernel(),
         crate::maths::functions::kernel(),
-        crate::limits::awkward::kernel(),
+        crate::users_text::in_awkward_files(),
     ] {
         for target in crate::targets::kinds() {
             assert_llvm_agrees(&kernel.compile_with(target, random)?);

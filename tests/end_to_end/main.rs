@@ -10,9 +10,11 @@ mod cache;
 mod control;
 mod errata;
 mod examples;
+mod field_faults;
 mod golden;
 mod graph;
 mod hip;
+mod instructions;
 mod lang;
 mod launch;
 mod libraries;
@@ -21,7 +23,7 @@ mod listing;
 mod llvm;
 mod manual;
 mod maths;
-mod mutation;
+
 #[path = "../support/numbers.rs"]
 mod numbers;
 mod packed;
@@ -38,5 +40,6 @@ mod small_floats;
 #[path = "../support/targets.rs"]
 mod targets;
 mod tiles;
+mod users_text;
 
 type Outcome = Result<(), wavesmith::Error>;

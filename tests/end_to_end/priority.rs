@@ -144,7 +144,7 @@ fn constant_mode_emits_the_same_code_with_no_s_setprio() -> Outcome {
 }
 
 /// Every instruction that some path reaches, with each level that it can be reached at.
-fn levels<'a>(code: &[&'a str]) -> Vec<(&'a str, u8)> {
+pub fn levels<'a>(code: &[&'a str]) -> Vec<(&'a str, u8)> {
     let (mut seen, mut pending) = (BTreeSet::new(), vec![(0, 0)]);
     while let Some((index, level)) = pending.pop() {
         if !seen.insert((index, level)) {
@@ -179,36 +179,4 @@ fn the_level_is_right_on_every_path_through_loops_and_early_exits() -> Outcome {
         assert_eq!(stores.len(), 4);
         Ok(())
     })
-}
-
-#[kernel]
-fn fenced_in(x: &[f32], y: &mut [f32], n: u32) {
-    let i = local_id().x;
-    let before = x[i].fast_sqrt();
-    let inside;
-    #[priority(3)]
-    {
-        inside = x[i + n * 77].fast_exp2();
-    }
-    y[i] = before.fast_log2() + inside;
-}
-
-#[test]
-fn vector_and_memory_instructions_stay_in_their_block_and_scalar_ones_may_cross() -> Outcome {
-    let crossed = std::cell::Cell::new(false);
-    examples::everywhere(&fenced_in::kernel(), |_, compiled| {
-        let level_of = |prefix: &str| -> Vec<u8> {
-            levels(&code(compiled))
-                .into_iter()
-                .filter(|(line, _)| line.starts_with(prefix))
-                .map(|(_, level)| level)
-                .collect()
-        };
-        assert_eq!([level_of("v_sqrt"), level_of("v_exp"), level_of("v_log")], [[0], [3], [0]]);
-        assert_eq!(level_of("buffer_"), [0, 3, 0]);
-        crossed.set(crossed.get() || level_of("s_mul_i32") == [0]);
-        Ok(())
-    })?;
-    assert!(crossed.get());
-    Ok(())
 }

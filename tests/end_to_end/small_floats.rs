@@ -86,14 +86,6 @@ fn every_f32_rounds_to_its_code() -> Outcome {
 }
 
 #[test]
-fn a_tiny_negative_is_zero_in_fnuz_and_no_nan() {
-    assert_eq!(
-        [Scalar::F8E4M3Fnuz, Scalar::F8E5M2Fnuz, Scalar::F8E4M3].map(|ty| encode(ty, -1e-9)),
-        [0, 0, 0x80]
-    );
-}
-
-#[test]
 fn a_target_uses_its_own_instructions_and_constants_use_none() -> Outcome {
     for &target in Target::ALL {
         let has_them =

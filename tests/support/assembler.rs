@@ -4,7 +4,7 @@ use std::process::Command;
 use wavesmith::Compiled;
 use wavesmith_runtime::object::CodeObject;
 
-fn run(command: &mut Command) -> String {
+pub fn run(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(
         output.status.success() && output.stderr.is_empty(),

@@ -4,9 +4,9 @@ use super::{Grid, everywhere, on, parameters};
 use crate::Outcome;
 use crate::kernels::gemm_contract::gemm_contract;
 use crate::kernels::gemm_f16::gemm_f16;
-use crate::listing::{code, load_waits, starting};
+use crate::listing::{code, starting};
+use wavesmith::Profiler;
 use wavesmith::prelude::*;
-use wavesmith::{Error, Profiler};
 
 pub fn is_product(line: &str) -> bool {
     line.starts_with("v_mfma") || line.starts_with("v_wmma")
@@ -38,20 +38,6 @@ fn the_main_loop_has_one_barrier_a_step_and_no_vector_arithmetic() -> Outcome {
     everywhere(&gemm_f16::kernel(), check)?;
     let large = parameters([("BM", 256), ("BN", 256)]);
     on(&[Target::Gfx90a, Target::Gfx942, Target::Gfx950, Target::Gfx1250], &gemm_f16::kernel(), &large, check)
-}
-
-#[test]
-fn only_a_large_tile_takes_accumulation_registers() -> Outcome {
-    let agprs = |side| {
-        Ok::<_, Error>(
-            gemm_f16::kernel()
-                .compile_with(Target::Gfx942, &parameters([("BM", side), ("BN", side)]))?
-                .stats()
-                .agprs,
-        )
-    };
-    assert_eq!((agprs(128)?, agprs(256)?), (0, 256));
-    Ok(())
 }
 
 #[test]
@@ -90,60 +76,6 @@ fn a_factor_stored_the_other_way_round_is_still_read_in_vectors() -> Outcome {
         assert_eq!(count(&lines, &["ds_read_u16", "ds_load_u16", "ds_write_b16", "ds_store_b16"]), 0);
         Ok(())
     })
-}
-
-#[kernel(workgroup = WAVE_SIZE)]
-fn three_arrays(
-    #[aligned(16)]
-    #[multiple_of(8)]
-    x: &Matrix<f32>,
-    y: &mut Matrix<f32>,
-) {
-    let mut ring = lds_ring::<f32, 1, 64, 3>();
-    ring[2].store(Tile::splat(7.0));
-    barrier();
-    #[copy(via = direct)]
-    {
-        ring[0].copy_async(x, 0, 0);
-        ring[1].copy_async(x, 1, 0);
-    }
-    schedule_barrier();
-    let untouched = ring[2].load();
-    schedule_barrier();
-    ring[0].wait();
-    let first = ring[0].load();
-    schedule_barrier();
-    ring[1].wait();
-    y.store(0, 0, untouched + 10.0 * first + 100.0 * ring[1].load());
-}
-
-#[test]
-fn a_direct_copy_is_awaited_for_its_own_slot_alone() -> Outcome {
-    on(
-        &[Target::Gfx90a, Target::Gfx942, Target::Gfx950],
-        &three_arrays::kernel(),
-        &Options::new(),
-        |device, compiled| {
-            let (x, mut y) = (Grid::random(2, 64, 1), device.zeros_matrix(1, 64)?);
-            three_arrays::launch_with(device, compiled, 1, &x.upload(device)?, &mut y)?;
-            Grid::new(1, 64, |_, col| 7.0 + 10.0 * x.at(0, col) + 100.0 * x.at(1, col)).assert_is(&y);
-            let lines = code(compiled);
-            let reads: Vec<usize> = (0..lines.len()).filter(|&i| lines[i].starts_with("ds_read")).collect();
-            let waits = |from: usize, to: usize| {
-                lines[from..to]
-                    .iter()
-                    .filter_map(|line| line.split_once("vmcnt(")?.1.split(')').next())
-                    .collect::<Vec<_>>()
-            };
-            assert_eq!(
-                (waits(reads[0], reads[1]), waits(reads[1], reads[2])),
-                (vec!["1"], vec!["0"]),
-                "{:?}",
-                load_waits(compiled)
-            );
-            Ok(())
-        },
-    )
 }
 
 #[kernel(workgroup = 256)]

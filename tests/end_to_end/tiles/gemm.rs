@@ -12,7 +12,7 @@ use crate::kernels::gemm_pingpong::gemm_pingpong;
 use crate::kernels::gemm_tdm::gemm_tdm;
 use crate::kernels::gemm_types::*;
 use crate::kernels::rmsnorm::rmsnorm;
-use crate::kernels::{self, targets_of};
+use crate::kernels::targets_of;
 use wavesmith::prelude::*;
 
 /// M, N and K, of a problem or of a tile.
@@ -248,17 +248,4 @@ fn rmsnorm_is_within_a_rounding() -> Outcome {
         }
         Ok(())
     })
-}
-
-#[test]
-fn a_target_that_cannot_run_an_example_names_those_that_can() {
-    for kernel in kernels::all() {
-        let able = targets_of(&kernel);
-        for target in Target::ALL.iter().filter(|target| !able.contains(target)) {
-            let error = kernel.compile(*target).unwrap_err();
-            let text = error.messages()[0].text();
-            let named = Target::ALL.iter().filter(|other| *other != target && text.contains(other.name()));
-            assert!(named.eq(able), "{} on {target}: {text}", kernel.name());
-        }
-    }
 }

@@ -197,31 +197,6 @@ fn packed_floats_load_as_the_host_packs_them() -> Outcome {
 }
 
 #[kernel(workgroup = 64)]
-fn double(#[aligned(16)] a: &Matrix<f32>, #[aligned(16)] c: &mut Matrix<f32>, col: u32) {
-    let row = group_id().x * 8;
-    let mut s = lds_tile::<f32, 8, 32>();
-    s.copy_from(a, row, col);
-    c.store(row, col, s.load() + a.load(row, col));
-}
-
-#[test]
-fn a_matrix_may_pass_4_gib() -> Outcome {
-    let grid = Grid::numbered(11, 29);
-    everywhere(&double::kernel(), |device, compiled| {
-        // Tiles that start past 4 GiB, a tile that spans more than that, and columns that far into a row.
-        for (rows, stride, col) in [(11, 1 << 27, 0), (11, 3 << 26, 64), (3, (1 << 30) + 64, 1 << 30)] {
-            let grid = Grid::new(rows, grid.cols, |row, col| grid.at(row, col));
-            let matrix = || device.zeros_matrix_strided::<f32>(rows, col + grid.cols, stride);
-            let (mut a, mut c) = (matrix()?, matrix()?);
-            a.view_mut(.., col..)?.upload(&grid.elements())?;
-            double::launch_with(device, compiled, 2, &a, &mut c, col)?;
-            grid.map(|x| 2.0 * x).assert_is(&*c.view(.., col..)?);
-        }
-        Ok(())
-    })
-}
-
-#[kernel(workgroup = 64)]
 fn streamed(
     #[aligned(16)]
     #[multiple_of(4)]

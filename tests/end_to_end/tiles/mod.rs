@@ -3,7 +3,7 @@
 //! The data are small whole numbers with no pattern, so sums are exact in any order and results must be equal.
 
 mod attention;
-mod code;
+pub mod code;
 mod elements;
 mod gemm;
 mod graph;
@@ -20,14 +20,14 @@ use wavesmith::prelude::*;
 use wavesmith::{Error, MatrixElement, MatrixView, MatrixViewMut};
 
 /// Whether to run the long form of each test, which `WAVESMITH_LONG=1` asks for.
-fn is_long() -> bool {
+pub fn is_long() -> bool {
     std::env::var_os("WAVESMITH_LONG").is_some()
 }
 
 /// Runs on one of each kind among those targets, and says which one a failure is from. A kernel that multiplies
 /// leaves out gfx1030.
 #[track_caller]
-fn on(
+pub fn on(
     targets: &[Target],
     kernel: &Kernel,
     options: &Options,
@@ -44,15 +44,15 @@ fn on(
 }
 
 #[track_caller]
-fn everywhere(kernel: &Kernel, run: impl Fn(&Device, &Compiled) -> Outcome) -> Outcome {
+pub fn everywhere(kernel: &Kernel, run: impl Fn(&Device, &Compiled) -> Outcome) -> Outcome {
     on(Target::ALL, kernel, &Options::new(), run)
 }
 
-fn parameters<const N: usize>(values: [(&str, u32); N]) -> Options {
+pub fn parameters<const N: usize>(values: [(&str, u32); N]) -> Options {
     values.into_iter().fold(Options::new(), |options, (name, value)| options.param(name, value))
 }
 
-trait Number: MatrixElement + Into<f64> {
+pub trait Number: MatrixElement + Into<f64> {
     fn of(value: f64) -> Self;
 }
 
@@ -70,14 +70,14 @@ numbers!(f16, bf16, f8e4m3, f8e5m2, f8e4m3fnuz, f8e5m2fnuz, f6e2m3, f6e3m2, f4e2
 
 /// A matrix on the host.
 #[derive(Clone)]
-struct Grid {
+pub struct Grid {
     rows: u32,
-    cols: u32,
+    pub cols: u32,
     values: Vec<f64>,
 }
 
 impl Grid {
-    fn new(rows: u32, cols: u32, value: impl Fn(u32, u32) -> f64) -> Grid {
+    pub fn new(rows: u32, cols: u32, value: impl Fn(u32, u32) -> f64) -> Grid {
         let value = &value;
         Grid {
             rows,
@@ -87,7 +87,7 @@ impl Grid {
     }
 
     /// From -3 to 3, which every signed type holds.
-    fn random(rows: u32, cols: u32, seed: u32) -> Grid {
+    pub fn random(rows: u32, cols: u32, seed: u32) -> Grid {
         Grid::new(rows, cols, |row, col| {
             let mixed = (row << 16 ^ col).wrapping_add(seed << 26).wrapping_mul(0x9e37_79b9);
             f64::from(((mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) >> 16) % 7) - 3.0
@@ -95,12 +95,12 @@ impl Grid {
     }
 
     /// Each element differs from the others within 2,048 of it, and `f16` holds them all.
-    fn numbered(rows: u32, cols: u32) -> Grid {
+    pub fn numbered(rows: u32, cols: u32) -> Grid {
         Grid::new(rows, cols, |row, col| f64::from((row * cols + col) % 2048 + 1))
     }
 
     /// Zero outside it.
-    fn at(&self, row: u32, col: u32) -> f64 {
+    pub fn at(&self, row: u32, col: u32) -> f64 {
         if row < self.rows && col < self.cols { self.values[(row * self.cols + col) as usize] } else { 0.0 }
     }
 
@@ -108,7 +108,7 @@ impl Grid {
         &self.values[(row * self.cols) as usize..][..self.cols as usize]
     }
 
-    fn map(&self, map: impl Fn(f64) -> f64) -> Grid {
+    pub fn map(&self, map: impl Fn(f64) -> f64) -> Grid {
         Grid::new(self.rows, self.cols, |row, col| map(self.at(row, col)))
     }
 
@@ -123,11 +123,11 @@ impl Grid {
         })
     }
 
-    fn elements<T: Number>(&self) -> Vec<T> {
+    pub fn elements<T: Number>(&self) -> Vec<T> {
         self.values.iter().map(|&value| T::of(value)).collect()
     }
 
-    fn upload<T: Number>(&self, device: &Device) -> Result<Matrix<T>, Error> {
+    pub fn upload<T: Number>(&self, device: &Device) -> Result<Matrix<T>, Error> {
         device.upload_matrix(&self.elements(), self.rows, self.cols)
     }
 
@@ -147,7 +147,7 @@ impl Grid {
     }
 
     #[track_caller]
-    fn assert_is<T: Number>(&self, matrix: &Matrix<T>) {
+    pub fn assert_is<T: Number>(&self, matrix: &Matrix<T>) {
         self.assert_near(matrix, |_| 0.0);
     }
 }

@@ -62,7 +62,10 @@ impl<'a> Selector<'a> {
                 Port::Address | Port::Field(_) => unreachable!("resolving leaves no {port:?}"),
             }
         }
-        if info.may_return() && data.results.iter().all(|&result| self.survey.uses[result] == 0) {
+        // Some atomics always return the old value, and some never.
+        let silent = isa::Instruction { dsts: isa::Operands::EMPTY, ..pattern };
+        let is_unread = data.results.iter().all(|&result| self.survey.uses[result] == 0);
+        if info.may_return() && is_unread && isa::encode(self.target, &silent, &mut Vec::new()).is_ok() {
             inst.dsts.clear();
         } else if info.may_return() && info.unit == Unit::Buffer {
             // The old value replaces the start of the data.

@@ -71,8 +71,9 @@ fn excuse(kernel: &str, listing: &Listing<'_>, mutant: &Mutant) -> Option<&'stat
     }
 }
 
+/// HazyResearch/HipKittens 40. Delete any needed wait, and the checker reports it: it knows nothing of timing.
 #[test]
-fn every_wait_nop_and_barrier_in_the_examples_is_needed() {
+fn a_wait_lost_and_seen_only_after_a_speed_up() {
     let (mut reported, mut survived) = (0, BTreeMap::<_, u32>::new());
     let mut unexplained = Vec::new();
     // A kernel with tiles has paths for edges and for vast strides, and no one launch takes them all.

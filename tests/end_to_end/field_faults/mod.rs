@@ -1,0 +1,9 @@
+//! Faults that kernel authors have met in other tools. Each test is named for one, and cites its report on GitHub.
+
+mod cache_hints;
+mod hazards;
+mod lost_wait;
+mod registers;
+mod sizes;
+mod targets;
+mod waits;
