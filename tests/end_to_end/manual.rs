@@ -94,3 +94,11 @@ fn the_readmes_assembly_is_what_its_kernel_compiles_to() {
             .1;
     }
 }
+
+#[test]
+fn the_readmes_loop_is_from_a_kernel_that_is_tested() {
+    let [readme, tiles] = ["README.md", "docs/tiles.md"].map(|page| Page::read(&root().join(page)));
+    let squeezed = |code: &str| String::from_iter(code.split_whitespace());
+    let (_, excerpt) = readme.blocks.iter().find(|(_, code)| code.contains("mma(")).unwrap();
+    assert!(squeezed(tiles.first_block("rust")).contains(&squeezed(excerpt)));
+}
