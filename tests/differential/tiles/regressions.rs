@@ -35,3 +35,14 @@ fn a_direct_copy_that_falls_back_follows_the_swizzle() {
     }
     check(wavesmith::__private::graph_of(&k::kernel()), &[Target::Gfx90a], &[[16, 70], [16, 16], [16, 16]]);
 }
+
+#[test]
+fn a_piece_of_lds_may_be_named_by_a_difference() {
+    #[kernel(workgroup = 64)]
+    fn k(a: &Matrix<i8>, c: &mut Matrix<i8>) {
+        let mut s = lds_tile::<i8, 48, 4>();
+        s.copy_from(a, 0, 0);
+        c.store(0, 0, s.wave_subtile::<48, 1>(0, a.cols() - 47).load());
+    }
+    check(wavesmith::__private::graph_of(&k::kernel()), &[Target::Gfx908], &[[48, 50], [48, 1]]);
+}

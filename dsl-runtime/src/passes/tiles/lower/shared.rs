@@ -118,9 +118,11 @@ impl Piece<'_> {
             let own = b.op(Xor, &[position, flips]);
             let own = bytes_of(b, own, element);
             let base = b.op(Add, &[line, own]);
-            let first = constant as u32 + at[across] * storage.line_bytes() + immediate * element.bits() / 8;
-            for byte in (first..first + run).step_by(bytes as usize) {
-                let address = b.op_constant(Add, base, byte.into());
+            // The constant is negative if the origin is a difference.
+            let first = (constant as u32)
+                .wrapping_add(at[across] * storage.line_bytes() + immediate * element.bits() / 8);
+            for byte in (0..run).step_by(bytes as usize) {
+                let address = b.op_constant(Add, base, first.wrapping_add(byte).into());
                 visit(b, Box::new(access.clone()), address, bytes as usize);
             }
         }
