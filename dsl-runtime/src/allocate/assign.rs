@@ -67,7 +67,7 @@ pub fn assign(
     let first_vector = Regs::physical(Register::vector(0, 1)).first;
     let first_accumulator = Regs::physical(Register::accumulator(0, 1)).first;
     let caps = function.target.caps();
-    let mut taken: Vec<Occupancy> = (0..PHYSICAL).map(|number| lifetimes.occupancy(number)).collect();
+    let mut taken = lifetimes.physical();
     let mut overview = Overview(vec![[0; _]; (lifetimes.points() / Overview::STRETCH + 1) as usize]);
     let in_first_bank = scales(function, &bundles);
     let is_pinned = |index: usize| hints[index].iter().any(|hint| hint.1.first < PHYSICAL);
@@ -132,8 +132,8 @@ pub fn assign(
                 && bundle
                     .slots
                     .iter()
-                    .zip(&taken[start as usize..])
-                    .all(|(slot, other)| slot.is_apart_from(other))
+                    .zip(start..)
+                    .all(|(slot, register)| slot.is_apart_from(taken.of(register)))
         };
         let start = (bundle.likes_vcc && width == u32::from(vcc.count))
             .then_some(vcc.first)
@@ -142,7 +142,7 @@ pub fn assign(
             .find(is_free)
             .ok_or((bundle.file, size))?;
         for (register, slot) in (start..).zip(&bundle.slots) {
-            taken[register as usize].take(slot);
+            taken.of_mut(register).take(slot);
             overview.take(register, slot);
         }
         if bundle.file == File::Accumulator {
@@ -162,16 +162,16 @@ pub fn assign(
             bundles.slot(function, Regs { first: number, count: 1, file: function.virtuals.file(number) });
         slot.map_or(number, |(bundle, offset)| starts[bundle].map_or(u32::MAX, |start| start + offset))
     };
-    let used = |registers: &[Occupancy]| {
-        registers.iter().rposition(|taken| !taken.spans().is_empty()).map_or(0, |last| last as u32 + 1)
-    };
+
     let registers = Registers {
-        sgprs: used(&taken[..SGPRS as usize]),
-        vgprs: used(&taken[first_vector as usize..first_accumulator as usize])
-            .max(ordinary_end - first_vector),
+        sgprs: taken.used(0..SGPRS),
+        vgprs: taken.used(first_vector..first_accumulator).max(ordinary_end - first_vector),
         agprs,
     };
-    Ok((Assignment((0..function.virtuals.end()).map(physical).collect()), registers))
+    Ok((
+        Assignment((0..PHYSICAL).chain((PHYSICAL..function.virtuals.end()).map(physical)).collect()),
+        registers,
+    ))
 }
 
 /// For each bundle, whether a product takes scales from it, which it can from the first bank alone.

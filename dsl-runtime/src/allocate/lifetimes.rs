@@ -7,7 +7,7 @@ use crate::few::Few;
 use crate::graph::Origin;
 use crate::isa::{Action, Opcode, Unit};
 use crate::machine::liveness::{LiveSet, Liveness};
-use crate::machine::{Function, Inst, Op, Regs};
+use crate::machine::{Function, Inst, Op, PHYSICAL, Regs};
 use crate::target::Target;
 use crate::target::counters::Counter;
 use crate::timing::hazards::Hazards;
@@ -33,8 +33,7 @@ pub struct Span {
 }
 
 pub struct Lifetimes {
-    /// For each register.
-    spans: Vec<Occupancy>,
+    spans: Timetable,
     points: u32,
 }
 
@@ -42,15 +41,12 @@ impl Lifetimes {
     pub fn of(function: &Function, liveness: &Liveness, margin: Margin) -> Self {
         let (target, generous) = (function.target, margin == Margin::Generous);
         let mut point: u32 = function.blocks.values().map(|data| 2 * data.insts.len() as u32 + 2).sum();
-        let mut lifetimes = Lifetimes {
-            spans: (0..function.virtuals.end()).map(|_| Occupancy::default()).collect(),
-            points: point,
-        };
+        let mut lifetimes = Lifetimes { spans: Timetable::new(function.virtuals.end()), points: point };
         let mut live = LiveSet::new(function);
         // For each live register, the end of the span that has yet to find its start.
-        let mut ends = vec![0; lifetimes.spans.len()];
+        let mut ends = vec![0; function.virtuals.end() as usize];
         // And where it is next read.
-        let mut next_reads = vec![u32::MAX; lifetimes.spans.len()];
+        let mut next_reads = vec![u32::MAX; ends.len()];
         let waits_for_replay = generous && target.caps().counters.maximum[Counter::Translation as usize] > 0;
 
         for (block, data) in function.blocks.iter().rev() {
@@ -103,13 +99,13 @@ impl Lifetimes {
                 .iter()
                 .for_each(|&number| lifetimes.add(number, Span { start: point, end: ends[number as usize] }));
         }
-        lifetimes.spans.iter_mut().for_each(|spans| spans.0.reverse());
+        lifetimes.spans.rows.iter_mut().for_each(|spans| spans.0.reverse());
         lifetimes
     }
 
     /// Spans come latest first, and stay so until all have come.
     fn add(&mut self, number: u32, mut span: Span) {
-        let spans = &mut self.spans[number as usize].0;
+        let spans = &mut self.spans.of_mut(number).0;
         while let Some(next) = spans.last().filter(|next| next.start <= span.end) {
             span.end = span.end.max(next.end);
             spans.pop();
@@ -123,11 +119,20 @@ impl Lifetimes {
     }
 
     pub fn occupancy(&self, number: u32) -> Occupancy {
-        self.spans[number as usize].clone()
+        self.spans.of(number).clone()
+    }
+
+    /// When the physical registers that the code names are in use.
+    pub fn physical(&self) -> Timetable {
+        let mut table = Timetable::new(PHYSICAL);
+        for (number, &row) in (0..PHYSICAL).zip(&self.spans.places).filter(|&(_, &row)| row > 0) {
+            table.of_mut(number).clone_from(&self.spans.rows[row as usize]);
+        }
+        table
     }
 
     pub fn of_word(&self, number: u32) -> &[Span] {
-        self.spans[number as usize].spans()
+        self.spans.of(number).spans()
     }
 }
 
@@ -158,6 +163,41 @@ pub fn origin_at(function: &Function, point: u32) -> Origin {
         .values()
         .flat_map(|data| data.insts.iter().map(|inst| inst.origin).chain([data.end_origin]));
     origins.into_iter().nth(point as usize / 2).unwrap_or_default()
+}
+
+/// An occupancy for each of so many registers, most of which are never used.
+pub struct Timetable {
+    places: Vec<u32>,
+    /// The first is empty.
+    rows: Vec<Occupancy>,
+}
+
+impl Timetable {
+    fn new(registers: u32) -> Self {
+        Timetable { places: vec![0; registers as usize], rows: vec![Occupancy::default()] }
+    }
+
+    pub fn of(&self, number: u32) -> &Occupancy {
+        &self.rows[self.places[number as usize] as usize]
+    }
+
+    pub fn of_mut(&mut self, number: u32) -> &mut Occupancy {
+        let place = &mut self.places[number as usize];
+        if *place == 0 {
+            *place = self.rows.len() as u32;
+            self.rows.push(Occupancy::default());
+        }
+        &mut self.rows[*place as usize]
+    }
+
+    /// How many of these registers there are up to the last that is used.
+    pub fn used(&self, registers: std::ops::Range<u32>) -> u32 {
+        let places = &self.places[registers.start as usize..registers.end as usize];
+        places
+            .iter()
+            .rposition(|&place| place > 0 && !self.rows[place as usize].0.is_empty())
+            .map_or(0, |last| last as u32 + 1)
+    }
 }
 
 /// Spans that do not overlap, earliest first: the times at which one register is taken.

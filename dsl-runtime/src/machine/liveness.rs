@@ -49,6 +49,14 @@ impl LiveSet {
         present
     }
 
+    /// Gives an empty set these members, which all differ.
+    fn fill(&mut self, numbers: &[u32]) {
+        self.members.extend_from_slice(numbers);
+        for (position, &number) in numbers.iter().enumerate() {
+            self.positions[number as usize] = position as u32;
+        }
+    }
+
     pub fn add(&mut self, regs: Regs) {
         for number in regs.numbers() {
             self.insert(number);
@@ -132,11 +140,18 @@ impl Liveness {
     pub fn at_end(&self, function: &Function, block: Block, live: &mut LiveSet) {
         live.members.clear();
         let data = &function.blocks[block];
-        for (successors, scalar) in [(&function.linear(block), true), (&data.logical, false)] {
-            for &successor in successors {
-                for &number in &self.live_in[successor] {
-                    if function.virtuals.is_scalar(number) == scalar {
-                        live.insert(number);
+        let linear = function.linear(block);
+        let only_logical = data.logical.iter().filter(|successor| !linear.contains(successor));
+        for successor in linear.iter().chain(only_logical) {
+            let numbers = &self.live_in[*successor];
+            match (linear.contains(successor), data.logical.contains(successor)) {
+                (true, true) if live.members.is_empty() => live.fill(numbers),
+                (true, true) => numbers.iter().for_each(|&number| _ = live.insert(number)),
+                (scalar, _) => {
+                    for &number in numbers {
+                        if function.virtuals.is_scalar(number) == scalar {
+                            live.insert(number);
+                        }
                     }
                 }
             }

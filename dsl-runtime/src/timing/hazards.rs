@@ -227,7 +227,7 @@ impl Hazards {
     pub fn new(function: &Function) -> Self {
         let target = function.target;
         let rows = target.caps().hazards;
-        let (mut seen, mut tripped) = (FxHashSet::default(), 0);
+        let (mut seen, mut tripped) = (FxHashSet::with_capacity_and_hasher(100, Default::default()), 0);
         for inst in function.insts().filter(|inst| seen.insert((inst.opcode(), inst.unit(), inst.form))) {
             tripped |= rows_where(rows, |hazard| may_trip(hazard.second, inst));
         }
