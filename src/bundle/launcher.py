@@ -192,6 +192,8 @@ def launch(symbol: str, groups: int | Sequence[int], *arguments: Any) -> None:
     grid += [1] * (3 - len(grid))
     fits = all(0 <= count * size < 1 << 32 for count, size in zip(grid, workgroup))
     _require(fits, f"{symbol}: {grid} groups of {workgroup} are not 0 to 2^32 - 1 work-items along each axis")
+    most = _target(device)["max_groups"]
+    _require(all(map(operator.le, grid, most)), f"{symbol}: {grid} groups are more than this GPU's {most}")
     if 0 in grid:
         return
     buffer, size = ctypes.create_string_buffer(packed), ctypes.c_size_t(len(packed))

@@ -5,12 +5,18 @@ use crate::Compiled;
 use crate::compiled::inner;
 use serde_json::{Map, Value, json};
 use wavesmith_runtime::graph::{Setting, max_slice_length};
+use wavesmith_runtime::object::max_groups_across;
 
 pub fn text(name: &str, by_target: &[Vec<Compiled>]) -> String {
     let target = |kernels: &Vec<Compiled>| {
         let by_symbol: Map<_, _> =
             kernels.iter().map(|compiled| (compiled.symbol().into(), kernel(compiled))).collect();
-        let entry = json!({ "code_object": code_object_name(name, &kernels[0]), "kernels": by_symbol });
+        let across = max_groups_across(kernels[0].target());
+        let entry = json!({
+            "code_object": code_object_name(name, &kernels[0]),
+            "max_groups": [u32::MAX, across, across],
+            "kernels": by_symbol,
+        });
         (kernels[0].target().name().into(), entry)
     };
     format!(

@@ -56,6 +56,7 @@ class Launcher(unittest.TestCase):
             self.refuses(kind, text, "saxpy", 1, *arguments)
         self.refuses(ValueError, "along each axis", "saxpy", 1 << 24, x, y, 1)
         self.refuses(ValueError, "along each axis", "saxpy", -1, x, y, 1)
+        self.refuses(ValueError, "more than this GPU's", "saxpy", (1, 65537), floats(8, 1), floats(8, 1), 1)
         self.refuses(ValueError, "there is no kernel other", "other", 1)
         self.assertFalse(hasattr(kernels, "other"))
 
