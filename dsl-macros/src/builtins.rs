@@ -65,7 +65,7 @@ pub enum Owner {
 }
 
 impl Owner {
-    const ALL: [Owner; 7] = [
+    pub const ALL: [Owner; 7] = [
         Owner::Number,
         Owner::Memory,
         Owner::Matrix,

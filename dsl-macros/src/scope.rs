@@ -151,6 +151,11 @@ impl Scope {
         self.names.bindings.get(name)?.last().map(|(binding, _)| binding)
     }
 
+    /// The same, passing over locals. They hide no function or type.
+    pub fn peek_item(&self, name: &str) -> Option<&Binding> {
+        self.names.bindings.get(name)?.iter().map(|(binding, _)| binding).rfind(|binding| binding.is_item())
+    }
+
     /// The serial number of the local that a name means. Later locals have greater ones.
     pub fn serial(&self, name: &str) -> Option<usize> {
         self.names.bindings.get(name)?.last().map(|&(_, serial)| serial)

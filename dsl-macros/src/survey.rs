@@ -34,11 +34,23 @@ pub struct Survey {
     pub builtins: Vec<(Ident, Builtin, bool)>,
     /// Whether it calls a function that it declares.
     pub calls_declared: bool,
+    /// Each use of what it does not declare, that must be a function, a variable or a method.
+    pub uses: Vec<Use>,
+    locals: Vec<String>,
+    /// Functions and constants.
     values: Vec<String>,
     types: Vec<String>,
     /// Those of the module, which `self::` reaches.
     items: HashSet<String>,
     in_arm_pattern: bool,
+    /// Inside an attribute or `instruction!`, which have words of their own.
+    among_words: bool,
+}
+
+pub enum Use {
+    Function(Path),
+    Variable(Ident),
+    Method(Ident),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,6 +82,11 @@ fn prefix(path: &Path, length: usize) -> Path {
 pub fn item_path(path: &Path) -> Path {
     let is_capitalised = |segment: &PathSegment| name_of(&segment.ident).starts_with(char::is_uppercase);
     prefix(path, path.segments.iter().position(is_capitalised).map_or(usize::MAX, |index| index + 1))
+}
+
+/// Its arguments are words, and `MI300X` among them no constant.
+fn is_target_test(path: &Path) -> bool {
+    matches!(significant(path)[..], [module, test] if module.ident == "target" && builtins::TARGET_TESTS.iter().any(|name| test.ident == name))
 }
 
 fn note(paths: &mut Vec<Path>, path: Path) {
@@ -107,18 +124,20 @@ impl Survey {
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
-        let (values, types) = (self.values.len(), self.types.len());
+        let (locals, values, types) = (self.locals.len(), self.values.len(), self.types.len());
         visit(self);
+        self.locals.truncate(locals);
         self.values.truncate(values);
         self.types.truncate(types);
     }
 
-    fn is_declared(&self, path: &Path) -> bool {
+    fn is_declared(&self, path: &Path, role: Role) -> bool {
         let first = name_of(&path.segments[0].ident);
         match path.segments.get(1) {
             _ if path.leading_colon.is_some() => false,
             Some(second) if first == "self" => self.items.contains(&name_of(&second.ident)),
             Some(_) => self.types.contains(&first),
+            None if matches!(role, Role::Value | Role::TypeOrValue) && self.locals.contains(&first) => true,
             // The wrong kind of thing is for the lowering to report.
             None => self.types.contains(&first) || self.values.contains(&first),
         }
@@ -141,7 +160,7 @@ impl Survey {
                 }
             }
         }
-        if self.is_declared(path) {
+        if self.is_declared(path, role) {
             self.calls_declared |= role == Role::Callee;
         } else {
             self.undeclared(path, role);
@@ -155,7 +174,7 @@ impl Survey {
         let is_foreign = path.segments.len() > 1 && CRATES.iter().any(|name| path.segments[0].ident == name);
         let builtin = builtins::named(first).filter(|builtin| match builtin {
             Builtin::Function => segments.len() == 1 && role == Role::Callee,
-            Builtin::Module => segments.len() == 2 && builtins::TARGET_TESTS.contains(&last.as_str()),
+            Builtin::Module => is_target_test(path),
             Builtin::Macro => false,
             _ => true,
         });
@@ -170,6 +189,14 @@ impl Survey {
         if is_constant && matches!(role, Role::Value | Role::TypeOrValue) {
             note(&mut self.constants, prefix(path, usize::MAX));
         }
+        match (role, path.get_ident()) {
+            _ if self.among_words || builtin.is_some() => {}
+            (Role::Callee, _) if item.segments.len() == path.segments.len() && !is_foreign => {
+                self.uses.push(Use::Function(path.clone()))
+            }
+            (Role::Value, Some(name)) if !is_constant => self.uses.push(Use::Variable(name.clone())),
+            _ => {}
+        }
         let name = &item.segments[item.segments.len() - 1].ident;
         let is_unnameable = UNNAMEABLE.iter().any(|word| name == word)
             || UNNAMEABLE[..6].iter().any(|word| first == word)
@@ -181,12 +208,17 @@ impl Survey {
 
     /// `word, word = value, word(..)`, where the words are not names of Rust's.
     fn visit_words(&mut self, tokens: TokenStream) {
+        let outer = std::mem::replace(&mut self.among_words, true);
         for word in Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens).iter().flatten() {
             match crate::lower::ungroup(word) {
+                // `MI300X` is no constant.
+                Expr::Call(call)
+                    if crate::lower::as_ident(&call.func).is_some_and(|word| word == "targets") => {}
                 Expr::Call(call) => call.args.iter().for_each(|argument| self.visit_expr(argument)),
                 _ => self.visit_expr(word),
             }
         }
+        self.among_words = outer;
     }
 }
 
@@ -244,7 +276,7 @@ impl Visit<'_> for Survey {
         let name = name_of(&pattern.ident);
         match self.in_arm_pattern && is_in_capitals(&name) {
             true => self.refer(&pattern.ident.clone().into(), Role::Value),
-            false => self.values.push(name),
+            false => self.locals.push(name),
         }
     }
 
@@ -261,7 +293,12 @@ impl Visit<'_> for Survey {
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
         call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
         match crate::lower::ungroup(&call.func) {
-            Expr::Path(callee) if callee.qself.is_none() => self.refer(&callee.path, Role::Callee),
+            Expr::Path(callee) if callee.qself.is_none() => {
+                self.refer(&callee.path, Role::Callee);
+                if is_target_test(&callee.path) {
+                    return;
+                }
+            }
             callee => self.visit_expr(callee),
         }
         call.args.iter().for_each(|argument| self.visit_expr(argument));
@@ -270,6 +307,7 @@ impl Visit<'_> for Survey {
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
         self.visit_expr(&call.receiver);
+        self.uses.push(Use::Method(call.method.clone()));
         for argument in call.turbofish.iter().flat_map(|list| &list.args) {
             match argument {
                 syn::GenericArgument::Type(syn::Type::Path(ty)) if ty.qself.is_none() => {
@@ -301,7 +339,7 @@ impl Visit<'_> for Survey {
         {
             for (name, value) in coordinates {
                 self.visit_expr(&value);
-                self.values.push(name_of(&name));
+                self.locals.push(name_of(&name));
             }
         } else if let (syn::Meta::List(list), false) = (&attribute.meta, is_inert(attribute)) {
             self.visit_words(list.tokens.clone());

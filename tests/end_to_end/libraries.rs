@@ -121,7 +121,11 @@ same_as_rust! {
             struct Place { x: u32 }
             type Tile = u8;
             fn local_id() -> Place { Place { x: 7 } }
-            pub fn place() -> u32 { local_id().x + Tile::from(true) as u32 }
+            pub fn place() -> u32 {
+                let own = local_id().x;
+                own + super::own::twice(own) + Tile::from(true) as u32
+            }
+            pub fn twice(n: u32) -> u32 { n * 2 }
         }
     } {}
     |n| sync::shuffle(n, own::place())
@@ -231,6 +235,39 @@ fn a_macro_may_write_a_library() -> Outcome {
     assert_eq!(output_of!(signed::own), expected);
     assert_eq!(output_of!(both), expected);
     assert_eq!(signed::GROUP, 100);
+    Ok(())
+}
+
+#[kernels]
+mod output {
+    pub fn write(y: &mut [u32]) {
+        y[global_id().x] = 5;
+    }
+}
+
+#[test]
+fn a_function_may_have_the_name_of_one_of_rusts_macros() -> Outcome {
+    use output::write;
+    use std::fmt::Write;
+
+    #[kernel]
+    fn fives(y: &mut [u32]) {
+        write(y);
+    }
+    let mut text = String::new();
+    write!(text, "{}", output_of!(fives)[99]).unwrap();
+    assert_eq!(text, "5");
+    Ok(())
+}
+
+#[test]
+fn a_local_hides_no_function() -> Outcome {
+    #[kernel]
+    fn again(y: &mut [u32]) {
+        let lane_id = lane_id();
+        y[global_id().x] = lane_id() - lane_id + 1;
+    }
+    assert_eq!(output_of!(again), [1; 100]);
     Ok(())
 }
 

@@ -56,7 +56,8 @@ fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
     let open = if kernel.types.is_empty() { type_parameters(function) } else { Vec::new() };
     let imports = kernel.imports.iter().map(|import| imported(import, &kernel.graph.values[import.value].ty));
     quote! {
-        #[allow(dead_code, non_snake_case, trivial_numeric_casts, clippy::all, clippy::pedantic, clippy::nursery)]
+        #[allow(dead_code, non_snake_case, trivial_numeric_casts, unreachable_pub)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
         impl<#(#open),*> #name<#(#types,)* #(#open),*> {
             const GRAPH: &'static [::core::primitive::u8] = #bytes;
 

@@ -45,6 +45,19 @@ fn unique_name() -> syn::Ident {
     syn::Ident::new(&name, Span::call_site())
 }
 
+/// Macros of Rust's whose names a function might have, with the crates that they are in.
+const NAMESAKES: [(&str, &[&str]); 2] = [
+    ("core", &["column", "concat", "env", "file", "include", "line", "matches", "write"]),
+    ("std", &["format", "print", "vec"]),
+];
+
+/// A carrier hides such a macro wherever it is imported, so it passes the host's calls on.
+fn forwarding_rule(name: &syn::Ident) -> Option<TokenStream> {
+    let (home, _) = NAMESAKES.iter().find(|(_, names)| names.iter().any(|known| name == known))?;
+    let home = syn::Ident::new(home, Span::call_site());
+    Some(quote!(($($arguments:tt)*) => { ::#home::#name!($($arguments)*) };))
+}
+
 /// The last module of the [`route`].
 pub fn carrier(unit: &Unit, survey: &Survey) -> TokenStream {
     let (name, is_public) =
@@ -65,12 +78,13 @@ pub fn carrier(unit: &Unit, survey: &Survey) -> TokenStream {
         }
         _ => quote!(::wavesmith::__private::Entry::Table(&[])),
     });
-    let [.., inner] = route(unit.name());
+    let ([.., inner], forward) = (route(unit.name()), forwarding_rule(unit.name()));
     quote! {
         pub mod #inner {
             #export
             macro_rules! #name {
                 ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #unit } };
+                #forward
             }
             #visibility use #name as carrier;
 

@@ -1,15 +1,18 @@
 //! Checks the functions that nothing calls, by calling each with arguments of the types that it declares.
 //!
-//! That is possible only if its signature settles every type. The graph serves for nothing else.
+//! If its signature leaves a type open, only its names are checked. The graph serves for nothing else.
 
-use super::helpers::Given;
+use super::helpers::{Given, Helper};
 use super::subslices::Subslice;
 use super::types::{significant, ungroup_type};
 use super::{Lowerer, Operand};
+use crate::builtins::Owner;
+use crate::scope::name_of;
 use crate::spans::Extent;
+use crate::survey::{Survey, Use};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{FnArg, GenericParam};
+use syn::{FnArg, ItemFn};
 use wavesmith_runtime::graph::*;
 
 /// An LDS tile may be a wave's or the group's, whose loads differ in type.
@@ -34,32 +37,48 @@ fn is_inferred(ty: &Type) -> bool {
 }
 
 impl Lowerer<'_> {
-    /// The last that can be checked. Those of other modules have been checked there.
+    /// The last of them. Those of other modules have been checked there.
     pub(super) fn uncalled(&self) -> Option<usize> {
-        (0..self.helpers.len()).rev().find(|&index| {
-            let helper = &self.helpers[index];
-            let mut generics = helper.function.sig.generics.params.iter();
-            !helper.has_been_called
-                && helper.surroundings.get().is_some_and(|names| names.home.is_none())
-                && generics.all(|parameter| matches!(parameter, GenericParam::Lifetime(_)))
-        })
+        let is_own = |helper: &Helper| helper.surroundings.get().is_some_and(|names| names.home.is_none());
+        self.helpers.iter().rposition(|helper| !helper.has_been_called && is_own(helper))
     }
 
     pub(super) fn call_the_uncalled(&mut self) {
         while let Some(index) = self.uncalled() {
-            let helper = self.helpers[index].clone();
+            let Helper { function, surroundings, .. } = self.helpers[index].clone();
             self.region = Some(self.graph.body());
-            let outer = self.scope.replace_names(helper.surroundings.get().cloned().unwrap_or_default());
-            let given = helper.function.sig.inputs.iter().map(|parameter| {
+            let outer = self.scope.replace_names(surroundings.get().cloned().unwrap_or_default());
+            let is_generic = function.sig.generics.params.len() > function.sig.generics.lifetimes().count();
+            let given = function.sig.inputs.iter().map(|parameter| {
                 let FnArg::Typed(parameter) = parameter else { return None };
                 let location = self.spans.locate(Extent::of(&parameter.pat));
                 Some((parameter, self.specimen(&parameter.ty, location)?, location))
             });
-            if let Some(given) = given.collect() {
-                self.inline(index, Vec::new(), given);
+            match (!is_generic).then(|| given.collect()).flatten() {
+                Some(given) => _ = self.inline(index, Vec::new(), given),
+                None => self.check_names(&function),
             }
             self.helpers[index].has_been_called = true;
             self.scope.replace_names(outer);
+        }
+    }
+
+    fn check_names(&mut self, function: &ItemFn) {
+        let methods: Vec<_> =
+            Owner::ALL.into_iter().flat_map(super::member_names).chain(["step_by"]).collect();
+        for used in Survey::of(&[syn::Item::Fn(function.clone())], None).uses {
+            match used {
+                Use::Function(path) if self.declared(&path).is_none() => {
+                    self.unknown_function(&path.segments[path.segments.len() - 1].ident, Extent::of(&path));
+                }
+                Use::Variable(name) if self.scope.peek(&name_of(&name)).is_none() => {
+                    self.error(&name, self.unknown_name(&name_of(&name)));
+                }
+                Use::Method(name) if methods.iter().all(|known| name != known) => {
+                    _ = self.unknown_method(&name)
+                }
+                _ => {}
+            }
         }
     }
 

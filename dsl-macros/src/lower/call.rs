@@ -155,8 +155,7 @@ impl Lowerer<'_> {
             (Binding::Type(Type::Unknown(TypeClass::Shared(_))), [_, _]) => Err(self.needs_turbofish(name)),
             (Binding::Type(ty), [_, function]) => self.function_of(ty, &function.ident, call),
 
-            (Binding::Value(value), _) if self.is_mistake(value) => Err(value),
-            _ => Err(self.error(&*call.func, format!("`{name}` is not a function here"))),
+            _ => Err(self.error(&*call.func, format!("`{name}` is not a function"))),
         }
     }
 
@@ -179,10 +178,12 @@ impl Lowerer<'_> {
         }
     }
 
-    fn unknown_function(&mut self, ident: &Ident, extent: impl Into<Extent>) -> Value {
+    pub(super) fn unknown_function(&mut self, ident: &Ident, extent: impl Into<Extent>) -> Value {
         let name = name_of(ident);
         self.scope.mention(Mention::Unknown(ident.clone()));
-        if !self.unknown_names.insert(name.clone()) {
+        let is_mistaken =
+            matches!(self.scope.peek(&name), Some(&Binding::Value(value)) if self.is_mistake(value));
+        if is_mistaken || !self.unknown_names.insert(name.clone()) {
             return self.mistake();
         }
         let help = if method::names().any(|method| method == name) {

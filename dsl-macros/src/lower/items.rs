@@ -2,7 +2,7 @@
 //! kernel, and asks about its target.
 
 use super::helpers::Helper;
-use super::types::{scalar_named, significant, ungroup_type};
+use super::types::{OVERFLOW, scalar_named, significant, ungroup_type};
 use super::{Lowered, Lowerer, MISTAKE, UNKNOWN, ungroup};
 use crate::attrs::{Annotations, Site, choose};
 use crate::scope::{Binding, name_of};
@@ -71,6 +71,10 @@ impl Feature {
     }
 }
 
+fn is_size(ty: &syn::Type) -> bool {
+    matches!(ungroup_type(ty), syn::Type::Path(path) if path.path.is_ident("usize"))
+}
+
 impl Lowerer<'_> {
     /// Items are visible throughout their block, so they come in the order of [`crate::items::needed`].
     pub(super) fn declare_items(&mut self, items: &[&Item], is_module: bool) {
@@ -109,16 +113,20 @@ impl Lowerer<'_> {
 
     /// The type of a constant. Rust's sizes are `usize`, so one that the host shares may be; here it is a `u32`.
     pub(super) fn constant_type(&mut self, ty: &syn::Type) -> Type {
-        match ungroup_type(ty) {
-            syn::Type::Path(path) if path.path.is_ident("usize") => Scalar::U32.into(),
-            _ => self.ty(ty),
-        }
+        if is_size(ty) { Scalar::U32.into() } else { self.ty(ty) }
     }
 
     fn constant_item(&mut self, item: &ItemConst) -> Binding {
         let (ty, operand) = (self.constant_type(&item.ty), self.operand(&item.expr));
         let is_length = matches!(ty, Type::Scalar(scalar) if scalar.is_integer());
-        let fixed = is_length.then(|| self.try_fixed(&item.expr).ok()).flatten();
+        let fixed = match is_length.then(|| self.try_fixed(&item.expr)) {
+            // As a value it would wrap, where Rust's would not.
+            Some(Err(Some((extent, why)))) if why == OVERFLOW && is_size(&item.ty) => {
+                self.error(extent, format!("{why}; here a `usize` is a `u32`, so write `u64`"));
+                None
+            }
+            fixed => fixed.and_then(Result::ok),
+        };
         self.ascribe(operand, ty);
         Binding::Constant(operand.value, fixed)
     }
@@ -153,7 +161,9 @@ impl Lowerer<'_> {
         let segments = significant(&path.path);
         let [first, last] =
             [segments[0], segments[segments.len() - 1]].map(|segment| name_of(&segment.ident));
-        let is_known = self.declared(&path.path).is_some() || self.unknown_names.contains(&first);
+        let is_known = self.declared(&path.path).is_some()
+            || self.is_local(&path.path)
+            || self.unknown_names.contains(&first);
         let is_ours = first == "WAVE_SIZE" || segments.len() > 1 && scalar_named(&first).is_some();
         let is_reachable = self.home().is_none_or(|home| home.entry(&path.path).is_some());
         path.qself.is_none() && !is_known && !is_ours && is_in_capitals(&last) && is_reachable

@@ -58,13 +58,18 @@ impl Lowerer<'_> {
         binding
     }
 
-    /// What the user has declared or imported under the path, or under its start; and the segments from that one's on.
+    pub(super) fn is_local(&self, path: &Path) -> bool {
+        path.get_ident()
+            .is_some_and(|name| self.scope.peek(&name_of(name)).is_some_and(|binding| !binding.is_item()))
+    }
+
+    /// The item that the user has declared or imported under the path, or under its start; and the segments from that one's on.
     pub(super) fn declared<'a>(&self, path: &'a Path) -> Option<(Binding, Vec<&'a PathSegment>)> {
         let first = (path.leading_colon.is_none()).then(|| name_of(&path.segments[0].ident));
         let item = item_path(path);
-        let (binding, length) = match first.and_then(|first| self.scope.peek(&first)) {
+        let (binding, length) = match first.and_then(|first| self.scope.peek_item(&first)) {
             Some(binding) if path.segments.len() == 1 || matches!(binding, Binding::Type(_)) => (binding, 1),
-            _ => (self.scope.peek(&key(&item)).filter(|binding| binding.is_item())?, item.segments.len()),
+            _ => (self.scope.peek_item(&key(&item))?, item.segments.len()),
         };
         Some((binding.clone(), path.segments.iter().skip(length - 1).collect()))
     }

@@ -186,7 +186,7 @@ impl Lowerer<'_> {
         result.unwrap_or_else(Some)
     }
 
-    fn unknown_method(&mut self, ident: &Ident) -> Value {
+    pub(super) fn unknown_method(&mut self, ident: &Ident) -> Value {
         let name = ident.to_string();
         let owners = match [
             matrices::method_names().any(|known| known == name),

@@ -207,7 +207,7 @@ fn unborrowed(expr: &Expr) -> &Expr {
 }
 
 /// The expression's one identifier, if that is all it is.
-fn as_ident(expr: &Expr) -> Option<&Ident> {
+pub fn as_ident(expr: &Expr) -> Option<&Ident> {
     match ungroup(expr) {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
         _ => None,

@@ -11,6 +11,8 @@ use wavesmith_runtime::graph::*;
 /// How many operators a fixed number may have once its `const` items are written out.
 const MAX_STATIC_SIZE: usize = 128;
 
+pub const OVERFLOW: &str = "this overflows `u32`, or divides by zero";
+
 pub fn ungroup_type(mut ty: &syn::Type) -> &syn::Type {
     loop {
         ty = match ty {
@@ -207,6 +209,7 @@ impl Lowerer<'_> {
                 return self.try_fixed(inner);
             }
             Expr::Path(path) if self.is_outer_constant(path) => return Ok(self.imported_count(path)),
+            Expr::Path(path) if self.is_local(&path.path) => return not_fixed(),
             Expr::Path(path) => {
                 let declared = self.declared(&path.path).map(|(binding, _)| binding);
                 let name = match significant(&path.path)[..] {
@@ -258,7 +261,7 @@ impl Lowerer<'_> {
         match (self.try_fixed(a)?, self.try_fixed(b)?) {
             (Static::Number(a), Static::Number(b)) => match op.apply(a, b) {
                 Some(number) => Ok(Static::Number(number)),
-                None => refuse("this overflows `u32`, or divides by zero"),
+                None => refuse(OVERFLOW),
             },
             (a, b) if size(&a) + size(&b) >= MAX_STATIC_SIZE => {
                 refuse("this constant has too many operators")

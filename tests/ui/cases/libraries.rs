@@ -27,6 +27,16 @@ mod library {
     fn uncalled(n: u32) -> u32 {
         lane_idd() + n
     }
+
+    pub fn open<T>(x: T) -> T {
+        wave_summ(x).sqr() + y
+    }
+
+    const HUGE: usize = 1 << 31 << 1;
+
+    pub fn huge() -> u64 {
+        HUGE as u64
+    }
 }
 
 mod user {
