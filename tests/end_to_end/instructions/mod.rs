@@ -1,5 +1,6 @@
 //! `instruction!`: what named instructions compute, where the compiler keeps them, and what it refuses.
 
+mod chain;
 mod refusals;
 mod sweep;
 

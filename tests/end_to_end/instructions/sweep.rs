@@ -4,289 +4,30 @@
 //! hazard or wait that it needs is due. Each row is tried in one [`Manner`] on a target, and in another on the next;
 //! with `WAVESMITH_SWEEP=all`, in every manner on each.
 
+use super::chain::{Chain, MANNERS, Manner};
+use crate::Outcome;
 use crate::listing::code;
 use crate::llvm::assembled;
 use std::sync::LazyLock;
-use wavesmith::{Compiled, Target};
-use wavesmith_runtime::graph::named::{Modifier, ModifierArgument, Named, Port, Signs, refusal, rows_named};
-use wavesmith_runtime::graph::*;
-use wavesmith_runtime::isa::{self, Flags, Immediate, Opcode, Place, Unit};
+use wavesmith::__private::{Arg, launch};
+use wavesmith::{Compiled, Device, Target};
+use wavesmith_runtime::graph::named::{self, refusal, rows_named};
+use wavesmith_runtime::isa::{self, Opcode, Unit};
 use wavesmith_runtime::object::CodeObject;
 
-const FAMILIES: [&str; 8] =
-    ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"];
 const CHAIN: usize = 24;
+const ENTRY_ALIGN: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Manner {
-    Vectors,
-    /// More than the constant bus carries.
-    Scalars,
-    Literals,
-    /// DPP, SDWA, signs or an offset, as the row has them.
-    Modified,
-    /// Any modifiers of its kind of instruction, with any values, by this seed.
-    Random(u32),
+fn is_full() -> bool {
+    std::env::var_os("WAVESMITH_SWEEP").is_some()
 }
 
-const MANNERS: [Manner; 4] = [Manner::Vectors, Manner::Scalars, Manner::Literals, Manner::Modified];
-
-struct Chain {
-    graph: Graph,
-    target: Target,
-    /// Each lane's `u32`, which depends on all so far.
-    last: Value,
-    location: Location,
-    memories: [Memory; 3],
-    pointer: Value,
+fn targets() -> impl Iterator<Item = Target> {
+    crate::targets::kinds().into_iter()
 }
 
-impl Chain {
-    fn new(target: Target) -> Chain {
-        let location = Location::default();
-        let workgroup = vec![Setting { value: Static::Number(64), location }];
-        let mut declarations = Declarations { name: "chain".into(), workgroup, ..Declarations::default() };
-        declarations.source.add(Position::default());
-        let word = Type::from(Scalar::U32);
-        let pointer = Type::Pointer { element: Box::new(word.clone()), mutable: true };
-        let [x, y, p] = [
-            ("x", ArgumentKind::Slice { element: word.clone(), mutable: false }),
-            ("y", ArgumentKind::Slice { element: word.clone(), mutable: true }),
-            ("p", ArgumentKind::Value(pointer.clone())),
-        ]
-        .map(|(name, kind)| {
-            let data = ArgumentData { name: name.into(), kind, aligned: None, multiple_of: None, location };
-            declarations.arguments.push(data)
-        });
-        let ty = Type::array(word.clone(), Static::Number(1024));
-        let lds = declarations.lds.push(LdsData { name: "s".into(), ty, synchronised: false, location });
-        let mut graph = Graph::new(declarations);
-        let last = graph.add_value(word, Definition::Input(Input::LocalId(Axis::X)), location);
-        let pointer = graph.add_value(pointer, Definition::Input(Input::Argument(p)), location);
-        let memories = [Memory::Slice(x), Memory::Slice(y), Memory::Lds(lds)];
-        Chain { graph, target, last, location, memories, pointer }
-    }
-
-    fn node(&mut self, operation: Operation, operands: &[Value]) -> Node {
-        let (node, body) =
-            (self.graph.add_node(operation, operands, self.location.into()), self.graph.body());
-        self.graph.regions[body].nodes.push(node);
-        node
-    }
-
-    fn op(&mut self, operation: Operation, operands: &[Value], ty: impl Into<Type>) -> Value {
-        let node = self.node(operation, operands);
-        self.graph.add_result(node, ty.into())
-    }
-
-    fn assign(&mut self, operator: Operator, operands: &[Value], ty: impl Into<Type>) -> Value {
-        self.op(Operation::Assign(operator), operands, ty)
-    }
-
-    fn number(&mut self, bits: u64) -> Value {
-        self.graph.add_value(Scalar::U32.into(), Definition::Constant(bits), self.location)
-    }
-
-    fn port_type(&self, named: &Named, row: Opcode, port: Port) -> Type {
-        match (named.exact_type(port), port.slot(row)) {
-            (Some(scalar), _) => scalar.into(),
-            (_, Some(slot))
-                if slot.ty.is_16_bit() && named.modifiers.iter().all(|(it, _)| *it == Modifier::RowShr) =>
-            {
-                Scalar::U16.into()
-            }
-            (_, slot) => {
-                let words =
-                    slot.map_or(1, |slot| isa::Instruction::new(row, &[], &[]).width(self.target, slot));
-                Type::array(Scalar::U32.into(), Static::Number(words.into()))
-            }
-        }
-    }
-
-    /// A value of that type, made of one word.
-    fn spread(&mut self, word: Value, ty: Type) -> Value {
-        let bits = match ty.bytes() {
-            1 => {
-                let three = self.number(3);
-                return self.assign(Operator::Compare(Comparison::Gt), &[word, three], Scalar::Bool);
-            }
-            2 => self.assign(Operator::Cast, &[word], Scalar::U16),
-            bytes => {
-                let words = Type::array(Scalar::U32.into(), Static::Number(bytes as u32 / 4));
-                self.assign(Operator::Repeat, &[word], words)
-            }
-        };
-        self.assign(Operator::Reinterpret, &[bits], ty)
-    }
-
-    fn word(&mut self, is_scalar: bool, manner: Manner, position: u64) -> Value {
-        let constant = self.number(0x1234 + position);
-        if manner == Manner::Literals {
-            return constant;
-        }
-        let word = self.assign(Operator::Add, &[self.last, constant], Scalar::U32);
-        if is_scalar || manner == Manner::Scalars {
-            self.op(Operation::Wave(WaveOp::First), &[word], Scalar::U32)
-        } else {
-            word
-        }
-    }
-
-    fn address(&mut self, row: Opcode, manner: Manner) -> (Memory, Value) {
-        let info = row.info();
-        let index = self.word(Port::Address.is_scalar(row), manner, 0);
-        match info.unit {
-            Unit::Ds => (self.memories[2], index),
-            _ if info.srcs.iter().any(|slot| slot.place == Place::Resource) => {
-                (self.memories[usize::from(info.writes_memory())], index)
-            }
-            _ => {
-                let ty = self.graph.values[self.pointer].ty.clone();
-                (Memory::Pointer, self.assign(Operator::Offset, &[self.pointer, index], ty))
-            }
-        }
-    }
-
-    /// The instruction is on the line of its row's number.
-    fn link(&mut self, row: Opcode, manner: Manner) {
-        let line = Line { file: 0, number: row as u32 };
-        self.location = self.graph.declarations.source.add(Position { line, column: 1 });
-        let lands = matches!(row.info().action, isa::Action::LoadToLds(_));
-        let (signs, settings) = match manner {
-            Manner::Modified if !lands => modifiers(row, self.target),
-            Manner::Random(seed) => random_modifiers(row, seed),
-            _ => Default::default(),
-        };
-        // A random link takes its operands in the other manners, by turns.
-        let manner = if let Manner::Random(seed) = manner { MANNERS[seed as usize % 3] } else { manner };
-        let modifiers = settings
-            .iter()
-            .map(|(modifier, values)| (*modifier, values.len() as u8))
-            .chain(lands.then_some((Modifier::Lds, 1)))
-            .collect();
-        let landing = self.graph.declarations.lds.keys().next().filter(|_| lands);
-        let mut named =
-            Named { mnemonic: row.mnemonic(self.target).into(), access: None, landing, signs, modifiers };
-        let (signature, mut operands) = (named.signature(), Vec::new());
-        if signature.inputs.contains(&Port::Address) {
-            let (memory, address) = self.address(row, manner);
-            named.access = Some(Access::unchecked(memory));
-            operands.push(address);
-        }
-        for (port, position) in signature.values().zip(0..) {
-            operands.push(match port.slot(row).map(|slot| slot.place) {
-                Some(Place::Immediate(Immediate::Message)) => self.number(131),
-                Some(Place::Immediate(_)) => self.number(300),
-                None if port.is_immediate(row) => self.number(1),
-                place => {
-                    let manner = if place == Some(Place::Literal) { Manner::Literals } else { manner };
-                    let word = self.word(port.is_scalar(row), manner, position);
-                    self.spread(word, self.port_type(&named, row, port))
-                }
-            });
-        }
-        operands.extend(settings.iter().flat_map(|(_, values)| values).map(|&number| self.number(number)));
-        operands.extend(lands.then(|| self.word(Port::Landing.is_scalar(row), manner, 9)));
-        let mut node = self.node(Operation::Named(Box::new(named.clone())), &operands);
-        if row.info().unit == Unit::Matrix {
-            // Again, adding to the first.
-            operands[2] = self.graph.add_result(node, self.port_type(&named, row, Port::Destination(0)));
-            node = self.node(Operation::Named(Box::new(named.clone())), &operands);
-        }
-        // gfx908 has atomics that cannot return the old value.
-        let is_read = !row.info().may_return() || manner != Manner::Scalars && self.target != Target::Gfx908;
-        for port in signature.outputs {
-            let ty = self.port_type(&named, row, port);
-            let result = self.graph.add_result(node, ty.clone());
-            if is_read {
-                self.absorb(result, &ty);
-            }
-        }
-    }
-
-    fn absorb(&mut self, result: Value, ty: &Type) {
-        let word = match ty.bytes() {
-            1 => self.assign(Operator::Cast, &[result], Scalar::U32),
-            2 => {
-                let half = self.assign(Operator::Reinterpret, &[result], Scalar::U16);
-                self.assign(Operator::Cast, &[half], Scalar::U32)
-            }
-            bytes => {
-                let words = Type::array(Scalar::U32.into(), Static::Number(bytes as u32 / 4));
-                let (words, last) =
-                    (self.assign(Operator::Reinterpret, &[result], words), self.number(bytes / 4 - 1));
-                self.assign(Operator::Extract, &[words, last], Scalar::U32)
-            }
-        };
-        self.last = self.assign(Operator::Xor, &[self.last, word], Scalar::U32);
-    }
-
-    fn compile(mut self) -> Result<Compiled, wavesmith::Error> {
-        let access = Access::unchecked(self.memories[1]);
-        self.node(Operation::Store(Box::new(access)), &[self.last, self.last]);
-        wavesmith::__private::from_graph(self.graph).compile(self.target)
-    }
-}
-
-type Settings = (Signs, Vec<(Modifier, Vec<u64>)>);
-
-fn random_modifiers(row: Opcode, seed: u32) -> Settings {
-    let mut state = u64::from(seed);
-    let mut below = |count: u64| {
-        state = state.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-        state % count
-    };
-    let at = |first: Modifier| first as usize;
-    let kinds = match row.info().unit {
-        Unit::Matrix => {
-            [at(Modifier::Clamp)..at(Modifier::ByteSel), at(Modifier::Cbsz)..at(Modifier::Offset)]
-        }
-        unit if unit.is_valu() => {
-            [at(Modifier::Clamp)..at(Modifier::QuadPerm), at(Modifier::QuadPerm)..at(Modifier::Cbsz)]
-        }
-        _ => [at(Modifier::Offset)..at(Modifier::Glc), at(Modifier::Glc)..at(Modifier::Lds)],
-    };
-    let mut settings = Vec::new();
-    for kind in kinds {
-        let modifier = Modifier::ALL[kind.start + below(kind.len() as u64) as usize];
-        let values = match modifier.argument() {
-            ModifierArgument::Number(range) => {
-                vec![below(*range.end() as u64 + 2) >> below(range.end().ilog2().into())]
-            }
-            ModifierArgument::OneOf(numbers) => vec![numbers[below(numbers.len() as u64) as usize] as u64],
-            ModifierArgument::List(lengths, most) => (0..*lengths.end() as u64
-                - below(lengths.count() as u64))
-                .map(|_| below(most as u64 + 1))
-                .collect(),
-            ModifierArgument::Word(words) => vec![below(words.len() as u64)],
-            _ => vec![1],
-        };
-        settings.extend((below(3) > 0).then_some((modifier, values)));
-    }
-    let [neg, abs, sext] =
-        [3, 4, 9].map(|odds| if below(odds) == 0 { below(1 << row.info().srcs.len()) as u8 } else { 0 });
-    (if row.info().unit.is_valu() { Signs { neg, abs, sext } } else { Signs::default() }, settings)
-}
-
-fn modifiers(row: Opcode, target: Target) -> Settings {
-    let info = row.info();
-    let has_sdwa = info.has(Flags::SDWA) && target.wave_size() == 64;
-    let settings = match info.action {
-        isa::Action::LoadPair(..) | isa::Action::StorePair(..) => vec![(Modifier::Offset1, 3)],
-        _ if info.reads_memory() || info.writes_memory() => vec![(Modifier::Offset, 16)],
-        _ if info.has(Flags::WRITES_SCC) => vec![(Modifier::WithScc, 1)],
-        _ if has_sdwa && row as usize % 8 < 4 && info.dsts.iter().any(|dst| dst.place == Place::Any) => {
-            vec![(Modifier::DstSel, 5), (Modifier::DstUnused, 2), (Modifier::Src0Sel, 1)]
-        }
-        _ if info.has(Flags::DPP) => vec![(Modifier::RowShr, 1)],
-        _ if info.has(Flags::CLAMP) => vec![(Modifier::Clamp, 1)],
-        _ => Vec::new(),
-    };
-    let takes_neg = info.takes_neg(0) && info.srcs[0].ty.is_float();
-    (
-        Signs { neg: takes_neg.into(), ..Signs::default() },
-        settings.into_iter().map(|(modifier, value)| (modifier, vec![value])).collect(),
-    )
+fn rows_on(target: Target) -> impl Iterator<Item = Opcode> {
+    Opcode::ALL.iter().copied().filter(move |&row| row.exists_on(target) && refusal(row).is_none())
 }
 
 #[derive(Default)]
@@ -329,13 +70,10 @@ impl Swept {
 }
 
 static SWEPT: LazyLock<Swept> = LazyLock::new(|| {
-    let is_full = std::env::var_os("WAVESMITH_SWEEP").is_some();
-    let targets = Target::ALL
-        .iter()
-        .filter(|target| FAMILIES.contains(&target.name()) || is_full && **target == Target::Gfx1150);
+    let (is_full, targets) = (is_full(), targets());
     let mut swept = Swept::default();
-    for (turn, &target) in targets.enumerate() {
-        let rows = Opcode::ALL.iter().copied().filter(|&row| row.exists_on(target) && refusal(row).is_none());
+    for (turn, target) in targets.enumerate() {
+        let rows = rows_on(target);
         let manners = |row: Opcode| {
             (0..if is_full { MANNERS.len() } else { 1 })
                 .map(move |more| (row, MANNERS[(row as usize + turn + more) % MANNERS.len()]))
@@ -388,13 +126,68 @@ fn a_name_means_the_same_operands_on_every_target() {
 fn every_row_assembles_to_the_same_bytes() {
     for chains in SWEPT.chains.chunk_by(|a, b| a.target() == b.target()) {
         let target = chains[0].target();
-        let text: Vec<_> = chains.iter().flat_map(code).filter(|line| !line.ends_with(':')).collect();
-        let theirs = assembled(target, &text.join("\n"));
-        let mut theirs = &theirs[..];
+        let body = |(number, compiled): (usize, &Compiled)| {
+            let lines = compiled.assembly().lines().skip_while(|line| !line.ends_with(':')).skip(1);
+            let lines: Vec<_> = lines.take_while(|line| !line.contains(".size")).collect();
+            format!(
+                ".p2align {}\n{}\n",
+                ENTRY_ALIGN.ilog2(),
+                lines.join("\n").replace(".L", &format!(".L{number}_"))
+            )
+        };
+        let (theirs, mut start) =
+            (assembled(target, &chains.iter().enumerate().map(body).collect::<String>()), 0);
         for compiled in chains {
             let object = CodeObject::read(compiled.code_object()).unwrap();
             let ours = object.code(&object.kernels[0]);
-            assert!(theirs.split_off(..ours.len()) == Some(ours), "{}", compiled.assembly());
+            assert!(theirs[start..].starts_with(ours), "{}", compiled.assembly());
+            start += ours.len().next_multiple_of(ENTRY_ALIGN);
         }
     }
+}
+
+/// Numbers that are inline constants to some types, and literals or nothing of the kind to others.
+const AWKWARD: [u64; 11] =
+    [0, 1, 64, 0xffff_ffff, 0xffff_fff0, 0x3f80_0000, 0x3c00, 0x3f80, 0x3ff0_0000, 0xfff0, 0xc012_3456];
+
+#[test]
+fn a_result_is_the_same_wherever_its_operands_are() -> Outcome {
+    let every = if is_full() { 1 } else { 8 };
+    for (turn, target) in targets().enumerate() {
+        let computes = |row: &Opcode| {
+            let name = row.mnemonic(target);
+            // These read a clock, take scales that the emulator does not, or are refused on some targets.
+            let is_left_out = name.starts_with("s_get")
+                || name.starts_with("v_cvt_scale_pk")
+                || ["v_swap_b16", "v_fmamk_f16", "v_fmaak_f16"].contains(&name);
+            matches!(row.info().unit, Unit::Salu | Unit::Valu | Unit::Trans) && !is_left_out
+        };
+        let rows: Vec<_> = rows_on(target).filter(computes).skip(turn % every).step_by(every).collect();
+        let (device, manners) = (Device::emulator(target), &MANNERS[..3]);
+        for (rows, first) in rows
+            .chunks(CHAIN / 2)
+            .flat_map(|rows| (0..if is_full() { AWKWARD.len() } else { 1 }).map(move |first| (rows, first)))
+        {
+            let mut chain = Chain::new(target);
+            for &row in rows {
+                let words = std::array::from_fn(|position| {
+                    AWKWARD[(row as usize + first + 4 * position) % AWKWARD.len()]
+                });
+                manners.iter().for_each(|&manner| chain.alone(row, manner, words));
+            }
+            let (zeros, y) = (device.zeros::<u32>(64)?, device.zeros::<u32>(64 * 3 * rows.len())?);
+            let compiled = chain.finish()?;
+            launch(&device, &compiled, 1.into(), &[&zeros, &y, &zeros].map(Arg::buffer))?;
+            for (row, results) in rows.iter().zip(y.download()?.chunks(3 * 64)) {
+                let agree = results.chunks(64).all(|lanes| lanes == &results[..64]);
+                assert!(
+                    agree,
+                    "{row:?} on {target} gives {:x?}:\n{}",
+                    [0, 64, 128].map(|at| results[at]),
+                    code(&compiled).join("\n")
+                );
+            }
+        }
+    }
+    Ok(())
 }

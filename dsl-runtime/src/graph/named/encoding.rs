@@ -72,7 +72,8 @@ impl Instruction {
             let general = self.with_stand_ins(target, pinned);
             let forms = match wanted {
                 Some(Form::E64Dpp(dpp)) => [Some(Form::E64Dpp(dpp)), Some(Form::Dpp(dpp))],
-                form => [form.or(Some(general.form)), None],
+                None => [Some(general.form), Some(Form::E32)],
+                form => [form, None],
             };
             for pattern in forms.into_iter().flatten().map(|form| general.with_form(form)) {
                 match isa::encode(target, &pattern, &mut Vec::new()) {

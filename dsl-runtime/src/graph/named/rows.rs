@@ -60,6 +60,7 @@ pub fn refusal(row: Opcode) -> Option<&'static str> {
         (SSetregB32 | SSetregImm32B32 | SRoundMode | SDenormMode | SSetVgprMsb, ..) => {
             "it changes a mode that the compiler's own code relies on"
         }
+        (VPermlane64B32, ..) => "it does nothing in a wave of 32, which is all that the targets with it run",
         (SSendmsg | SIcacheInv | SSetInstPrefetchDistance, ..) => "it acts on state outside the kernel's",
         _ if info.has(Flags::WRITES_EXEC) => "it writes EXEC, which the compiler keeps; write `if`",
         (TensorLoadToLds, ..) => "the compiler must know which array it fills; write `#[copy(via = tensor)]`",

@@ -29,9 +29,8 @@ impl<'a> Selector<'a> {
         let (info, effect) = (named.row.info(), named.effect());
         let mut pattern = named.pattern(self.target).expect("it was resolved for this target");
         let mut inst = Inst { modifiers: pattern.modifiers, effect, ..Inst::new(named.row, &[], &[]) };
-        // A form of its own keeps it from being merged with its neighbours, or run for other lanes.
-        let is_fixed = !matches!(pattern.form, Form::E32 | Form::E64) || named.row == Opcode::VPermlane64B32;
-        inst.form = is_fixed.then_some(pattern.form);
+        // A form of its own also keeps a load from being merged with its neighbours.
+        inst.form = Some(pattern.form).filter(|form| !matches!(form, Form::E32 | Form::E64));
         inst.signals = matches!(effect, Effect::Signal(_)) && !(info.reads_memory() && info.writes_memory());
         inst.srcs.extend(info.srcs.iter().map(|_| Operand::Off));
         for (&dst, slot) in pattern.dsts.iter().zip(info.dsts) {
