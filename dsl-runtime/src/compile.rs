@@ -22,14 +22,16 @@ type Outcome<T> = Result<T, Diagnostic>;
 
 /// Compiles a checked graph.
 pub fn compile(graph: &Graph, target: Target, options: &Options) -> Result<Compiled, CompileError> {
-    specialised(graph, target, options, |graph| finish(lower(graph, target, after)?, target, options))
+    specialised(graph, target, options, |graph| {
+        finish(lower(graph, target, options, after)?, target, options)
+    })
 }
 
 /// Gives the errors that [`compile`] would, in less time: it makes no code, and places no registers where there are
 /// plenty.
 pub fn diagnose(graph: &Graph, target: Target, options: &Options) -> Result<(), CompileError> {
     specialised(graph, target, options, |graph| {
-        let (graph, ranges, layout) = lower(graph, target, |_, graph| Ok(graph))?;
+        let (graph, ranges, layout) = lower(graph, target, options, |_, graph| Ok(graph))?;
         check_fit(&graph, &ranges, &layout, target, options)
     })
 }
@@ -56,13 +58,15 @@ fn specialised<T>(
 fn lower(
     graph: Graph,
     target: Target,
+    options: &Options,
     after: fn(&str, Graph) -> Outcome<Graph>,
 ) -> Outcome<(Graph, Ranges, Layout)> {
     let graph = after("unroll", passes::unroll(graph, target.wave_size())?)?;
     let (graph, ranges) = passes::scalarise(graph, target)?;
     let mut graph = passes::lower_tiles(after("scalarise", graph)?, &ranges, target, after)?;
     let lds = passes::place_lds(&mut graph, target)?;
-    let layout = Layout::of(&graph.declarations, lds);
+    let max_preloaded = if options.never_preloads { 0 } else { object::max_preloaded(target) };
+    let layout = Layout::of(&graph.declarations, lds, max_preloaded);
     let (mut graph, ranges) = passes::legalise(graph, &layout, target)?;
     passes::prune(&mut graph);
     passes::merge_accesses(&mut graph, &ranges);

@@ -21,6 +21,7 @@ pub struct Options {
     pub(crate) cost: Cost,
     pub(crate) parameters: Vec<(String, i128)>,
     pub(crate) symbol: Option<String>,
+    pub(crate) never_preloads: bool,
 }
 
 impl Options {
@@ -53,6 +54,12 @@ impl Options {
         // Only a `u128` can fail, and it is then out of every parameter's range too.
         self.parameters.push((name.into(), value.try_into().unwrap_or(i128::MAX)));
         self
+    }
+
+    /// Whether the launch is asked to put the arguments in registers, on targets where it can. By default it is.
+    #[must_use]
+    pub fn preload(self, preload: bool) -> Self {
+        Options { never_preloads: !preload, ..self }
     }
 
     /// The kernel's name in the code object, where it should not be the function's.

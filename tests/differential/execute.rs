@@ -39,6 +39,7 @@ impl Configuration {
         let options = Options::new()
             .policy(random.pick(&policies))
             .cost(random.pick(&[Cost::Latency, Cost::Uniform, Cost::MinNops, Cost::WaitCntNop]))
+            .preload(random.percent(80))
             .priority(if random.percent(90) { PriorityMode::Aggressive } else { PriorityMode::Constant });
         let targets = crate::targets::kinds_among(Target::ALL, random.bits() as u16 as usize);
         Configuration { target: random.pick(&targets), options }

@@ -252,6 +252,12 @@ fn nothing_waits_for_arguments_that_the_launch_preloads() -> Outcome {
         let before_loads = &code(&compiled)[start..positions(&compiled, "buffer_load")[1]];
         let is_idle = |line: &&str| line.starts_with("s_wait") || line.starts_with("s_mov_b64");
         assert!(!before_loads.iter().any(is_idle), "{before_loads:#?}");
+
+        let plain =
+            crate::kernels::saxpy::saxpy::kernel().compile_with(target, &Options::new().preload(false))?;
+        assert!(
+            plain.assembly().contains("kernarg_preload_length 0") && positions(&plain, "s_branch").is_empty()
+        );
     }
     Ok(())
 }

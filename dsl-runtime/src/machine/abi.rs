@@ -25,14 +25,16 @@ pub struct Layout {
     pub arguments: Arguments,
     /// Bytes from the start of the arguments.
     pub offsets: PrimaryMap<Argument, u32>,
+    /// The most words of them that may arrive in registers.
+    pub max_preloaded: u32,
     pub lds_offsets: PrimaryMap<Lds, u32>,
     pub lds_bytes: u32,
 }
 
 impl Layout {
-    pub fn of(declarations: &Declarations, lds: LdsMap) -> Layout {
+    pub fn of(declarations: &Declarations, lds: LdsMap, max_preloaded: u32) -> Layout {
         let (arguments, offsets) = Layout::arguments(declarations);
-        Layout { arguments, offsets, lds_offsets: lds.offsets, lds_bytes: lds.bytes }
+        Layout { arguments, offsets, max_preloaded, lds_offsets: lds.offsets, lds_bytes: lds.bytes }
     }
 
     /// The arguments as the metadata lists them, and where each of the kernel's own starts.

@@ -10,7 +10,7 @@ use crate::isa::Opcode::*;
 use crate::isa::{File, HardwareRegister, Register};
 use crate::machine::abi::{EXTENT_OFFSETS, LENGTH_OFFSET, STRIDE_OFFSET, size_offset, stride_offset};
 use crate::machine::{Inst, Operand, Regs};
-use crate::object::{EntryNeeds, FIRST_PRELOADED, GroupId, entry_registers, max_preloaded};
+use crate::object::{EntryNeeds, FIRST_PRELOADED, GroupId, entry_registers};
 use crate::target::BufferDescriptor;
 use std::collections::BTreeMap;
 
@@ -122,7 +122,7 @@ impl Selector<'_> {
             .collect();
         match wanted.iter().max() {
             // Whole fours keep the group's ids, which follow, out of the descriptors' way too.
-            Some(&last) if last < max_preloaded(self.target) => (
+            Some(&last) if last < self.layout.max_preloaded => (
                 (last + 1).next_multiple_of(4).min(self.layout.arguments.end().div_ceil(4)).max(last + 1),
                 late,
             ),
