@@ -68,7 +68,7 @@ fn lower(
     let max_preloaded = if options.never_preloads { 0 } else { object::max_preloaded(target) };
     let layout = Layout::of(&graph.declarations, lds, max_preloaded);
     let (mut graph, ranges) = passes::legalise(graph, &layout, target)?;
-    passes::prune(&mut graph);
+
     passes::merge_accesses(&mut graph, &ranges);
     passes::check_instructions(&graph, target)?;
     Ok((after("legalise, prune and merge", graph)?, ranges, layout))

@@ -47,3 +47,19 @@ fn on_both_sides_of_an_exit(x: &[u32], y: &mut [u32]) {
 fn a_range_learnt_after_an_exit_does_not_hold_at_it() -> Outcome {
     maps(on_both_sides_of_an_exit::kernel(), &[50, 0, 10, 15], &[20, 11, 11, 16])
 }
+
+#[kernel]
+fn unread_sum(x: &[u32], y: &mut [u32], n: u32) {
+    let mut _sum = 0;
+    for i in 0..n {
+        _sum += x[i];
+    }
+    y[0] = n;
+}
+
+#[test]
+fn a_for_loop_that_gives_nothing_is_removed() -> Outcome {
+    let compiled = unread_sum::kernel().compile(Target::Gfx1201)?;
+    assert!(!compiled.assembly().contains("branch"), "{}", compiled.assembly());
+    Ok(())
+}

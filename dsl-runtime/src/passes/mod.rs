@@ -28,7 +28,7 @@ pub use legalise::legalise;
 
 pub use merge::merge_accesses;
 pub use named::check_instructions;
-pub use prune::prune;
+
 pub use ranges::Ranges;
 pub use scalarise::scalarise;
 pub use simplify::float_value;

@@ -4,13 +4,15 @@
 
 use crate::few::Few;
 use crate::graph::*;
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
-pub fn prune(graph: &mut Graph) {
+/// A `DoWhile` stays even if it gives nothing, since it may never end, unless it is among the `finite`.
+pub fn prune(graph: &mut Graph, finite: &EntitySet<Node>) {
     let mut parents = SecondaryMap::with_default(graph.root);
     parents.resize(graph.nodes.len());
     let mut marks = Marks {
         graph,
+        finite,
         parents,
         owners: SecondaryMap::with_default(graph.root),
         exits: SecondaryMap::new(),
@@ -32,6 +34,7 @@ enum Item {
 
 struct Marks<'a> {
     graph: &'a Graph,
+    finite: &'a EntitySet<Node>,
     parents: SecondaryMap<Node, Node>,
     owners: SecondaryMap<Region, Node>,
     /// The regions whose exits give a node its results.
@@ -51,7 +54,8 @@ impl Marks<'_> {
         if let Operation::Assign(_) = data.operation {
             return;
         }
-        let may_never_end = matches!(data.operation, Operation::DoWhile { .. });
+        let may_never_end =
+            matches!(data.operation, Operation::DoWhile { .. }) && !self.finite.contains(node);
         if may_never_end
             || !matches!(graph.declarations.effect(&data.operation), Effect::None | Effect::Read(_))
         {

@@ -2,14 +2,15 @@
 //!
 //! No rebuild may follow, since only a `ForLoop` tells the builder its counter's range.
 
+use super::Legaliser;
 use crate::graph::Operator::*;
 use crate::graph::*;
 use crate::passes::builder::Builder;
 use crate::passes::ranges;
-use crate::passes::rewrite::{Outcome, Pass, Rewriter};
+use crate::passes::rewrite::{Outcome, Rewriter};
 
 pub fn lower(
-    pass: &mut impl Pass,
+    pass: &mut Legaliser,
     r: &mut Rewriter,
     node: Node,
     name: Option<Text>,
@@ -35,6 +36,7 @@ pub fn lower(
     let range = ranges::of_counter([start, end, step].map(|v| b.ranges[v]), inclusive, b.scalar(start));
     let operands: Values = initial.iter().copied().chain([start]).collect();
     let open = b.open(Operation::DoWhile { name }, &operands);
+    pass.counted.insert(open.node);
     let mut parameters = b.enter(&open);
     b.ranges[parameters[initial.len()]] = range;
     parameters.rotate_right(1);

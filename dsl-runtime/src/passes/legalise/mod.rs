@@ -26,6 +26,7 @@ mod small_floats;
 
 use super::Ranges;
 use super::builder::Builder;
+use super::prune::prune;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
 use crate::check::uniformity::Uniformity;
 use crate::graph::Operator::*;
@@ -35,9 +36,18 @@ use crate::target::Target;
 use cranelift_entity::EntitySet;
 use std::cell::OnceCell;
 
-/// This is the last rebuild: the ranges that come out are the ones that selection uses.
+/// This is the last rebuild: the ranges that come out are the ones that selection uses. The graph is pruned.
 pub fn legalise(graph: Graph, layout: &Layout, target: Target) -> Outcome<(Graph, Ranges)> {
-    rewrite(graph, &mut Legaliser { layout, target, uniformity: OnceCell::new(), used: OnceCell::new() })
+    let mut legaliser = Legaliser {
+        layout,
+        target,
+        uniformity: OnceCell::new(),
+        used: OnceCell::new(),
+        counted: EntitySet::new(),
+    };
+    let (mut graph, ranges) = rewrite(graph, &mut legaliser)?;
+    prune(&mut graph, &legaliser.counted);
+    Ok((graph, ranges))
 }
 
 /// The type that holds a value of type `ty`.
@@ -55,6 +65,8 @@ struct Legaliser<'a> {
     layout: &'a Layout,
     target: Target,
     uniformity: OnceCell<Uniformity>,
+    /// The new loops that were `for` loops.
+    counted: EntitySet<Node>,
     used: OnceCell<EntitySet<Value>>,
 }
 

@@ -42,7 +42,7 @@ pub fn lower_tiles(
     check::check(&graph, ranges, context)?;
     let graph = after("expand copies", copies::expand_copies(graph, context)?)?;
     let (mut graph, ranges) = pipeline::pipeline(graph, context)?;
-    super::prune(&mut graph);
+    super::prune::prune(&mut graph, &Default::default());
     let mut layouts = assign::assign_layouts(&graph, context)?;
     reconcile::reconcile(&mut graph, &mut layouts, context);
     arrivals::await_copies(&mut graph);
