@@ -49,6 +49,11 @@ pub fn is_inline(ty: Type, bits: u64) -> bool {
     inline_code(ty, bits).is_some()
 }
 
+/// Whether it is the last of the inline floats, 1 / 2π.
+pub(super) fn is_inverse_tau(ty: Type, bits: u64) -> bool {
+    floats(ty).last() == Some(&bits)
+}
+
 pub(super) fn inline_code(ty: Type, bits: u64) -> Option<u32> {
     if bits <= 64 {
         return Some(ZERO + bits as u32);

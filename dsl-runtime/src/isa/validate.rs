@@ -4,6 +4,7 @@
 //! result. [`modifiers`] and [`limits`] bind the encoder only. The rules are those of `llvm-mc` 22.
 
 use super::binding::{bindings, implied_mask};
+use super::constant::is_inverse_tau;
 use super::encode::lower;
 use super::layout::{self, Field};
 use super::{
@@ -192,7 +193,14 @@ fn form(dialect: Dialect, instruction: &Instruction) -> Result<(), Problem> {
                 && (whole || selects_result(info))
         }
         // The assembler has no way to ask for the longer of two dual forms.
-        Form::Dual3(second) => lower(dialect, &instruction.with_form(Form::Dual(second))).is_err(),
+        // A negated constant does not ask for it, since the assembler folds the sign in.
+        Form::Dual3(second) => {
+            let is_folded = |(at, src): (usize, &Operand)| {
+                instruction.modifiers.neg >> at & 1 != 0 && src.constant().is_some()
+            };
+            !instruction.srcs.iter().enumerate().any(is_folded)
+                && lower(dialect, &instruction.with_form(Form::Dual(second))).is_err()
+        }
         _ => true,
     };
     require(fits, Problem::Form)
@@ -377,6 +385,15 @@ fn source_is_allowed(dialect: Dialect, instruction: &Instruction, index: usize) 
         (VPkFmacF16 | VCvtPkF32Fp8 | VCvtPkF32Bf8 | VCvtPkFp8F16 | VCvtPkBf8F16, Operand::Constant(_)) => {
             false
         }
+        // The assembler reads this exponent as a float.
+        (VLdexpF16, Operand::Constant(exponent)) if index == 1 => {
+            is_inline(ty, exponent) && !matches!(instruction.form, Form::Sdwa(_))
+        }
+        // It has no such addend on gfx11.
+        (_, Operand::Constant(bits)) if ty == Type::MatrixC && dialect.features().replicated_matrices => {
+            !is_inverse_tau(instruction.constant_type(dialect, index), bits)
+        }
+        (GlobalAtomicPkAddF16, data) if data.is_in(File::Accumulator) => instruction.dsts.is_empty(),
         (VCmpClassF16 | VCmpxClassF16, Operand::Constant(classes)) if index == 1 => classes < 1 << 10,
         (_, Operand::Constant(_))
             if index == 0 && matches!(instruction.opcode.info().action, Action::Scale(..)) =>
@@ -436,11 +453,14 @@ fn constant_bus(dialect: Dialect, instruction: &Instruction, literal: bool) -> R
         Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64 => 1,
         _ => dialect.features().constant_bus,
     };
-    // A dual selection's VCC takes a place of its own, even if it is named as a source too.
+    // The VCC of a dual selection or of `v_div_fmas` takes a place of its own, even if it is named as a source too.
     let selections =
         instruction.halves().into_iter().flatten().filter(|half| half.opcode == Opcode::VCndmaskB32).count();
     let named = instruction.srcs.iter().filter(|&&src| src == Register::VCC_LO.into()).count();
-    let twice = matches!(instruction.form, Form::Dual(_)) && selections > 0 && named > selections;
+    let twice = match instruction.form {
+        Form::Dual(_) => selections > 0 && named > selections,
+        _ => info.has(Flags::READS_VCC) && named > 0,
+    };
     require(distinct.count() + usize::from(literal) + usize::from(twice) <= limit, Problem::ConstantBus)
 }
 

@@ -49,7 +49,8 @@ impl Matrix {
         let unit = (1..).find(is_whole).expect("some count is");
         let least = match random.below(12) {
             0 => ((12 << 30) / u64::from(rows.max(1) * element.bytes())).min(3 << 30) as u32,
-            1 => (1 << 29) / (random.pick(&[8, 16, 32, 64]) * element.bytes()),
+            // The emulator's buffers end at 64 GiB.
+            1 => (1 << 29) / (random.pick(&[8, 16, 32, 64]).max(rows / 64) * element.bytes()),
             2..6 => columns + random.below(9),
             6..9 => columns.next_multiple_of(32),
             _ => columns,
