@@ -5,7 +5,7 @@ kernel_only! {
     fn is[Names](targets: Names) -> bool;
     /// Whether the target has all of those named, as in `target::has(mma_fp8)`.
     ///
-    /// The products are `mma_f32`, `mma_f64`, `mma_fp8`, `mma_fp8_fnuz` and `mma_scaled`, and the routes to LDS
-    /// `copy_direct` and `copy_tensor`.
+    /// The products are `mma_f16`, `mma_f32`, `mma_f64`, `mma_fp8`, `mma_fp8_fnuz` and `mma_scaled`, and the routes to
+    /// LDS `copy_direct` and `copy_tensor`.
     fn has[Names](features: Names) -> bool;
 }

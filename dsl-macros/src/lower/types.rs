@@ -260,8 +260,9 @@ impl Lowerer<'_> {
         };
         match (self.try_fixed(a)?, self.try_fixed(b)?) {
             (Static::Number(a), Static::Number(b)) => match op.apply(a, b) {
-                Some(number) => Ok(Static::Number(number)),
-                None => refuse(OVERFLOW),
+                // A length is a `usize` in Rust, which would keep the bits that are shifted out.
+                Some(number) if op != StaticOp::Shl || number >> b == a => Ok(Static::Number(number)),
+                _ => refuse(OVERFLOW),
             },
             (a, b) if size(&a) + size(&b) >= MAX_STATIC_SIZE => {
                 refuse("this constant has too many operators")
