@@ -286,6 +286,38 @@ fn arrays_are_tuples_and_a_dead_branch_may_name_what_the_target_lacks() -> Outco
 }
 
 #[kernel(workgroup = 64)]
+fn misread(x: &[[u32; 8]], y: &mut [u32], n: u32) {
+    let (v, lane) = (x[local_id().x], y[0]);
+    y[local_id().x] = unsafe {
+        if target::is(gfx950) {
+            let sum = instruction!(v_mfma_scale_f32_16x16x128_f8f6f4(v, v, [0.0; 4], 60, n));
+            instruction!(v_writelane_b32(sum[0].to_bits(), n, lane))
+        } else {
+            let sum = instruction!(v_wmma_scale_f32_16x16x128_f8f6f4([v; 2], [v; 2], [0.0; 8], 0, n));
+            (sum[0] + instruction!(v_exp_bf16(1.0)) as f32).to_bits()
+        }
+    };
+}
+
+/// The assembler takes most of these, and so does the emulator.
+#[test]
+fn operands_that_the_hardware_would_misread_go_to_registers() -> Outcome {
+    let operands = |compiled: &Compiled, name: &str| -> Vec<String> {
+        let line = starting(compiled, name)[0];
+        line.split_once(' ').unwrap().1.split(", ").map(|it| it.split(' ').next().unwrap().into()).collect()
+    };
+    let [cdna, rdna] =
+        [misread::kernel().compile(Target::Gfx950)?, misread::kernel().compile(Target::Gfx1250)?];
+    let read =
+        [&operands(&cdna, "v_mfma")[4..], &operands(&rdna, "v_wmma")[4..], &operands(&rdna, "v_exp")[1..]]
+            .concat();
+    assert!(read.len() == 5 && read.iter().all(|operand| operand.starts_with('v')), "{read:?}");
+    assert_eq!(operands(&cdna, "v_writelane")[2], "m0");
+    assert!(operands(&cdna, "v_readfirstlane")[0].starts_with('s'));
+    Ok(())
+}
+
+#[kernel(workgroup = 64)]
 fn timed(x: &[f32], y: &mut [f32], clocks: &mut [u64]) {
     #[inline]
     fn now() -> u64 {

@@ -25,6 +25,7 @@ fn mistaken<const CASE: u32, const N: i32 = 0, const GROUP: u32 = 64>(x: &[u32],
             15 => instruction!(v_mul_lo_u32(v, v), row_shr = 1),
             16 => instruction!(v_cvt_pk_fp8_f32(v as u16, 1.0, 2.0), op_sel = [0, 0, 1]) as u32,
             17 => instruction!(v_fmaak_f32(1.0, 2.0, v)) as u32,
+            18 => instruction!(s_buffer_load_dword(&x[1]), offset = N),
             _ => {
                 #[cache(nontemporal)]
                 let loaded = instruction!(buffer_load_dword(&x[v]), sc1);
@@ -66,6 +67,7 @@ fn each_mistake_is_named_at_its_line() {
         (0, "it has no such DPP form"),
         (0, "operand 1 has 32 bits, but `u16` has 16"),
         (0, "operand 3 must be a constant"),
+        (-4, "a scalar load takes no negative `offset`"),
         (0, "it has cache bits of its own, and is under `#[cache(..)]` too"),
     ];
     let source: Vec<_> = include_str!("refusals.rs").lines().collect();

@@ -3,7 +3,7 @@
 //! Whether an instruction takes a modifier on a target is for the encoder to say.
 
 use super::Instruction;
-use crate::isa::{Dpp, DppControl, Form, Modifiers, OutputScale, Scope, Sdwa, Select, Unused};
+use crate::isa::{Dpp, DppControl, Form, Modifiers, OutputScale, Scope, Sdwa, Select, Unit, Unused};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
@@ -237,6 +237,10 @@ impl Instruction {
             // Sources disagree on whether it moves the address in LDS too.
             _ if self.landing.is_some() && has(&[Offset]) => {
                 Err("a load to LDS takes no `offset`; add to its address".into())
+            }
+            // The field has a sign, but the sum with no scalar offset must not be negative. Source: LLVM's pull request 89165.
+            _ if info.unit == Unit::Smem && self.modifiers.offset < 0 => {
+                Err("a scalar load takes no negative `offset`".into())
             }
             _ if sext > 0b11 => Err("only the first two sources take `sext`".into()),
             (true, ..) if has(&[Offset]) => {

@@ -129,13 +129,19 @@ impl<'a> Selector<'a> {
             _ if all.iter().all(|&word| word == 0.into()) => Some(0.into()),
             _ => self.as_tuple(&all, File::Scalar).map(Operand::from),
         };
-        // Targets differ in what a constant means to a packed source, or to a part of one.
+        // Targets differ in what a constant means to a packed source, or to a part of one. gfx1250 makes a `bf16` one in
+        // the high half. Source: LLVM's pull requests 215688 and 223035.
         let by_parts = matches!(info.encoding, Encoding::Packed | Encoding::Mixed)
-            || matches!(ty, Type::PackedB16 | Type::PackedF16 | Type::PackedBf16 | Type::PackedF32)
+            || matches!(
+                ty,
+                Type::Bf16 | Type::PackedB16 | Type::PackedF16 | Type::PackedBf16 | Type::PackedF32
+            )
             || matches!(pattern.form, Form::Sdwa(_))
             || pattern.modifiers.op_sel != 0;
         let stand_in = match given {
             Some(constant) if general.constant().is_some() => return constant,
+            // A product reads its scales otherwise from anything but a vector register. Source: LLVM's pull request 158117.
+            _ if info.unit == Unit::Matrix && ty != Type::MatrixC => None,
             Some(Operand::Constant(bits)) if ty != Type::Mask && (bits == 0 || !by_parts) => {
                 Some(isa::Operand::Constant(bits))
             }
@@ -158,6 +164,9 @@ impl<'a> Selector<'a> {
         let file = file_of(general);
         match (pinned(general), given) {
             (Some(regs), Some(given)) => {
+                // Only the scalar unit may write M0.
+                let given =
+                    if given.is_vector() { self.in_file(one(given), File::Scalar).into() } else { given };
                 self.copy(regs, given);
                 regs
             }
