@@ -42,6 +42,8 @@ pub struct Survey {
     types: Vec<String>,
     /// Those of the module, which `self::` reaches.
     items: HashSet<String>,
+    /// Whether a body has a `use`, which is a mistake.
+    has_use: bool,
     in_arm_pattern: bool,
     /// Inside an attribute or `instruction!`, which have words of their own.
     among_words: bool,
@@ -108,7 +110,11 @@ impl Survey {
             survey.visit_generics(&function.sig.generics);
             survey.visit_words(options.clone());
         }
-        if survey.questions.len() > MAX_QUESTIONS {
+        if survey.has_use {
+            // Paths through it lead nowhere, and rustc would report them in place of the mistake.
+            survey.questions.clear();
+            survey.constants.clear();
+        } else if survey.questions.len() > MAX_QUESTIONS {
             let constants: HashSet<_> = survey.constants.iter().map(key).collect();
             survey.questions.retain(|path| !constants.contains(&key(path)));
         }
@@ -224,6 +230,7 @@ impl Survey {
 
 impl Visit<'_> for Survey {
     fn visit_item(&mut self, item: &Item) {
+        self.has_use |= matches!(item, Item::Use(_));
         if crate::items::name(item).is_some() {
             self.scoped(|this| visit::visit_item(this, item));
         }

@@ -183,7 +183,7 @@ impl Lowerer<'_> {
         self.scope.mention(Mention::Unknown(ident.clone()));
         let is_mistaken =
             matches!(self.scope.peek(&name), Some(&Binding::Value(value)) if self.is_mistake(value));
-        if is_mistaken || !self.unknown_names.insert(name.clone()) {
+        if is_mistaken || self.has_use || !self.unknown_names.insert(name.clone()) {
             return self.mistake();
         }
         let help = if method::names().any(|method| method == name) {

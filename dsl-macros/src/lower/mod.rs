@@ -178,6 +178,8 @@ struct Lowerer<'a> {
     declares_result: bool,
     /// Each is reported at its first use only.
     unknown_names: HashSet<String>,
+    /// Whether a misplaced `use` has been reported. No function of another module is known then.
+    has_use: bool,
 }
 
 /// A value, and the place where it is used.
@@ -249,6 +251,7 @@ impl<'a> Lowerer<'a> {
             declares_result: signature
                 .is_some_and(|signature| matches!(signature.output, syn::ReturnType::Type(..))),
             unknown_names: HashSet::new(),
+            has_use: false,
         };
         lowerer.declare_unit(unit);
         lowerer

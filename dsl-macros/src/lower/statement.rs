@@ -48,6 +48,7 @@ impl Lowerer<'_> {
         let mark = self.scope.open();
         let items = crate::items::in_block(block);
         for item in items.clone().filter(|item| crate::items::name(item).is_none()) {
+            self.has_use |= matches!(item, syn::Item::Use(_));
             let message = match item {
                 syn::Item::Use(_) => "put this `use` outside the function",
                 _ => "the items allowed in a kernel are `const`, `fn`, `type` and `struct`",

@@ -16,6 +16,13 @@ fn calls(y: &mut [u32]) {
     y[0] = library::twise(1) + library::hidden(1);
 }
 
+#[kernel]
+fn imports(y: &mut [u32]) {
+    use library as maths;
+    y[0] = maths::twice(1);
+}
+
 fn main() {
     calls::kernel();
+    imports::kernel();
 }
