@@ -39,7 +39,7 @@ pub use verify::verify;
 pub use view::{OperationKind, RegisterClass, View};
 
 use crate::few::Few;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 
 macro_rules! index {
@@ -417,6 +417,16 @@ impl Graph {
                 self.walk(inner, visit);
             }
         }
+    }
+
+    /// The values that some node or exit takes.
+    pub fn used_values(&self) -> EntitySet<Value> {
+        let mut used = EntitySet::new();
+        self.walk(self.body(), &mut |_, data| {
+            let exits = data.regions.iter().flat_map(|&region| &self.regions[region].exit.values);
+            used.extend(data.operands.iter().chain(exits).copied());
+        });
+        used
     }
 
     /// The graph as the macro embeds it. The bytes are private to one version of these crates.

@@ -13,8 +13,7 @@ use crate::isa::{
     self, Action, Flags, Form, HardwareRegister, Immediate, Modifiers, Opcode, Place, Problem, Unit,
 };
 use crate::machine::keeps_destination;
-use crate::target::{Generation, Target};
-use cranelift_entity::EntitySet;
+use crate::target::{Generation, Target, list};
 
 /// `MSG_RTN_GET_REALTIME`. The other messages are the trap handler's.
 const REAL_TIME: i128 = 0x83;
@@ -28,10 +27,6 @@ fn row_on(named: &Named, target: Target) -> Option<Opcode> {
         .rows()
         .filter(|row| row.exists_on(target))
         .min_by_key(|row| *row.mnemonic(target) != *named.mnemonic)
-}
-
-fn list(targets: impl Iterator<Item = Target>) -> String {
-    targets.map(Target::name).collect::<Vec<_>>().join(", ")
 }
 
 /// Builds the instruction, and returns the parts of its results. `addresses` are those of [`Named::accesses`], each a
@@ -295,11 +290,7 @@ pub fn check_instructions(graph: &Graph, target: Target) -> Outcome {
     if found.is_empty() {
         return Ok(());
     }
-    let (uniformity, mut used) = (Uniformity::of(graph), EntitySet::new());
-    graph.walk(graph.body(), &mut |_, data| {
-        let exits = data.regions.iter().flat_map(|&region| &graph.regions[region].exit.values);
-        used.extend(data.operands.iter().chain(exits).copied());
-    });
+    let (uniformity, used) = (Uniformity::of(graph), graph.used_values());
     let group: u32 = graph.declarations.workgroup_size().iter().product();
     for (node, data, instruction) in found {
         let (row, info) = (instruction.row, instruction.row.info());

@@ -3,14 +3,6 @@
 use crate::graph::*;
 use crate::passes::builder::Builder;
 use crate::target::{FloatAtomics, Target};
-use cranelift_entity::EntitySet;
-
-pub fn used_values(graph: &Graph) -> EntitySet<Value> {
-    let operands = graph.nodes.values().flat_map(|data| &data.operands);
-    let mut used = EntitySet::new();
-    used.extend(operands.chain(graph.regions.values().flat_map(|region| &region.exit.values)).copied());
-    used
-}
 
 /// Whether the target must do it by [`add_by_swapping`].
 pub fn needs_loop(

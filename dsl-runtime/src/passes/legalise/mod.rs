@@ -86,7 +86,7 @@ impl Pass for Legaliser<'_> {
 
     fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
         let data = &r.old.nodes[node];
-        let is_used = |value| self.used.get_or_init(|| atomics::used_values(r.old)).contains(value);
+        let is_used = |value| self.used.get_or_init(|| r.old.used_values()).contains(value);
         if let Operation::Atomic(access, atomic) = &data.operation
             && atomics::needs_loop(r.old, data, self.target, is_used)
         {
