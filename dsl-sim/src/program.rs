@@ -19,6 +19,8 @@ use crate::{Cause, Wave};
 pub struct Program {
     kernel: Kernel,
     pub(crate) dialect: Dialect,
+    /// A load into half of a register clears the other half.
+    pub(crate) sram_ecc: bool,
     /// The object's segments, by rising address.
     pub(crate) image: Vec<Region>,
     code: Code,
@@ -69,7 +71,7 @@ impl Program {
         let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         let code = Code { address, decoded: words.iter().map(|_| OnceLock::new()).collect(), words };
         let dialect = Dialect { target: object.target, wave_size: kernel.descriptor.wave_size };
-        Self { kernel: kernel.clone(), dialect, image, code }
+        Self { kernel: kernel.clone(), dialect, sram_ecc: object.sram_ecc, image, code }
     }
 
     pub fn kernel(&self) -> &Kernel {

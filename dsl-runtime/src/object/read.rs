@@ -22,6 +22,8 @@ pub struct CodeObject {
     pub target: Target,
     /// The code may run with XNACK on, and must then survive the replay of its memory instructions.
     pub xnack: bool,
+    /// It may run with SRAM ECC.
+    pub sram_ecc: bool,
     /// By rising address.
     pub segments: Vec<Segment>,
     pub relocations: Vec<Relocation>,
@@ -129,6 +131,7 @@ impl CodeObject {
         let mut object = Self {
             target: target(flags, &notes)?,
             xnack: flags & XNACK_POSSIBLE != 0,
+            sram_ecc: flags & target::SRAM_ECC_POSSIBLE != 0,
             segments: segments(header, file)?,
             relocations: Vec::new(),
             functions: Vec::new(),

@@ -66,6 +66,14 @@ impl Resolver<'_, '_> {
         let (signature, [_, inputs, values]) = (named.signature(), named.split(&data.operands));
         let mut instruction = self.modified(values)?;
         let pattern = self.pattern(&instruction)?;
+        if matches!(row.info().action, isa::Action::Load(element) if element.part != isa::Part::Whole)
+            && self.target.caps().may_have_sram_ecc()
+        {
+            return Err(
+                "with SRAM ECC it clears the half that it should keep; load the whole register, and merge"
+                    .into(),
+            );
+        }
         let mut operands = Values::from_iter(address.into_iter().chain(landing));
         instruction.inputs.extend(landing.map(|_| (Port::Landing, 1)));
 

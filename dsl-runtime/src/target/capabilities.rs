@@ -84,6 +84,12 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
+    /// Whether our code may run with SRAM ECC, under which a load into half of a register clears the other half. Source:
+    /// LLVM's `d16PreservesUnusedBits`.
+    pub fn may_have_sram_ecc(&self) -> bool {
+        self.elf_flags & SRAM_ECC_POSSIBLE != 0
+    }
+
     /// Whether accumulation registers follow the others in one file.
     pub fn shares_agprs(&self) -> bool {
         self.agprs > 0 && !self.matrix.own_file
@@ -107,6 +113,9 @@ pub enum BufferDescriptor {
     /// A 57-bit address, and the size in the bits after it.
     Packed,
 }
+
+/// The bit of `e_flags` that SRAMECC "any" and "on" share.
+pub(crate) const SRAM_ECC_POSSIBLE: u32 = 0x400;
 
 const KIB: u32 = 1024;
 

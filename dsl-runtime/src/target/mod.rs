@@ -12,6 +12,7 @@ pub mod matrix;
 mod names;
 pub mod sharing;
 
+pub(crate) use capabilities::SRAM_ECC_POSSIBLE;
 pub use capabilities::{BufferDescriptor, Capabilities, FloatAtomics, Generation};
 pub use names::UnknownTarget;
 

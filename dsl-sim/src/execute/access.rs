@@ -206,14 +206,15 @@ impl<'a> Context<'a> {
     /// Writes loaded elements to the active lanes of the destination, from its register `first`.
     fn deposit(&mut self, data: &Data, element: Element, first: usize) {
         let (exec, dst) = (self.wave.exec(), self.decoded.instruction.dsts[0]);
+        let kept = if self.dispatch.program.sram_ecc { 0 } else { u32::MAX };
         let rows = self.wave.rows_mut(dst)[first..].iter_mut().take(usize::from(element.bytes).div_ceil(4));
         for (word, row) in rows.enumerate() {
             for lane in each_lane(exec) {
                 let value = extended(data[lane].as_chunks().0[word], element);
                 row[lane] = match element.part {
                     Part::Whole => value,
-                    Part::Low => row[lane] & 0xffff_0000 | value & 0xffff,
-                    Part::High => row[lane] & 0xffff | value << 16,
+                    Part::Low => row[lane] & kept & 0xffff_0000 | value & 0xffff,
+                    Part::High => row[lane] & kept & 0xffff | value << 16,
                 };
             }
         }

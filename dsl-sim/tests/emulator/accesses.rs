@@ -114,3 +114,24 @@ fn compare_and_swap_takes_its_data_in_each_targets_order() {
         assert_eq!(end.vgprs[4][..2], [7, 8]);
     }
 }
+
+#[test]
+fn under_sram_ecc_a_load_into_half_of_a_register_clears_the_other() {
+    let code = [
+        set(v(1), 0),
+        set(v(2), 0xabcd),
+        set(v(3), 0x1111_2222),
+        set(v(4), 0x1111_2222),
+        op(DsStoreB32, [], [v(1), v(2)]),
+        op(DsLoadU16D16, [v(3)], [v(1)]),
+        op(DsLoadU16D16Hi, [v(4)], [v(1)]),
+    ];
+    for &target in Target::ALL {
+        let end = run_in(&Memory::new(), target, &code).unwrap();
+        let expected = match target {
+            Gfx908 | Gfx90a | Gfx942 | Gfx950 | Gfx1250 => [0xabcd, 0xabcd_0000],
+            _ => [0x1111_abcd, 0xabcd_2222],
+        };
+        assert_eq!([end.vgprs[3][0], end.vgprs[4][0]], expected, "{target}");
+    }
+}

@@ -100,11 +100,18 @@ fn every_row_compiles_and_passes_the_checker_or_is_refused() {
     }
     assert!(findings.is_empty(), "{}", findings.join("\n"));
     println!("{} compiled, and {} refused", SWEPT.named, SWEPT.refused.len());
-    // Without modifiers, only the 16-bit instructions that have no long encoding are refused.
+    // Without modifiers, only the 16-bit instructions that have no long encoding are refused, and under
+    // SRAM ECC the loads into half of a register.
     let plain =
         SWEPT.refused.iter().filter(|(manner, _)| !matches!(manner, Manner::Modified | Manner::Random(_)));
-    let unexpected: Vec<_> = plain.filter(|(_, text)| !text.contains("only some of the registers")).collect();
+    let is_known = |text: &str| text.contains("only some of the registers") || text.contains("SRAM ECC");
+    let unexpected: Vec<_> = plain.filter(|(_, text)| !is_known(text)).collect();
     assert!(unexpected.is_empty(), "{unexpected:#?}");
+    for compiled in SWEPT.chains.iter().filter(|compiled| compiled.target().caps().may_have_sram_ecc()) {
+        let loads_half =
+            |line: &str| line.contains("_d16") && (line.contains("load") || line.contains("read"));
+        assert!(!code(compiled).iter().any(|line| loads_half(line)), "{}", compiled.assembly());
+    }
 }
 
 #[test]
