@@ -18,6 +18,7 @@ const DEVICES: &str = "gfx942:sramecc+:xnack- gfx1201 gfx803";
 pub fn built(kind: &str, name: &str) -> PathBuf {
     let printed = succeed(Command::new(env!("CARGO")).args([
         "build",
+        "--profile=test",
         "--workspace",
         "--message-format=json",
         "--example",
