@@ -129,6 +129,42 @@ pub trait NumberMethods: Copy + InKernel {
     fn ln(self) -> Self;
     /// Floats: the logarithm to base 2, within 2 ulp.
     fn log2(self) -> Self;
+    /// Floats: `self.exp() - 1.0`, within 3 ulp however small it is.
+    fn exp_m1(self) -> Self;
+    /// Floats: any power, within 2 ulp.
+    fn powf(self, exponent: Self) -> Self;
+    /// Floats: the logarithm to base 10, within 2 ulp.
+    fn log10(self) -> Self;
+    /// Floats: `self.ln() / base.ln()`.
+    fn log(self, base: Self) -> Self;
+    /// Floats: `(1.0 + self).ln()`, within 3 ulp however small it is.
+    fn ln_1p(self) -> Self;
+    /// Floats: the sine of any number of radians, within 2 ulp.
+    fn sin(self) -> Self;
+    /// Floats: the cosine of any number of radians, within 2 ulp.
+    fn cos(self) -> Self;
+    /// Floats: the sine and the cosine.
+    fn sin_cos(self) -> (Self, Self);
+    /// Floats: the tangent of any number of radians, within 4 ulp.
+    fn tan(self) -> Self;
+    /// Floats: the inverse sine, within 3 ulp.
+    fn asin(self) -> Self;
+    /// Floats: the inverse cosine, within 3 ulp.
+    fn acos(self) -> Self;
+    /// Floats: the inverse tangent, within 2 ulp.
+    fn atan(self) -> Self;
+    /// Floats: the angle of the point `(other, self)`, within 2 ulp.
+    fn atan2(self, other: Self) -> Self;
+    /// Floats: the hyperbolic sine, within 3 ulp.
+    fn sinh(self) -> Self;
+    /// Floats: the hyperbolic cosine, within 2 ulp.
+    fn cosh(self) -> Self;
+    /// Floats: the hyperbolic tangent, within 2 ulp.
+    fn tanh(self) -> Self;
+    /// Floats: the error function, within 2 ulp.
+    fn erf(self) -> Self;
+    /// Floats: the length of the vector, within 1 ulp. No square overflows.
+    fn hypot(self, other: Self) -> Self;
     /// Floats: the bits.
     fn to_bits<Unsigned>(self) -> Unsigned;
     /// Floats: the one with those bits.

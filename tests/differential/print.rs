@@ -168,6 +168,7 @@ impl Printer<'_> {
             }
             Neg => format!("-{x}"),
             CopySign => format!("{x}.copysign({rest})"),
+            Ln1p => format!("{x}.ln_1p()"),
             // Not an `if`, since a branch on a value in doubt has no one meaning.
             Select if !matches!(ty, Type::Pointer { .. }) => {
                 format!("[{}][{x} as u32]", self.values(&[operands[2], operands[1]]))

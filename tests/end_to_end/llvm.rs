@@ -41,7 +41,8 @@ fn so_do_kernels_with_fences_policies_maths_and_awkward_text() -> Outcome {
     for kernel in [
         crate::sharing::hand_over::kernel(),
         crate::cache::every_word::kernel(),
-        crate::maths::functions::kernel(),
+        crate::maths::functions::<f32>::kernel(),
+        crate::maths::functions::<f64>::kernel(),
         crate::users_text::in_awkward_files(),
     ] {
         for target in crate::targets::kinds() {

@@ -1,81 +1,186 @@
 //! The error bounds of docs/maths.md, against the host's `f64` functions.
 
 use crate::Outcome;
+use wavesmith::Element;
 use wavesmith::prelude::*;
 
-#[kernel]
-pub fn functions(x: &[f32], y: &mut [[f32; 6]], wide_x: &[f64], wide_y: &mut [[f64; 6]]) {
-    let i = global_id().x;
-    let v = x[i];
-    y[i] = [v.sqrt(), 3.0 / v, v.exp(), v.exp2(), v.ln(), v.log2()];
-    let v = wide_x[i];
-    wide_y[i] = [v.sqrt(), 3.0 / v, v.exp(), v.exp2(), v.ln(), v.log2()];
+/// Defines the kernel, and for each of its results the expression, its bound and its value on the host.
+macro_rules! functions {
+    (|$x:ident, $y:ident| $($expression:expr $(=> $host:expr)?, $bound:literal;)*) => {
+        const COUNT: usize = [$($bound),*].len();
+
+        #[kernel(types(f32, f64))]
+        pub fn functions<T>(operands: &[[T; 2]], results: &mut [[T; COUNT]]) {
+            let [$x, $y] = operands[global_id().x];
+            results[global_id().x] = [$($expression),*];
+        }
+
+        #[allow(unused_variables)]
+        const FUNCTIONS: [Function; COUNT] = [$(Function {
+            name: stringify!($expression),
+            bound: $bound,
+            host: |$x, $y| functions!(@first $($host,)? $expression),
+        }),*];
+    };
+    (@first $first:expr $(, $other:expr)?) => { $first };
 }
 
-const REFERENCES: [fn(f64) -> f64; 6] = [f64::sqrt, |v| 3.0 / v, f64::exp, f64::exp2, f64::ln, f64::log2];
-/// In units in the last place, from the correctly rounded result.
-const BOUNDS: [u64; 6] = [0, 0, 2, 1, 2, 2];
+struct Function {
+    name: &'static str,
+    /// In units in the last place, from the correctly rounded result.
+    bound: u64,
+    host: fn(f64, f64) -> f64,
+}
 
-/// Special values, then numbers of every size, numbers around 1, and numbers whose exponentials span `range`.
-fn samples(from_bits: impl Fn(u64) -> f64, range: f64) -> Vec<f64> {
-    let special = [
+functions! { |x, y|
+    x.sqrt(), 0;
+    x / y, 0;
+    x.hypot(y), 1;
+    x.exp(), 2;
+    x.exp2(), 1;
+    x.exp_m1(), 3;
+    x.powf(y), 2;
+    x.ln(), 2;
+    x.log2(), 2;
+    x.log10(), 2;
+    x.ln_1p(), 3;
+    // glibc's own are 8 ulp out at the hardest angle.
+    x.sin() => libm::sin(x), 2;
+    x.cos() => libm::cos(x), 2;
+    y.sin_cos().1 => libm::cos(y), 2;
+    x.tan() => libm::tan(x), 4;
+    x.asin(), 3;
+    x.acos(), 3;
+    x.atan(), 2;
+    x.atan2(y), 2;
+    x.sinh(), 3;
+    x.cosh(), 2;
+    x.tanh(), 2;
+    x.erf() => libm::erf(x), 2;
+}
+
+trait Float: Element + Copy + Into<f64> {
+    /// The greatest exponent of two.
+    const RANGE: f64;
+    /// The number of this type that is nearest to a quarter turn.
+    const HARDEST_ANGLE: f64;
+
+    fn nearest(number: f64) -> Self;
+    /// From the upper bits.
+    fn with_bits(bits: u64) -> Self;
+    fn bits(self) -> u64;
+}
+
+impl Float for f32 {
+    const RANGE: f64 = 128.0;
+    const HARDEST_ANGLE: f64 = 16_367_173.0 * (1u128 << 72) as f64;
+
+    fn nearest(number: f64) -> f32 {
+        number as f32
+    }
+
+    fn with_bits(bits: u64) -> f32 {
+        f32::from_bits((bits >> 32) as u32)
+    }
+
+    fn bits(self) -> u64 {
+        self.to_bits().into()
+    }
+}
+
+impl Float for f64 {
+    const RANGE: f64 = 1024.0;
+    const HARDEST_ANGLE: f64 = 6_381_956_970_095_103.0 * f64::from_bits((1023 + 797) << 52);
+
+    fn nearest(number: f64) -> f64 {
+        number
+    }
+
+    fn with_bits(bits: u64) -> f64 {
+        f64::from_bits(bits)
+    }
+
+    fn bits(self) -> u64 {
+        self.to_bits()
+    }
+}
+
+fn samples<T: Float>() -> Vec<[T; 2]> {
+    let (least, greatest) = (T::with_bits(1 << 32).into(), (T::RANGE - 0.01).exp2());
+    let sizes = [
         0.0,
-        -0.0,
+        least,
+        f64::from_bits(1),
+        0.5,
         1.0,
-        -1.0,
         2.0,
+        3.0,
+        16_777_217.0,
+        T::HARDEST_ANGLE,
+        greatest,
         f64::INFINITY,
-        f64::NEG_INFINITY,
-        f64::NAN,
-        from_bits(1 << 32),
-        from_bits(1),
     ];
-    let spread = (1..3000u64).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15)).flat_map(|bits| {
-        let fraction = (bits >> 11) as f64 / (1u64 << 52) as f64 - 1.0;
-        [from_bits(bits), 1.0 + fraction * fraction * fraction / 2.0, fraction * range]
+    let special: Vec<f64> = sizes.into_iter().flat_map(|size| [size, -size]).chain([f64::NAN]).collect();
+    let pairs = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y]));
+
+    let rounds = if std::env::var_os("WAVESMITH_LONG").is_some() { 125_000 } else { 1500u64 };
+    let spread = (1..=rounds).flat_map(|i| {
+        let bits = [0x9e37_79b9_7f4a_7c15u64, 0xc13f_a9a9_02a6_328f].map(|factor| i.wrapping_mul(factor));
+        let [any, other] = bits.map(|bits| T::with_bits(bits).into());
+        let [u, v] = bits.map(|bits| (bits >> 11) as f64 / (1u64 << 52) as f64 - 1.0);
+        let (near_one, range) = (1.0 + u * u * u / 2.0, 1.1 * T::RANGE);
+        let quarter_turns = (u * 40.0).abs().exp2().round() * std::f64::consts::FRAC_PI_2;
+        [
+            [any, other],
+            [any, any * v * 3.0],
+            [u, v * 20.0],
+            [u * 7.0, (v * 30.0).round()],
+            [u * range, v * 4.0],
+            [quarter_turns, (v * 40.0).exp2()],
+            // Powers of every size.
+            [any.abs(), v * range / any.abs().log2()],
+            [near_one, v * range / near_one.log2()],
+        ]
     });
-    special.into_iter().chain(spread).collect()
+    pairs.chain(spread).map(|operands| operands.map(T::nearest)).collect()
 }
 
-#[test]
-fn roots_quotients_exponentials_and_logarithms_keep_their_bounds() -> Outcome {
-    let xs: Vec<f32> = samples(|bits| f32::from_bits((bits >> 32) as u32).into(), 160.0)
-        .into_iter()
-        .map(|x| x as f32)
-        .collect();
-    let wide_xs = samples(f64::from_bits, 1100.0);
+type Launch<T> = fn(&Device, u32, &Buffer<[T; 2]>, &mut Buffer<[T; COUNT]>) -> Outcome;
+
+fn keep_their_bounds<T: Float>(launch: Launch<T>) -> Outcome {
+    let operands = samples::<T>();
     for target in crate::targets::kinds() {
         let device = Device::emulator(target);
-        let (mut y, mut wide_y) = (device.zeros(xs.len())?, device.zeros(xs.len())?);
-        functions::launch(
-            &device,
-            (xs.len() as u32).div_ceil(256),
-            &device.upload(&xs)?,
-            &mut y,
-            &device.upload(&wide_xs)?,
-            &mut wide_y,
-        )?;
-        let (ys, wide_ys) = (y.download()?, wide_y.download()?);
-        for (index, (reference, bound)) in REFERENCES.into_iter().zip(BOUNDS).enumerate() {
-            for (&x, y) in xs.iter().zip(&ys) {
-                let (got, expected) = (y[index], reference(x.into()) as f32);
-                let is_close = u64::from(got.to_bits().abs_diff(expected.to_bits())) <= bound;
+        let mut results = device.zeros(operands.len())?;
+        let groups = (operands.len() as u32).div_ceil(256);
+        launch(&device, groups, &device.upload(&operands)?, &mut results)?;
+        for (operands, results) in operands.iter().zip(results.download()?) {
+            let [x, y] = operands.map(T::into);
+            for (Function { name, bound, host }, result) in FUNCTIONS.iter().zip(results) {
+                let exact = T::nearest(host(x, y));
+                let (got, expected): (f64, f64) = (result.into(), exact.into());
                 assert!(
-                    is_close || (got.is_nan() && expected.is_nan()),
-                    "{target}: function {index} of {x:e} is {got:e}, not {expected:e}"
-                );
-            }
-            for (&x, y) in wide_xs.iter().zip(&wide_ys) {
-                let (got, expected) = (y[index], reference(x));
-                let is_close = got.to_bits().abs_diff(expected.to_bits()) <= bound;
-                assert!(
-                    is_close || (got.is_nan() && expected.is_nan()),
-                    "{target}: function {index} of {x:e} is {got:e}, not {expected:e}"
+                    if got.is_nan() {
+                        expected.is_nan()
+                    } else {
+                        result.bits().abs_diff(exact.bits()) <= *bound
+                    },
+                    "{target}: {name} at {x:e}, {y:e} is {got:e}, not {expected:e}"
                 );
             }
         }
     }
     Ok(())
+}
+
+#[test]
+fn the_functions_of_f32_keep_their_bounds() -> Outcome {
+    keep_their_bounds(|device, groups, x, y| functions::<f32>::launch(device, groups, x, y))
+}
+
+#[test]
+fn the_functions_of_f64_keep_their_bounds() -> Outcome {
+    keep_their_bounds(|device, groups, x, y| functions::<f64>::launch(device, groups, x, y))
 }
 
 #[kernel]

@@ -9,6 +9,12 @@ macro_rules! half_methods {
         trait Half: Copy + Into<f32> {
             fn narrow(number: f32) -> Self;
             fn mul_add(self, b: Self, c: Self) -> Self;
+            fn powf(self, b: Self) -> Self {
+                Self::narrow(f32::powf(self.into(), b.into()))
+            }
+            fn atan2(self, b: Self) -> Self {
+                Self::narrow(f32::atan2(self.into(), b.into()))
+            }
             $(fn $method(self) -> Self {
                 Self::narrow(f32::$method(self.into()))
             })*
@@ -16,7 +22,7 @@ macro_rules! half_methods {
     };
 }
 
-half_methods!(abs sqrt floor ceil trunc round round_ties_even recip fract exp exp2 ln log2);
+half_methods!(abs sqrt floor ceil trunc round round_ties_even recip fract exp exp2 ln log2 sin tanh ln_1p);
 
 impl Half for f16 {
     fn narrow(number: f32) -> Self {
@@ -104,6 +110,11 @@ macro_rules! float {
                 a.exp2();
                 a.ln();
                 a.log2();
+                a.sin();
+                a.tanh();
+                a.ln_1p();
+                a.powf(b);
+                a.atan2(b);
             );
 
             float!(@table $ty, [$($edge),*], hardware_forms($a, b, c) -> f64, |r| f64::from(r), $fast;

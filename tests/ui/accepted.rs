@@ -125,6 +125,18 @@ same_as_rust! {
         for i in -3..n as i8 - 95 { sum += i.unsigned_abs() as u32; }
         sum
     }
+    ranges_run_backwards(n) {
+        let mut hash = 0u32;
+        for i in (3..n).rev() { hash = hash.wrapping_mul(31) ^ i; }
+        for i in (0..=n % 9).rev() { if i == 4 { continue; } hash = hash.wrapping_mul(31) ^ i; }
+        for i in (1..n).rev().step_by(7) { hash = hash.wrapping_mul(31) ^ i; }
+        for i in (1..n).step_by(7).rev() { hash = hash.wrapping_mul(31) ^ i; }
+        for i in (-128..=n as i8).step_by(100).rev() { hash = hash.wrapping_mul(31) ^ i as u32; }
+        for i in (0..200u8).step_by(300).rev() { hash = hash.wrapping_mul(31) ^ (i as u32 + 1); }
+        for i in (i64::MAX - n as i64..=i64::MAX).rev().step_by(3) { hash = hash.wrapping_mul(31) ^ i as u32; }
+        for i in (u32::MAX - n..u32::MAX).step_by(4).rev() { if i % 5 == 0 { break; } hash ^= i; }
+        hash
+    }
     arrays_are_values(n) {
         let mut grid = [[n, 1], [2, 3], [4, 5]];
         let before = grid;

@@ -65,7 +65,7 @@ impl Lowerer<'_> {
 
     fn check_names(&mut self, function: &ItemFn) {
         let methods: Vec<_> =
-            Owner::ALL.into_iter().flat_map(super::member_names).chain(["step_by"]).collect();
+            Owner::ALL.into_iter().flat_map(super::member_names).chain(["step_by", "rev"]).collect();
         for used in Survey::of(&[syn::Item::Fn(function.clone())], None).uses {
             match used {
                 Use::Function(path) if self.declared(&path).is_none() => {

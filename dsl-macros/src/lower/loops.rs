@@ -15,37 +15,71 @@ use wavesmith_runtime::graph::*;
 struct Loop<'a> {
     label: Option<&'a Label>,
     counter: Option<&'a Pat>,
+    /// The start and the top of a reversed range.
+    reversed: Option<(Operand, Operand)>,
     test: Option<&'a Expr>,
     body: &'a Block,
 }
 
+/// What a `for` runs over.
+struct Range {
+    /// Start, end and step.
+    bounds: [Operand; 3],
+    inclusive: bool,
+    /// If it is reversed, the value that comes first. The loop itself always counts up.
+    top: Option<Operand>,
+}
+
+/// The receiver and the argument, if the expression calls that method with so many arguments.
+fn adapted<'a>(expr: &'a Expr, method: &str, arguments: usize) -> Option<(&'a Expr, Option<&'a Expr>)> {
+    match ungroup(expr) {
+        Expr::MethodCall(call) if call.method == method && call.args.len() == arguments => {
+            Some((&call.receiver, call.args.first()))
+        }
+        _ => None,
+    }
+}
+
 impl Lowerer<'_> {
-    /// The start, end and step of a `for`, and whether the end is included.
-    fn range(&mut self, expr: &Expr) -> ([Operand; 3], bool) {
-        let (range, step) = match ungroup(expr) {
-            Expr::MethodCall(call) if call.method == "step_by" && call.args.len() == 1 => {
-                (ungroup(&call.receiver), call.args.first())
+    fn range(&mut self, expr: &Expr) -> Range {
+        let reverses = |expr| adapted(expr, "rev", 0).map_or((expr, false), |(inner, _)| (inner, true));
+        let (rest, reversed_last) = reverses(expr);
+        let (rest, step) = adapted(rest, "step_by", 1).unwrap_or((rest, None));
+        let (rest, reversed_first) = if reversed_last { (rest, false) } else { reverses(rest) };
+        let problem = match ungroup(rest) {
+            Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
+                let (start, end) = (self.operand(start), self.operand(end));
+                let (inclusive, location) = (matches!(limits, RangeLimits::Closed(_)), end.location);
+                let step = step.map(|step| self.operand(step));
+                let top = (reversed_first || reversed_last)
+                    .then(|| self.top([start, end], inclusive, step.filter(|_| reversed_last)));
+                return Range {
+                    bounds: [start, end, step.unwrap_or_else(|| self.number(1, location))],
+                    inclusive,
+                    top,
+                };
             }
-            range => (range, None),
-        };
-        let problem = match range {
-            Expr::Range(range) => match (&range.start, &range.end) {
-                (Some(start), Some(end)) => {
-                    let (start, end) = (self.operand(start), self.operand(end));
-                    let step = match step {
-                        Some(step) => self.operand(step),
-                        None => Operand { value: self.constant(Scalar::U32, 1, end.location), ..end },
-                    };
-                    return ([start, end, step], matches!(range.limits, RangeLimits::Closed(_)));
-                }
-                _ => "a range needs both of its ends; `loop` has none",
-            },
-            Expr::MethodCall(call) if call.method == "rev" => {
-                "kernels have no `rev`; count up, and use `n - 1 - i`"
+            Expr::Range(_) => "a range needs both of its ends; `loop` has none",
+            _ => {
+                "kernels have no iterators; `for` takes `a..b` or `a..=b`, with at most one `step_by(n)` and one `rev()`"
             }
-            _ => "kernels have no iterators; `for` takes `a..b`, `a..=b` or `(a..b).step_by(n)`",
         };
-        ([self.refuse(expr, problem); 3], false)
+        Range { bounds: [self.refuse(expr, problem); 3], inclusive: false, top: None }
+    }
+
+    /// The last value of a range that is not empty.
+    fn top(&mut self, [start, end]: [Operand; 2], inclusive: bool, step: Option<Operand>) -> Operand {
+        let location = end.location;
+        let last = if inclusive {
+            end
+        } else {
+            self.compute(Operation::Surface(Surface::Before), &[end], UNKNOWN, location)
+        };
+        let Some(step) = step else { return last };
+        let distance = self.assign(Operator::Sub, &[last, start], location);
+        let steps =
+            self.compute(Operation::Surface(Surface::WholeSteps), &[distance, step], UNKNOWN, location);
+        self.assign(Operator::Add, &[start, steps], location)
     }
 
     /// `prefix` goes just before the loop's own node.
@@ -63,12 +97,12 @@ impl Lowerer<'_> {
             _ => test.map(|test| self.spans.text(test)),
         };
         let name = name.map(|name| self.text(name));
-        let (operation, mut operands) = match expr {
+        let (operation, mut operands, reversed) = match expr {
             Expr::ForLoop(it) => {
-                let (bounds, inclusive) = self.range(&it.expr);
-                (Operation::ForLoop { name, inclusive }, bounds.to_vec())
+                let Range { bounds, inclusive, top } = self.range(&it.expr);
+                (Operation::ForLoop { name, inclusive }, bounds.to_vec(), top.map(|top| (bounds[0], top)))
             }
-            _ => (Operation::DoWhile { name }, Vec::new()),
+            _ => (Operation::DoWhile { name }, Vec::new(), None),
         };
         let preview = Preview::of_loop(label.as_ref(), counter, test, body);
         let mut carried = Vec::new();
@@ -86,7 +120,7 @@ impl Lowerer<'_> {
             self.emit(prefix, &[], location);
         }
         let entry = self.begin(operation, &operands, location);
-        let parts = Loop { label: label.as_ref(), counter, test, body };
+        let parts = Loop { label: label.as_ref(), counter, reversed, test, body };
         let (end, breaks) = self.iteration(&entry, &parts, &carried, preview.before_continue);
         self.finish_loop(entry, &carried, end, breaks, first)
     }
@@ -104,8 +138,13 @@ impl Lowerer<'_> {
         self.drops.open_loop(entry.node, self.scope.next_serial());
         let mark = self.scope.open();
         if let Some(pattern) = parts.counter {
-            let value = self.graph.add_parameter(region, UNKNOWN, location);
-            self.bind(pattern, Some(Operand { value, location }), None);
+            let mut counter =
+                Operand { value: self.graph.add_parameter(region, UNKNOWN, location), location };
+            if let Some((start, top)) = parts.reversed {
+                let done = self.assign(Operator::Sub, &[counter, start], location);
+                counter = self.assign(Operator::Sub, &[top, done], location);
+            }
+            self.bind(pattern, Some(counter), None);
         }
         for &variable in carried {
             let parameter = self.graph.add_parameter(region, UNKNOWN, location);

@@ -14,6 +14,7 @@ enum Method {
     Surface(Surface),
     Widen(Scalar),
     Power(fn(u8) -> Surface),
+    SinCos,
     Offset { backward: bool },
     Read,
     Write,
@@ -93,6 +94,24 @@ const METHODS: &[(&str, Method, usize)] = {
         ("exp2", Op(Exp2), 0),
         ("ln", Op(Ln), 0),
         ("log2", Op(Log2), 0),
+        ("exp_m1", Op(ExpM1), 0),
+        ("powf", Op(Powf), 1),
+        ("log10", Op(Log10), 0),
+        ("ln_1p", Op(Ln1p), 0),
+        ("sin", Op(Sin), 0),
+        ("cos", Op(Cos), 0),
+        ("tan", Op(Tan), 0),
+        ("asin", Op(Asin), 0),
+        ("acos", Op(Acos), 0),
+        ("atan", Op(Atan), 0),
+        ("atan2", Op(Atan2), 1),
+        ("sinh", Op(Sinh), 0),
+        ("cosh", Op(Cosh), 0),
+        ("tanh", Op(Tanh), 0),
+        ("erf", Op(Erf), 0),
+        ("hypot", Op(Hypot), 1),
+        ("log", Composed(Log), 1),
+        ("sin_cos", Method::SinCos, 0),
         ("fast_min", Op(FastMin), 1),
         ("fast_max", Op(FastMax), 1),
         ("fast_div", Op(FastDiv), 1),
@@ -130,10 +149,9 @@ const METHODS: &[(&str, Method, usize)] = {
 
 /// What to write for the methods of Rust that kernels lack.
 const SUBSTITUTES: &[(&[&str], &str)] = &[
-    (&["sin", "cos", "tan", "sin_cos"], "`fast_sin` and `fast_cos` are the hardware's"),
-    (&["powf"], "for a positive `x`, write `(x.log2() * y).exp2()`"),
-    (&["tanh"], "write `1.0 - 2.0 / ((2.0 * x).exp() + 1.0)`"),
-    (&["log10", "log"], "scale `log2` or `ln`"),
+    (&["cbrt"], "write `x.abs().powf(1.0 / 3.0).copysign(x)`"),
+    (&["rsqrt"], "write `x.sqrt().recip()`, or `x.fast_rsqrt()` for the hardware's"),
+    (&["to_radians", "to_degrees"], "scale it by `PI / 180.0`, or the inverse"),
     (
         &["get", "get_mut", "first", "last"],
         "index it: out of range, a load gives zero and a store is dropped",
@@ -152,7 +170,9 @@ pub fn names<'a>() -> impl Iterator<Item = &'a str> {
 
 pub fn owner(name: &str) -> Option<Owner> {
     METHODS.iter().find(|row| row.0 == name).map(|row| match row.1 {
-        Method::Operator(_) | Method::Surface(_) | Method::Widen(_) | Method::Power(_) => Owner::Number,
+        Method::Operator(_) | Method::Surface(_) | Method::Widen(_) | Method::Power(_) | Method::SinCos => {
+            Owner::Number
+        }
         Method::Next => Owner::Prng,
         _ => Owner::Memory,
     })
@@ -264,6 +284,10 @@ impl Lowerer<'_> {
             Method::Surface(surface) => (Operation::Surface(surface), UNKNOWN),
             Method::Widen(to) => (Operation::Surface(Surface::Widen), to.into()),
             Method::Power(power) => (Operation::Surface(power(self.exponent(arguments[0])?)), UNKNOWN),
+            Method::SinCos => {
+                let both = [Operator::Sin, Operator::Cos].map(|it| self.assign(it, &operands, location));
+                return Ok(Some(self.tuple_of(&both, Extent::of(name))));
+            }
             Method::Offset { backward } => {
                 let count = if backward { self.negated_count(operands[1]) } else { operands[1] };
                 return Ok(Some(self.offset(receiver, count, location).value));

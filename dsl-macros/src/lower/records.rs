@@ -43,10 +43,13 @@ impl Lowerer<'_> {
 
     pub(super) fn tuple(&mut self, written: &ExprTuple) -> Value {
         let fields: Vec<_> = written.elems.iter().map(|field| self.operand(field)).collect();
-        let extent = written.paren_token.span.join().into();
+        self.tuple_of(&fields, written.paren_token.span.join().into())
+    }
+
+    pub(super) fn tuple_of(&mut self, fields: &[Operand], extent: Extent) -> Value {
         let (ty, location) =
             (self.record_type(tuple(vec![UNKNOWN; fields.len()]), extent), self.spans.locate(extent));
-        self.record(&fields, ty, location)
+        self.record(fields, ty, location)
     }
 
     pub(super) fn field_of(&mut self, record: Operand, name: &str, location: Location) -> Operand {

@@ -216,6 +216,15 @@ impl Composer<'_> {
                 let minus_one = self.number(-1);
                 last(Min, &[self.op(Max, &[x, minus_one]), self.number(1)])
             }
+            Surface::Before => last(Sub, &[x, self.number(1)]),
+            Surface::WholeSteps => {
+                let wide = if scalar.bits() == 64 { Scalar::U64 } else { Scalar::U32 };
+                let distance = self.typed(scalar.unsigned(), Cast, &[x]);
+                let [distance, step] = [distance, y].map(|value| self.typed(wide, Cast, &[value]));
+                let steps = self.typed(wide, Div, &[distance, step]);
+                last(Cast, &[self.typed(wide, Mul, &[steps, step])])
+            }
+            Surface::Log => last(Div, &[self.op(Ln, &[x]), self.op(Ln, &[y])]),
             Surface::Recip => last(Div, &[self.number(1), x]),
             Surface::Fract => last(Sub, &[x, self.op(Trunc, &[x])]),
             Surface::IsSignPositive => last(Not, &[self.typed(Scalar::Bool, IsSignNegative, &[x])]),

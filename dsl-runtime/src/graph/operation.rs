@@ -304,11 +304,27 @@ pub enum Operator {
     IsInfinite,
     IsFinite,
     IsSignNegative,
-    /// These four are within a documented error of the true value.
+    /// From here on, within a documented error of the true value.
     Exp,
     Exp2,
     Ln,
     Log2,
+    ExpM1,
+    Powf,
+    Log10,
+    Ln1p,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Sinh,
+    Cosh,
+    Tanh,
+    Erf,
+    Hypot,
 
     // The bare hardware forms, on floats. From `FastExp` on, not on `f64`.
     /// As `Min` and `Max`, but a signalling NaN may give NaN.

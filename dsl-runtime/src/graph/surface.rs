@@ -41,8 +41,13 @@ pub enum Surface {
     ToBits,
     Clamp,
     Signum,
+    /// An integer less 1, for the end of a reversed range.
+    Before,
+    /// Operands: a distance, read as unsigned, and a `u32` step. The greatest multiple of the step within it.
+    WholeSteps,
 
     Recip,
+    Log,
     Fract,
     IsSignPositive,
     /// The exponent is written in the source.

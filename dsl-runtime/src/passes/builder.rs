@@ -295,13 +295,30 @@ impl Builder {
 
     fn shared(&mut self, operation: Operation, operands: &[Value], ty: Scalar, results: usize) -> Values {
         let computation = Computation { operation, operands: Values::from_slice(operands), ty, results };
+        let types = std::iter::repeat_n(Type::Scalar(ty), results);
+        self.remembered(computation, |b, computation| {
+            b.append(computation.operation.clone(), operands, types)
+        })
+    }
+
+    /// What `build` gives, unless it is in scope from an earlier call with this operator and operand. That shares a pure
+    /// computation that has branches.
+    pub fn once(&mut self, operator: Operator, x: Value, build: impl FnOnce(&mut Self) -> Values) -> Values {
+        let (operation, ty) = (Operation::Assign(operator), self.scalar(x));
+        self.remembered(Computation { operation, operands: Values::one(x), ty, results: 0 }, |b, _| build(b))
+    }
+
+    fn remembered(
+        &mut self,
+        computation: Computation,
+        build: impl FnOnce(&mut Self, &Computation) -> Values,
+    ) -> Values {
         if let Some((values, depth)) = self.available.get(&computation)
             && depth.is_open(&self.scopes)
         {
             return values.clone();
         }
-        let types = std::iter::repeat_n(Type::Scalar(ty), results);
-        let values = self.append(computation.operation.clone(), operands, types);
+        let values = build(self, &computation);
         self.available.insert(computation, (values.clone(), Depth::innermost(&self.scopes)));
         values
     }
@@ -528,9 +545,9 @@ impl Builder {
         use Operator::*;
         let mut nodes = arms.iter().flat_map(|&arm| &self.graph.regions[arm].nodes);
         let is_cheap = |&node: &Node| match self.graph.nodes[node].operation {
-            Operation::Assign(Div | Rem | DivCeil | Sqrt | Exp | Exp2 | Ln | Log2 | Extract | Insert) => {
-                false
-            }
+            Operation::Assign(Div | Rem | DivCeil | Sqrt | Extract | Insert) => false,
+            Operation::Assign(Exp | Exp2 | ExpM1 | Powf | Ln | Log2 | Log10 | Ln1p | Erf | Hypot) => false,
+            Operation::Assign(Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh) => false,
             Operation::Assign(_) => true,
             _ => false,
         };

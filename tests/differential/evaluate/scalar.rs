@@ -190,12 +190,26 @@ fn approximate(operator: Operator, scalar: Scalar, a: f64, b: f64) -> Answer {
         FastRecip => a.recip(),
         FastSqrt => a.sqrt(),
         FastRsqrt => a.sqrt().recip(),
-        FastSin => a.sin(),
-        FastCos => a.cos(),
+        Sin | FastSin => a.sin(),
+        Cos | FastCos => a.cos(),
+        ExpM1 => a.exp_m1(),
+        Powf => a.powf(b),
+        Log10 => a.log10(),
+        Ln1p => a.ln_1p(),
+        Tan => a.tan(),
+        Asin => a.asin(),
+        Acos => a.acos(),
+        Atan => a.atan(),
+        Atan2 => a.atan2(b),
+        Sinh => a.sinh(),
+        Cosh => a.cosh(),
+        Tanh => a.tanh(),
+        Erf => libm::erf(a),
+        Hypot => a.hypot(b),
         _ => panic!("{operator:?} does not take a {scalar}"),
     };
     let moderate = |number: f64| (0.01..10.0).contains(&number.abs());
-    if moderate(a) && (operator != FastDiv || moderate(b)) {
+    if moderate(a) && (!matches!(operator, FastDiv | Powf | Atan2 | Hypot) || moderate(b)) {
         Answer::Near(float_bits(scalar, number))
     } else {
         Answer::Unspecified

@@ -259,12 +259,14 @@ impl Generator {
         let scalar = self.graph.scalar(x);
         if self.random.percent(12) {
             let operators = [
-                Exp, Exp2, Ln, Log2, FastDiv, FastRecip, FastSqrt, FastRsqrt, FastExp, FastExp2, FastLn,
+                Exp, Exp2, ExpM1, Powf, Ln, Log2, Log10, Ln1p, Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh,
+                Cosh, Tanh, Erf, Hypot, FastDiv, FastRecip, FastSqrt, FastRsqrt, FastExp, FastExp2, FastLn,
                 FastLog2, FastSin, FastCos,
             ];
-            let operator =
-                self.random.pick(&operators[..if scalar == Scalar::F64 { 8 } else { operators.len() }]);
-            let result = self.apply(operator, if operator == FastDiv { 2 } else { 1 }, x, level);
+            let lacking = if scalar == Scalar::F64 { 6 } else { 0 };
+            let operator = self.random.pick(&operators[..operators.len() - lacking]);
+            let operands = if matches!(operator, FastDiv | Powf | Atan2 | Hypot) { 2 } else { 1 };
+            let result = self.apply(operator, operands, x, level);
             // Nothing computed from an approximation can be compared, so it is seldom passed on.
             return if self.random.percent(10) { self.offer(result) } else { self.observe(result) };
         }

@@ -5,7 +5,7 @@ fn k(x: &[f32], y: &mut [f32]) {
     for a in x.iter() {
         y[0] += a;
     }
-    for i in (0..4).rev() {
+    for i in (0..4).skip(1) {
         y[i] = 0.0;
     }
 }

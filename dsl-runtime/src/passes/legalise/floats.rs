@@ -1,7 +1,8 @@
 //! Float operators that are exact, in terms of the hardware's. The functions that round or approximate are in `maths`.
 
+use super::casts;
 use super::integers::halves;
-use super::{casts, maths};
+use super::maths::{self, Base};
 use crate::graph::Operator::*;
 use crate::graph::*;
 use crate::passes::builder::Builder;
@@ -10,6 +11,11 @@ use std::f64::consts::{LN_2, LOG2_E, TAU};
 
 pub fn constant(b: &mut Builder, ty: Scalar, value: f64) -> Value {
     b.constant(ty, float_bits(ty, value).expect("the constant is a number of this type"))
+}
+
+/// An `f32` or an `f64`.
+pub fn nan(b: &mut Builder, ty: Scalar) -> Value {
+    b.constant(ty, if ty == Scalar::F32 { f32::NAN.to_bits().into() } else { f64::NAN.to_bits() })
 }
 
 /// `x op value`.
@@ -56,7 +62,13 @@ fn sign_word(b: &mut Builder, x: Value) -> (Value, u32) {
     }
 }
 
-fn copy_sign(b: &mut Builder, magnitude: Value, sign: Value) -> Value {
+pub fn is_sign_negative(b: &mut Builder, x: Value) -> Value {
+    let (word, bit) = sign_word(b, x);
+    let sign = b.op_constant(And, word, bit.into());
+    b.compare_constant(Comparison::Ne, sign, 0)
+}
+
+pub fn copy_sign(b: &mut Builder, magnitude: Value, sign: Value) -> Value {
     let ((word, bit), (sign, _)) = (sign_word(b, magnitude), sign_word(b, sign));
     let mask = b.u32(bit - 1);
     let word = b.op(BitSelect, &[mask, word, sign]);
@@ -85,11 +97,7 @@ pub fn float(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]
             let test = if operator == IsFinite { Comparison::Lt } else { Comparison::Eq };
             with(b, Compare(test), magnitude, f64::INFINITY)
         }
-        IsSignNegative => {
-            let (word, bit) = sign_word(b, x);
-            let sign = b.op_constant(And, word, bit.into());
-            b.compare_constant(Comparison::Ne, sign, 0)
-        }
+        IsSignNegative => is_sign_negative(b, x),
         Add | Sub | Mul | MulAdd if ty == Scalar::F16 => b.op(operator, operands),
         _ if ty.bits() == 16 => {
             let singles: Values = operands.iter().map(|&value| b.cast(value, Scalar::F32)).collect();
@@ -107,8 +115,26 @@ pub fn float(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]
             b.op(Add, &[whole, step])
         }
         Sqrt => maths::sqrt(b, x),
-        Exp | Exp2 => maths::exponential(b, x, operator == Exp),
-        Ln | Log2 => maths::logarithm(b, x, operator == Ln),
+        Hypot => maths::hypot(b, x, y),
+        Exp => maths::exponential(b, x, Base::E),
+        Exp2 => maths::exponential(b, x, Base::Two),
+        ExpM1 => maths::exp_m1(b, x),
+        Powf => maths::power(b, x, y),
+        Ln => maths::logarithm(b, x, Base::E),
+        Log2 => maths::logarithm(b, x, Base::Two),
+        Log10 => maths::logarithm(b, x, Base::Ten),
+        Ln1p => maths::ln_1p(b, x),
+        Sin | Cos => maths::sine(b, x, operator == Cos),
+        Tan => maths::tangent(b, x),
+        Asin | Acos => maths::arc_sine(b, x, operator == Acos),
+        Atan => {
+            let one = constant(b, ty, 1.0);
+            maths::arc_tangent(b, x, one)
+        }
+        Atan2 => maths::arc_tangent(b, x, y),
+        Sinh | Cosh => maths::hyperbolic(b, x, operator == Sinh),
+        Tanh => maths::tanh(b, x),
+        Erf => maths::error_function(b, x),
         FastDiv => {
             let inverse = b.op(FastRecip, &[y]);
             b.op(Mul, &[x, inverse])
