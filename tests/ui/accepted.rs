@@ -135,6 +135,9 @@ same_as_rust! {
         for i in (0..200u8).step_by(300).rev() { hash = hash.wrapping_mul(31) ^ (i as u32 + 1); }
         for i in (i64::MAX - n as i64..=i64::MAX).rev().step_by(3) { hash = hash.wrapping_mul(31) ^ i as u32; }
         for i in (u32::MAX - n..u32::MAX).step_by(4).rev() { if i % 5 == 0 { break; } hash ^= i; }
+        let (digits, none) = ([n, 7, 9], 0);
+        for i in (0..3).rev() { hash = hash.wrapping_mul(31) ^ digits[i]; }
+        for i in (0..none).step_by(2).rev() { hash ^= i + 1; }
         hash
     }
     arrays_are_values(n) {

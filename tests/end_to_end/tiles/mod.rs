@@ -5,6 +5,7 @@
 mod attention;
 pub mod code;
 mod elements;
+mod functions;
 mod gemm;
 mod graph;
 mod lds;
