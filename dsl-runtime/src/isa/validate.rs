@@ -322,6 +322,13 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
     if let Some(index) = (0..info.srcs.len()).find(|&index| !source_is_allowed(dialect, instruction, index)) {
         return Err(Problem::Kind(dsts.len() + index));
     }
+    let mut bound =
+        dsts.iter().chain(&**srcs).zip(bindings(*opcode, instruction.form, dsts.len())).enumerate();
+    if let Some((index, _)) = bound.find(|(index, (operand, binding))| {
+        operand.register().is_some_and(|it| is_barred(*opcode, binding.slot, *index < dsts.len(), it))
+    }) {
+        return Err(Problem::Kind(index));
+    }
     if info.unit.is_vmem() && matches!(info.action, Action::Atomic(_, ty) if ty.is_float()) {
         let may_return = dialect.target.caps().float_atomics != FloatAtomics::NoReturn;
         require(may_return || dsts.is_empty(), Problem::OperandCount)?;
@@ -372,6 +379,25 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
     }
 }
 
+/// The special scalar registers that a slot does not take.
+fn is_barred(opcode: Opcode, slot: Slot, result: bool, register: Register) -> bool {
+    use Opcode::*;
+    if register.file != File::Scalar || register.index < Register::M0.index {
+        return false;
+    }
+    let (is_m0, is_exec) = (register == Register::M0, register.overlaps(Register::EXEC));
+    let is_read_only = !is_m0 && !is_exec;
+    match (opcode, opcode.info().unit, slot.place) {
+        (VReadlaneB32 | VReadfirstlaneB32, ..) => result && is_m0,
+        (SSetpcB64 | SMovrelsB32 | SMovrelsB64, ..) => is_read_only,
+        (_, Unit::Trans, _) => result && is_exec,
+        (_, Unit::Smem, Place::Base | Place::Offset) => is_read_only,
+        (_, Unit::Smem, place) => result || place == Place::Data,
+        (_, _, Place::Base) => is_exec,
+        _ => false,
+    }
+}
+
 /// The exceptions to what a source's slot allows.
 fn source_is_allowed(dialect: Dialect, instruction: &Instruction, index: usize) -> bool {
     use Opcode::*;
@@ -393,7 +419,9 @@ fn source_is_allowed(dialect: Dialect, instruction: &Instruction, index: usize) 
         (_, Operand::Constant(bits)) if ty == Type::MatrixC && dialect.features().replicated_matrices => {
             !is_inverse_tau(instruction.constant_type(dialect, index), bits)
         }
-        (GlobalAtomicPkAddF16, data) if data.is_in(File::Accumulator) => instruction.dsts.is_empty(),
+        (GlobalAtomicAddF32 | GlobalAtomicPkAddF16, data) if data.is_in(File::Accumulator) => {
+            instruction.dsts.is_empty()
+        }
         (VCmpClassF16 | VCmpxClassF16, Operand::Constant(classes)) if index == 1 => classes < 1 << 10,
         (_, Operand::Constant(_))
             if index == 0 && matches!(instruction.opcode.info().action, Action::Scale(..)) =>
@@ -453,15 +481,23 @@ fn constant_bus(dialect: Dialect, instruction: &Instruction, literal: bool) -> R
         Opcode::VLshlrevB64 | Opcode::VLshrrevB64 | Opcode::VAshrrevI64 => 1,
         _ => dialect.features().constant_bus,
     };
-    // The VCC of a dual selection or of `v_div_fmas` takes a place of its own, even if it is named as a source too.
+    // A VCC that the encoding implies takes a place of its own, even if it is named as a source too.
     let selections =
         instruction.halves().into_iter().flatten().filter(|half| half.opcode == Opcode::VCndmaskB32).count();
     let named = instruction.srcs.iter().filter(|&&src| src == Register::VCC_LO.into()).count();
     let twice = match instruction.form {
         Form::Dual(_) => selections > 0 && named > selections,
+        Form::Sdwa(_) if info.srcs.iter().any(|slot| slot.ty == Type::Mask) => named > 1,
         _ => info.has(Flags::READS_VCC) && named > 0,
     };
-    require(distinct.count() + usize::from(literal) + usize::from(twice) <= limit, Problem::ConstantBus)
+    // The literal takes one for each width that it is read at.
+    let is_read = |wide: bool| {
+        info.srcs.iter().zip(&*instruction.srcs).any(|(slot, src)| {
+            slot.ty.is_64_bit() == wide && src.constant().is_some_and(|bits| !is_inline(slot.ty, bits))
+        })
+    };
+    let literals = usize::from(literal) + usize::from(literal && is_read(true) && is_read(false));
+    require(distinct.count() + literals + usize::from(twice) <= limit, Problem::ConstantBus)
 }
 
 /// The halves of a dual instruction read each position from different banks, and write apart.

@@ -52,6 +52,9 @@ fn limits_on_operands_are_enforced() {
     assert_eq!(problem(Gfx942, fma([s(0, 1), s(0, 1), Constant(1)])), None);
     assert_eq!(problem(Gfx942, fma([v(0, 1), v(0, 1), Constant(99)])), Some(Problem::Constant(3)));
     assert_eq!(problem(Gfx1100, fma([v(0, 1), Constant(98), Constant(99)])), Some(Problem::Literals));
+    let two_widths =
+        Instruction::new(VMadU64U32, &[v(0, 2), s(2, 1)], &[s(0, 1), Constant(99), Constant(99)]);
+    assert_eq!(problem(Gfx1100, two_widths), Some(Problem::ConstantBus));
     let odd = Instruction::new(VAddF64, &[v(1, 2)], &[v(2, 2), v(4, 2)]);
     assert_eq!((problem(Gfx942, odd), problem(Gfx1100, odd)), (Some(Problem::Alignment(0)), None));
     assert_eq!(
@@ -59,6 +62,9 @@ fn limits_on_operands_are_enforced() {
         Some(Problem::Field("immediate"))
     );
     assert_eq!(problem(Gfx942, Instruction::with_immediate(SWaitLoadcnt, 0)), Some(Problem::Absent));
+    let lane_to = |register: Register| Instruction::new(VReadfirstlaneB32, &[register.into()], &[v(1, 1)]);
+    assert_eq!(problem(Gfx942, lane_to(Register::M0)), Some(Problem::Kind(0)));
+    assert_eq!(problem(Gfx942, lane_to(Register::EXEC_LO)), None);
 }
 
 #[test]

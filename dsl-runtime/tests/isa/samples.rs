@@ -181,9 +181,7 @@ impl Generator {
             (Place::Any, Some(_)) if choice == 6 => File::Scalar,
             _ => File::Vector,
         };
-        let special = (slot.place == Place::Any || info.unit == Unit::Control)
-            && constant.is_some()
-            && self.random.below(4) == 0;
+        let special = self.random.below(4) == 0;
         let index = match (file, count) {
             (File::Scalar, 1) if special => self.random.pick(&[106, 107, 115, 124, 125, 126, 127, 253]),
             (File::Scalar, 2) if special => self.random.pick(&[106, 110, 126, 235]),
@@ -192,7 +190,10 @@ impl Generator {
             }
             _ => self.random.below(256) as u16 & !u16::from(count > 1 && choice != 5),
         };
-        Register { file, index, count }.into()
+        let register = Register { file, index, count };
+        // There, `null` has the bits of no operand.
+        let is_none = register.is_null() && matches!(slot.place, Place::Base | Place::Offset);
+        if is_none { Operand::Off } else { register.into() }
     }
 
     fn constant(&mut self, ty: Type) -> Operand {
