@@ -2,10 +2,11 @@
 
 use crate::peer::{Peer, clang_milliseconds, triton_milliseconds};
 use crate::report::{Bar, Figures, Report, optional};
-use crate::tools::best_milliseconds;
+use crate::tools::{best_milliseconds, least_in_turns};
 use crate::{Choices, Outcome};
 
-const OUR_RUNS: usize = 101;
+/// For each of clang's.
+const OUR_RUNS: usize = 5;
 
 pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
     let headings =
@@ -15,13 +16,14 @@ pub fn run(choices: &Choices, report: &mut Report) -> Outcome {
     for job in choices.jobs() {
         let kernel = job.kernel()?;
         for target in choices.targets().into_iter().filter(|&target| (job.clang)(target).is_some()) {
-            let ours = best_milliseconds(OUR_RUNS, || Ok(kernel.compile(target)?))?;
-            let clang = clang_milliseconds(job.name, target)?;
-            let net = job
-                .is_gemm()
-                .then(|| clang_milliseconds("empty", target))
-                .transpose()?
-                .map(|empty| clang - empty);
+            let [ours, clang, empty] = least_in_turns(|| {
+                Ok([
+                    best_milliseconds(OUR_RUNS, || Ok(kernel.compile(target)?))?,
+                    clang_milliseconds(job.name, target)?,
+                    if job.is_gemm() { clang_milliseconds("empty", target)? } else { 0.0 },
+                ])
+            })?;
+            let net = job.is_gemm().then_some(clang - empty);
             let ratio = net.unwrap_or(clang) / ours;
             let triton =
                 Peer::Triton.variants(job, target).map(|_| triton_milliseconds(job.name, target, &[]));

@@ -13,7 +13,6 @@ use std::process::Command;
 use std::sync::OnceLock;
 use wavesmith::{Compiled, Target};
 
-const CLANG_RUNS: usize = 7;
 const TRITON_RUNS: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -155,10 +154,10 @@ fn field(json: &str, key: &str) -> Outcome<Value> {
     Ok(serde_json::from_str::<Value>(json)?[key].take())
 }
 
-/// From source to linked code object, in a new process.
+/// Of one run from source to linked code object, in a new process.
 pub fn clang_milliseconds(kernel: &str, target: Target) -> Outcome<f64> {
     let mut command = Peer::Clang.command(kernel, target, &[], &scratch("timed.hsaco")?);
-    best_milliseconds(CLANG_RUNS, || output(&mut command))
+    best_milliseconds(1, || output(&mut command))
 }
 
 /// Of a compilation in a process that has made one before.

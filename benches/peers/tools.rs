@@ -48,3 +48,13 @@ pub fn best_milliseconds<T>(runs: usize, mut work: impl FnMut() -> Outcome<T>) -
         Ok(best.min(cpu_milliseconds()? - start))
     })
 }
+
+/// The least of each of several times, which are taken in turns: a machine's speed drifts, and would otherwise do so
+/// between the times that are subtracted or divided.
+pub fn least_in_turns<const N: usize>(mut round: impl FnMut() -> Outcome<[f64; N]>) -> Outcome<[f64; N]> {
+    const ROUNDS: usize = 21;
+    (0..ROUNDS).try_fold([f64::INFINITY; N], |least, _| {
+        let times = round()?;
+        Ok(std::array::from_fn(|i| least[i].min(times[i])))
+    })
+}
