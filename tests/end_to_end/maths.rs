@@ -175,12 +175,12 @@ fn keep_their_bounds<T: Float>(launch: Launch<T>) -> Outcome {
 
 #[test]
 fn the_functions_of_f32_keep_their_bounds() -> Outcome {
-    keep_their_bounds(|device, groups, x, y| functions::<f32>::launch(device, groups, x, y))
+    keep_their_bounds(functions::<f32>::launch)
 }
 
 #[test]
 fn the_functions_of_f64_keep_their_bounds() -> Outcome {
-    keep_their_bounds(|device, groups, x, y| functions::<f64>::launch(device, groups, x, y))
+    keep_their_bounds(functions::<f64>::launch)
 }
 
 #[kernel]
