@@ -123,7 +123,7 @@ fn samples<T: Float>() -> Vec<[T; 2]> {
     let special: Vec<f64> = sizes.into_iter().flat_map(|size| [size, -size]).chain([f64::NAN]).collect();
     let pairs = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y]));
 
-    let rounds = if std::env::var_os("WAVESMITH_LONG").is_some() { 125_000 } else { 1500u64 };
+    let rounds = if crate::tiles::is_long() { 125_000 } else { 1500u64 };
     let spread = (1..=rounds).flat_map(|i| {
         let bits = [0x9e37_79b9_7f4a_7c15u64, 0xc13f_a9a9_02a6_328f].map(|factor| i.wrapping_mul(factor));
         let [any, other] = bits.map(|bits| T::with_bits(bits).into());

@@ -322,11 +322,9 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
     if let Some(index) = (0..info.srcs.len()).find(|&index| !source_is_allowed(dialect, instruction, index)) {
         return Err(Problem::Kind(dsts.len() + index));
     }
-    let mut bound =
-        dsts.iter().chain(&**srcs).zip(bindings(*opcode, instruction.form, dsts.len())).enumerate();
-    if let Some((index, _)) = bound.find(|(index, (operand, binding))| {
-        operand.register().is_some_and(|it| is_barred(*opcode, binding.slot, *index < dsts.len(), it))
-    }) {
+    if let Some(index) =
+        info.dsts.iter().zip(&**dsts).position(|(&slot, &dst)| is_barred(*opcode, slot, true, dst))
+    {
         return Err(Problem::Kind(index));
     }
     if info.unit.is_vmem() && matches!(info.action, Action::Atomic(_, ty) if ty.is_float()) {
@@ -380,11 +378,11 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
 }
 
 /// The special scalar registers that a slot does not take.
-fn is_barred(opcode: Opcode, slot: Slot, result: bool, register: Register) -> bool {
+fn is_barred(opcode: Opcode, slot: Slot, result: bool, operand: Operand) -> bool {
     use Opcode::*;
-    if register.file != File::Scalar || register.index < Register::M0.index {
-        return false;
-    }
+    let is_special =
+        |register: &Register| register.file == File::Scalar && register.index >= Register::M0.index;
+    let Some(register) = operand.register().filter(is_special) else { return false };
     let (is_m0, is_exec) = (register == Register::M0, register.overlaps(Register::EXEC));
     let is_read_only = !is_m0 && !is_exec;
     match (opcode, opcode.info().unit, slot.place) {
@@ -401,9 +399,10 @@ fn is_barred(opcode: Opcode, slot: Slot, result: bool, register: Register) -> bo
 /// The exceptions to what a source's slot allows.
 fn source_is_allowed(dialect: Dialect, instruction: &Instruction, index: usize) -> bool {
     use Opcode::*;
-    let (ty, Modifiers { abs, neg, op_sel, .. }) =
-        (instruction.opcode.info().srcs[index].ty, instruction.modifiers);
+    let slot = instruction.opcode.info().srcs[index];
+    let (ty, Modifiers { abs, neg, op_sel, .. }) = (slot.ty, instruction.modifiers);
     match (instruction.opcode, instruction.srcs[index]) {
+        (opcode, src) if is_barred(opcode, slot, false, src) => false,
         (SWaitcntVscnt, Operand::Register(register)) => register.is_null(),
         (SBarrierSignal | SBarrierSignalIsfirst, Operand::Register(register)) => register == Register::M0,
         (SSetpcB64 | SMovrelsB32 | SMovrelsB64, Operand::Constant(_)) => false,

@@ -225,6 +225,12 @@ impl Builder {
         self.compare(comparison, a, b)
     }
 
+    /// Whether any of the mask's bits is set.
+    pub fn any_bit(&mut self, word: Value, mask: u64) -> Value {
+        let masked = self.op_constant(Operator::And, word, mask);
+        self.compare_constant(Comparison::Ne, masked, 0)
+    }
+
     pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
         self.assign(Operator::Select, self.scalar(yes), &[condition, yes, no])
     }

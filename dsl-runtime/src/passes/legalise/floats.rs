@@ -28,6 +28,16 @@ pub fn is_nan(b: &mut Builder, x: Value) -> Value {
     b.compare(Comparison::Ne, x, x)
 }
 
+/// `|x| test bound`.
+pub fn compare_size(b: &mut Builder, test: Comparison, x: Value, bound: f64) -> Value {
+    let magnitude = b.op(Abs, &[x]);
+    with(b, Compare(test), magnitude, bound)
+}
+
+pub fn is_finite(b: &mut Builder, x: Value) -> Value {
+    compare_size(b, Comparison::Lt, x, f64::INFINITY)
+}
+
 /// The same value, but never a signalling NaN, which the hardware's minimum and maximum would not ignore.
 pub fn quiet(b: &mut Builder, x: Value) -> Value {
     if is_quiet(&b.graph, x, 2) { x } else { b.op(FastMax, &[x, x]) }
@@ -64,8 +74,7 @@ fn sign_word(b: &mut Builder, x: Value) -> (Value, u32) {
 
 pub fn is_sign_negative(b: &mut Builder, x: Value) -> Value {
     let (word, bit) = sign_word(b, x);
-    let sign = b.op_constant(And, word, bit.into());
-    b.compare_constant(Comparison::Ne, sign, 0)
+    b.any_bit(word, bit.into())
 }
 
 pub fn copy_sign(b: &mut Builder, magnitude: Value, sign: Value) -> Value {
@@ -92,11 +101,8 @@ pub fn float(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]
         }
         CopySign => copy_sign(b, x, y),
         IsNan => is_nan(b, x),
-        IsInfinite | IsFinite => {
-            let magnitude = b.op(Abs, &[x]);
-            let test = if operator == IsFinite { Comparison::Lt } else { Comparison::Eq };
-            with(b, Compare(test), magnitude, f64::INFINITY)
-        }
+        IsInfinite => compare_size(b, Comparison::Eq, x, f64::INFINITY),
+        IsFinite => is_finite(b, x),
         IsSignNegative => is_sign_negative(b, x),
         Add | Sub | Mul | MulAdd if ty == Scalar::F16 => b.op(operator, operands),
         _ if ty.bits() == 16 => {

@@ -182,7 +182,7 @@ fn saturating_wide(b: &mut Builder, adds: bool, x: Value, y: Value) -> Value {
 }
 
 /// The whole product of two `u32`s.
-fn product(b: &mut Builder, x: Value, y: Value) -> [Value; 2] {
+pub fn product(b: &mut Builder, x: Value, y: Value) -> [Value; 2] {
     [Mul, MulHigh].map(|half| b.op(half, &[x, y]))
 }
 

@@ -19,18 +19,13 @@ fn reduced(b: &mut Builder, x: Value) -> (Value, [Value; 2]) {
     (quarters, [SIN.odd_at(b, rest), b.op(MulAdd, &[square, series, one])])
 }
 
-fn has_bit(b: &mut Builder, word: Value, bit: u64) -> Value {
-    let masked = b.op_constant(And, word, bit);
-    b.compare_constant(Ne, masked, 0)
-}
-
 /// `cos x` if ahead, else `sin x`.
 pub fn sine(b: &mut Builder, x: Value, is_ahead: bool) -> Value {
     let (quarters, [sine, cosine]) = reduced(b, x);
-    let is_odd = has_bit(b, quarters, 1);
+    let is_odd = b.any_bit(quarters, 1);
     let value = if is_ahead { b.select(is_odd, sine, cosine) } else { b.select(is_odd, cosine, sine) };
     let quarters = b.op_constant(Add, quarters, is_ahead.into());
-    let mut flips = has_bit(b, quarters, 2);
+    let mut flips = b.any_bit(quarters, 2);
     if !is_ahead {
         let is_negative = is_sign_negative(b, x);
         flips = b.op(Xor, &[flips, is_negative]);
@@ -40,7 +35,7 @@ pub fn sine(b: &mut Builder, x: Value, is_ahead: bool) -> Value {
 
 pub fn tangent(b: &mut Builder, x: Value) -> Value {
     let (quarters, sides) = reduced(b, x);
-    let (is_odd, is_negative) = (has_bit(b, quarters, 1), is_sign_negative(b, x));
+    let (is_odd, is_negative) = (b.any_bit(quarters, 1), is_sign_negative(b, x));
     let sides = swap_if(b, is_odd, sides);
     let (ratio, flips) = (b.op(Div, &sides), b.op(Xor, &[is_odd, is_negative]));
     negate_if(b, flips, ratio)

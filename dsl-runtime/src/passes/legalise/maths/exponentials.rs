@@ -9,7 +9,7 @@ use crate::graph::Operator::*;
 use crate::graph::Scalar::{F32, F64, I32};
 use crate::graph::Value;
 use crate::passes::builder::Builder;
-use crate::passes::legalise::floats::{copy_sign, is_sign_negative, nan};
+use crate::passes::legalise::floats::{compare_size, copy_sign, is_sign_negative, nan};
 use std::f64::consts;
 
 /// The base is e or 2.
@@ -78,8 +78,7 @@ fn rough(b: &mut Builder, x: Value, factor: f64) -> Value {
 
 /// `near` where the magnitude of `x` is under the bound, else `far`.
 fn by_size(b: &mut Builder, x: Value, bound: f64, near: Value, far: Value) -> Value {
-    let magnitude = b.op(Abs, &[x]);
-    let is_near = with(b, Compare(Lt), magnitude, bound);
+    let is_near = compare_size(b, Lt, x, bound);
     b.select(is_near, near, far)
 }
 

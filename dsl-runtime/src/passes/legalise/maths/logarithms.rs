@@ -8,7 +8,7 @@ use crate::graph::Operator::*;
 use crate::graph::Scalar::{F32, F64, I32, U32};
 use crate::graph::Value;
 use crate::passes::builder::Builder;
-use crate::passes::legalise::floats::nan;
+use crate::passes::legalise::floats::{is_finite, nan};
 use crate::passes::legalise::integers::halves;
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_E};
 
@@ -71,11 +71,6 @@ pub fn long_logarithm(b: &mut Builder, x: Value) -> Pair {
     let of_mantissa = two.plus(b, series).times(b, s);
     let log = LN_2.pair(b, ty).times(b, Pair::exact(exponent)).plus(b, of_mantissa);
     Pair { head: at_the_edges(b, x, log.head), ..log }
-}
-
-fn is_finite(b: &mut Builder, x: Value) -> Value {
-    let magnitude = b.op(Abs, &[x]);
-    with(b, Compare(Lt), magnitude, f64::INFINITY)
 }
 
 /// Whether `x` is subnormal, and `x` scaled by 2⁶⁴ if so.

@@ -7,7 +7,7 @@ use crate::graph::Operator::*;
 use crate::graph::Scalar::{F32, I32, U32, U64};
 use crate::graph::{Operation, Value, Values};
 use crate::passes::builder::Builder;
-use crate::passes::legalise::integers::{halves, widen};
+use crate::passes::legalise::integers::{self, halves, widen};
 use std::f64::consts::FRAC_2_PI;
 
 /// The bits of 2/π, after a word for its whole part.
@@ -139,8 +139,7 @@ fn window(b: &mut Builder, before: Value, last: u64, words: usize) -> Vec<Value>
         TWO_OVER_PI[..=last as usize / 32 + words].iter().map(|&word| b.u32(word)).collect();
     for stage in (0..=(last / 32).ilog2()).rev() {
         let step = 1 << stage;
-        let bit = b.op_constant(And, before, 32 << stage);
-        let moves = b.compare_constant(Ne, bit, 0);
+        let moves = b.any_bit(before, 32 << stage);
         table = (0..words + step)
             .map(|i| table.get(i + step).map_or(table[i], |&moved| b.select(moves, moved, table[i])))
             .collect();
@@ -156,7 +155,7 @@ fn multiply(b: &mut Builder, x: &[Value], y: &[Value]) -> Vec<Value> {
     for (shift, &factor) in x.iter().enumerate() {
         let mut carry = zero;
         for (word, &other) in product[shift..].iter_mut().zip(y) {
-            let parts = [Mul, MulHigh].map(|half| b.op(half, &[factor, other]));
+            let parts = integers::product(b, factor, other);
             let mut sum = b.assign(Join, U64, &parts);
             for addend in [*word, carry] {
                 let addend = widen(b, addend, U64);

@@ -48,8 +48,7 @@ pub fn coordinate(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {
 /// Whether that bit of the work-item's number is set.
 pub fn has_bit(b: &mut Builder, bit: usize) -> Value {
     let number = b.number_in_group();
-    let bit = b.op_constant(And, number, 1 << bit);
-    b.compare_constant(Comparison::Ne, bit, 0)
+    b.any_bit(number, 1 << bit)
 }
 
 /// Whether a lane's or a wave's number is the least of those that hold the same elements.
