@@ -83,7 +83,7 @@ impl Compiled {
 
     /// A whole assembly file, which `llvm-mc` turns into the same code, descriptor and metadata.
     pub fn assembly(&self) -> &str {
-        &inner(self).assembly
+        inner(self).assembly()
     }
 
     /// The bytes of an `.hsaco` file.

@@ -1,4 +1,4 @@
-//! From the graph to assembly and code object, against the peers from source to code object.
+//! From the graph to a code object, against the peers from source to code object.
 
 use crate::peer::{Peer, clang_milliseconds, triton_milliseconds};
 use crate::report::{Report, optional};

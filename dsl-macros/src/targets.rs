@@ -23,7 +23,9 @@ pub fn compile(graph: &Graph, targets: &[Target], spans: &mut Spans) {
     spans.report(mistakes.into_iter().map(|(mut diagnostic, failing)| {
         let is_named = failing.len() == 1 && diagnostic.message.contains(failing[0].name());
         if !is_named {
-            diagnostic.message += &format!(" (fails on {})", target::list(failing.into_iter()));
+            // Any further lines are notes.
+            let end = diagnostic.message.find('\n').unwrap_or(diagnostic.message.len());
+            diagnostic.message.insert_str(end, &format!(" (fails on {})", target::list(failing.into_iter())));
         }
         diagnostic
     }));

@@ -2,16 +2,17 @@
 
 use crate::ir::{Declarations, Diagnostic, Position, Source};
 use crate::isa::Opcode;
-use crate::object::{KernelCode, occupancy};
+use crate::late::listing;
+use crate::object::{self, KernelCode, occupancy};
 use crate::target::Target;
 use std::fmt;
+use std::sync::OnceLock;
 
 /// One kernel, compiled for one target.
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub target: Target,
     pub symbol: String,
-    pub assembly: String,
     pub code_object: Vec<u8>,
     pub stats: Stats,
     pub remarks: Vec<Message>,
@@ -21,6 +22,23 @@ pub struct Compiled {
     pub opcodes: Vec<Opcode>,
     /// The code before it was written as an object, so that a bundle can put several kernels in one.
     pub kernel: KernelCode,
+    pub(crate) listing: Vec<listing::Entry>,
+    pub(crate) assembly: OnceLock<String>,
+}
+
+impl Compiled {
+    /// A whole assembly file. It is printed when it is first asked for.
+    pub fn assembly(&self) -> &str {
+        self.assembly.get_or_init(|| {
+            let text = listing::Text {
+                listing: &self.listing,
+                target: self.target,
+                source: &self.declarations.source,
+            };
+            let file = object::assembly(self.target, &[(&self.kernel, &text.to_string())]);
+            file.expect("the code object has passed the same checks")
+        })
+    }
 }
 
 /// Static figures of a compiled kernel.

@@ -20,13 +20,11 @@
 //! | `regalloc`, `sched`, `isel` | register allocation, scheduling and instruction selection |
 //! | `late` | the passes after allocation, and the emitter |
 //! | `options`, `compiled` | what `compile` takes and gives |
-//! | `fit` | what to give up when a kernel does not fit its registers |
 //! | `pipeline` | the order of the passes |
 
 #[doc(hidden)]
 pub mod analysis;
 mod compiled;
-mod fit;
 mod inline_vec;
 #[doc(hidden)]
 pub mod inspect;
@@ -61,7 +59,7 @@ pub use compiled::{Message, Stats};
 pub use late::PriorityMode;
 pub use options::Options;
 #[doc(hidden)]
-pub use pipeline::{Observer, check, compile, compile_observed, diagnose};
+pub use pipeline::{Observer, check, compile, compile_observed, diagnose, peak_vgprs};
 #[doc(hidden)]
 pub use sched::splitmix64;
 pub use sched::{Candidate, Cost, InstructionKind, Policy};

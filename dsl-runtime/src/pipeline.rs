@@ -6,7 +6,8 @@
 //! |---|---|---|
 //! | [`check`] | the graph as the macro lowered it | a graph with known types |
 //! | [`lower`], which calls [`lower_tiles`] | that graph | a legalised graph for one target |
-//! | [`generate`], which calls [`attempt`] | the legalised graph | machine IR in physical registers |
+//! | [`select`] | the legalised graph | machine IR in virtual registers |
+//! | [`allocate`], which calls [`fit`] | that machine IR | scheduled machine IR in physical registers |
 //! | [`finish`] | that machine IR | assembly and a code object |
 //!
 //! Each line of a `passes!` list is one pass: the name of its file, the stage that the IR has reached afterwards, and
@@ -15,6 +16,7 @@
 
 mod dump;
 mod package;
+mod remarks;
 mod watcher;
 
 pub use watcher::Observer;
@@ -22,18 +24,19 @@ pub use watcher::Observer;
 use crate::analysis::ranges::Ranges;
 use crate::analysis::uniformity::{self, Uniformity};
 use crate::compiled::{CompileError, Compiled};
-use crate::fit::{self, Allocated, Attempt};
-use crate::ir::{Diagnostic, Graph, GraphStage::*};
-use crate::isel::{self, Remat, Selected};
-use crate::mir::{self, MirStage::*};
+use crate::ir::{Diagnostic, Graph, GraphStage::*, Location};
+use crate::isel::{self, Selected};
+use crate::mir::liveness::Liveness;
+use crate::mir::{self, Function, MirStage::*};
 use crate::object::Registers;
 use crate::opt::{self, abi::KernelLayout};
 use crate::options::Options;
-use crate::regalloc::{self, Failure};
-use crate::sched::{self, RegisterBudget};
+use crate::regalloc::demand::Demand;
+use crate::regalloc::{self, Overflow, RegisterBudget};
 use crate::target::Target;
 use crate::typeck::{self, OperandLocations};
-use crate::{late, tiles};
+use crate::{late, sched, tiles};
+use std::collections::BTreeSet;
 use watcher::{Assembly, Stop, Watcher, passes};
 
 /// Compiles a checked graph.
@@ -52,19 +55,36 @@ pub fn compile_observed(
 ) -> Result<Compiled, CompileError> {
     let watcher = &mut Watcher::new(observer, cfg!(debug_assertions));
     let compiled = lower(graph.clone(), target, options, watcher).and_then(|kernel| {
-        let (selected, registers) = generate(&kernel, watcher)?;
+        let (mut selected, liveness) = select(&kernel, watcher)?;
+        let registers = allocate(&kernel, &mut selected, liveness, watcher)?;
         finish(kernel, selected, registers, watcher)
     });
     compiled.map_err(|stop| stop.into_error(&graph.declarations))
 }
 
 /// Gives the errors that [`compile`] would, in less time, for the macro. It verifies nothing, emits nothing, and
-/// allocates no registers where there are plenty.
+/// allocates no registers where they are sure to suffice.
 pub fn diagnose(graph: &Graph, target: Target, options: &Options) -> Result<(), CompileError> {
     let watcher = &mut Watcher::new(None, false);
     let outcome = lower(graph.clone(), target, options, watcher).and_then(|kernel| {
-        let function = kernel.select(&kernel.graph, Remat::VectorRegisters).function;
-        if fit::surely_fits(&function, kernel.budget) { Ok(()) } else { generate(&kernel, watcher).map(drop) }
+        let (mut selected, liveness) = select(&kernel, watcher)?;
+        let function = &selected.function;
+        if function.has_patterns() || !regalloc::fits_as_it_is(function, &liveness, kernel.budget) {
+            allocate(&kernel, &mut selected, liveness, watcher)?;
+        }
+        Ok(())
+    });
+    outcome.map_err(|stop| stop.into_error(&graph.declarations))
+}
+
+/// The kernel's peak demand for vector registers, in the source's order. With that as its `max_vgprs` it must still
+/// compile, which the tests check.
+pub fn peak_vgprs(graph: &Graph, target: Target, options: &Options) -> Result<u32, CompileError> {
+    let watcher = &mut Watcher::new(None, false);
+    let outcome = lower(graph.clone(), target, options, watcher).and_then(|kernel| {
+        let (Selected { mut function, .. }, mut liveness) = select(&kernel, watcher)?;
+        let Fitted { demand, .. } = fit(&mut function, &mut liveness, kernel.budget, watcher)?;
+        Ok(regalloc::registers_for(&function, demand.peak).vector_total(target))
     });
     outcome.map_err(|stop| stop.into_error(&graph.declarations))
 }
@@ -83,19 +103,13 @@ pub fn check(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diagnostic> 
 /// A legalised graph, with everything that the back end needs to know about it.
 struct LoweredKernel<'a> {
     graph: Graph,
+    shares: Vec<tiles::Share>,
     ranges: Ranges,
     uniformity: Uniformity,
     layout: KernelLayout,
     budget: RegisterBudget,
     target: Target,
     options: &'a Options,
-}
-
-impl LoweredKernel<'_> {
-    /// Selects instructions for `graph`, which is the kernel's own, before or after LICM.
-    fn select(&self, graph: &Graph, remat: Remat) -> Selected {
-        isel::select(graph, &self.ranges, &self.uniformity, &self.layout, self.target, remat)
-    }
 }
 
 /// The passes over the control graph.
@@ -111,8 +125,11 @@ fn lower<'a>(
         "unroll"      Unrolled:      let graph = opt::unroll(graph, target.wave_size())?;
         "scalarise"   Scalarised:    let (graph, ranges) = opt::scalarise(graph, target)?;
     }
-    let mut graph =
-        if tiles::has_tiles(&graph) { lower_tiles(graph, &ranges, target, watcher)? } else { graph };
+    let (mut graph, shares) = if tiles::has_tiles(&graph) {
+        lower_tiles(graph, &ranges, target, watcher)?
+    } else {
+        (graph, Vec::new())
+    };
     passes! { watcher, &graph;
         "lds_alloc"   LdsAllocated:  let lds = opt::place_lds(&mut graph, target)?;
     }
@@ -123,12 +140,29 @@ fn lower<'a>(
         "vectorise"   Legalised:     opt::vectorise_loads(&mut graph, &ranges);
         "inline_asm"  Legalised:     opt::check_inline_asm(&graph, target)?;
     }
-    let budget = fit::register_budget(&graph.declarations, layout.lds_bytes, target)?;
-    Ok(LoweredKernel { uniformity: Uniformity::of(&graph), graph, ranges, layout, budget, target, options })
+    let mut uniformity = Uniformity::of(&graph);
+    passes! { watcher, &graph;
+        "licm"          Legalised:   opt::hoist_invariants(&mut graph, &uniformity);
+        "if_convert"    Legalised:   opt::convert_ifs(&mut graph, &uniformity);
+        "invert_loops"  Legalised:   let (mut graph, ranges, has_changed) = opt::invert_loops(graph, ranges);
+    }
+    if has_changed {
+        passes! { watcher, &graph;
+            "dce"       Legalised:   opt::dce::eliminate_dead_code(&mut graph, &finite_loops);
+        }
+        uniformity = Uniformity::of(&graph);
+    }
+    let budget = RegisterBudget::of(&graph.declarations, layout.lds_bytes, target)?;
+    Ok(LoweredKernel { uniformity, graph, shares, ranges, layout, budget, target, options })
 }
 
-/// The passes that turn operations on whole tiles into what each lane does.
-fn lower_tiles(graph: Graph, ranges: &Ranges, target: Target, watcher: &mut Watcher) -> Result<Graph, Stop> {
+/// The passes that turn operations on whole tiles into what each lane does. Also gives how the large tiles were divided.
+fn lower_tiles(
+    graph: Graph,
+    ranges: &Ranges,
+    target: Target,
+    watcher: &mut Watcher,
+) -> Result<(Graph, Vec<tiles::Share>), Stop> {
     let context = tiles::Context::new(&graph.declarations, target);
     passes! { watcher, &graph;
         "validate"         Scalarised:      tiles::validate(&graph, ranges, context)?;
@@ -139,56 +173,95 @@ fn lower_tiles(graph: Graph, ranges: &Ranges, target: Target, watcher: &mut Watc
     // The nodes from this one on are the layout conversions that the compiler adds.
     let first_added = graph.nodes.next_key();
     passes! { watcher, &tiles::WithLayouts(&graph, &layouts);
-        "assign_layouts"   Pipelined:       let mut layouts = tiles::assign_layouts(&graph, context)?;
+        "assign_layouts"   Pipelined:       let mut layouts = tiles::assign_layouts(&mut graph, context)?;
+        "register_files"   Pipelined:       tiles::mark_register_files(&mut graph, context)?;
         "convert_layouts"  Pipelined:       tiles::convert_layouts(&mut graph, &mut layouts, context);
     }
+    let shares = tiles::large_shares(&graph, &layouts, context);
     passes! { watcher, &graph;
         "remarks"          Pipelined:       tiles::remark_on_layouts(&mut graph, &layouts, first_added, context);
         "async_waits"      Pipelined:       tiles::insert_async_waits(&mut graph);
         "barriers"         Pipelined:       tiles::place_barriers(&mut graph, &ranges, &layouts, context)?;
-        "lower"            TilesLowered:    let (mut graph, movable) = tiles::lower(graph, &layouts, context)?;
+        "strip_mine"       Pipelined:       tiles::strip_mine(&mut graph, &mut layouts, context);
+        "lower"            TilesLowered:    let (mut graph, movable) = tiles::lower(graph, &ranges, &layouts, context)?;
         "sink"             TilesLowered:    tiles::sink(&mut graph, &movable);
     }
-    Ok(graph)
+    Ok((graph, shares))
 }
 
-/// From the graph to machine IR in physical registers, in as many attempts as [`fit`] asks for.
-fn generate(kernel: &LoweredKernel, watcher: &mut Watcher) -> Result<(Selected, Registers), Stop> {
-    let LoweredKernel { graph, uniformity, .. } = kernel;
-    passes! { watcher, hoisted.as_ref().unwrap_or(graph);
-        "licm"  Legalised:  let hoisted = opt::hoist_invariants(graph, uniformity);
-    }
-    Ok(fit::fit(graph, kernel.target, kernel.options.policy, kernel.budget, |choices| {
-        attempt(kernel, hoisted.as_ref().filter(|_| choices.hoists()).unwrap_or(graph), choices, watcher)
-    })?)
-}
-
-/// One attempt to select, schedule and allocate.
-fn attempt(
-    kernel: &LoweredKernel,
-    graph: &Graph,
-    choices: Attempt,
-    watcher: &mut Watcher,
-) -> Result<Allocated, Failure> {
-    let (source, cost, policy) = (&graph.declarations.source, &kernel.options.cost, choices.policy);
-    let limits = regalloc::Limits { vgprs: kernel.budget.vgprs, generous: choices.is_generous() };
+/// Instruction selection, and the passes that tidy its result.
+fn select(kernel: &LoweredKernel, watcher: &mut Watcher) -> Result<(Selected, Liveness), Stop> {
+    let LoweredKernel { graph, ranges, uniformity, layout, target, .. } = kernel;
     passes! { watcher, &selected.function;
-        "isel"              Virtual:    let mut selected = kernel.select(graph, choices.remat);
+        "isel"        Virtual:  let mut selected = isel::select(graph, ranges, uniformity, layout, *target);
+        "ds_read2"    Virtual:  isel::form_ds_read2(&mut selected.function);
+        "dce"         Virtual:  let liveness = mir::remove_dead_code(&mut selected.function);
     }
-    let function = &mut selected.function;
+    Ok((selected, liveness))
+}
+
+/// What the passes before scheduling have come to.
+struct Fitted {
+    demand: Demand,
+    /// The loops that are slower for fitting the budget.
+    slowed_loops: BTreeSet<Location>,
+    /// The `#[interleave]` patterns that raise the demand.
+    costly_patterns: BTreeSet<Location>,
+}
+
+/// The passes that bring the demand for registers within the budget.
+fn fit(
+    function: &mut Function,
+    liveness: &mut Liveness,
+    budget: RegisterBudget,
+    watcher: &mut Watcher,
+) -> Result<Fitted, Stop> {
     passes! { watcher, &*function;
-        "ds_read2"          Virtual:    if choices.pairs_lds_loads() { isel::form_ds_read2(function) };
-        "address_prefetch"  Virtual:    if choices.prefetches_addresses() { sched::prefetch_addresses(function) };
-        "dce"               Virtual:    let mut liveness = mir::remove_dead_code(function);
-        "classes"           Classified: let agprs = regalloc::assign_classes(function, &mut liveness, limits.vgprs);
+        "interleave"  Virtual:  let costly_patterns = sched::apply_patterns(function, liveness);
     }
-    let budget = RegisterBudget { agprs, spare: choices.spare, ..kernel.budget };
-    let interleaved = sched::interleaved_blocks(function);
+    let before = watcher.verifies.then(|| regalloc::Version::of(function));
     passes! { watcher, &*function;
-        "sched"             Classified: let aim = sched::schedule(function, &mut liveness, source, policy, cost, budget);
-        "regalloc"          Physical:   let registers = regalloc::allocate(function, &liveness, limits)?;
+        "prefetches"  Virtual:  regalloc::delay_prefetches(function, liveness);
+        "coalesce"  Virtual:     regalloc::coalesce_chains(function, liveness);
     }
-    Ok(Allocated { selected, registers, aim, interleaved })
+    let mut demand = Demand::of(function, liveness);
+    passes! { watcher, &*function;
+        "classes"   Classified:  regalloc::assign_classes(function, liveness, &mut demand, budget);
+        "pressure"  Classified:  let slowed_loops = regalloc::relieve_pressure(function, liveness, &mut demand, budget);
+    }
+    if let Some(before) = before.filter(|_| demand.peak.is_within(budget.capacity(function))) {
+        regalloc::check_equivalence(&before, function)?;
+    }
+    Ok(Fitted { demand, slowed_loops, costly_patterns })
+}
+
+/// From virtual registers in the source's order to physical registers in the final order.
+fn allocate(
+    kernel: &LoweredKernel,
+    Selected { function, remarks, .. }: &mut Selected,
+    mut liveness: Liveness,
+    watcher: &mut Watcher,
+) -> Result<Registers, Stop> {
+    let LoweredKernel { ref graph, budget, target, options: Options { policy, cost, .. }, .. } = *kernel;
+    let Fitted { demand, slowed_loops, costly_patterns } = fit(function, &mut liveness, budget, watcher)?;
+    remarks.extend(remarks::on_files(function));
+    let source = &graph.declarations.source;
+    passes! { watcher, &*function;
+        "sched"     Classified:  let order = sched::schedule(function, &mut liveness, &demand, source, (*policy, cost), budget);
+    }
+    if !order.peak.is_within(budget.capacity(function))
+        && let Some(overflow) = Overflow::find(function, &liveness, budget)
+    {
+        let error = overflow.diagnostic(graph, &kernel.shares, budget, target);
+        let pattern = order.crowded_patterns.into_iter().find(|pattern| costly_patterns.contains(pattern));
+        return Err(sched::blame_pattern(error, pattern).into());
+    }
+    passes! { watcher, &*function;
+        "regalloc"  Physical:    let registers = regalloc::allocate(function, &liveness, order.budget)?;
+    }
+    remarks.extend(remarks::on_slowed_loops(slowed_loops));
+    remarks.extend(remarks::on_occupancy(&graph.declarations, target, budget, registers));
+    Ok(registers)
 }
 
 /// The late passes, and emission.
@@ -203,7 +276,6 @@ fn finish(
     passes! { watcher, &*function;
         "setprio"       Physical:       late::place_setprio(function);
         "branch_fold"   Physical:       late::fold_branches(function);
-        "loop_rotate"   Physical:       late::rotate_loops(function);
         "vgpr_msb"      Physical:       if registers.vgprs > mir::BANK { late::insert_vgpr_msb(function) };
         "waitcnt"       WaitsInserted:  late::insert_waits(function, &declarations.source);
         "vopd"          WaitsInserted:  late::form_vopd(function);
@@ -213,7 +285,8 @@ fn finish(
         "traps"         WaitsInserted:  late::back_up_traps(function);
         "branch_relax"  WaitsInserted:  late::relax_branches(function);
     }
-    passes! { watcher, &emitted.text;
+    let (target, source) = (function.target, &declarations.source);
+    passes! { watcher, &late::listing::Text { listing: &emitted.listing, target, source };
         "emit"          Assembly:       let emitted = late::emit(function, preloaded, &declarations, options.priority)?;
     }
     Ok(package::package(declarations, layout, selected, registers, emitted, options)?)

@@ -28,7 +28,6 @@ const RUNTIME: Layers = &[
     &["isel"],
     &["late"],
     &["options", "compiled"],
-    &["fit"],
     &["pipeline"],
 ];
 
@@ -257,12 +256,12 @@ fn an_upward_path_is_refused_however_it_is_written() {
         ("ir/types.rs", "use {std::fmt, crate::late};", "late"),
         ("ir/types.rs", "fn f() -> u32 { 2 * crate::sched::peak::<u32>() }", "sched"),
         ("ir/types.rs", "struct S { pub(crate) field: Vec<crate::isel::Selected> }", "isel"),
-        ("ir/types.rs", "macro_rules! m { () => { $crate::fit::fit() }; }", "fit"),
+        ("ir/types.rs", "macro_rules! m { () => { $crate::pipeline::check() }; }", "pipeline"),
         ("ir/types.rs", "use super::super::typeck;", "typeck"),
         ("ir/types.rs", "use self::super::{Graph, super::tiles::*};", "tiles"),
         ("ir/mod.rs", "use super::analysis;", "analysis"),
         ("ir/mod.rs", "mod tests { use super::super::inspect; }", "inspect"),
-        ("fit.rs", "use super::pipeline;", "pipeline"),
+        ("options.rs", "use super::pipeline;", "pipeline"),
         ("ir/types.rs", r##"fn f<'a>() { g('"', '\'', "\\", r#"\"#, crate::late::emit) }"##, "late"),
         ("ir/types.rs", "use crate::Options;", "options"),
         ("ir/types.rs", "use crate::*;", "*"),

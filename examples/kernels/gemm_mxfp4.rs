@@ -2,7 +2,7 @@ use wavesmith::prelude::*;
 
 /// `c = a * bᵀ` in MXFP4: 4-bit floats, of which each 32 along k share a scale.
 #[kernel(workgroup = 256)]
-pub fn gemm_mxfp4<const BM: u32 = 128, const BN: u32 = 128, const BK: u32 = 128>(
+pub fn gemm_mxfp4<const BM: u32 = 128, const BN: u32 = 128, const BK: u32 = 256>(
     #[aligned(16)] a: &Matrix<f4e2m1>,     // m x k
     #[aligned(4)] a_scales: &Matrix<e8m0>, // m x k/32, rounded up
     #[aligned(16)] b: &Matrix<f4e2m1>,     // n x k

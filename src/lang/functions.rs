@@ -52,6 +52,11 @@ kernel_only! {
     ///
     /// It is a compile error if only some lanes of a wave may reach it.
     fn barrier();
+    /// A [`barrier`] that the wave enters with its LDS accesses still in flight, and that waits for them afterwards.
+    ///
+    /// Other waves may rely on those accesses only after the next barrier. The emulator reports a race if one does
+    /// sooner.
+    fn barrier_then_lds_wait();
     /// Waits until every earlier memory operation of the wave is complete.
     fn wait_all();
     /// Idles the wave for about 64 `n` clocks. `n` is known at compile time, and at most 127.

@@ -28,9 +28,13 @@ impl<T: MatrixElement, const R: u32, const C: u32> LdsTile<T, R, C> {
         fn copy_rows_async(&mut self, from: &Matrix<T>, rows: Tile<u32, R, 1>, col: u32);
         /// Waits until this wave's part of a copy has arrived. Other waves see a ring's after a barrier too.
         fn wait(&self);
-        /// A view of piece `i` down and `j` across, which must divide it.
+        /// A view of piece `i` down and `j` across.
         fn subtile[const ROWS: u32, const COLS: u32](&self, i: u32, j: u32) -> LdsTile<T, ROWS, COLS>;
-        /// Such a view for this wave alone. It loads and stores [`WaveTile`](super::WaveTile)s.
+        /// A view of the piece whose first element is at `row` and `col`.
+        fn subtile_at[const ROWS: u32, const COLS: u32](&self, row: u32, col: u32) -> LdsTile<T, ROWS, COLS>;
+        /// Like [`subtile`](Self::subtile), for this wave alone. It loads and stores [`WaveTile`](super::WaveTile)s.
         fn wave_subtile[const ROWS: u32, const COLS: u32](&self, i: u32, j: u32) -> LdsTile<T, ROWS, COLS>;
+        /// Like [`subtile_at`](Self::subtile_at), for this wave alone.
+        fn wave_subtile_at[const ROWS: u32, const COLS: u32](&self, row: u32, col: u32) -> LdsTile<T, ROWS, COLS>;
     }
 }

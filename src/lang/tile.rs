@@ -45,10 +45,22 @@ impl<T, const R: u32, const C: u32> Tile<T, R, C> {
         fn broadcast[const ROWS: u32, const COLS: u32](self) -> Tile<T, ROWS, COLS>;
         /// The scalar in a tile of 1 x 1.
         fn item(self) -> T;
-        /// Piece `i` down and `j` across. It must divide the tile, and both be constants once loops are unrolled.
+        /// Piece `i` down and `j` across. It must lie inside the tile, and both be constants once loops are unrolled.
         fn subtile[const ROWS: u32, const COLS: u32](self, i: u32, j: u32) -> Tile<T, ROWS, COLS>;
         /// Replaces the piece that [`subtile`](Self::subtile) would give.
         fn set_subtile[const ROWS: u32, const COLS: u32](&mut self, i: u32, j: u32, piece: Tile<T, ROWS, COLS>);
+        /// The piece whose first element is at `row` and `col`, which must be constants once loops are unrolled.
+        fn subtile_at[const ROWS: u32, const COLS: u32](self, row: u32, col: u32) -> Tile<T, ROWS, COLS>;
+        /// Replaces the piece that [`subtile_at`](Self::subtile_at) would give.
+        fn set_subtile_at[const ROWS: u32, const COLS: u32](&mut self, row: u32, col: u32, piece: Tile<T, ROWS, COLS>);
+        /// The same tile, with its rows divided among `DOWN` waves and its columns among `ACROSS`.
+        fn over_waves[const DOWN: u32, const ACROSS: u32](self) -> Self;
+        /// The same tile, kept in VGPRs.
+        fn in_vgprs(self) -> Self;
+        /// The same tile, kept in AGPRs.
+        fn in_agprs(self) -> Self;
+        /// Makes a remark that says how the tile is divided, how many registers it takes, and in which file.
+        fn show_layout(&self);
         /// The same tile, free to take another layout: this says where elements should move between lanes.
         fn exchange(self) -> Self;
     }

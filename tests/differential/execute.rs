@@ -56,7 +56,7 @@ impl Configuration {
         match wavesmith_runtime::compile(&case.graph, self.target, &self.options) {
             Ok(compiled) => Ok(Some(compiled)),
             Err(error) => match error.messages()[0].text() {
-                text if text.starts_with("too many") && text.contains("registers for") => Ok(None),
+                text if text.contains("too many") && text.contains("registers for") => Ok(None),
                 text => Err(Failure::new(format!("not compiled ({})", gist(text)), &error)),
             },
         }
@@ -65,7 +65,7 @@ impl Configuration {
     /// The instructions, if it compiles.
     pub fn listing(&self, case: &Case) -> String {
         let compiled = without_panics(|| self.compile(case)).ok().flatten();
-        let assembly = compiled.map(|compiled| compiled.assembly).unwrap_or_default();
+        let assembly = compiled.map(|compiled| compiled.assembly().to_owned()).unwrap_or_default();
         let is_code = |line: &&str| !line.trim_start().starts_with(['.', ';']) || line.ends_with(':');
         let lines = assembly.lines().take_while(|line| !line.contains(".amdhsa_kernel"));
         lines.filter(is_code).flat_map(|line| [line, "\n"]).collect()

@@ -9,6 +9,7 @@ mod generate;
 mod harness;
 #[path = "../support/numbers.rs"]
 mod numbers;
+mod pressure;
 mod print;
 mod random;
 mod regressions;
@@ -17,6 +18,7 @@ mod source;
 #[path = "../support/targets.rs"]
 mod targets;
 mod tiles;
+mod together;
 mod trial;
 
 use execute::Configuration;

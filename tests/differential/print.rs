@@ -265,6 +265,7 @@ impl Printer<'_> {
             Operation::SeedPrng { per_item: true } => format!("Prng::seed_per_item({operands})"),
             Operation::SeedPrng { per_item: false } => format!("Prng::seed({operands})"),
             Operation::Barrier => "barrier()".into(),
+            Operation::ScheduleBarrier(_) => "schedule_barrier()".into(),
             Operation::WaitZero => "wait_all()".into(),
             Operation::Sleep(time) => format!("sleep({})", time.value),
             Operation::Fence(ordering, scope) => format!("fence(Ordering::{ordering:?}, Scope::{scope:?})"),

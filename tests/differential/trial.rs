@@ -44,7 +44,7 @@ pub struct Tally {
     compared: u64,
     unspecified: u64,
     /// Those in the code of the kernels that finished.
-    opcodes: HashSet<Opcode>,
+    pub opcodes: HashSet<Opcode>,
 }
 
 impl Tally {
@@ -60,6 +60,11 @@ impl Tally {
     /// The kernels that ran to their end, so that their results were compared.
     pub fn finished(&self) -> u64 {
         self.kernels - self.trapped - self.over_budget
+    }
+
+    /// Whether no kernel was refused for want of registers.
+    pub fn fitted(&self) -> bool {
+        self.over_budget == 0
     }
 
     /// Fails if so many trials were excused that passing means little.
@@ -122,8 +127,10 @@ pub fn compare(case: &Case, expected: &Buffers, actual: &[Vec<u64>]) -> Result<T
 
 impl Trial {
     pub fn new(seed: u64) -> Self {
-        let configuration = Configuration::choose(seed);
-        let mut case = generate::generate(seed);
+        Trial::settled(seed, generate::generate(seed), Configuration::choose(seed))
+    }
+
+    pub fn settled(seed: u64, mut case: Case, configuration: Configuration) -> Self {
         loop {
             let mut trial = Trial::of(seed, case, configuration.clone());
             // A result that turns out both to be in doubt and to steer the kernel is replaced.

@@ -140,13 +140,15 @@ fn a_kernel_gets_the_scalar_registers_that_the_manual_promises() -> Outcome {
     use Target::*;
     for (target, limit) in [(Gfx942, 102), (Gfx1030, 106), (Gfx1100, 106), (Gfx1201, 106), (Gfx1250, 102)] {
         let compile = |count: u32| crowded::kernel().compile_with(target, &Options::new().param("N", count));
-        let error = compile(limit + 1).unwrap_err();
-        assert!(error.to_string().contains(&format!("the kernel may have {limit},")), "{error}");
-        // The slice takes the other four.
-        let (count, device) = (limit - 4, Device::emulator(target));
-        let (compiled, mut y) = (compile(count)?, device.zeros(1)?);
-        crowded::launch_with(&device, &compiled, 1, &mut y, 1)?;
-        assert_eq!((compiled.stats().sgprs, y.download()?[0]), (limit, count * (count + 1) / 2), "{target}");
+        // The slice takes four, and one is kept spare. With any more values, some must be evicted.
+        for (count, evicts) in [(limit - 5, false), (limit + 1, true)] {
+            let (compiled, device) = (compile(count)?, Device::emulator(target));
+            let mut y = device.zeros(1)?;
+            crowded::launch_with(&device, &compiled, 1, &mut y, 1)?;
+            assert_eq!(y.download()?[0], count * (count + 1) / 2, "{target}");
+            assert_eq!(compiled.assembly().contains("to save registers"), evicts, "{target}");
+            assert!(compiled.stats().sgprs == limit - 1 || evicts && compiled.stats().sgprs <= limit);
+        }
     }
     Ok(())
 }

@@ -77,3 +77,27 @@ fn a_side_that_waits_for_a_parameter_is_compared_and_not_broadcast() -> Outcome 
     assert!(error.contains("expected `Tile<f16, 4, 16>`, found `Tile<f16, 1, 16>`"), "{error}");
     Ok(())
 }
+
+#[test]
+fn rows_are_cut_into_narrower_or_wider_elements() -> Outcome {
+    #[kernel(workgroup = 192)]
+    fn k<const C: u32 = 8>(w: &Matrix<u32>, halves: &mut Matrix<f16>, words: &mut Matrix<u32>) {
+        let t = bit_cast::<Tile<f16, _, _>>(w.load::<40, C>(0, 0));
+        halves.store(0, 0, t);
+        // Lanes hold the columns of a transpose apart, so they must first be brought together.
+        words.store(0, 0, bit_cast::<Tile<u32, _, 20>>(t.t()));
+    }
+    let half = |row: u32, column: u32| f16::from_f32((16 * row + column) as f32);
+    let word = |low: f16, high: f16| u32::from(low.to_bits()) | u32::from(high.to_bits()) << 16;
+    let given: Vec<u32> = (0..320).map(|i| word(half(0, 2 * i), half(0, 2 * i + 1))).collect();
+    let turned: Vec<u32> =
+        (0..320).map(|i| word(half(i % 20 * 2, i / 20), half(i % 20 * 2 + 1, i / 20))).collect();
+    for target in [Target::Gfx942, Target::Gfx1201] {
+        let device = Device::emulator(target);
+        let (mut halves, mut words) = (device.zeros_matrix(40, 16)?, device.zeros_matrix(16, 20)?);
+        k::launch(&device, 1, &device.upload_matrix(&given, 40, 8)?, &mut halves, &mut words)?;
+        assert!(halves.download()?.into_iter().eq((0..640).map(|i| half(0, i))), "{target}");
+        assert_eq!(words.download()?, turned, "{target}");
+    }
+    Ok(())
+}

@@ -36,6 +36,17 @@ fn every_example_assembles_and_links_to_our_code_object() -> Outcome {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn so_do_kernels_with_packed_numbers_and_fixed_shuffles() -> Outcome {
+    for kernel in crate::selection::kernels() {
+        for target in crate::targets::kinds() {
+            assert_llvm_agrees(&kernel.compile(target)?);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn so_do_kernels_with_fences_policies_maths_and_awkward_text() -> Outcome {
     let random = &examples::schedules()[2];
     for kernel in [

@@ -3,6 +3,7 @@
 #[path = "../../examples/kernels/mod.rs"]
 mod kernels;
 
+mod allocation;
 mod architectures;
 mod bit_casts;
 mod borrows;
@@ -45,6 +46,7 @@ mod ranges;
 mod readme;
 mod remarks;
 mod scheduling;
+mod selection;
 mod sharing;
 mod small_floats;
 #[path = "../support/targets.rs"]

@@ -7,7 +7,7 @@ use wavesmith::prelude::*;
 
 const FP4: [f32; 8] = [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0];
 
-fn hash(index: u32) -> u32 {
+pub fn hash(index: u32) -> u32 {
     let mixed = (index ^ index >> 15).wrapping_add(1).wrapping_mul(0x9e37_79b9);
     (mixed ^ mixed >> 13).wrapping_mul(0x85eb_ca6b)
 }

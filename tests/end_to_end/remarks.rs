@@ -4,8 +4,8 @@ use crate::listing::starting;
 use crate::{Outcome, examples};
 use std::io::Write;
 use std::process::{Command, Stdio};
+use wavesmith::Error;
 use wavesmith::prelude::*;
-use wavesmith::{Error, Policy};
 
 /// There must be one remark for each of those beginnings of it, and no other.
 #[track_caller]
@@ -18,40 +18,6 @@ fn assert_remarks(compiled: &Compiled, expected: &[&str]) {
 
 fn with<const N: usize>(kernel: Kernel, values: [(&str, u32); N]) -> Result<Compiled, Error> {
     kernel.compile_with(Target::Gfx942, &crate::tiles::parameters(values))
-}
-
-#[kernel(workgroup = 64, max_vgprs = REGISTERS)]
-fn batches<const REGISTERS: u32 = 128, const SPLIT: u32 = 0>(x: &[f32], y: &mut [f32], n: u32) {
-    #[interleave(global_load = 32, global_store = 32)]
-    {
-        if SPLIT == 1 && n > 0 {
-            y[n] = 0.0;
-        }
-        #[unroll]
-        for k in 0..32 {
-            y[local_id().x + k * 64] = x[local_id().x + k * 64];
-        }
-    }
-}
-
-#[test]
-fn an_interleave_that_is_not_kept() -> Outcome {
-    assert_remarks(&with(batches::kernel(), [])?, &[]);
-    assert_remarks(
-        &with(batches::kernel(), [("REGISTERS", 16)])?,
-        &[
-            "to fit its registers, this kernel keeps the source's order",
-            "`#[interleave]` is dropped: the kernel fits",
-        ],
-    );
-    assert_remarks(
-        &with(batches::kernel(), [("SPLIT", 1)])?,
-        &["`#[interleave]` orders only the instructions before"],
-    );
-    let sequential =
-        batches::kernel().compile_with(Target::Gfx942, &Options::new().policy(Policy::Sequential))?;
-    assert_remarks(&sequential, &["`#[interleave]` is dropped: `Policy::Sequential`"]);
-    Ok(())
 }
 
 #[kernel(workgroup = THREADS)]
@@ -67,13 +33,7 @@ fn work_that_is_repeated() -> Outcome {
         &with(product::kernel(), [("M", 16)])?,
         &["this 16 x 16 MMA is divided among only 1 of the 4 waves"],
     );
-    assert_remarks(
-        &with(product::kernel(), [("THREADS", 192)])?,
-        &[
-            "this 32 x 32 MMA is divided among only 1 of the 3 waves",
-            "this 32 x 32 tile is divided among only 64 of the 192 work-items",
-        ],
-    );
+    assert_remarks(&with(product::kernel(), [("THREADS", 192), ("M", 48)])?, &[]);
     Ok(())
 }
 

@@ -39,12 +39,12 @@ kernels!(
 );
 
 /// Any NaN stands for any other.
-fn bits(value: f32) -> u32 {
+pub fn bits(value: f32) -> u32 {
     if value.is_nan() { f32::NAN } else { value }.to_bits()
 }
 
 /// No format keeps more than 4 bits of an `f32`'s fraction, so these are on and next to every value and every tie.
-fn every_case() -> Vec<f32> {
+pub fn every_case() -> Vec<f32> {
     const REST: u32 = (1 << 19) - 1;
     (0..1 << 13)
         .flat_map(|upper: u32| [0, 1, REST / 3, REST].map(|rest| f32::from_bits(upper << 19 | rest)))

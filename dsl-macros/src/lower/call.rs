@@ -21,6 +21,7 @@ enum Function {
     Operator(Operator),
     BitCast,
     Barrier,
+    BarrierThenLdsWait,
     WaitAll,
     Sleep,
     Fence,
@@ -75,6 +76,7 @@ const FUNCTIONS: &[(&str, Function, usize)] = &[
     ("pack_f4", Function::Operator(Operator::Pack(Nibble::Float)), 1),
     ("bit_cast", Function::BitCast, 1),
     ("barrier", Function::Barrier, 0),
+    ("barrier_then_lds_wait", Function::BarrierThenLdsWait, 0),
     ("wait_all", Function::WaitAll, 0),
     ("sleep", Function::Sleep, 1),
     ("fence", Function::Fence, 2),
@@ -263,6 +265,7 @@ impl Lowerer<'_> {
             Function::BitCast => return self.bit_cast(generic, arguments[0]),
             Function::StoreUniform => return self.method(name, unborrowed(arguments[0]), &arguments[1..]),
             Function::Barrier => Operation::Barrier,
+            Function::BarrierThenLdsWait => Operation::BarrierThenLdsWait,
             Function::WaitAll => Operation::WaitZero,
             Function::Sleep => Operation::Sleep(self.setting(arguments[0])),
             Function::Fence => match self.ordering_and_scope(arguments[0], arguments[1])? {

@@ -11,7 +11,7 @@ use crate::suggest;
 use syn::{Expr, ExprMethodCall, PatIdent};
 use wavesmith_runtime::ir::*;
 
-pub const METHODS: [&str; 9] = [
+pub const METHODS: [&str; 11] = [
     "load",
     "store",
     "copy_from",
@@ -20,7 +20,9 @@ pub const METHODS: [&str; 9] = [
     "copy_rows_async",
     "wait",
     "subtile",
+    "subtile_at",
     "wave_subtile",
+    "wave_subtile_at",
 ];
 
 /// A ring, an LDS tile, or a part of one.
@@ -29,7 +31,7 @@ pub struct Shared {
     view: LdsView,
     /// `None` for a whole ring.
     slot: Option<Operand>,
-    /// Which piece it is, down and across. `None` for a whole tile.
+    /// Where it lies in the whole tile, down and across, counted as the view says. `None` for a whole tile.
     piece: Option<[Operand; 2]>,
     mutable: bool,
     /// The names that it is reached through and that are dropped somewhere.
@@ -59,7 +61,7 @@ impl Shared {
 }
 
 fn is_view(call: &ExprMethodCall) -> bool {
-    call.method == "subtile" || call.method == "wave_subtile"
+    METHODS.iter().any(|name| name.contains("subtile") && call.method == name)
 }
 
 impl Lowerer<'_> {
@@ -88,7 +90,7 @@ impl Lowerer<'_> {
         let ty = Type::array(Type::tile(element?, shape.clone(), spread), slots?);
         let data = LdsData { name: name_of(&name.ident), ty, synchronised: !is_ring, location };
         Ok(Shared {
-            view: LdsView { lds: self.graph.declarations.lds.push(data), shape, spread },
+            view: LdsView::whole(self.graph.declarations.lds.push(data), shape),
             slot: (!is_ring).then(|| self.number(0, location)),
             piece: None,
             mutable: name.mutability.is_some(),
@@ -149,35 +151,48 @@ impl Lowerer<'_> {
         self.check_arity(name, call.args.len(), 2)?;
         let [rows, columns] =
             self.generics(call.into(), ["ROWS", "COLS"])?.map(|side| self.generic_number(side));
-        let spread = if name == "subtile" { whole.view.spread } else { Spread::Wave };
-        let view = LdsView { lds: whole.view.lds, shape: [rows?, columns?], spread };
+        let word = name.to_string();
+        let spread = if word.starts_with("wave") { Spread::Wave } else { whole.view.spread };
+        let counting = if word.ends_with("_at") { Counting::Elements } else { Counting::Pieces };
+        let mut view = LdsView { lds: whole.view.lds, shape: [rows?, columns?], spread, counting };
         let mut piece = [0, 1].map(|dim| self.operand(&call.args[dim]));
         if let Some(outer) = whole.piece {
             let tiles = [&view, &whole.view].map(|view| Operand {
                 value: self.witness(Type::tile(Scalar::U8, view.shape.clone(), spread)),
                 location,
             });
-            self.emit(Operation::Surface(Surface::Divides), &tiles, location);
-            for dim in 0..2 {
-                let sides = Box::new((whole.view.shape[dim].clone(), view.shape[dim].clone()));
-                let count = self.fixed_value(&Static::Binary(StaticOp::Div, sides), location);
-                piece[dim] = self.nested_piece(outer[dim], count, piece[dim]);
-            }
+            self.emit(Operation::Surface(Surface::Fits), &tiles, location);
+            piece =
+                [0, 1].map(|dim| self.nested_start(dim, [(&whole.view, outer[dim]), (&view, piece[dim])]));
+            view.counting = Counting::Elements;
         }
         Ok(Shared { view, piece: Some(piece), ..whole })
     }
 
-    /// Piece `inner` of the `count` in piece `outer`, counted over the whole tile. It is out of range if either is.
-    fn nested_piece(&mut self, outer: Operand, count: Operand, inner: Operand) -> Operand {
+    /// The row or column of the whole tile at which a view of a view starts, given the position of each. It is out of
+    /// range if either is.
+    fn nested_start(&mut self, dim: usize, views: [(&LdsView, Operand); 2]) -> Operand {
         use Operator::*;
-        let location = inner.location;
+        let (ty, location) = (&self.graph.declarations.lds[views[0].0.lds].ty, views[1].1.location);
+        let Type::Array(ring) = ty else { unreachable!("an LDS tile is an array") };
+        let whole = ring.0.as_tile().expect("its slots are tiles").shape[dim].clone();
+        let (mut room, mut sum) = (self.fixed_value(&whole, location), self.number(0, location));
         let beyond = self.number(MAX_TILE_SIDE, location);
-        [outer, inner].into_iter().for_each(|index| self.ascribe(index, Scalar::U32));
-        let outer = self.assign(Min, &[outer, beyond], location);
-        let first = self.assign(Mul, &[outer, count], location);
-        let piece = self.assign(Add, &[first, inner], location);
-        let is_inside = self.assign(Compare(Comparison::Lt), &[inner, count], location);
-        self.assign(Select, &[is_inside, piece, beyond], location)
+        for (view, position) in views {
+            self.ascribe(position, Scalar::U32);
+            let (mut start, side) = (
+                self.assign(Min, &[position, beyond], location),
+                self.fixed_value(&view.shape[dim], location),
+            );
+            if view.counting == Counting::Pieces {
+                start = self.assign(Mul, &[start, side], location);
+            }
+            let end = self.assign(Add, &[start, side], location);
+            let is_inside = self.assign(Compare(Comparison::Le), &[end, room], location);
+            let start = self.assign(Select, &[is_inside, start, beyond], location);
+            (room, sum) = (side, self.assign(Add, &[sum, start], location));
+        }
+        sum
     }
 
     pub(super) fn shared_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {

@@ -22,8 +22,11 @@ enum Method {
     Select,
     Cast,
     Broadcast,
-    Subtile,
-    SetSubtile,
+    Subtile(Counting),
+    SetSubtile(Counting),
+    OverWaves,
+    In(VectorFile),
+    ShowLayout,
 }
 
 /// Each method of a tile that numbers lack, and how many arguments follow the receiver.
@@ -42,8 +45,14 @@ const METHODS: &[(&str, Method, usize)] = {
         ("select", Select, 2),
         ("cast", Cast, 0),
         ("broadcast", Broadcast, 0),
-        ("subtile", Subtile, 2),
-        ("set_subtile", SetSubtile, 3),
+        ("subtile", Subtile(Counting::Pieces), 2),
+        ("subtile_at", Subtile(Counting::Elements), 2),
+        ("set_subtile", SetSubtile(Counting::Pieces), 3),
+        ("set_subtile_at", SetSubtile(Counting::Elements), 3),
+        ("over_waves", OverWaves, 0),
+        ("in_vgprs", In(VectorFile::Vgprs), 0),
+        ("in_agprs", In(VectorFile::Agprs), 0),
+        ("show_layout", ShowLayout, 0),
     ]
 };
 
@@ -111,6 +120,13 @@ impl Lowerer<'_> {
     pub(super) fn generic_number(&mut self, argument: &GenericArgument) -> Result<Static, Value> {
         let expr = self.generic_expression(argument)?;
         self.fixed(&expr).ok_or_else(|| self.mistake())
+    }
+
+    fn generic_setting(&mut self, argument: &GenericArgument) -> Result<Setting, Value> {
+        Ok(Setting {
+            value: self.generic_number(argument)?,
+            location: self.spans.locate(Extent::of(argument)),
+        })
     }
 
     fn side(&mut self, argument: &GenericArgument) -> Result<Static, Value> {
@@ -208,7 +224,8 @@ impl Lowerer<'_> {
         // `check` gives a result the spread of the receiver.
         let shaped = |shape| Type::tile(UNKNOWN, shape, Spread::Group);
         let ty = match method {
-            Method::Broadcast | Method::Subtile => shaped(self.shape(generic)?),
+            Method::OverWaves => UNKNOWN,
+            Method::Broadcast | Method::Subtile(_) => shaped(self.shape(generic)?),
             Method::Cast if generic.arguments.is_some() => {
                 let [element] = self.generics(generic, ["T"])?;
                 self.generic_element(element)?
@@ -216,7 +233,7 @@ impl Lowerer<'_> {
             _ => self.generics(generic, []).map(|[]| UNKNOWN)?,
         };
         // A receiver that is changed is read last, so that nothing which its arguments do to it is lost.
-        let early = (!matches!(method, Method::SetSubtile)).then(|| self.load(&place));
+        let early = (!matches!(method, Method::SetSubtile(_))).then(|| self.load(&place));
         let mut operands = self.operands_of(arguments);
         operands.insert(0, early.unwrap_or_else(|| self.load(&place)));
         let operation = match method {
@@ -227,8 +244,18 @@ impl Lowerer<'_> {
             Method::Select => Operation::Surface(Surface::Select),
             Method::Cast => Operation::Surface(Surface::Cast),
             Method::Broadcast => Operation::Surface(Surface::Broadcast),
-            Method::Subtile => operation(TileOp::Subtile),
-            Method::SetSubtile => operation(TileOp::WithSubtile),
+            Method::Subtile(counting) => operation(TileOp::Subtile(counting)),
+            Method::SetSubtile(counting) => operation(TileOp::WithSubtile(counting)),
+            Method::OverWaves => {
+                let [rows, columns] =
+                    self.generics(generic, ["DOWN", "ACROSS"])?.map(|parts| self.generic_setting(parts));
+                operation(TileOp::Hold(Holding::OverWaves([rows?, columns?])))
+            }
+            Method::In(file) => operation(TileOp::Hold(Holding::In(file))),
+            Method::ShowLayout => {
+                self.emit(operation(TileOp::ShowLayout), &operands, location);
+                return Ok(None);
+            }
         };
         let result = self.compute(operation, &operands, ty, location);
         if early.is_none() {
@@ -272,8 +299,7 @@ impl Lowerer<'_> {
             [self.side(rows)?, self.side(columns)?],
             Spread::Group,
         );
-        let depth =
-            Setting { value: self.generic_number(step)?, location: self.spans.locate(Extent::of(step)) };
+        let depth = self.generic_setting(step)?;
         let [a, b] = [0, 1].map(|factor| self.matrix(arguments[factor]));
         let summed =
             self.pair(arguments[2], "the dimension of each matrix that is summed over, as in `(1, 0)`")?;

@@ -89,6 +89,7 @@ const TILES: &[&str] = &[
     "`Tile<ELEMENT>`.NAME::<`type f16`>()",
     "{ let inferred: `type Tile<f16, 32, 32>` = `Tile<ELEMENT>`.NAME(); inferred }",
     "`Tile<f32, 1, 32>`.NAME::<`size 32`, `size 32`>()",
+    "`Tile<ELEMENT>`.NAME::<`size 1`, `size 1`>()",
     "`Tile<ELEMENT>`.NAME::<`size 16`, `size 16`>(`1`, `0`)",
     "{ let mut whole = `Tile<f32>`; whole.NAME(`1`, `0`, `Tile<f32, 16, 16>`); whole }",
     "`Tile<ELEMENT>`.NAME(0, 0, `Tile<ELEMENT>`)",

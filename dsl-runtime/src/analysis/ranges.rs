@@ -137,8 +137,9 @@ impl Range {
 pub fn of_operator(operator: Operator, ty: Scalar, from: Scalar, operands: &[Range]) -> Range {
     use Operator::*;
     let any = Range::up_to(ty.mask());
-    if let Encode(code) = operator {
-        return Range::up_to(code.mask());
+    if let Encode(code) | EncodeStochastic(code) = operator {
+        let count = operands.len() / if operator == Encode(code) { 1 } else { 2 };
+        return Range::up_to((1 << (count as u32 * code.bits())) - 1);
     } else if ty.is_float() || ty.is_small_float() || from.is_float() || from.is_small_float() {
         return any;
     }

@@ -101,7 +101,7 @@ impl Uniformity {
     /// barrier that only some waves reach to the last. `self` must come from [`Self::across_waves`].
     pub fn staggered(&self, graph: &Graph) -> EntitySet<Node> {
         let is_partial =
-            |node: Node| graph.nodes[node].operation == Operation::Barrier && !self.is_converged(node);
+            |node: Node| graph.nodes[node].operation.is_user_barrier() && !self.is_converged(node);
         let (mut order, mut marked) = (Vec::new(), Vec::new());
         graph.walk(graph.body(), &mut |node, _| order.push(node));
         if order.iter().any(|&node| is_partial(node)) {
@@ -130,7 +130,7 @@ pub fn check_barriers(graph: &Graph) -> Vec<Diagnostic> {
     let uniformity = Uniformity::of(graph);
     let mut errors = Vec::new();
     graph.walk(graph.body(), &mut |node, data| {
-        if let (Operation::Barrier, Some(cause)) = (&data.operation, uniformity.partial[node]) {
+        if let Some(cause) = uniformity.partial[node].filter(|_| data.operation.is_user_barrier()) {
             let line = graph.declarations.source.cite(cause);
             let message = format!(
                 "only some lanes may reach this barrier, because lanes part ways on {line}; move it out, \
@@ -178,6 +178,7 @@ impl DivergenceSolver<'_> {
         changed
     }
 
+    /// Marks a node whose inside the walk has already begun.
     fn split(&mut self, node: Node) {
         self.changed |= self.result.splits.insert(node);
     }
@@ -252,13 +253,13 @@ impl DivergenceSolver<'_> {
         let parameters = &graph.regions[data.regions[0]].parameters[..];
         let carried = match data.operation {
             Operation::Conditional(_) if self.any_divergent(&data.operands) => {
-                self.split(node);
+                self.result.splits.insert(node);
                 parameters
             }
             Operation::ForLoop { .. } => {
                 let (bounds, initial) = data.operands.split_at(3);
                 if self.any_divergent(bounds) {
-                    self.split(node);
+                    self.result.splits.insert(node);
                 }
                 if self.any_divergent(&[bounds[0], bounds[2]]) {
                     self.diverge(parameters[0]);
@@ -277,7 +278,16 @@ impl DivergenceSolver<'_> {
         for &region in &data.regions {
             let region = &graph.regions[region];
             for &inner in &region.nodes {
-                self.node(inner);
+                // Most nodes are operators, and a later walk has nothing to add to one that is divergent.
+                let NodeData { operation, operands, results, .. } = &graph.nodes[inner];
+                match (operation, &results[..]) {
+                    (&Operation::Assign(operator), &[result]) if operator != Operator::Length => {
+                        if self.result.is_uniform(result) && self.any_divergent(operands) {
+                            self.diverge(result);
+                        }
+                    }
+                    _ => self.node(inner),
+                }
             }
             let mut values = &region.exit.values[..];
             match region.exit.kind {
@@ -333,6 +343,9 @@ impl DivergenceSolver<'_> {
             let mut missing = inside;
             let mut breaks = Vec::new();
             for &inner in &region.nodes {
+                if missing.is_none() && graph.nodes[inner].regions.is_empty() {
+                    continue;
+                }
                 if let Some(divergent_break) = self.find_partial(inner, missing) {
                     missing = missing.or(Some(divergent_break.location));
                     breaks.push(divergent_break);

@@ -174,7 +174,7 @@ impl View<'_> {
             Operation::DoWhile { .. } => Kind::DoWhile,
             Operation::Unroll(_) => Kind::Unroll,
             Operation::Assert(_) => Kind::Assert,
-            Operation::Barrier => Kind::Barrier,
+            Operation::Barrier | Operation::BarrierThenLdsWait => Kind::Barrier,
             Operation::WaitZero => Kind::WaitZero,
             Operation::Sleep(_) => Kind::Sleep,
             Operation::Fence(..) => Kind::Fence,

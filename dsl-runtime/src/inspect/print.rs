@@ -174,13 +174,14 @@ impl View<'_> {
     }
 
     fn lds_view(self, view: &LdsView, operands: &[Value]) -> String {
-        let LdsView { lds, shape: [rows, columns], spread } = view;
+        let LdsView { lds, shape: [rows, columns], spread, counting } = view;
         let is_whole = matches!(&self.graph.declarations.lds[*lds].ty, Type::Array(ring)
             if ring.0.as_tile().is_some_and(|tile| (&tile.shape, tile.spread) == (&view.shape, *spread)))
             && operands[1..3].iter().all(|&index| self.graph.constant(index) == Some(0));
         let method = if *spread == Spread::Wave { "wave_subtile" } else { "subtile" };
+        let at = if *counting == Counting::Elements { "_at" } else { "" };
         let part =
-            (!is_whole).then(|| format!(".{method}<{rows}, {columns}>({})", self.list(&operands[1..3])));
+            (!is_whole).then(|| format!(".{method}{at}<{rows}, {columns}>({})", self.list(&operands[1..3])));
         self.slot(*lds, operands[0]) + &part.unwrap_or_default()
     }
 
@@ -245,6 +246,15 @@ impl View<'_> {
                 format!("{a} * {b} step {}{stages}{}{route}", depth.value, shaped(shape))
             }
             TileOp::Exchange => self.list(operands),
+            TileOp::Subtile(counting) | TileOp::WithSubtile(counting) => {
+                let with = if operands.len() > 3 { "With" } else { "" };
+                let at = if *counting == Counting::Elements { "At" } else { "" };
+                format!("{with}Subtile{at}({})", self.list(operands))
+            }
+            TileOp::Hold(Holding::OverWaves([rows, columns])) => {
+                format!("{} over {} x {} waves", self.list(operands), rows.value, columns.value)
+            }
+            TileOp::Hold(Holding::In(file)) => format!("{} in {file:?}", self.list(operands)),
             TileOp::Index(dim) => format!("{dim:?}Index"),
             TileOp::Reduce(reduction, along) => {
                 format!("{:?}{reduction:?}({})", along.other(), self.list(operands))
@@ -327,6 +337,7 @@ impl View<'_> {
             Operation::Instruction(instruction) => format!("{:?}({})", instruction.row, self.list(operands)),
             Operation::SwapLanes(bit) => format!("bit {bit} of {}", self.list(operands)),
             Operation::LdsBarrier => "for LDS".into(),
+            Operation::BarrierThenLdsWait => "then the wait for LDS".into(),
             Operation::Block | Operation::Barrier | Operation::WaitZero => String::new(),
         };
         let class = self.register_class(node).map_or(String::new(), |class| format!(" {class}"));

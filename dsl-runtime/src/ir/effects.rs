@@ -37,6 +37,7 @@ impl Declarations {
             }
             Operation::Atomic(..)
             | Operation::Barrier
+            | Operation::BarrierThenLdsWait
             | Operation::WaitZero
             | Operation::Fence(..)
             | Operation::Sleep(_)

@@ -55,8 +55,8 @@ pub use source::{Diagnostic, Line, Location, OneLine, Position, Source, SourceFi
 pub use statics::{Constants, Static, StaticOp, Written};
 pub use surface::Surface;
 pub use tile::{
-    Base, Contraction, Dim, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape, Route, SCALE_BLOCK, Spread,
-    TileCopy, TileOp, TileType, VIEW_OPERANDS,
+    Base, Contraction, Counting, Dim, FileRequest, Holding, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape,
+    Route, SCALE_BLOCK, Spread, TileCopy, TileOp, TileType, VIEW_OPERANDS, VectorFile,
 };
 pub use types::{MAX_FIELDS, Record, Type, TypeClass};
 pub use verify::{GraphStage, verify};
@@ -121,6 +121,9 @@ pub struct ValueData {
     /// The variable that holds it, for messages and printing only.
     pub name: Option<Text>,
     pub location: Location,
+    /// What the user has asked about its register file. `tiles/` sets it, and rewrites pass it on as they do the name.
+    #[serde(skip)]
+    pub file: Option<FileRequest>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -270,7 +273,7 @@ impl Graph {
     }
 
     pub fn add_value(&mut self, ty: Type, definition: Definition, location: Location) -> Value {
-        self.values.push(ValueData { ty, definition, name: None, location })
+        self.values.push(ValueData { ty, definition, name: None, location, file: None })
     }
 
     /// Makes a node that is in no region yet.

@@ -89,6 +89,11 @@ pub enum Operation {
     /// Operands and results: two `u32`s. The first, in the lanes whose number has this bit set, is swapped with the
     /// second in the lanes that differ in that bit alone. All lanes are active, and the target has the instruction.
     SwapLanes(u8),
+
+    /// `barrier_then_lds_wait()`: a barrier whose wait for the wave's LDS accesses comes after it. So it orders those
+    /// only with what other waves do after the next barrier. The user writes it.
+    BarrierThenLdsWait,
+
     /// An [`Operation::InlineAsm`] that has been resolved for the target.
     #[serde(skip)]
     Instruction(Box<Instruction>),
@@ -410,18 +415,43 @@ pub enum Operator {
     /// bits undefined.
     AsHalf,
     HalfBits,
-    /// `Encode` converts an `f32` that is in range to the bits of that 8-bit float, in a `u32`. `Decode` converts
-    /// back from a `u32`'s low byte. The target has the instructions.
+    /// Operands: `f32`s that are in that small float's range or NaN, and whose codes fit one word. The codes, packed
+    /// from bit 0 up. Which NaN a NaN becomes is up to the target, which has the instruction.
     Encode(Scalar),
+    /// The `f32` that the 8-bit float in a `u32`'s low byte stands for. The target has the instruction.
     Decode(Scalar),
+    /// Operands: an `f32` and a positive constant. The first, with its magnitude limited to the second; a NaN stays a
+    /// NaN. The target has the instructions.
+    Saturate,
     /// `Dot`, with each array of such elements packed into a `u32`.
     DotWords(Scalar),
-    /// Operands: two `u32`s, each a pair of `f16`s. The pair of sums.
-    AddPairs,
-    /// The two `f4e2m1`s in that byte of a `u32`, as a pair of `f16`s.
-    DecodePair(u8),
+    /// Operands and result: `u32`s, each a pair of that 16-bit float. The operation on the lower halves, and on the
+    /// upper ones. The target has the instruction.
+    Pairwise(PairOp, Scalar),
+    /// Converts pair number `pair` of the small floats in a `u32`, to a `u32` of two 16-bit floats or a `u64` of two
+    /// `f32`s. If there is a second operand, both are first multiplied by the `e8m0` in its bits 23 to 30.
+    DecodePair {
+        from: Scalar,
+        to: Scalar,
+        pair: u8,
+    },
     /// Two `f32`s rounded to a pair of that 16-bit float. The target has the instruction.
     RoundPair(Scalar),
+    /// Two `f32`s rounded towards zero, to a pair of `f16`s.
+    TruncatePair,
+    /// As `Encode`, but with a random `u32` after each `f32`, and also to a 16-bit float. It is `RoundStochastic`
+    /// wherever the result is not subnormal.
+    EncodeStochastic(Scalar),
+}
+
+/// The operations that there are on pairs of 16-bit floats. Each is as the [`Operator`] of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum PairOp {
+    Add,
+    Mul,
+    MulAdd,
+    FastMin,
+    FastMax,
 }
 
 /// What four bits stand for.
@@ -464,6 +494,11 @@ impl Comparison {
 impl Operation {
     pub fn is_loop(&self) -> bool {
         matches!(self, Self::ForLoop { .. } | Self::DoWhile { .. })
+    }
+
+    /// Whether it is one of the barriers that the user can write.
+    pub fn is_user_barrier(&self) -> bool {
+        matches!(self, Self::Barrier | Self::BarrierThenLdsWait)
     }
 
     /// Whether it is convergent: its result may depend on which lanes run it together.

@@ -2,7 +2,7 @@
 //! one.
 //!
 //! Only the macro makes these operations, and `typeck` replaces them. The exception is a [`Surface::SameType`],
-//! [`Surface::SameSize`] or [`Surface::Divides`] on lengths that depend on parameters, which stays until the check
+//! [`Surface::SameSize`] or [`Surface::Fits`] on lengths that depend on parameters, which stays until the check
 //! after specialisation.
 
 use super::Text;
@@ -16,8 +16,8 @@ pub enum Surface {
     SameType,
     /// As `SameType`, but the first operand may also be a tile whose elements have the type of the second.
     SameElement,
-    /// A constraint on two dummy tiles, with no result. The first tile's sides must divide the second's.
-    Divides,
+    /// A constraint on two dummy tiles, with no result. The first tile's sides must not exceed the second's.
+    Fits,
     /// A constraint, with no result. The operand must be an R x 1 tile of `u32`: the rows of a gather or a scatter.
     Rows,
     /// A constraint that two sizes are equal, with no result. The sizes are the row counts of two dummy tiles.

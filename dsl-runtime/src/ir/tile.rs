@@ -4,7 +4,9 @@
 //! An [`Operation::Assign`](super::Operation::Assign) whose result is a tile works element by element. Each of its
 //! operands is a tile of the result's shape and spread, or a scalar that stands for every element.
 
-use super::{Argument, AtomicOp, CachePolicy, Lds, Memory, Reduction, Scalar, Setting, Static, Type};
+use super::{
+    Argument, AtomicOp, CachePolicy, Lds, Location, Memory, Reduction, Scalar, Setting, Static, Type,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -37,6 +39,11 @@ impl Dim {
 
     pub fn other(self) -> Dim {
         Dim::BOTH[1 - self as usize]
+    }
+
+    /// For messages.
+    pub fn plural(self) -> &'static str {
+        ["rows", "columns"][self as usize]
     }
 }
 
@@ -77,13 +84,87 @@ pub enum TileOp {
     Index(Dim),
     /// Combines the elements along a dimension, which is 1 in the result. `row_sum()` runs along `Column`.
     Reduce(Reduction, Dim),
-    /// Operands: a tile, then which of the result-sized pieces to take, down and across. Those two must be
-    /// constants once loops are unrolled.
-    Subtile,
+    /// Operands: a tile, then where the result lies in it, down and across. Those two must be constants once loops
+    /// are unrolled.
+    Subtile(Counting),
     /// Operands: those of `Subtile`, then a new piece. The result is the whole tile with that piece replaced.
-    WithSubtile,
+    WithSubtile(Counting),
     /// The scalar in a 1 x 1 tile.
     Item,
+    /// The same tile, held as the user asks.
+    Hold(Holding),
+    /// Operands: a tile. Makes a remark that says how it is held, and gives nothing.
+    ShowLayout,
+    /// The bits of each row, as elements that are wider or narrower by a power of two.
+    Repack,
+}
+
+/// The unit in which the position of a subtile is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Counting {
+    /// Its own size, as for `subtile`.
+    #[default]
+    Pieces,
+    /// Rows and columns, as for `subtile_at`.
+    Elements,
+}
+
+impl Counting {
+    /// The rows and the columns in one unit, for a subtile of that size.
+    pub fn steps(self, size: [u32; 2]) -> [u32; 2] {
+        if self == Counting::Pieces { size } else { [1, 1] }
+    }
+
+    /// The row or column at which a subtile starts, given its side and its tile's. It fails unless all of it is inside.
+    pub fn start(self, position: u64, piece: u32, whole: u32, dim: Dim) -> Result<u32, String> {
+        let (start, sides) = (position.saturating_mul(self.steps([piece; 2])[0].into()), dim.plural());
+        match self {
+            _ if start.saturating_add(piece.into()) <= whole.into() => Ok(start as u32),
+            Counting::Pieces => Err(format!(
+                "there is no piece {position}: the tile's {whole} {sides} make {} of {piece}",
+                whole / piece
+            )),
+            Counting::Elements => {
+                Err(format!("{piece} {sides} from {position} on do not fit in a tile of {whole}"))
+            }
+        }
+    }
+}
+
+/// How the user wants a tile held.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Holding {
+    /// `over_waves::<R, C>()`: into how many parts the waves divide its rows, and its columns.
+    OverWaves([Setting; 2]),
+    /// `in_vgprs()` or `in_agprs()`.
+    In(VectorFile),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum VectorFile {
+    Vgprs,
+    Agprs,
+}
+
+/// A call of `in_vgprs()` or `in_agprs()`, or without a file one of `show_layout()`, as it applies to one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileRequest {
+    pub file: Option<VectorFile>,
+    pub location: Location,
+}
+
+impl FileRequest {
+    /// The one of two requests for the same registers that counts: this one, unless only the other names a file.
+    pub fn or(self, other: Option<FileRequest>) -> FileRequest {
+        other.filter(|other| self.file.is_none() && other.file.is_some()).unwrap_or(self)
+    }
+}
+
+impl VectorFile {
+    /// For messages.
+    pub fn name(self) -> &'static str {
+        ["VGPRs", "AGPRs"][self as usize]
+    }
 }
 
 /// How many elements along K share a scale.
@@ -149,14 +230,15 @@ impl MatrixAccess {
     }
 }
 
-/// A part of an LDS tile. It takes three operands: the slot of a ring, and which of the `shape`-sized pieces it
-/// is, down and across. If one is out of range, a load gives zeros and a store or a copy is dropped.
+/// A part of an LDS tile. It takes three operands: the slot of a ring, and its position down and across. Unless all
+/// of it is in range, a load gives zeros and a store or a copy is dropped.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LdsView {
     pub lds: Lds,
-    /// Divides the LDS tile's shape.
+    /// No larger than the LDS tile's shape.
     pub shape: [Static; 2],
     pub spread: Spread,
+    pub counting: Counting,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -247,6 +329,11 @@ impl TileType {
 }
 
 impl LdsView {
+    /// All of an LDS tile of that shape, for the whole workgroup.
+    pub fn whole(lds: Lds, shape: [Static; 2]) -> LdsView {
+        LdsView { lds, shape, spread: Spread::Group, counting: Counting::Pieces }
+    }
+
     /// The graph must have been specialised.
     pub fn size(&self) -> [u32; 2] {
         self.shape.each_ref().map(Static::known)

@@ -165,7 +165,12 @@ impl Instruction {
             srcs: x.srcs.iter().chain(&*y.srcs).copied().collect(),
             modifiers: Modifiers { neg: x.modifiers.neg | y.modifiers.neg << x.srcs.len(), ..y.modifiers },
         };
-        [pair, pair.with_form(Form::Dual3(y.opcode))].into_iter().find(|pair| lower(dialect, pair).is_ok())
+        // Most pairs fail on their registers, which is quicker to find out than by encoding them.
+        let (forms, halves) = ([pair.form, Form::Dual3(y.opcode)].into_iter(), [*x, *y]);
+        forms
+            .filter(|&form| super::validate::banks(dialect, form, &halves).is_ok())
+            .map(|form| pair.with_form(form))
+            .find(|pair| lower(dialect, pair).is_ok())
     }
 
     /// The two halves of a VOPD instruction. Both read their sources before either writes.

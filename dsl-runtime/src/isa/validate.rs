@@ -533,7 +533,7 @@ fn constant_bus(dialect: Dialect, instruction: &Instruction, literal: bool) -> R
 
 /// Checks that the halves of a VOPD instruction read each source position from different VGPR banks, and that their
 /// results do not overlap.
-fn banks(dialect: Dialect, form: Form, [x, y]: &[Instruction; 2]) -> Result<(), Problem> {
+pub(super) fn banks(dialect: Dialect, form: Form, [x, y]: &[Instruction; 2]) -> Result<(), Problem> {
     let vopd3 = matches!(form, Form::Dual3(_));
     let vector = |half: &Instruction, position: usize| {
         let tied = half.dsts.iter().filter(|_| half.opcode.info().has(Flags::READS_DST));

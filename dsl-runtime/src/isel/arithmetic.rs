@@ -4,13 +4,12 @@
 //! cover several operations, and last the single vector instruction from `table.rs`.
 
 use super::places::{is_vector, one, spread, words};
-use super::{Remat, Selector, ValuePlace, table};
+use super::{Selector, ValuePlace, table};
 use crate::inline_vec::InlineVec;
 use crate::ir::Operator::*;
-use crate::ir::Scalar::{Bf16, F16};
 use crate::ir::{Comparison, NodeData, Operator, Scalar, Value};
 use crate::isa::Opcode::*;
-use crate::isa::{self, File, Modifiers, Opcode};
+use crate::isa::{File, Modifiers, Opcode};
 use crate::mir::{Inst, Operand, Regs};
 
 pub type Sources = InlineVec<Operand>;
@@ -27,6 +26,8 @@ impl Selector<'_> {
         }
         let first = self.place(operands[0]);
         match operator {
+            // A word that the graph computes may still be a constant here, and an `f16` constant has 16 bits.
+            AsHalf if let Operand::Constant(bits) = first[0] => one(Operand::Constant(bits & 0xffff)),
             Bitcast | AsHalf | HalfBits => first,
             Low => one(first[0]),
             High => one(first[1]),
@@ -41,55 +42,46 @@ impl Selector<'_> {
             Select => self.select(operands[0], self.place(operands[1]), self.place(operands[2])),
             Neg | Abs => self.change_sign(operator, ty, first),
             Div => self.divide(ty, operands[0], operands[1]),
-            DotWords(_) | AddPairs | DecodePair(_) | RoundPair(_) => self.packed(operator, operands),
-            Decode(ty) if self.caps.fp8_convert_erratum => {
-                let (code, value) = (self.in_file(first, File::Vector), self.fresh(File::Vector, 1));
-                let lowest_byte =
-                    isa::Sdwa { srcs: [isa::Select::Byte0, isa::Select::Dword], ..isa::Sdwa::default() };
-                self.push(Inst {
-                    form: Some(isa::Form::Sdwa(lowest_byte)),
-                    ..Inst::new(table::byte_conversions(ty)[0], &[value], &[code.into()])
-                });
-                one(value)
-            }
-            Decode(ty) => one(self.vector(table::byte_conversions(ty)[0], &[first[0]])),
-            Encode(ty) => {
-                // The instruction converts two values and keeps the upper half of its destination, so that is
-                // zeroed first.
-                let code = self.gather(&[0.into()], File::Vector);
-                self.vector_into(Inst::new(table::byte_conversions(ty)[1], &[code], &[first[0], 0.into()]));
-                one(code)
-            }
+            DotWords(_) | RoundPair(_) | TruncatePair => self.packed(operator, operands),
+            Pairwise(..) => self.pairwise(operator, operands),
+            DecodePair { from, to, pair } => self.decode_pair([from, to], pair, operands),
+            Decode(ty) => self.decode(ty, operands[0]),
+            Encode(ty) => self.encode(ty, operands),
+            EncodeStochastic(ty) => self.encode_stochastic(ty, operands),
+            Saturate => self.saturate(operands[0], operands[1]),
+            Cast if let Some(place) = self.convert_field(ty, operands[0]) => place,
             Cast => {
                 let opcode = table::conversion(from, ty).expect("the graph has been legalised");
                 let (srcs, modifiers) = self.signed_sources(opcode, operands);
                 let converted = spread(self.vector_with(opcode, &srcs, modifiers)[0]);
                 // Move a uniform result back to the scalar unit, where the integer arithmetic that follows is
                 // cheaper.
-                let is_scalar = ty.is_integer()
-                    && self.uniformity.is_uniform(result)
-                    && self.remat != Remat::ScalarRegisters;
+                let is_scalar = ty.is_integer() && self.uniformity.is_uniform(result);
                 if is_scalar { spread(self.in_file(converted, File::Scalar)) } else { converted }
             }
             _ => {
                 let places: InlineVec<ValuePlace> = operands.iter().map(|&value| self.place(value)).collect();
                 match self
                     .on_scalar_unit(operator, from, &places)
-                    .or_else(|| self.fused_butterfly(operator, result, operands))
+                    .or_else(|| self.fused_shuffle(operator, result, operands))
                 {
                     Some(place) => place,
                     None if from.is_float() => self
-                        .extreme_of_three(operator, result, operands)
+                        .median(operator, result, operands)
+                        .or_else(|| self.mixed_product(operator, result, operands))
+                        .or_else(|| self.extreme_of_three(operator, result, operands))
                         .unwrap_or_else(|| self.float(operator, from, operands)),
                     None => self
-                        .integer_pattern(operator, result, operands)
+                        .field_at_invariant(operator, result, operands)
+                        .or_else(|| self.integer_pattern(operator, result, operands))
                         .unwrap_or_else(|| self.on_vector_unit(operator, from, &places)),
                 }
             }
         }
     }
 
-    /// Matches the 64-bit product of two `u32`s, perhaps with a value added, as one `v_mad_u64_u32`.
+    /// Matches the 64-bit product of two `u32`s, perhaps with a value added, as one `v_mad_u64_u32`. So is an
+    /// address that adds a scaled `u32` index to a pointer.
     fn wide_multiply(&mut self, operator: Operator, ty: Scalar, operands: &[Value]) -> Option<ValuePlace> {
         let factors =
             |halves: &[Value]| match (self.graph.expression(halves[0])?, self.graph.expression(halves[1])?) {
@@ -98,14 +90,23 @@ impl Selector<'_> {
                 }
                 _ => None,
             };
+        let scaled_index = |index: Value, count: Value| {
+            let (Join, &[low, high]) = self.graph.expression(index)? else { return None };
+            let count = self.graph.constant(count).filter(|&count| count < 32)?;
+            (self.graph.constant(high) == Some(0)).then(|| [self.place(low), one(1u32 << count)])
+        };
         let (factors, addend) = match (operator, ty, operands) {
             (Join, ..) => (factors(operands)?, [0.into(); 2]),
             (Add, Scalar::U64 | Scalar::I64, &[x, y]) => {
                 [(x, y), (y, x)].into_iter().find_map(|(product, addend)| {
-                    let (Join, halves) = self.graph.expression(product)? else { return None };
+                    let factors = match self.graph.expression(product)? {
+                        (Join, halves) => factors(halves)?,
+                        (Shl, &[index, count]) => scaled_index(index, count)?,
+                        _ => return None,
+                    };
                     let is_local = self.usage.uses[product] == 1
                         && self.graph.producer(product)?.origin.priority == self.origin.priority;
-                    Some((factors(halves).filter(|_| is_local)?, self.place(addend)))
+                    is_local.then(|| (factors, self.place(addend)))
                 })?
             }
             _ => return None,
@@ -118,7 +119,7 @@ impl Selector<'_> {
 
     /// Whether an operation on these operands may go to the scalar unit.
     pub(super) fn are_scalar(&self, places: &[ValuePlace]) -> bool {
-        self.remat != Remat::ScalarRegisters && !places.iter().copied().any(is_vector)
+        !places.iter().copied().any(is_vector)
     }
 
     /// Selects scalar instructions for an operator, if its operands are scalar and the target has them.
@@ -212,12 +213,18 @@ impl Selector<'_> {
 
     /// The 32-bit binary operation that defines `operand`, if it is worth folding into the instruction for
     /// `user`. It must have no other use, and be in the same region and priority block.
-    fn foldable(&self, operand: Value, user: Value) -> Option<(Operator, Value, Value)> {
+    pub(super) fn foldable(&self, operand: Value, user: Value) -> Option<(Operator, Value, Value)> {
         let (operator, &[a, b]) = self.graph.expression(operand)? else { return None };
         let is_local = self.usage.homes[operand] == self.usage.homes[user]
             && self.graph.producer(operand)?.origin.priority == self.origin.priority;
         (self.usage.uses[operand] == 1 && is_local && self.graph.scalar(a).bits() == 32)
             .then_some((operator, a, b))
+    }
+
+    /// How many bits a constant has set, if they are its lowest and not all 32.
+    fn low_mask(&self, mask: Value) -> Option<u32> {
+        let mask = self.graph.constant(mask)? as u32;
+        mask.checked_add(1)?.is_power_of_two().then(|| mask.count_ones())
     }
 
     /// Matches cheaper or fewer vector instructions for a 32-bit integer operation, from its operands' ranges
@@ -243,9 +250,10 @@ impl Selector<'_> {
         {
             return Some(one(self.vector(VLshlAddU32, &[word(x), (factor - 1).ilog2().into(), word(x)])));
         }
-        let orders = if matches!(operator, Add | Or | Xor) { &[(x, y), (y, x)][..] } else { &[(x, y)] };
-        let (opcode, srcs) = orders.iter().find_map(|&(inner, other)| {
-            let (inner, a, b) = self.foldable(inner, result)?;
+        let orders =
+            if matches!(operator, Add | Or | Xor | Min | Max) { &[(x, y), (y, x)][..] } else { &[(x, y)] };
+        let (opcode, srcs) = orders.iter().find_map(|&(operand, other)| {
+            let (inner, a, b) = self.foldable(operand, result)?;
             let constants =
                 self.graph.constant(b).zip(self.graph.constant(other)).map(|(b, c)| (b as u32, c as u32));
             let (opcode, srcs) = match (operator, inner, constants) {
@@ -254,16 +262,57 @@ impl Selector<'_> {
                 {
                     (VBfeU32, [word(a), from.into(), mask.count_ones().into()])
                 }
+                (And, Shr, None)
+                    if !ty.is_signed()
+                        && let Some(width) = self.low_mask(other) =>
+                {
+                    (VBfeU32, [word(a), word(b), width.into()])
+                }
+                (Shr, And, Some((_, from)))
+                    if let Some(width) = self.low_mask(b).filter(|&width| from < width) =>
+                {
+                    (VBfeU32, [word(a), from.into(), (width - from).into()])
+                }
                 (Shr, Shl, Some((left, right))) if right >= left => {
                     let opcode = if ty.is_signed() { VBfeI32 } else { VBfeU32 };
                     (opcode, [word(a), (right - left).into(), (32 - right).into()])
                 }
                 (Add, Mul, _) if is_short([a, b]) => (VMadU32U24, [a, b, other].map(word)),
+                // If the inner one has folded another itself, folding it here would keep that other one alive.
+                (Min, Min, _) | (Max, Max, _) if !self.extremes_of_three.contains(operand) => {
+                    let opcodes = if operator == Min { [VMin3U32, VMin3I32] } else { [VMax3U32, VMax3I32] };
+                    (opcodes[usize::from(ty.is_signed())], [a, b, other].map(word))
+                }
                 _ => (table::fused(operator, inner)?, [a, b, other].map(word)),
             };
             (opcode.exists_on(self.target) && self.fits_one_instruction(&srcs)).then_some((opcode, srcs))
         })?;
+        if matches!(operator, Min | Max) {
+            self.extremes_of_three.insert(result);
+        }
         Some(one(self.vector(opcode, &srcs)))
+    }
+
+    /// Matches `(word >> start & mask) >> from` in a loop that does not change `start`, as one `v_bfe_u32` from
+    /// `start + from`. That is some bits of an element at an index that is not a constant.
+    fn field_at_invariant(
+        &mut self,
+        operator: Operator,
+        result: Value,
+        operands: &[Value],
+    ) -> Option<ValuePlace> {
+        let (Shr, Scalar::U32, &[masked, from]) = (operator, self.graph.scalar(result), operands) else {
+            return None;
+        };
+        let (And, shifted, mask) = self.foldable(masked, result)? else { return None };
+        let (Shr, word, start) = self.foldable(shifted, result)? else { return None };
+        let from = self.graph.constant(from)? as u32;
+        let (width, offset) = (self.low_mask(mask)?.checked_sub(from)?, self.place(start)[0]);
+        let fits = self.ranges[start].max < u64::from(32 - from);
+        (fits && offset.is_vector() && self.is_invariant(offset)).then(|| {
+            let offset = self.displaced(Some(offset), from);
+            one(self.vector(VBfeU32, &[self.place(word)[0], offset.into(), width.into()]))
+        })
     }
 
     /// An instruction's sources, with negations and absolute values folded into its `neg` and `abs`
@@ -315,8 +364,29 @@ impl Selector<'_> {
             Mul => VPkMulF32,
             _ => VPkFmaF32,
         };
+        // Two words of wider tuples become a pair only by moves, which cost more than packing saves.
+        let is_in_tuple = |word: Operand| {
+            let tuple = word.regs().and_then(|regs| self.virtuals.tuple(regs.first));
+            tuple.is_some_and(|tuple| self.virtuals.tuples[tuple].regs.count > 1)
+        };
+        let needs_moves = |pair: &[Value]| {
+            let words = [0, 1].map(|i| self.place(pair[i])[0]);
+            pair[0] != pair[1]
+                && self.as_tuple(&words, File::Vector).is_none()
+                && words.into_iter().any(is_in_tuple)
+        };
+        if data.operands.chunks(2).any(needs_moves) {
+            for (half, &result) in data.results.iter().enumerate() {
+                let operands: Vec<Value> = data.operands.chunks(2).map(|pair| pair[half]).collect();
+                let place = self.float(operator, Scalar::F32, &operands);
+                self.define(result, place);
+            }
+            return;
+        }
         let pair = |pair: &[Value]| match [0, 1].map(|i| self.place(pair[i])[0]) {
-            twice if pair[0] == pair[1] => self.in_file(twice, File::Vector).into(),
+            twice if pair[0] == pair[1] => {
+                self.outside_loop(&twice, |this| this.in_file(twice, File::Vector)).into()
+            }
             words => self.tuple(&words, File::Vector).into(),
         };
         let srcs: Sources = data.operands.chunks(2).map(pair).collect();
@@ -330,33 +400,6 @@ impl Selector<'_> {
         let (srcs, mut modifiers) = self.signed_sources(opcode, operands);
         if (operator, opcode) == (Sub, VAddF64) {
             modifiers.neg ^= 2;
-        }
-        spread(self.vector_with(opcode, &srcs, modifiers)[0])
-    }
-
-    /// Selects an operation on several narrow values that are packed into one word.
-    fn packed(&mut self, operator: Operator, operands: &[Value]) -> ValuePlace {
-        let opcode = crate::opt::packed_opcode(operator, self.target).expect("the graph has been legalised");
-        let mut srcs: Sources = operands.iter().map(|&value| self.operand(value)).collect();
-        let mut modifiers = Modifiers::default();
-        match operator {
-            // Targets disagree on the upper half of an inline constant, so a constant pair goes in a
-            // register.
-            DotWords(F16 | Bf16) | AddPairs => {
-                for src in srcs[..2].iter_mut().filter(|src| src.regs().is_none()) {
-                    *src = self.in_file(one(*src), File::Scalar).into();
-                }
-            }
-            DecodePair(byte) => {
-                // No scaled conversion takes a constant as its data.
-                if srcs[0].regs().is_none() {
-                    srcs[0] = self.in_file(one(srcs[0]), File::Scalar).into();
-                }
-                srcs.push(1f32.to_bits().into());
-                modifiers.op_sel = byte;
-            }
-            _ if opcode == VDot4I32Iu8 => modifiers.neg = 0b11,
-            _ => {}
         }
         spread(self.vector_with(opcode, &srcs, modifiers)[0])
     }

@@ -16,8 +16,8 @@
 
 use super::places::{one, words};
 use super::table::{self, *};
-use super::{Remat, Selector, ValuePlace};
-use crate::ir::{Comparison, Operator, Value};
+use super::{Selector, ValuePlace};
+use crate::ir::{Operator, Value};
 use crate::isa::{File, Opcode};
 use crate::mir::{Condition, Operand, Regs};
 
@@ -141,21 +141,10 @@ impl Selector<'_> {
         Condition::Scc(true)
     }
 
-    /// Repeats a comparison with a constant at its use, when SGPRs are short. Indexing an array at run time
-    /// takes one such mask for each element, and a read and a later write share them. Repeated, each is live
-    /// for only one select.
-    fn rematerialise_compare(&mut self, value: Value) -> Option<Mask> {
-        let (equals @ Operator::Compare(Comparison::Eq), operands) = self.graph.expression(value)? else {
-            return None;
-        };
-        (self.remat == Remat::ScalarRegisters && self.graph.constant(operands[1]).is_some())
-            .then(|| Mask { bits: self.boolean(equals, value, operands).into(), negated: false })
-    }
-
     /// Selects `if condition { yes } else { no }` on values, on the scalar unit if it can.
     pub(super) fn select(&mut self, condition: Value, yes: ValuePlace, no: ValuePlace) -> ValuePlace {
         if !(self.uniformity.is_uniform(condition) && self.are_scalar(&[yes, no])) {
-            let mask = self.rematerialise_compare(condition).unwrap_or_else(|| self.mask(condition));
+            let mask = self.mask(condition);
             let (yes, no) = if mask.negated { (no, yes) } else { (yes, no) };
             return self.select_lanes(mask.bits, yes, no);
         }

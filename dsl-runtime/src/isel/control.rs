@@ -74,6 +74,10 @@ impl Selector<'_> {
     /// Selects a region. If it ends by yielding, calls `yields` with the values and returns true.
     fn region(&mut self, region: Region, yields: impl FnOnce(&mut Self, &[Value])) -> bool {
         let data = &self.graph.regions[region];
+        // An instruction is large, so growing a block by doubling would copy much. Most nodes make one.
+        let straight =
+            data.nodes.iter().take_while(|&&node| self.graph.nodes[node].regions.is_empty()).count();
+        self.current().insts.reserve(straight);
         self.scoped(|this| {
             data.nodes.iter().for_each(|&node| this.node(node));
             this.origin = data.exit.origin;
@@ -117,6 +121,7 @@ impl Selector<'_> {
                 self.mask_op_into(MASK_OR, waiting, &[waiting.into(), self.exec().into()]);
             }
             self.mask_op_into(MASK_MOV, self.exec(), &[0.into()]);
+            self.mark_dismissal();
         }
         let unreached = self.label();
         self.end(Terminator::Jump(if others_wait { self.resume() } else { end }), &[end], unreached);
@@ -137,6 +142,12 @@ impl Selector<'_> {
             self.mask_op_into(MASK_OR, waiting, &[waiting.into(), leaving.into()]);
         }
         self.restrict(self.exec(), self.exec().into(), !mask);
+        self.mark_dismissal();
+    }
+
+    /// Records that the last instruction took the lanes that are leaving out of EXEC.
+    fn mark_dismissal(&mut self) {
+        self.current().insts.last_mut().expect("it was just emitted").dismisses_lanes = true;
     }
 
     /// Enters a block or loop: pushes its frame, and prepares for reconvergence if its lanes may diverge.
@@ -219,7 +230,9 @@ impl Selector<'_> {
         self.open(node, results);
         let (top, before) = (self.label(), self.order[self.order.len() - 1]);
         self.arrive(top, true);
-        let outer = self.preheader.replace(Preheader { block: before, origin: data.origin, invariant });
+        let preheader = Preheader { block: before, origin: data.origin, invariant };
+        let outer = self.preheader.replace(preheader);
+        let outer_hot = (!data.origin.cold).then(|| self.hot_loop.replace((preheader, 0)));
         let falls = self.region(data.regions[0], |this, values| {
             let next: Vec<Value> = values[1..]
                 .iter()
@@ -228,7 +241,7 @@ impl Selector<'_> {
                 .collect();
             this.repeat(top, values[0], &carried, &next);
         });
-        self.preheader = outer;
+        (self.preheader, self.hot_loop) = (outer, outer_hot.unwrap_or(self.hot_loop));
         self.close(falls);
     }
 
@@ -338,10 +351,17 @@ impl Selector<'_> {
         let mask = self.mask(self.graph.nodes[arms.node].operands[0]);
         let mask = if arms.swapped { !mask } else { mask };
         let region = &self.graph.regions[arms.first];
-        // A bare `if c { break }` that needs no copies only takes those lanes out of EXEC.
+        // A bare `if c { break }` only takes those lanes out of EXEC, if its copies can be made in the other lanes too.
         if let (ExitKind::Break(target), [], None) = (region.exit.kind, &region.nodes[..], arms.second) {
             let depth = self.frame_of(target);
-            if self.moves(&self.frames[depth].results, &region.exit.values).is_empty() {
+            let results = self.frames[depth].results.clone();
+            let is_harmless = |(variable, _): &(Variable, _)| {
+                variable.kind == VariableKind::Number
+                    && !variable.regs.is_scalar()
+                    && !variable.is_read_inside
+            };
+            if self.moves(&results, &region.exit.values).iter().all(is_harmless) {
+                self.update(&results, &region.exit.values);
                 self.dismiss(mask, depth);
                 return self.skip_if_empty(&[self.frames[depth].end]);
             }

@@ -16,6 +16,8 @@ use crate::target::DescriptorFormat;
 const PACKED_LOW_BITS: u32 = 7;
 /// The bits of an unpacked descriptor's second word that hold the top of its address.
 const HIGH_ADDRESS: u32 = 0xffff;
+/// The most descriptors whose constant words stay in registers throughout one loop.
+const MAX_KEPT_DESCRIPTORS: u32 = 8;
 
 impl Selector<'_> {
     /// Selects `Operation::BufferDescriptor`. When every lane is out of range the address may be anything, so
@@ -27,7 +29,21 @@ impl Selector<'_> {
             DescriptorFormat::Packed => (u32::MAX >> PACKED_LOW_BITS, BUFFER_BYTES >> PACKED_LOW_BITS, 0),
         };
         let high = self.scalar(SAndB32, &[high, mask.into()]);
-        let descriptor = self.gather(&[low, high.into(), size.into(), flags.into()], File::Scalar);
+        let descriptor = self.fresh(File::Scalar, 4);
+        let write = |this: &mut Self, first: usize, words: [Operand; 2]| {
+            descriptor.part(first, 2).words().zip(words).for_each(|(dst, src)| this.copy(dst, src));
+        };
+        write(self, 0, [low, high.into()]);
+        // The last two words are constants, so a loop need not write them again.
+        let constants = |this: &mut Self| write(this, 2, [size.into(), flags.into()]);
+        match &mut self.hot_loop {
+            Some((preheader, kept)) if *kept < MAX_KEPT_DESCRIPTORS => {
+                *kept += 1;
+                let preheader = *preheader;
+                self.in_preheader(preheader, constants)
+            }
+            _ => constants(self),
+        }
         data.results
             .iter()
             .zip(descriptor.words())

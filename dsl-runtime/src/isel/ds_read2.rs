@@ -15,7 +15,7 @@
 use crate::ir::Effect;
 use crate::isa::Opcode::{self, *};
 use crate::isa::{File, Unit};
-use crate::mir::{Function, Inst, Regs};
+use crate::mir::{Class, Function, Inst, Regs};
 use rustc_hash::FxHashMap;
 
 pub fn form_ds_read2(function: &mut Function) {
@@ -37,7 +37,7 @@ pub fn form_ds_read2(function: &mut Function) {
                 && let Some((opcode, [offset, offset1])) =
                     two_addresses([first.modifiers.offset, inst.modifiers.offset])
             {
-                let pair = virtuals.add(File::Vector, 2, false);
+                let pair = virtuals.add(Class::Any(File::Vector), 2);
                 for (old, new) in [first.dsts[0], inst.dsts[0]].into_iter().zip(pair.words()) {
                     virtuals.inherit_value(new.first, old.first);
                     renamed.insert(old.first, new);

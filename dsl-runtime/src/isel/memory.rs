@@ -1,21 +1,19 @@
 //! Selects loads, stores and atomics.
 //!
-//! Slices and matrices use buffer instructions, pointers use global ones, and LDS uses DS ones. A uniform
+//! Buffer descriptors take buffer instructions, 64-bit addresses take global ones, and LDS takes DS ones. A uniform
 //! load from a read-only slice may use the scalar unit. Each access is already at most four words wide, and
 //! has a byte address. Most of the work is matching addressing modes: splitting an address into a vector
 //! part, a scalar part and an immediate.
 
 use super::cache_policy;
 use super::places::{one, spread, words};
-use super::{Remat, Selector, ValuePlace, table};
+use super::{Selector, table};
 use crate::ir::*;
 use crate::isa::{self, Cache, File, Opcode};
 use crate::mir::{Drain, Footprint, Inst, LaneRole, Operand, Regs};
 use crate::object::WorkItemAccess;
 use smallvec::SmallVec;
 
-/// The most operations that are rematerialised for one address.
-const MAX_REPEATED: usize = 8;
 pub(super) const MAX_LDS_OFFSET: u32 = 0xffff;
 /// The address operands of an access through a buffer descriptor: each lane's offset, the descriptor's four
 /// words, and the wave's offset.
@@ -39,7 +37,8 @@ fn stored<'a>(data: &'a NodeData, access: &Access) -> &'a [Value] {
 
 /// Whether the access takes a 64-bit address, and so uses a global instruction.
 fn is_flat(access: &Access) -> bool {
-    access.memory == Memory::Pointer && !matches!(access.addressing, Addressing::BufferDescriptor { .. })
+    matches!(access.memory, Memory::Pointer | Memory::Matrix(_) | Memory::Frozen)
+        && !matches!(access.addressing, Addressing::BufferDescriptor { .. })
 }
 
 /// Picks the buffer, global or DS opcode, as the access needs.
@@ -78,7 +77,7 @@ impl Selector<'_> {
         let is_allowed = self.uniformity.is_uniform(data.operands[0])
             && self.graph.declarations.is_read_only(access.memory)
             && access.cache.is_default();
-        if !is_allowed || self.remat == Remat::ScalarRegisters || !opcode.exists_on(self.target) {
+        if !is_allowed || !opcode.exists_on(self.target) {
             return None;
         }
         let (register, offset) = match self.graph.constant(data.operands[0]) {
@@ -159,9 +158,13 @@ impl Selector<'_> {
                 (opcode, model.scoped_atomic)
             }
             _ => {
-                // The old value replaces the start of the data.
+                // The old value replaces the start of the data, which must then be a copy.
                 let words: SmallVec<[Operand; 4]> = places.iter().flat_map(words).copied().collect();
-                values.push(self.gather(&words, File::Vector));
+                values.push(if returns {
+                    self.gather(&words, File::Vector)
+                } else {
+                    self.tuple(&words, File::Vector)
+                });
                 old = returns.then_some(Regs { count: width as u8, ..values[0] });
                 (table::atomic(op, ty)[usize::from(is_flat(access))], model.scoped_atomic)
             }
@@ -195,10 +198,6 @@ impl Selector<'_> {
         let address = data.operands[0];
         let mut inst = Inst::new(opcode, dsts, &[]);
         let values = values.iter().copied().map(Operand::from);
-        let mut kept = Vec::new();
-        if self.remat != Remat::None {
-            self.rematerialise_address(address, &mut kept);
-        }
         match access.memory {
             Memory::Slice(slice) => {
                 // Targets differ on whether the bounds check counts the scalar offset, so that operand is left unused.
@@ -220,7 +219,7 @@ impl Selector<'_> {
                 inst.srcs.extend(values);
                 inst.modifiers.offset = (offset & MAX_LDS_OFFSET) as i32;
             }
-            Memory::Pointer if is_flat(access) => {
+            _ if is_flat(access) => {
                 let (lanes, base, offset) = self.global_address(address, self.caps.max_global_offset);
                 inst.srcs.push(lanes.into());
                 inst.srcs.extend(values.chain([base]));
@@ -231,7 +230,6 @@ impl Selector<'_> {
                 self.buffer_address(&mut inst, &data.operands, self.caps.max_buffer_offset);
             }
         }
-        kept.into_iter().rev().for_each(|(value, place)| self.places[value] = place);
         let (base, offset) = self.graph.split_constant(address);
         let bytes = unit(access).bytes() * data.results.len().max(stored(data, access).len()) as u32;
         // For a transposed access, or one through a tile's buffer descriptor, a lane's bytes depend on more
@@ -268,16 +266,11 @@ impl Selector<'_> {
     /// Appends the address operands of an [`Addressing::BufferDescriptor`] access to a buffer instruction.
     /// Constant parts go to the immediate, up to `limit`. That is safe because neither offset wraps.
     pub(super) fn buffer_address(&mut self, inst: &mut Inst, operands: &[Value], limit: u32) {
-        let mut immediate = 0;
-        let [lanes, wave] = [operands[0], operands[BUFFER_OPERANDS - 1]].map(|offset| {
-            match self.graph.split_constant(offset) {
-                (base, constant) if immediate + constant <= limit.into() => {
-                    immediate += constant;
-                    base
-                }
-                _ => Some(offset),
-            }
-        });
+        let (lanes, wave) = (operands[0], operands[BUFFER_OPERANDS - 1]);
+        let (lanes, mut immediate) = Some(self.graph.split_constant(lanes))
+            .filter(|it| it.1 <= limit.into())
+            .unwrap_or((Some(lanes), 0));
+        let wave = self.scalar_offset(wave, &mut immediate, limit);
         let descriptor: SmallVec<[Operand; 4]> =
             operands[1..BUFFER_OPERANDS - 1].iter().map(|&word| self.place(word)[0]).collect();
         let descriptor = self.tuple(&descriptor, File::Scalar).into();
@@ -288,23 +281,23 @@ impl Selector<'_> {
         (inst.modifiers.offen, inst.modifiers.offset) = (lanes.is_some(), immediate as i32);
     }
 
-    /// Repeats the arithmetic that serves only this address, so that its result is not live from one access
-    /// to the next. The values' old places go to `kept`, for the caller to restore.
-    fn rematerialise_address(&mut self, value: Value, kept: &mut Vec<(Value, ValuePlace)>) {
-        let Some((operator, operands)) = self.graph.expression(value) else { return };
-        if kept.len() == MAX_REPEATED
-            || self.uniformity.is_uniform(value)
-            || self.graph.scalar(value) == Scalar::Bool
-        {
-            return;
-        }
-        kept.push((value, self.places[value]));
-        for &operand in operands {
-            if self.usage.uses[operand] == 1 {
-                self.rematerialise_address(operand, kept);
-            }
-        }
-        self.places[value] = self.assign(operator, value, operands);
+    /// The variable part of a buffer access's scalar offset. Its constant part is added to `immediate`, up to `limit`.
+    ///
+    /// Once a sum has had to be computed, later offsets count from it. If it is a loop counter's next value, the old
+    /// value then dies, and the two can share a register.
+    fn scalar_offset(&mut self, offset: Value, immediate: &mut u64, limit: u32) -> Option<Value> {
+        let (base, constant) = self.graph.split_constant(offset);
+        let from_last = self.last_offset.and_then(|last| {
+            let (last_base, last_constant) = self.graph.split_constant(last);
+            Some((Some(last), constant.checked_sub(last_constant).filter(|_| last_base == base)?))
+        });
+        let mut splits = from_last.into_iter().chain([(base, constant)]);
+        let Some((base, constant)) = splits.find(|split| *immediate + split.1 <= limit.into()) else {
+            self.last_offset = Some(offset).filter(|_| base.is_some());
+            return Some(offset);
+        };
+        *immediate += constant;
+        base
     }
 
     /// Splits an offset into a variable part and an immediate of at most `limit`. The hardware adds the two

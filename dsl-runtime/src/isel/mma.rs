@@ -29,11 +29,9 @@ impl<'a> Selector<'a> {
 
         let (info, modifiers) = (opcode.info(), &mut inst.modifiers);
         if let Action::Matrix(MatrixShape { a: Number::Selected, .. }) = info.action {
-            [modifiers.matrix.a_format, modifiers.matrix.b_format] = mma.ab.map(|ty| {
-                let number = self.caps.matrix.number(ty);
-                let selector = Number::SELECTABLE.iter().position(|&other| Some(other) == number);
-                selector.expect("the opcode was chosen for these formats") as u8
-            });
+            [modifiers.matrix.a_format, modifiers.matrix.b_format] = mma
+                .ab
+                .map(|ty| self.caps.matrix.selector(ty).expect("the opcode was chosen for these formats"));
         }
         if info.encoding == Encoding::Wmma {
             let [a, b] = mma.ab.map(|ty| u8::from(ty.is_signed()));

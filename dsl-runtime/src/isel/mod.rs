@@ -41,8 +41,10 @@
 //! | `prologue`, `descriptors` | Fetch ids and arguments, and build buffer descriptors |
 //! | `control`, `variables` | Lower regions to branches and EXEC masks, and their parameters and results to copies |
 //! | `arithmetic`, `conditions` | Select operations on numbers, and on `bool`s |
+//! | `narrow` | Selects operations on packed numbers, and conversions of parts of a word |
 //! | `memory`, `lds_dma`, `cache_policy` | Select memory accesses, and their cache bits |
 //! | `mma`, `waves` | Select MMAs, and operations across lanes |
+//! | `shuffles` | Finds the cheapest instruction for a shuffle whose lanes are known |
 //! | `synchronise` | Selects barriers, fences and asserts |
 //! | `inline_asm` | Selects `instruction!` |
 //! | `ds_read2` | Merges pairs of LDS loads, as a pass after selection |
@@ -57,9 +59,11 @@ mod inline_asm;
 mod lds_dma;
 mod memory;
 mod mma;
+mod narrow;
 mod operands;
 mod places;
 mod prologue;
+mod shuffles;
 mod synchronise;
 mod table;
 mod usage;
@@ -72,7 +76,9 @@ use crate::analysis::ranges::Ranges;
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
 use crate::isa::File;
-use crate::mir::{Block, BlockData, Function, Inst, Operand, Pattern, Regs, Terminator, Virtuals};
+use crate::mir::{
+    Block, BlockData, Class, Drain, Function, Inst, Operand, Pattern, Regs, Terminator, Virtuals,
+};
 use crate::object::EntryNeeds;
 use crate::opt::abi::KernelLayout;
 use crate::target::{Capabilities, Target};
@@ -80,18 +86,6 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use places::{Scoped, ValuePlace};
 use rustc_hash::FxHashMap;
 use usage::Usage;
-
-/// How far selection goes in rematerialising: computing a value again at each use, to lower register
-/// pressure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Remat {
-    /// Each value is computed once, and kept.
-    None,
-    /// Saves VGPRs: addresses, and vector copies of scalars, are computed again at each use.
-    VectorRegisters,
-    /// Saves SGPRs as well: uniform values go to vector registers wherever they can.
-    ScalarRegisters,
-}
 
 /// The result of selection.
 pub struct Selected {
@@ -108,7 +102,6 @@ struct Selector<'a> {
     layout: &'a KernelLayout,
     target: Target,
     caps: &'static Capabilities,
-    remat: Remat,
     usage: Usage,
 
     /// The blocks, numbered in the order that they were created.
@@ -120,6 +113,8 @@ struct Selector<'a> {
     origin: Origin,
     /// The minimums and maximums that have been selected as one instruction with three sources.
     extremes_of_three: EntitySet<Value>,
+    /// How to shuffle by each lane number that has been looked at, if there is a better way than `ds_bpermute_b32`.
+    routes: FxHashMap<Value, Option<shuffles::Route>>,
     /// The `#[priority]` block of the last marker, or `None` if the current basic block has no marker yet.
     priority: Option<Option<Priority>>,
     /// Whether EXEC has been widened to every lane.
@@ -135,12 +130,16 @@ struct Selector<'a> {
     fragments: Scoped<(&'a [Value], File)>,
     /// The sums of a register and a constant that addresses have needed.
     sums: Scoped<(Operand, u32)>,
+    /// The last scalar offset of a buffer access whose constant did not fit the immediate, if it is still in scope.
+    last_offset: Option<Value>,
     /// Four times the lane's number, which is the lane's own address for `ds_bpermute_b32`.
     lane_address: Scoped<()>,
     /// The nodes that enclose the current operation, outermost first.
     frames: Vec<control::Frame>,
     /// The preheader of the innermost loop.
     preheader: Option<Preheader>,
+    /// That of the innermost loop that is not cold, and how many descriptors it has begun.
+    hot_loop: Option<(Preheader, u32)>,
     /// Result variables that already hold a value during the current arm, so that it can be read from them.
     stand_ins: FxHashMap<variables::Role, Vec<variables::Variable>>,
     /// The blocks that trap, which are laid out after the kernel's end.
@@ -165,7 +164,6 @@ pub fn select(
     uniformity: &Uniformity,
     layout: &KernelLayout,
     target: Target,
-    remat: Remat,
 ) -> Selected {
     let mut places = SecondaryMap::new();
     places.resize(graph.values.len());
@@ -176,13 +174,13 @@ pub fn select(
         layout,
         target,
         caps: target.caps(),
-        remat,
         usage: Usage::of(graph),
         blocks: PrimaryMap::new(),
         order: Vec::new(),
         virtuals: Virtuals::default(),
         origin: graph.nodes[graph.root].origin,
         extremes_of_three: EntitySet::new(),
+        routes: FxHashMap::default(),
         priority: None,
         whole_wave: false,
         places,
@@ -192,7 +190,9 @@ pub fn select(
         sums: Scoped::default(),
         lane_address: Scoped::default(),
         frames: Vec::new(),
+        last_offset: None,
         preheader: None,
+        hot_loop: None,
         stand_ins: FxHashMap::default(),
         traps: Vec::new(),
         patterns: Vec::new(),
@@ -231,7 +231,8 @@ impl<'a> Selector<'a> {
             Operation::SwapLanes(bit) => self.swap_lanes(data, *bit),
             Operation::ScheduleBarrier(pattern) => self.schedule_barrier(pattern),
             Operation::LdsBarrier => self.lds_barrier(),
-            Operation::Barrier => self.barrier(),
+            Operation::Barrier => self.barrier(Drain::empty()),
+            Operation::BarrierThenLdsWait => self.barrier(Drain::LDS),
             Operation::Fence(ordering, scope) => self.fence(*ordering, *scope),
             Operation::WaitZero => self.wait_zero(),
             Operation::Sleep(clocks) => self.sleep(clocks.value.known()),
@@ -249,11 +250,18 @@ impl<'a> Selector<'a> {
         if self.graph.values[value].name.is_some() {
             place.iter().filter_map(|word| word.regs()).for_each(|regs| self.virtuals.set_value(regs, value));
         }
+        if let Some(request) = self.graph.values[value].file {
+            place
+                .iter()
+                .filter_map(|word| word.regs())
+                .for_each(|regs| self.virtuals.request(regs.first, request));
+        }
     }
 
     /// A new tuple of virtual registers.
     fn fresh(&mut self, file: File, count: u8) -> Regs {
-        self.virtuals.add(file, count, self.whole_wave && file != File::Scalar)
+        let is_whole_wave = self.whole_wave && file != File::Scalar;
+        self.virtuals.add(if is_whole_wave { Class::WholeWave } else { Class::Any(file) }, count)
     }
 
     fn current(&mut self) -> &mut BlockData {

@@ -153,7 +153,9 @@ impl Selector<'_> {
         let is_literal =
             |src: &&Operand| matches!(src, Operand::Constant(bits) if !is_inline(Type::B32, *bits));
         let literals = srcs.iter().filter(is_literal).count();
-        let scalars = srcs.iter().filter(|src| src.regs().is_some_and(Regs::is_scalar)).count();
+        let is_new_scalar =
+            |at: &usize| srcs[*at].regs().is_some_and(Regs::is_scalar) && !srcs[..*at].contains(&srcs[*at]);
+        let scalars = (0..srcs.len()).filter(is_new_scalar).count();
         literals <= usize::from(self.caps.long_literals) && literals + scalars <= self.caps.constant_bus
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! A value's *place* is the registers or constants that hold its words. A copy that has been made once is
 //! reused for the rest of its region, which it dominates, and copies of constants are hoisted out of the
-//! innermost loop. Both lengthen live ranges, so rematerialisation ([`Remat`]) turns them off.
+//! innermost loop. Both lengthen live ranges, which `regalloc/pressure` undoes where registers are short.
 
-use super::{Preheader, Remat, Selector};
+use super::{Preheader, Selector};
 use crate::ir::Value;
 use crate::isa::{File, Opcode};
 use crate::mir::{Inst, Op, Operand, Regs};
@@ -156,7 +156,7 @@ impl Selector<'_> {
         if let Some(regs) = self.as_tuple(words(&place), file) {
             return regs;
         }
-        if self.whole_wave || self.remat != Remat::None {
+        if self.whole_wave {
             return self.gather(words(&place), file);
         }
         self.copies.get(&(place, file)).copied().unwrap_or_else(|| {
@@ -168,7 +168,7 @@ impl Selector<'_> {
         })
     }
 
-    /// A vector register that holds `base + constant`, reusing an earlier sum where that is allowed.
+    /// A vector register that holds `base + constant`. An earlier sum is reused.
     pub(super) fn displaced(&mut self, base: Option<Operand>, constant: u32) -> Regs {
         let base = match base {
             None => return self.in_file(one(constant), File::Vector),
@@ -180,25 +180,30 @@ impl Selector<'_> {
                 let base = this.tuple(&[base], File::Vector);
                 this.vector(Opcode::VAddNcU32, &[constant.into(), base.into()])
             });
-            if self.remat == Remat::None {
-                self.sums.insert((base, constant), sum);
-            }
+            self.sums.insert((base, constant), sum);
             sum
         })
+    }
+
+    /// Whether there is a loop around the current operation, and the innermost one does not change the operand.
+    pub(super) fn is_invariant(&self, operand: Operand) -> bool {
+        self.preheader
+            .is_some_and(|preheader| operand.regs().is_none_or(|regs| regs.first < preheader.invariant))
     }
 
     /// Runs `emit`, and puts its instructions in the innermost loop's preheader if all the `inputs` are
     /// loop-invariant. Use it only for copies and address arithmetic, which need not run at any particular
     /// priority.
     pub(super) fn outside_loop<T>(&mut self, inputs: &[Operand], emit: impl FnOnce(&mut Self) -> T) -> T {
-        let is_invariant = |preheader: &Preheader| {
-            inputs.iter().filter_map(|input| input.regs()).all(|regs| regs.first < preheader.invariant)
-        };
-        let Some(Preheader { block, origin, .. }) =
-            self.preheader.filter(is_invariant).filter(|_| self.remat == Remat::None)
-        else {
-            return emit(self);
-        };
+        match self.preheader.filter(|_| inputs.iter().all(|&input| self.is_invariant(input))) {
+            Some(preheader) => self.in_preheader(preheader, emit),
+            None => emit(self),
+        }
+    }
+
+    /// Runs `emit`, and puts its instructions at the end of a loop's preheader.
+    pub(super) fn in_preheader<T>(&mut self, preheader: Preheader, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let Preheader { block, origin, .. } = preheader;
         let (inner, marked) =
             (std::mem::replace(&mut self.origin, origin), self.priority.replace(origin.priority));
         self.order.push(block);
@@ -216,7 +221,10 @@ impl Selector<'_> {
             self.sums.log.len(),
             self.lane_address.log.len(),
         );
+        // An offset from outside is not used inside, since it would have to stay live throughout a loop.
+        let last_offset = self.last_offset.take();
         let result = inside(self);
+        self.last_offset = last_offset;
         self.copies.forget_since(marks.0);
         self.fragments.forget_since(marks.1);
         self.sums.forget_since(marks.2);

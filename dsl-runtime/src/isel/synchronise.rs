@@ -70,8 +70,14 @@ impl Selector<'_> {
     /// Completes the operations in `drain`, and then waits for the rest of the workgroup.
     fn workgroup_barrier(&mut self, drain: Drain, effect: Effect) {
         let target = self.target;
+        let work_items: u32 = self.graph.declarations.workgroup_size().iter().product();
         let mut push = |inst: Inst| self.push(Inst { effect, ..inst });
-        push(Inst::new(Op::Drain(drain), &[], &[]).with_comment("the barrier"));
+        let request = Inst::new(Op::Drain(drain), &[], &[]).with_comment("the barrier");
+        // A lone wave has no other to wait for. What is left is a fence among its lanes.
+        if work_items <= target.wave_size() {
+            return push(Inst { lane_role: LaneRole::Fence, ..request });
+        }
+        push(request);
         if SBarrier.exists_on(target) {
             push(Inst::new(SBarrier, &[], &[]));
         } else {
@@ -90,13 +96,21 @@ impl Selector<'_> {
         self.patterns.push(turns.filter(|&(_, count)| count > 0).collect());
     }
 
-    pub(super) fn barrier(&mut self) {
-        self.workgroup_barrier(self.visible_at(Scope::Workgroup), Effect::Fence);
+    /// A barrier of the user's. The operations in `late` are completed after it, and not before.
+    pub(super) fn barrier(&mut self, late: Drain) {
+        self.workgroup_barrier(self.visible_at(Scope::Workgroup) - late, Effect::Fence);
         if self.usage.writes_global && self.usage.reads_mutable_global {
             self.maintain_caches(
                 self.caps.cache.invalidate[Scope::Workgroup as usize],
                 "see the group's stores",
             );
+        }
+        if !late.is_empty() {
+            // Arithmetic may pass it, even that of the next `#[priority]` block.
+            self.origin.floats = true;
+            let request =
+                Inst::new(Op::Drain(late), &[], &[]).with_comment("the accesses before the barrier");
+            self.push_fence(request);
         }
     }
 

@@ -108,14 +108,6 @@ pub fn conversion(from: Scalar, to: Scalar) -> Option<Opcode> {
     })
 }
 
-/// The conversions from an 8-bit float of the target's own kind, and to it.
-pub fn byte_conversions(ty: Scalar) -> [Opcode; 2] {
-    match ty {
-        F8E4M3 | F8E4M3Fnuz => [VCvtF32Fp8, VCvtPkFp8F32],
-        _ => [VCvtF32Bf8, VCvtPkBf8F32],
-    }
-}
-
 /// Three-source instructions that do `outer(inner(a, b), c)` on 32-bit integers.
 pub fn fused(outer: Operator, inner: Operator) -> Option<Opcode> {
     Some(match (outer, inner) {

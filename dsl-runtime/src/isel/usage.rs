@@ -5,7 +5,9 @@
 //! the copies between them can be coalesced as a whole. So slots are propagated from such instructions to the
 //! parameters and results that take their values.
 
-use crate::ir::{Argument, ExitKind, Graph, Memory, Node, Operation, Operator, Region, RegionData, Value};
+use crate::ir::{
+    Argument, ExitKind, Graph, Memory, Node, NodeData, Operation, Operator, Region, RegionData, Value,
+};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 /// A value's position among the consecutive registers that one instruction writes or reads.
@@ -70,8 +72,17 @@ impl Usage {
         for &region in &data.regions {
             let RegionData { nodes, exit, .. } = &graph.regions[region];
             for &inner in nodes {
-                graph.nodes[inner].results.iter().for_each(|&result| self.homes[result] = Some(region));
-                self.node(graph, inner, enclosing);
+                let NodeData { operation, operands, results, .. } = &graph.nodes[inner];
+                results.iter().for_each(|&result| self.homes[result] = Some(region));
+                match *operation {
+                    Operation::Assign(operator) => {
+                        operands.iter().for_each(|&value| self.uses[value] += 1);
+                        if operator == Operator::Bitcast {
+                            self.slots[results[0]] = self.slots[operands[0]];
+                        }
+                    }
+                    _ => self.node(graph, inner, enclosing),
+                }
             }
             exit.values.iter().for_each(|&value| self.uses[value] += 1);
             if let ExitKind::Break(target) = exit.kind {
@@ -124,9 +135,6 @@ impl Usage {
                             Some(TupleSlot { first: tuple[0], word, words: tuple.len() as u8 });
                     }
                 }
-            }
-            Operation::Assign(Operator::Bitcast) => {
-                self.slots[data.results[0]] = self.slots[data.operands[0]]
             }
             _ => {
                 let regions = data.regions.iter().map(|&region| &graph.regions[region]);

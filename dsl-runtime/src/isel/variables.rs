@@ -17,8 +17,8 @@
 use super::places::{one, spread, words};
 use super::table::{MASK_AND_NOT, MASK_OR};
 use super::usage::TupleSlot;
-use super::{Remat, Selector, ValuePlace};
-use crate::ir::{Scalar, Value};
+use super::{Selector, ValuePlace};
+use crate::ir::{Definition, Scalar, Value};
 use crate::isa::File;
 use crate::mir::{Operand, Regs};
 use rustc_hash::FxHashMap;
@@ -29,6 +29,9 @@ use smallvec::SmallVec;
 pub struct Variable {
     pub regs: Regs,
     pub kind: VariableKind,
+    /// Whether its node reads it, as a loop does its parameters. If not, a lane that stays in the node does not care
+    /// what it holds.
+    pub is_read_inside: bool,
     /// Its position in a tuple that it shares with other variables, if it does.
     slot: Option<TupleSlot>,
 }
@@ -68,11 +71,13 @@ impl Selector<'_> {
     /// Variables that take the results of one instruction share one of the node's `tuples`.
     pub(super) fn variable(&mut self, value: Value, splits: bool, tuples: &mut Tuples) -> Variable {
         let (ty, is_uniform) = (self.graph.scalar(value), self.uniformity.is_uniform(value));
+        let is_read_inside = matches!(self.graph.values[value].definition, Definition::Parameter(_))
+            && self.usage.uses[value] > 0;
         let variable = if ty == Scalar::Bool {
             let kind = if splits && !is_uniform { VariableKind::SharedMask } else { VariableKind::Mask };
-            Variable { regs: self.fresh_mask(), kind, slot: None }
+            Variable { regs: self.fresh_mask(), kind, is_read_inside, slot: None }
         } else {
-            let is_scalar = is_uniform && ty.is_integer() && self.remat != Remat::ScalarRegisters;
+            let is_scalar = is_uniform && ty.is_integer();
             let (file, width) = (if is_scalar { File::Scalar } else { File::Vector }, ty.bytes().div_ceil(4));
             let mut slot = self.usage.slots[value].filter(|_| !is_scalar);
             let in_tuple = slot.and_then(|TupleSlot { first, word, words }| {
@@ -86,6 +91,7 @@ impl Selector<'_> {
             Variable {
                 regs: in_tuple.unwrap_or_else(|| self.fresh(file, width as u8)),
                 kind: VariableKind::Number,
+                is_read_inside,
                 slot,
             }
         };
@@ -118,7 +124,14 @@ impl Selector<'_> {
         {
             return stand_in.place();
         }
-        if self.graph.scalar(value) == Scalar::Bool { one(self.plain_mask(value)) } else { self.place(value) }
+        if self.graph.scalar(value) == Scalar::Bool {
+            return one(self.plain_mask(value));
+        }
+        // If the halves of a 64-bit value have been gathered, copying those instead would keep both pairs alive.
+        let place = self.place(value);
+        let pair =
+            self.copies.get(&(place, into.regs.file)).filter(|_| place.iter().all(|word| word.is_vector()));
+        pair.map_or(place, |&pair| spread(pair))
     }
 
     /// Emits the copies one after another, so no destination may be the source of another.

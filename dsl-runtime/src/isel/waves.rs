@@ -10,6 +10,7 @@
 //! lanes contribute the identity.
 
 use super::places::{is_vector, one, spread, words};
+use super::shuffles::Route;
 use super::table::{self, *};
 use super::{Selector, ValuePlace};
 use crate::ir::{Definition, Node, NodeData, Operation, Operator, Reduction, Scalar, Value, WaveOp};
@@ -83,6 +84,13 @@ impl Selector<'_> {
                     };
                     return self.read_lane(place, lane);
                 }
+                if let Some(route) = self.route(operand(1))
+                    && let [Some(low), Some(high)] = place.map(|word| {
+                        if word == Operand::Off { Some(word) } else { self.follow(route, word, is_full) }
+                    })
+                {
+                    return [low, high];
+                }
                 let lane =
                     if is_bounded { lane[0] } else { self.vector(VAndB32, &[last.into(), lane[0]]).into() };
                 let address = self.vector(VLshlrevB32, &[2.into(), lane]);
@@ -112,7 +120,7 @@ impl Selector<'_> {
 
     /// Reads `word` from the lane whose number differs in `bit`. The vector unit is preferred to the LDS
     /// crossbar.
-    fn butterfly(&mut self, word: Operand, bit: u8) -> Operand {
+    pub(super) fn butterfly(&mut self, word: Operand, bit: u8) -> Operand {
         if !word.is_vector() {
             return word;
         }
@@ -137,19 +145,23 @@ impl Selector<'_> {
         })
     }
 
-    /// Matches a commutative operation on the result of a butterfly, and folds the exchange into its
+    /// Matches a commutative operation on the result of a butterfly or a shuffle, and folds the exchange into its
     /// instruction.
-    pub(super) fn fused_butterfly(
+    pub(super) fn fused_shuffle(
         &mut self,
         operator: Operator,
         result: Value,
         operands: &[Value],
     ) -> Option<ValuePlace> {
         let &[x, y] = operands else { return None };
-        let (source, bit, other) = [(x, y), (y, x)].into_iter().find_map(|(moved, other)| {
+        let (source, route, other) = [(x, y), (y, x)].into_iter().find_map(|(moved, other)| {
             let data = self.graph.producer(moved)?;
-            let Operation::Wave(WaveOp::Butterfly(bit)) = data.operation else { return None };
-            Some((self.place(data.operands[0])[0], bit, self.place(other)[0]))
+            let route = match data.operation {
+                Operation::Wave(WaveOp::Butterfly(bit)) => Route::Butterfly(bit, None),
+                Operation::Wave(WaveOp::Shuffle) => (*self.routes.get(&data.operands[1])?)?,
+                _ => return None,
+            };
+            Some((self.place(data.operands[0])[0], route, self.place(other)[0]))
         })?;
         let ty = self.graph.scalar(result);
         let (opcode, _) =
@@ -163,6 +175,11 @@ impl Selector<'_> {
         {
             return None;
         }
+        let bit = match route {
+            Route::Butterfly(bit, _) => bit,
+            Route::Dpp(control) => return Some(one(self.with_dpp(opcode, &[source, other], control))),
+            _ => return None,
+        };
         if bit >= ROW.ilog2() as u8 && source == other && lane_swap(bit).exists_on(self.target) {
             // After the swap each lane has both values, and the operation does not care which is its own.
             let [lower, upper] = self.swapped([source; 2], bit);
@@ -222,8 +239,9 @@ impl Selector<'_> {
 
     /// Emits an instruction whose first source is read from the lane that `control` names, or is zero if it
     /// names none.
-    fn with_dpp(&mut self, opcode: Opcode, srcs: &[Operand], control: DppControl) -> Regs {
-        let (result, dpp) = (self.fresh(File::Vector, 1), Dpp { bound_ctrl: true, ..Dpp::new(control) });
+    pub(super) fn with_dpp(&mut self, opcode: Opcode, srcs: &[Operand], control: DppControl) -> Regs {
+        let bound_ctrl = !matches!(control, DppControl::Dpp8(_));
+        let (result, dpp) = (self.fresh(File::Vector, 1), Dpp { bound_ctrl, ..Dpp::new(control) });
         self.push(Inst { form: Some(Form::Dpp(dpp)), ..Inst::new(opcode, &[result], srcs) });
         result
     }

@@ -1,25 +1,21 @@
-//! The emitter: turns finished machine IR into machine words, assembly text and a map back to the source.
+//! The emitter: turns finished machine IR into machine words, a [listing](super::listing) and a map back to the source.
 //!
 //! One walk makes all three, so that they agree. Branch offsets are patched in at the end. Every register
 //! must be physical, and priority markers and traps are the only pseudo-instructions that may be left.
 
 use super::PriorityMode;
-use crate::ir::{Declarations, Diagnostic, Line, OneLine, Origin, internal};
+use super::listing::{Comment, Entry};
+use crate::ir::{Declarations, Diagnostic, Line, Origin, internal};
 use crate::isa::{self, Form, Instruction, Opcode, Operand, Register, Waitcnt};
 use crate::mir::{Block, Function, Inst, LaneRole, Op, Terminator, Trap};
 use crate::object::{FIRST_PRELOADED, PRELOAD_SKIP, S_NOP, SourceMap};
 use crate::target::Target;
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
-use std::fmt::{self, Write};
-
-/// Comments start in this column, unless the instruction is longer.
-const COMMENT_COLUMN: usize = 44;
 
 #[derive(Default)]
 pub struct Emitted {
     pub code: Vec<u32>,
-    pub text: String,
+    pub listing: Vec<Entry>,
     pub source: SourceMap,
     pub opcodes: Vec<Opcode>,
 }
@@ -30,16 +26,6 @@ struct Emitter<'a> {
     out: Emitted,
     /// The source line of the last instruction.
     line: Option<Line>,
-    /// The source lines whose text is already in the assembly.
-    quoted: FxHashSet<Line>,
-}
-
-struct Label(Block);
-
-impl fmt::Display for Label {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, ".L{}", self.0)
-    }
 }
 
 /// Emits a kernel. `preloaded` is how many words of its arguments the code expects to find in SGPRs.
@@ -49,10 +35,9 @@ pub fn emit(
     declarations: &Declarations,
     priorities: PriorityMode,
 ) -> Result<Emitted, Diagnostic> {
-    let quoted = FxHashSet::default();
     let out = Emitted { source: SourceMap::listing_accesses(), ..Emitted::default() };
-    let mut emitter = Emitter { target: function.target, declarations, out, line: None, quoted };
-    emitter.out.text.reserve(64 * function.blocks.values().map(|data| data.insts.len() + 2).sum::<usize>());
+    let mut emitter = Emitter { target: function.target, declarations, out, line: None };
+    emitter.out.listing.reserve(function.blocks.values().map(|data| data.insts.len() * 3 / 2 + 2).sum());
     let mut labelled = function.branch_targets();
     let mut starts = SecondaryMap::<Block, usize>::new();
     let mut branches = Vec::new();
@@ -62,13 +47,13 @@ pub fn emit(
         branches.push((emitter.out.code.len(), Opcode::SBranch, Block::ENTRY, origin));
         emitter.instruction(&Instruction::branch(Opcode::SBranch, 0), origin, Some(Block::ENTRY), None)?;
         emitter.out.code.resize(PRELOAD_SKIP / 4, S_NOP);
-        emitter.print(format_args!("\t.p2align {}\n", PRELOAD_SKIP.ilog2()));
+        emitter.out.listing.push(Entry::Align(PRELOAD_SKIP));
         labelled.insert(Block::ENTRY);
     }
     for (block, data) in &function.blocks {
         starts[block] = emitter.out.code.len();
         if labelled.contains(block) {
-            emitter.print(format_args!("{}:\n", Label(block)));
+            emitter.out.listing.push(Entry::Label(block));
         }
         for inst in &data.insts {
             if priorities != PriorityMode::Constant || !matches!(inst.op, Op::Priority(_)) {
@@ -103,17 +88,13 @@ pub fn emit(
 }
 
 impl Emitter<'_> {
-    fn print(&mut self, text: fmt::Arguments) {
-        self.out.text.write_fmt(text).expect("a string takes any text");
-    }
-
     /// Loads the first `words` of the arguments into the SGPRs that preloading would fill. Firmware that can
     /// preload skips this code, and older firmware runs it.
     fn load_arguments(&mut self, words: u32, origin: Origin) -> Result<(), Diagnostic> {
         const LOADS: [(u32, Opcode); 4] =
             [(8, Opcode::SLoadB256), (4, Opcode::SLoadB128), (2, Opcode::SLoadB64), (1, Opcode::SLoadB32)];
         let pointer = Register::scalar(FIRST_PRELOADED as u16 - 2, 2);
-        let (mut word, mut comment) = (0, Some("skipped where the launch preloads the arguments"));
+        let (mut word, mut comment) = (0, Some("skipped where the launch preloads the arguments".into()));
         while let Some((count, opcode)) = LOADS.into_iter().find(|&(count, _)| word + count <= words) {
             let dst = Register::scalar((FIRST_PRELOADED + word) as u16, count as u8);
             let mut load = Instruction::new(opcode, &[dst.into()], &[pointer.into(), Operand::Off]);
@@ -126,7 +107,7 @@ impl Emitter<'_> {
             &Instruction::with_immediate(Opcode::SWaitcnt, arrived),
             origin,
             None,
-            Some("for the arguments"),
+            Some("for the arguments".into()),
         )
     }
 
@@ -138,7 +119,7 @@ impl Emitter<'_> {
         if let LaneRole::Access(access) = inst.lane_role {
             self.out.source.set_work_item_access(4 * self.out.code.len() as u32, access);
         }
-        let mut comment = inst.comment.as_deref();
+        let mut comment = inst.comment.clone();
         let instruction = match inst.op {
             Op::Isa(opcode) if inst.form.is_none() => inst.to_general_isa(opcode),
             Op::Isa(opcode) => inst.to_isa(opcode, self.target),
@@ -149,10 +130,11 @@ impl Emitter<'_> {
                     Trap::LongSlice => "a slice must be under 4 GiB",
                 };
                 self.out.source.set_trap(4 * self.out.code.len() as u32, text);
-                comment = Some(text);
+                comment = Some(text.to_owned().into());
                 inst.to_general_isa(Opcode::STrap)
             }
-            Op::Copy | Op::Undefined | Op::Drain(_) | Op::Await(_) | Op::Boundary(_) => None,
+            Op::Copy | Op::WriteLane | Op::ReadLane | Op::Undefined | Op::Boundary(_) => None,
+            Op::Drain(_) | Op::Await(_) => None,
         };
         let instruction =
             instruction.ok_or_else(|| internal(inst.origin, format_args!("`{inst}` was left unlowered")))?;
@@ -174,7 +156,7 @@ impl Emitter<'_> {
         instruction: &Instruction,
         origin: Origin,
         to: Option<Block>,
-        comment: Option<&str>,
+        comment: Comment,
     ) -> Result<(), Diagnostic> {
         self.quote(origin);
         isa::encode(self.target, instruction, &mut self.out.code).map_err(|error| internal(origin, error))?;
@@ -182,37 +164,18 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    /// Adds an instruction's line to the assembly text.
-    fn list(&mut self, instruction: &Instruction, to: Option<Block>, comment: Option<&str>) {
+    fn list(&mut self, instruction: &Instruction, to: Option<Block>, comment: Comment) {
         self.out.opcodes.push(instruction.opcode);
-        let (start, display) = (self.out.text.len(), instruction.display(self.target));
-        match to.map(Label) {
-            Some(label) => self.print(format_args!("\t{}", display.with_label(&label))),
-            None => self.print(format_args!("\t{display}")),
-        }
-        if let Some(comment) = comment {
-            let padding = COMMENT_COLUMN.saturating_sub(self.out.text.len() - start);
-            self.print(format_args!("{:padding$} ; {}", "", OneLine(comment)));
-        }
-        self.out.text.push('\n');
+        self.out.listing.push(Entry::Instruction(*instruction, to, comment));
     }
 
-    /// Records which source line the next instructions come from. The assembly quotes a line's text only the
-    /// first time.
+    /// Records which source line the next instructions come from.
     fn quote(&mut self, origin: Origin) {
         let source = &self.declarations.source;
         let line = source.position(origin.location).line;
-        if self.line.replace(line) == Some(line) {
-            return;
-        }
-        self.out.source.set_line(4 * self.out.code.len() as u32, source.path(line), line.number);
-        let (file, number) = (OneLine(source.file_name(line)), line.number);
-        match source.text(line) {
-            Some(text) if self.quoted.insert(line) => {
-                self.print(format_args!("\t; {file}:{number}: {}\n", OneLine(text.trim())));
-            }
-            _ if number > 0 => self.print(format_args!("\t; {file}:{number}\n")),
-            _ => {}
+        if self.line.replace(line) != Some(line) {
+            self.out.source.set_line(4 * self.out.code.len() as u32, source.path(line), line.number);
+            self.out.listing.push(Entry::Source(line));
         }
     }
 }

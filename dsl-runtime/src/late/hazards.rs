@@ -43,6 +43,10 @@ impl Inserter for Hazards {
         padding.nops() > 0
     }
 
+    fn branch(&mut self) {
+        self.pass_branch();
+    }
+
     fn join(&mut self, other: &Self) -> bool {
         Hazards::join(self, other)
     }

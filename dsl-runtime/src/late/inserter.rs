@@ -14,6 +14,9 @@ pub trait Inserter: Clone {
     /// `before` is the block so far, and those instructions are appended to it.
     fn step(&mut self, inst: &Inst, before: Option<&mut Vec<Inst>>) -> bool;
 
+    /// Moves past the branch or jump that ends a block.
+    fn branch(&mut self) {}
+
     /// Merges in the state of another path, so that the result is safe for both. Returns whether it changed.
     fn join(&mut self, other: &Self) -> bool;
 }
@@ -28,6 +31,9 @@ pub fn insert(function: &mut Function, entry: impl Inserter) {
         |block, state| {
             changes[block.index()] =
                 function.blocks[block].insts.iter().fold(false, |any, inst| state.step(inst, None) | any);
+            if function.blocks[block].end.destination().is_some() {
+                state.branch();
+            }
         },
         Inserter::join,
     );

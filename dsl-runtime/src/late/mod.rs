@@ -9,7 +9,6 @@
 //! | `setprio` | Removes the priority markers that change nothing |
 //! | `branch_fold` | Removes needless branches and unreachable code |
 //! | `scalar_dce` | Removes dead scalar instructions, as a step of branch folding |
-//! | `loop_rotate` | Rotates short loops so that the back edge is taken while loads are in flight |
 //! | `vgpr_msb` | Inserts `s_set_vgpr_msb`, to reach VGPRs past the first 256 |
 //! | `waitcnt` | Inserts the waits for memory operations |
 //! | `work_items` | Tells the checker which accesses follow a fence, as a step of `waitcnt` |
@@ -30,7 +29,7 @@ mod delay_alu;
 mod emit;
 mod hazards;
 mod inserter;
-mod loop_rotate;
+pub mod listing;
 mod scalar_dce;
 mod setprio;
 mod traps;
@@ -45,7 +44,6 @@ pub use clauses::form_clauses;
 pub use delay_alu::insert_delays;
 pub use emit::{Emitted, emit};
 pub use hazards::insert_hazard_padding;
-pub use loop_rotate::rotate_loops;
 pub use setprio::{PriorityMode, place_setprio};
 pub use traps::back_up_traps;
 pub use vgpr_msb::insert_vgpr_msb;

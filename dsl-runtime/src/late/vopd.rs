@@ -1,8 +1,8 @@
 //! Forms VOPD instructions, which issue two simple vector operations at once, from gfx11 on.
 //!
-//! This is a greedy peephole over neighbours, and moves nothing. Two instructions are paired if the second
-//! does not depend on the first, and if the encoding allows their opcodes and register banks in either order.
-//! `Instruction::dual` knows those rules.
+//! This is a greedy peephole. Two instructions are paired if the second does not depend on the first, and if the
+//! encoding allows their opcodes and register banks in either order. `Instruction::dual` knows those rules. The first
+//! may move down past a little arithmetic to meet the second.
 //!
 //! ```text
 //! v_mul_f32 v0, v2, v4    =>    v_dual_mul_f32 v0, v2, v4 :: v_dual_add_f32 v1, v3, v5
@@ -12,8 +12,8 @@
 //! It runs after waits are inserted, so that neither half waits for the other's operands. It runs before
 //! hazard padding, whose distances count a pair as one instruction.
 
-use crate::isa::Instruction;
 use crate::isa::Opcode::{self, *};
+use crate::isa::{Instruction, Unit};
 use crate::mir::{Function, Inst};
 use crate::target::{Generation, Target};
 
@@ -38,19 +38,56 @@ const HALVES: [Opcode; 17] = [
     VMaxI32,
 ];
 
+/// The most instructions that one half may pass.
+const MAX_PASSED: usize = 2;
+
 pub fn form_vopd(function: &mut Function) {
     let target = function.target;
     if target.caps().generation < Generation::Gfx11 {
         return;
     }
     for data in function.blocks.values_mut() {
-        data.insts.dedup_by(|second, first| dual(first, second, target).map(|both| *first = both).is_some());
+        // The instructions before `kept` are done, and those from there to `next` have been paired away.
+        let (insts, mut kept) = (&mut data.insts, 0);
+        for next in 0..insts.len() {
+            if let Some((first, both)) = partner(&insts[..kept], &insts[next], target) {
+                insts[first] = both;
+                insts[first..kept].rotate_left(1);
+            } else {
+                if kept < next {
+                    insts.swap(kept, next);
+                }
+                kept += 1;
+            }
+        }
+        insts.truncate(kept);
     }
+}
+
+/// The index of the latest of the `earlier` instructions that can pair with `second`, and that pair.
+fn partner(earlier: &[Inst], second: &Inst, target: Target) -> Option<(usize, Inst)> {
+    half(second)?;
+    let can_pass = |first: &Inst, other: &Inst| {
+        let mut conflicts = other.reads(first.dsts[0], target);
+        other.each_write(target, |regs| {
+            conflicts |= first.reads(regs, target) || regs.overlaps(first.dsts[0])
+        });
+        !conflicts && matches!(other.unit(), Unit::Valu | Unit::Trans)
+    };
+    (earlier.iter().enumerate().rev().take(1 + MAX_PASSED))
+        .filter(|&(index, first)| {
+            half(first).is_some() && earlier[index + 1..].iter().all(|other| can_pass(first, other))
+        })
+        .find_map(|(index, first)| Some((index, dual(first, second, target)?)))
+}
+
+/// The opcode of an instruction that may be half of a pair.
+fn half(inst: &Inst) -> Option<Opcode> {
+    inst.opcode().filter(|opcode| HALVES.contains(opcode) && inst.form.is_none())
 }
 
 /// The VOPD instruction that does the work of both, if there is one.
 fn dual(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
-    let half = |inst: &Inst| inst.opcode().filter(|opcode| HALVES.contains(opcode) && inst.form.is_none());
     let opcodes = (half(first)?, half(second)?);
     if second.inputs().chain([second.dsts[0]]).any(|regs| regs.overlaps(first.dsts[0])) {
         return None;
@@ -62,7 +99,7 @@ fn dual(first: &Inst, second: &Inst, target: Target) -> Option<Inst> {
     if target.caps().dual_parity_erratum && (0..2).any(is_alike) {
         return None;
     }
-    let halves = [(first, first.to_isa(opcodes.0, target)?), (second, second.to_isa(opcodes.1, target)?)];
+    let halves = [(first, first.to_general_isa(opcodes.0)?), (second, second.to_general_isa(opcodes.1)?)];
     [(&halves[0], &halves[1]), (&halves[1], &halves[0])].into_iter().find_map(|((x, x_isa), (y, y_isa))| {
         // The first half may not overwrite what the second reads. Source: LLVM's pull request 191264.
         let both = Instruction::dual(target, x_isa, y_isa).filter(|_| !y.reads(x.dsts[0], target))?;

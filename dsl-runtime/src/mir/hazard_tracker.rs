@@ -14,8 +14,7 @@
 //! | [`Remedy`] | `advance` sets the distance and counts it down, and `peek` turns the rest into padding |
 //!
 //! The state is the list of open hazards, each with the distance that it still needs. A join keeps the longer
-//! distance. Branches and `s_setprio` do not count as distance, so that the code is the same with and without
-//! priorities.
+//! distance. `s_setprio` does not count as distance, so that the code is the same with and without priorities.
 //!
 //! One hazard is not a row. After a page fault, some targets replay a whole run of consecutive memory
 //! instructions (a *soft clause*, in LLVM). The recogniser ends a run with a nop wherever a replay could give
@@ -71,6 +70,8 @@ pub struct Hazards {
     open: Vec<OpenHazard>,
     /// One bit for each pair of scalar registers that a VALU instruction has read.
     marked: u64,
+    /// Whether the last instruction was an `f64` MFMA.
+    follows_double: bool,
     /// The current run of scalar memory instructions, then that of vector ones.
     runs: [SoftClause; 2],
 }
@@ -181,9 +182,12 @@ fn writes_part(inst: &Inst) -> bool {
         || inst.opcode().is_some_and(|opcode| opcode.info().encoding == Encoding::ValuByteResult);
     let result_bits = inst.opcode().map_or(0, |opcode| opcode.info().result_op_sel());
     inst.modifiers.op_sel & result_bits != 0
-        || (inst.modifiers.byte_sel != 0 && writes_byte())
         || matches!(inst.form, Some(Form::Sdwa(sdwa)) if sdwa.dst != Select::Dword)
         || matches!(inst.opcode(), Some(VFmaMixloF16 | VFmaMixhiF16))
+        // The CDNA3 guide counts these even when they write the lowest part. LLVM does not.
+        || matches!(inst.opcode(), Some(VCvtPkFp8F32 | VCvtPkBf8F32 | VCvtScalef32PkFp4F32))
+        || matches!(inst.opcode(), Some(VCvtSrF16F32 | VCvtSrBf16F32))
+        || writes_byte()
 }
 
 /// Whether this is one of CDNA's dot products.
@@ -216,7 +220,7 @@ fn may_trip(second: Second, inst: &Inst) -> bool {
         DmaReads => inst.is_dma(),
         MmaReadsAB | MmaReadsPartOfC | MmaTakes => unit == Unit::Matrix,
         PlainValuReads | PlainValuWrites => is_plain_valu(unit),
-        AccessReads | Accesses => unit.is_vmem() || unit == Unit::Ds,
+        AccessReads | AccessReadsPastDouble | Accesses => unit.is_vmem() || unit == Unit::Ds,
         OtherWrites => unit != Unit::Matrix,
         DoubleFma => matches!(opcode, Some(VFmaF64 | VFmacF64)),
         SwitchesBanks => opcode == Some(SSetVgprMsb),
@@ -226,8 +230,9 @@ fn may_trip(second: Second, inst: &Inst) -> bool {
 }
 
 /// Whether `inst` trips over this open hazard, and so must wait for it.
-fn trips(second: Second, inst: &Inst, &OpenHazard { regs, mma, .. }: &OpenHazard, target: Target) -> bool {
+fn trips(second: Second, inst: &Inst, &OpenHazard { regs, mma, .. }: &OpenHazard, state: &Hazards) -> bool {
     use Second::*;
+    let target = state.target;
     let is_source =
         |index: usize| inst.srcs.get(index).and_then(|src| src.regs()).is_some_and(|src| src.overlaps(regs));
     may_trip(second, inst)
@@ -239,6 +244,7 @@ fn trips(second: Second, inst: &Inst, &OpenHazard { regs, mma, .. }: &OpenHazard
             NonTransWrites | ValuWrites | PlainValuWrites | OtherWrites => inst.writes(regs, target),
             LeavesChain if mma_kind(inst) == mma => is_source(0) || is_source(1),
             DppUses | ValuUses | LeavesChain => inst.reads(regs, target) || inst.writes(regs, target),
+            AccessReadsPastDouble => state.follows_double && inst.reads(regs, target),
             SelectsLane => is_source(1),
             MmaReadsAB => [0, 1, 3, 4].into_iter().any(is_source),
             MmaReadsPartOfC => {
@@ -267,18 +273,39 @@ impl Hazards {
     /// The state at the start of code that has only the kinds of instruction in `insts`.
     pub fn among<'a>(target: Target, insts: impl Iterator<Item = &'a Inst>) -> Self {
         let rows = target.caps().hazards;
-        let (mut seen, mut tripped) = (FxHashSet::with_capacity_and_hasher(100, Default::default()), 0);
-        let mut has_dots = false;
-        for inst in insts.filter(|inst| seen.insert((inst.opcode(), inst.unit(), inst.form))) {
+        let (mut seen, mut tripped) = (FxHashSet::default(), 0);
+        let (mut has_dots, mut has_doubles) = (false, false);
+        // Most instructions have no special form, and are told apart without hashing.
+        let mut seen_plain: Vec<bool> = Vec::new();
+        let is_new = |inst: &&Inst| match (inst.op, inst.form) {
+            (Op::Isa(opcode), None) => {
+                seen_plain.resize(seen_plain.len().max(opcode as usize + 1), false);
+                !std::mem::replace(&mut seen_plain[opcode as usize], true)
+            }
+            _ => seen.insert((inst.opcode(), inst.unit(), inst.form)),
+        };
+        for inst in insts.filter(is_new) {
             has_dots |= is_dot(inst);
+            has_doubles |= inst.mma(target).is_some_and(|(precision, _)| precision == Precision::DOUBLE);
             tripped |= rows_where(rows, |hazard| may_trip(hazard.second, inst));
         }
         if !has_dots {
             tripped &= !rows_where(rows, |hazard| hazard.first == First::DotWrites);
         }
+        if !has_doubles {
+            tripped &= !rows_where(rows, |hazard| matches!(hazard.second, Second::AccessReadsPastDouble));
+        }
         let opened = OPENERS.map(|unit| tripped & rows_where(rows, |hazard| opens(hazard.first, unit)));
         let marks = rows.iter().any(|hazard| matches!(hazard.remedy, Remedy::WaitIfMarked(_)));
-        Hazards { target, opened, marks, open: Vec::new(), marked: 0, runs: Default::default() }
+        Hazards {
+            target,
+            opened,
+            marks,
+            open: Vec::new(),
+            marked: 0,
+            follows_double: false,
+            runs: Default::default(),
+        }
     }
 
     fn row(&self, open: &OpenHazard) -> &'static Hazard {
@@ -315,7 +342,7 @@ impl Hazards {
             padding.reasons.push(("ends a run of accesses that may be replayed", None));
         }
 
-        for open in self.open.iter().filter(|open| trips(self.row(open).second, inst, open, self.target)) {
+        for open in self.open.iter().filter(|open| trips(self.row(open).second, inst, open, self)) {
             match self.row(open).remedy {
                 Remedy::WaitStates(_) | Remedy::Passes(_) => {
                     padding.wait_states = padding.wait_states.max(open.remaining)
@@ -361,8 +388,10 @@ impl Hazards {
             inst.each_read(self.target, |regs| self.marked |= pairs(regs));
         }
         let (precision, clocks) = inst.mma(self.target).unwrap_or((Precision::empty(), 0));
+        self.follows_double = precision == Precision::DOUBLE;
         let mut opened =
             OPENERS.iter().position(|&opener| opener == unit).map_or(0, |index| self.opened[index]);
+        let mma = mma_kind(inst);
         while opened != 0 {
             let row = opened.trailing_zeros() as usize;
             let hazard = &rows[row];
@@ -376,7 +405,12 @@ impl Hazards {
                     Remedy::WaitIfMarked(_) => return,
                     Remedy::Passes(more) => ((clocks / PASS) as u8).saturating_add_signed(more),
                 };
-                self.record(OpenHazard { row: row as u8, regs, mma: mma_kind(inst), remaining });
+                let new = OpenHazard { row: row as u8, regs, mma, remaining };
+                // A hazard that every instruction counts down soon closes, so a duplicate of it does no harm.
+                match hazard.remedy {
+                    Remedy::WaitStates(_) | Remedy::Passes(_) => self.open.push(new),
+                    _ => _ = self.record(new),
+                }
             });
         }
         let own = Self::run_of(self.target, inst);
@@ -393,6 +427,17 @@ impl Hazards {
         }
     }
 
+    /// Issues a branch, which is one wait state whether it is taken or not. Source: `llc` 22's hazard recogniser.
+    pub fn pass_branch(&mut self) {
+        let rows = self.target.caps().hazards;
+        self.open.retain_mut(|open| {
+            let remedy = rows[usize::from(open.row)].remedy;
+            let counts = matches!(remedy, Remedy::WaitStates(_) | Remedy::Passes(_));
+            open.remaining = open.remaining.saturating_sub(counts.into());
+            open.remaining > 0
+        });
+    }
+
     /// Opens a hazard, unless it is already open for at least as long. Returns whether anything changed.
     fn record(&mut self, new: OpenHazard) -> bool {
         match self.open.iter_mut().find(|old| (old.row, old.regs, old.mma) == (new.row, new.regs, new.mma)) {
@@ -407,6 +452,7 @@ impl Hazards {
     pub fn join(&mut self, other: &Self) -> bool {
         let mut changed = other.marked & !self.marked != 0;
         self.marked |= other.marked;
+        changed |= other.follows_double && !std::mem::replace(&mut self.follows_double, true);
         for &open in &other.open {
             changed |= self.record(open);
         }

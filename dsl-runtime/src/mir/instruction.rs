@@ -73,6 +73,10 @@ pub enum Op {
     /// Becomes a move for each word, or nothing if both sides get the same registers. Only a copy between
     /// vector registers may have several words.
     Copy,
+    /// Parks a scalar in a register of [`Class::Lane`](super::Class::Lane). Becomes `v_writelane_b32`.
+    WriteLane,
+    /// Fetches it again. Becomes `v_readlane_b32`.
+    ReadLane,
     /// Starts the live range of a register whose contents do not matter.
     Undefined,
     /// A priority marker: from here on the wave runs at this level. Becomes `s_setprio`.
@@ -134,6 +138,9 @@ pub struct Inst {
     pub signals: bool,
     /// What the checker must know of it to find races between the lanes of a wave.
     pub lane_role: LaneRole,
+    /// Whether it takes lanes out of EXEC that leave by one of its block's logical edges. The allocator's vector moves
+    /// for that edge must come before it. It is false once registers are allocated.
+    pub dismisses_lanes: bool,
     pub origin: Origin,
     /// Printed beside the instruction.
     pub comment: Option<Cow<'static, str>>,
@@ -157,6 +164,7 @@ impl Inst {
             footprint: None,
             signals: false,
             lane_role: LaneRole::None,
+            dismisses_lanes: false,
             origin: Origin::default(),
             comment: None,
         }
@@ -185,7 +193,7 @@ impl Inst {
         match self.op {
             Op::Isa(opcode) => opcode.info().unit,
             Op::Copy if !self.dsts[0].is_scalar() => Unit::Valu,
-            Op::Copy | Op::Undefined => Unit::Salu,
+            Op::Copy | Op::WriteLane | Op::ReadLane | Op::Undefined => Unit::Salu,
             Op::Priority(_) | Op::Drain(_) | Op::Await(_) | Op::Boundary(_) | Op::Trap(_) => Unit::Control,
         }
     }
@@ -237,7 +245,12 @@ impl Inst {
         })
     }
 
-    /// Every register operand.
+    /// Every register operand: the sources, and then the destinations.
+    pub fn registers(&self) -> impl Iterator<Item = Regs> + '_ {
+        self.srcs.iter().filter_map(|src| src.regs()).chain(self.dsts.iter().copied())
+    }
+
+    /// The same, to be changed.
     pub fn registers_mut(&mut self) -> impl Iterator<Item = &mut Regs> {
         let sources = self
             .srcs
@@ -299,7 +312,7 @@ impl Inst {
             visit(regs);
         }
         let implicit = info.implicit_reads();
-        if implicit.exec {
+        if implicit.exec || self.dismisses_lanes {
             visit(Regs::exec(target));
         }
         if implicit.scc {

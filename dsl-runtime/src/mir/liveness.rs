@@ -71,6 +71,12 @@ impl LiveSet {
         }
     }
 
+    /// Replaces the members by these numbers, which must be distinct.
+    pub fn reset(&mut self, numbers: &[u32]) {
+        self.members.clear();
+        self.fill(numbers);
+    }
+
     pub fn add(&mut self, regs: Regs) {
         for number in regs.numbers() {
             self.insert(number);
@@ -177,5 +183,9 @@ impl Liveness {
             }
         }
         data.end.reads(function.target).into_iter().for_each(|regs| live.add(regs));
+        // The allocator may add vector moves for a logical edge, and they need the right lanes.
+        if !data.logical.is_empty() {
+            live.add(Regs::exec(function.target));
+        }
     }
 }

@@ -26,11 +26,15 @@
 //! No logical path leads from A to B, so the two arms may share vector registers, although the wave runs
 //! both. A scalar register that B reads stays live through A.
 //!
+//! Where a block has two successors in one of the graphs, one of them has no other predecessor in that graph. So the
+//! allocator can always put the moves for an edge before the branch, and never splits an edge.
+//!
 //! # Virtual registers
 //!
 //! The IR has no phis. A virtual register is written once, unless it is a *variable*: the home of a region's
 //! parameter or result, a lane mask that is being accumulated, or a tied operand. A variable is written by
-//! copies on each way in, which the allocator then tries to coalesce.
+//! copies on each way in, which the allocator then tries to coalesce. This is SSA in which each web of phis already has
+//! one name. The scheduler needs that: the dependences on the name are what keep an accumulator in its registers.
 //!
 //! # Files
 //!
@@ -40,6 +44,7 @@
 //! | `instruction` | Instructions, with what each reads and writes |
 //! | `registers` | The numbering of physical and virtual registers |
 //! | `liveness` | Liveness analysis |
+//! | `loops` | The loops, and how often each block is expected to run |
 //! | `dce` | Dead-code elimination |
 //! | `wait_tracker` | Which memory operations may be in flight |
 //! | `hazard_tracker` | Which hazards are open |
@@ -50,15 +55,16 @@ mod dce;
 pub mod hazard_tracker;
 mod instruction;
 pub mod liveness;
+pub mod loops;
 mod print;
 mod registers;
 mod verify;
 pub mod wait_tracker;
 
 pub use crate::target::counters::Drain;
-pub use dce::remove_dead_code;
+pub use dce::{remove_dead_code, remove_dead_code_in};
 pub use instruction::{Footprint, Inst, LaneRole, Op, Operand, Trap};
-pub use registers::{BANK, PHYSICAL, Regs, Tuple, Virtuals};
+pub use registers::{BANK, Class, PHYSICAL, Regs, Tuple, Virtuals};
 pub use verify::{MirStage, verify};
 
 use crate::inline_vec::InlineVec;
@@ -179,6 +185,11 @@ impl Block {
 impl Function {
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.values().flat_map(|data| &data.insts)
+    }
+
+    /// Whether it has an `#[interleave]` pattern.
+    pub fn has_patterns(&self) -> bool {
+        self.patterns.iter().any(|pattern| !pattern.is_empty())
     }
 
     /// The linear successors: where the wave may go from a block.

@@ -13,7 +13,7 @@
 //! The last lines of a block are its terminator, which gives the linear edges, and then its logical edges. Those mean
 //! nothing once registers are allocated, and are then left out. Source locations are not shown.
 
-use super::{Block, Condition, Footprint, Function, Inst, Op, Operand, Regs, Terminator, Trap, Tuple};
+use super::{Block, Class, Condition, Footprint, Function, Inst, Op, Operand, Regs, Terminator, Trap, Tuple};
 use crate::ir::{Effect, Memory, OneLine, Origin};
 use crate::isa::{Cache, Dpp, Form, MatrixModifiers, Modifiers, Opcode, Sdwa, Type, Unit};
 use crate::target::Target;
@@ -24,7 +24,9 @@ const NOTE_COLUMN: usize = 60;
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.write_tuples(f, "written with all lanes active", |tuple| tuple.whole_wave)?;
+        let class = |tuple: &Tuple| self.virtuals.class(tuple.regs.first);
+        self.write_tuples(f, "written with all lanes active", |tuple| class(tuple) == Class::WholeWave)?;
+        self.write_tuples(f, "in lanes of a VGPR", |tuple| class(tuple) == Class::Lane)?;
         self.write_tuples(f, "best placed in VCC", |tuple| tuple.likes_vcc)?;
         for (index, pattern) in self.patterns.iter().enumerate() {
             let turns = pattern.iter().map(|(class, count)| format!("{count} {class:?}"));
@@ -144,6 +146,8 @@ impl InstText<'_> {
         match op {
             Op::Isa(opcode) => f.write_str(&self.name(opcode)),
             Op::Copy => f.write_str("copy"),
+            Op::WriteLane => f.write_str("write_lane"),
+            Op::ReadLane => f.write_str("read_lane"),
             Op::Undefined => f.write_str("undefined"),
             Op::Priority(level) => write!(f, "priority {level}"),
             Op::Drain(kinds) => {
@@ -278,6 +282,7 @@ fn notes(inst: &Inst) -> Vec<String> {
         effect,
         footprint,
         inst.signals.then(|| "may synchronise".into()),
+        inst.dismisses_lanes.then(|| "lanes leave here".into()),
         priority.map(|block| format!("in {block}")),
         floats.then(|| "any priority".into()),
         cold.then(|| "cold".into()),

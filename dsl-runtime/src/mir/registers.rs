@@ -4,11 +4,12 @@
 //! registers. A virtual *tuple* is a run of numbers that must get consecutive physical registers. Any part of
 //! a tuple can be an operand, so extracting a word needs no copy, and each word has its own live range.
 
-use crate::ir::Value;
+use crate::ir::{FileRequest, Value, VectorFile};
 use crate::isa::{File, Register};
 use crate::target::Target;
 use std::ops::Range;
 
+const FIRST_SPECIAL: u32 = Register::VCC.index as u32;
 const FIRST_VECTOR: u32 = 256;
 const FIRST_ACCUMULATOR: u32 = FIRST_VECTOR + 1024;
 /// Numbers below this are physical.
@@ -42,6 +43,11 @@ impl Regs {
             count: register.count,
             file: register.file,
         }
+    }
+
+    /// The number of a file's first physical register.
+    pub const fn base(file: File) -> u32 {
+        base(file)
     }
 
     pub fn exec(target: Target) -> Regs {
@@ -94,15 +100,45 @@ impl Regs {
     }
 }
 
+/// A register class: the physical registers that a value may be given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Any register of this file. These are the values that register pressure counts, and that the allocator may move.
+    Any(File),
+    /// A VGPR that is written with every lane enabled. It cannot share a register with any value that an inactive
+    /// lane may still hold, so VGPRs are reserved for this class.
+    WholeWave,
+    /// One lane of a reserved VGPR, in which a scalar is parked.
+    Lane,
+    /// A physical register with a purpose of its own, such as VCC, M0 or EXEC.
+    Special,
+}
+
+impl Class {
+    pub fn file(self) -> File {
+        match self {
+            Class::Any(file) => file,
+            Class::WholeWave => File::Vector,
+            Class::Lane | Class::Special => File::Scalar,
+        }
+    }
+}
+
 /// Virtual registers that must be consecutive.
 #[derive(Clone, Copy, Debug)]
 pub struct Tuple {
     pub regs: Regs,
-    /// Whether it is written with every lane enabled. It then cannot share a register with any value that an
-    /// inactive lane may still hold.
-    pub whole_wave: bool,
     /// Whether it is a lane mask that vector instructions use, whose encodings are shorter if it gets VCC.
     pub likes_vcc: bool,
+    /// What the user has asked about its file.
+    pub request: Option<FileRequest>,
+}
+
+impl Tuple {
+    /// The file that it must stay in, if the user has chosen one.
+    pub fn required_file(self) -> Option<File> {
+        Some(if self.request?.file? == VectorFile::Agprs { File::Accumulator } else { File::Vector })
+    }
 }
 
 /// A function's virtual registers.
@@ -111,18 +147,63 @@ pub struct Virtuals {
     pub tuples: Vec<Tuple>,
     /// For each virtual register, the index of its tuple, and the graph's value that it holds, for messages.
     words: Vec<(u32, Option<Value>)>,
-    /// For each virtual register, whether it is scalar. Liveness asks this too often to look up the tuple.
-    scalar: Vec<bool>,
+    classes: Vec<Class>,
+    has_accumulators: bool,
+    /// The most AGPRs that the tuples which the user wants there take at once.
+    pub required_agprs: u32,
+    /// Once the registers of [`Class::WholeWave`] have been packed, their numbers: one for each reserved VGPR.
+    pub whole_wave: Range<u32>,
+    /// Likewise for [`Class::Lane`]: one number for each lane.
+    pub lanes: Range<u32>,
 }
 
 impl Virtuals {
     /// Makes a new tuple of `count` registers.
-    pub fn add(&mut self, file: File, count: u8, whole_wave: bool) -> Regs {
-        let regs = Regs { first: self.end(), count, file };
+    pub fn add(&mut self, class: Class, count: u8) -> Regs {
+        let regs = Regs { first: self.end(), count, file: class.file() };
         self.words.extend(std::iter::repeat_n((self.tuples.len() as u32, None), count.into()));
-        self.scalar.resize(self.words.len(), file == File::Scalar);
-        self.tuples.push(Tuple { regs, whole_wave, likes_vcc: false });
+        self.classes.resize(self.words.len(), class);
+        self.tuples.push(Tuple { regs, likes_vcc: false, request: None });
+        self.has_accumulators |= regs.file == File::Accumulator;
         regs
+    }
+
+    /// Makes a new tuple that is like the one at this index in all but its numbers.
+    pub fn add_like(&mut self, tuple: usize) -> Regs {
+        let old = self.tuples[tuple];
+        let regs = self.add(self.class(old.regs.first), old.regs.count);
+        *self.tuples.last_mut().expect("just added") = Tuple { regs, ..old };
+        regs.numbers().zip(old.regs.numbers()).for_each(|(heir, number)| self.inherit_value(heir, number));
+        regs
+    }
+
+    /// Puts a tuple in AGPRs. The caller must correct the file of each operand that names it.
+    pub fn move_to_accumulators(&mut self, tuple: usize) {
+        let regs = &mut self.tuples[tuple].regs;
+        regs.file = File::Accumulator;
+        self.classes[(regs.first - PHYSICAL) as usize..][..regs.count.into()].fill(Class::Any(regs.file));
+        self.has_accumulators = true;
+    }
+
+    /// Records the user's request for the tuple of this register, if it is a virtual VGPR.
+    pub fn request(&mut self, number: u32, request: FileRequest) {
+        if let Some(tuple) = self.tuple(number).filter(|_| self.class(number) == Class::Any(File::Vector)) {
+            self.tuples[tuple].request = Some(request.or(self.tuples[tuple].request));
+        }
+    }
+
+    /// The user's request for the tuple of this register.
+    pub fn request_for(&self, number: u32) -> Option<FileRequest> {
+        self.tuples[self.tuple(number)?].request
+    }
+
+    /// Whether any tuple has been put in AGPRs.
+    pub fn has_accumulators(&self) -> bool {
+        self.has_accumulators
+    }
+
+    pub fn has(&self, class: Class) -> bool {
+        self.classes.contains(&class)
     }
 
     /// One more than the highest register number.
@@ -135,20 +216,30 @@ impl Virtuals {
         Some(self.words[number.checked_sub(PHYSICAL)? as usize].0 as usize)
     }
 
-    pub fn is_scalar(&self, number: u32) -> bool {
-        match number.checked_sub(PHYSICAL) {
-            Some(index) => self.scalar[index as usize],
-            None => number < FIRST_VECTOR,
+    /// The class of a register, be it virtual or physical.
+    #[inline(always)]
+    pub fn class(&self, number: u32) -> Class {
+        match number {
+            PHYSICAL.. => self.classes[(number - PHYSICAL) as usize],
+            FIRST_ACCUMULATOR.. => Class::Any(File::Accumulator),
+            FIRST_VECTOR.. => Class::Any(File::Vector),
+            FIRST_SPECIAL.. => Class::Special,
+            _ => Class::Any(File::Scalar),
         }
     }
 
+    /// Whether the allocator chooses this register's place, and so whether it counts towards register pressure.
+    #[inline(always)]
+    pub fn is_allocated(&self, number: u32) -> bool {
+        matches!(self.class(number), Class::Any(_))
+    }
+
+    pub fn is_scalar(&self, number: u32) -> bool {
+        matches!(self.class(number), Class::Any(File::Scalar) | Class::Lane | Class::Special)
+    }
+
     pub fn file(&self, number: u32) -> File {
-        match self.tuple(number) {
-            Some(tuple) => self.tuples[tuple].regs.file,
-            None if number < FIRST_VECTOR => File::Scalar,
-            None if number < FIRST_ACCUMULATOR => File::Vector,
-            None => File::Accumulator,
-        }
+        self.class(number).file()
     }
 
     /// The graph's value that a virtual register holds, if the user gave it a name.

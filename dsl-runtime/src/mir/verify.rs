@@ -23,7 +23,7 @@
 //! The time is linear in the size of the function, plus one liveness analysis before allocation.
 
 use super::liveness::Liveness;
-use super::{Block, Function, Inst, Op, Operand, PHYSICAL, Regs, Terminator};
+use super::{Block, Class, Function, Inst, Op, Operand, PHYSICAL, Regs, Terminator};
 use crate::isa::{self, File, Opcode, Problem, Register, Unit};
 use cranelift_entity::EntitySet;
 
@@ -34,7 +34,7 @@ pub enum MirStage {
     Virtual,
     /// Register classes are assigned: an MMA's accumulator is in the file that the target demands.
     Classified,
-    /// Registers are allocated. No `Copy`, `Undefined` or `Boundary` is left.
+    /// Registers are allocated. No `Copy`, `WriteLane`, `ReadLane`, `Undefined` or `Boundary` is left.
     Physical,
     /// No `Drain` or `Await` is left.
     WaitsInserted,
@@ -94,13 +94,21 @@ struct InstChecker<'a> {
 
 impl InstChecker<'_> {
     fn check(&mut self, inst: &Inst) -> Result<(), String> {
-        let sources = inst.srcs.iter().filter_map(|src| src.regs());
-        sources.chain(inst.dsts.iter().copied()).try_for_each(|regs| self.check_register(regs))?;
+        inst.registers().try_for_each(|regs| self.check_register(regs))?;
         let (is_well_formed, gone_by) = match (inst.op, &inst.dsts[..], &inst.srcs[..]) {
             (Op::Isa(opcode), ..) => {
                 return self.check_isa(inst, opcode).map_err(|problem| problem.to_string());
             }
             (Op::Copy, &[dst], &[src]) => (can_copy(dst, src), Some(MirStage::Physical)),
+            (Op::WriteLane, &[lane], &[Operand::Regs(scalar)])
+            | (Op::ReadLane, &[scalar], &[Operand::Regs(lane)]) => {
+                let is_word =
+                    |regs: Regs, class| regs.count == 1 && self.function.virtuals.class(regs.first) == class;
+                (
+                    is_word(lane, Class::Lane) && is_word(scalar, Class::Any(File::Scalar)),
+                    Some(MirStage::Physical),
+                )
+            }
             (Op::Undefined, [_], []) => (true, Some(MirStage::Physical)),
             (Op::Boundary(pattern), [], []) => {
                 ((pattern as usize) < self.function.patterns.len(), Some(MirStage::Physical))

@@ -273,6 +273,10 @@ impl<'a> Waits<'a> {
             let slot = self.target.caps().latencies.clocks.slot;
             self.clock = self.clock.wrapping_add(inst.mma(self.target).map_or(slot, |(_, clocks)| clocks));
         }
+        if self.merges && matches!(inst.opcode(), Some(SBarrier | SBarrierWait)) {
+            // A barrier may take any time, so no burst spans one.
+            self.clock = self.clock.wrapping_add(self.target.caps().latencies.clocks.memory_burst);
+        }
         if matches!(inst.opcode(), Some(SBarrierSignal | SSetVgprMsb)) {
             // These instructions wait for every translation. Source: LLVM's pull requests 198823 and 188527.
             self.pending.retain(|pending| pending.counter != Counter::Translation);

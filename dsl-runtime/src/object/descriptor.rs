@@ -192,7 +192,7 @@ const PRELOAD_LENGTH: Field = Field::new(PROPERTIES, 16, 7);
 const PRELOAD_OFFSET: Field = Field::new(PROPERTIES, 23, 9);
 
 pub(super) const SGPR_GRANULE: u32 = 8;
-pub(super) const ACCUM_GRANULE: u32 = 4;
+pub const ACCUM_GRANULE: u32 = 4;
 
 fn user_sgpr_count(abi: &Abi) -> Field {
     Field::new(RSRC2, 1, abi.user_sgpr_count_bits)

@@ -35,6 +35,7 @@ pub use abi::{
     max_groups_across, max_preloaded,
 };
 pub use assembly::assembly;
+pub use descriptor::ACCUM_GRANULE;
 pub use descriptor::{Denormals, Descriptor, FloatMode, Preload, Rounding, UserSgpr};
 pub use generic::GenericTarget;
 pub use kernel::{Arguments, KernelCode, Registers, WriteError};

@@ -71,6 +71,7 @@ impl Marker<'_> {
         let may_never_end =
             matches!(data.operation, Operation::DoWhile { .. }) && !self.finite.contains(node);
         if may_never_end
+            || data.operation.tile() == Some(&TileOp::ShowLayout)
             || !matches!(graph.declarations.effect(&data.operation), Effect::None | Effect::Read(_))
         {
             self.mark_node(node);

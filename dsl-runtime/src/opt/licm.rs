@@ -15,30 +15,26 @@
 //! - Nothing leaves a cold loop.
 //! - Vector operations stay in their priority block.
 //! - Code in a nested region may seldom run. It moves only if it is uniform and includes a reciprocal, which is the
-//!   costly part of dividing by an invariant.
+//!   costly part of dividing by an invariant. But a short divergent `if` of arithmetic alone counts as always running,
+//!   since a wave usually takes both arms.
 //!
-//! Takes a legalised graph, and gives a changed copy, so that the caller can fall back on the original if register
-//! pressure is too high.
+//! Takes a legalised graph, and changes it in place. Where registers are short, `regalloc/pressure` moves the
+//! computation back to its uses.
 
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
 use cranelift_entity::EntitySet;
 
-/// Returns `None` for a graph without loops. Values and nodes keep their numbers, so ranges and uniformity stay
-/// valid.
-pub fn hoist_invariants(graph: &Graph, uniformity: &Uniformity) -> Option<Graph> {
-    graph.nodes.values().any(|node| node.operation.is_loop()).then(|| {
-        let mut hoisted = graph.clone();
-        hoist_in(&mut hoisted, uniformity, graph.body());
-        hoisted
-    })
+/// Values and nodes keep their numbers, so ranges and uniformity stay valid.
+pub fn hoist_invariants(graph: &mut Graph, uniformity: &Uniformity) {
+    hoist_in(graph, uniformity, graph.body());
 }
 
 fn hoist_in(graph: &mut Graph, uniformity: &Uniformity, region: Region) {
-    let mut nodes = Vec::new();
+    let mut nodes = Vec::with_capacity(graph.regions[region].nodes.len());
     for node in std::mem::take(&mut graph.regions[region].nodes) {
-        for inner in graph.nodes[node].regions.clone() {
-            hoist_in(graph, uniformity, inner);
+        for index in 0..graph.nodes[node].regions.len() {
+            hoist_in(graph, uniformity, graph.nodes[node].regions[index]);
         }
         if graph.nodes[node].operation.is_loop() && !graph.nodes[node].origin.cold {
             take_invariants(graph, uniformity, node, &mut nodes);
@@ -48,10 +44,24 @@ fn hoist_in(graph: &mut Graph, uniformity: &Uniformity, region: Region) {
     graph.regions[region].nodes = nodes;
 }
 
+/// Whether a node is a divergent conditional whose arms are a little arithmetic.
+fn is_divergent_arithmetic(graph: &Graph, uniformity: &Uniformity, data: &NodeData) -> bool {
+    const MAX_OPERATIONS: usize = 32;
+    let is_short_arithmetic = |&arm: &Region| {
+        let RegionData { nodes, exit, .. } = &graph.regions[arm];
+        exit.kind == ExitKind::Yield
+            && nodes.len() <= MAX_OPERATIONS
+            && nodes.iter().all(|&node| matches!(graph.nodes[node].operation, Operation::Assign(_)))
+    };
+    matches!(data.operation, Operation::Conditional(_))
+        && !uniformity.is_uniform(data.operands[0])
+        && data.regions.iter().all(is_short_arithmetic)
+}
+
 /// Moves the invariant nodes of the loop `of` to the end of `invariants`.
 fn take_invariants(graph: &mut Graph, uniformity: &Uniformity, of: Node, invariants: &mut Vec<Node>) {
     let priority = graph.nodes[of].origin.priority;
-    let mut varying = EntitySet::<Value>::new();
+    let mut varying = EntitySet::<Value>::with_capacity(graph.values.len());
     let mut regions = vec![(graph.nodes[of].regions[0], true)];
     while let Some((region, always_runs)) = regions.pop() {
         varying.extend(graph.regions[region].parameters.iter().copied());
@@ -72,7 +82,8 @@ fn take_invariants(graph: &mut Graph, uniformity: &Uniformity, of: Node, invaria
             } else {
                 varying.extend(data.results.iter().copied())
             }
-            regions.extend(data.regions.iter().map(|&inner| (inner, false)));
+            let runs_too = always_runs && is_divergent_arithmetic(graph, uniformity, data);
+            regions.extend(data.regions.iter().map(|&inner| (inner, runs_too)));
         }
         if always_runs
             || moved.iter().any(|&node| graph.nodes[node].operation == Operation::Assign(Operator::FastRecip))

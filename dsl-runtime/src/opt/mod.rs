@@ -11,6 +11,8 @@
 //! | `dce` | Dead code elimination |
 //! | `vectorise` | Merges neighbouring LDS loads |
 //! | `licm` | Loop-invariant code motion |
+//! | `if_convert` | Turns short divergent `if`s into selects |
+//! | `invert_loops` | Moves the exit test of a `while` or a `loop` to its bottom |
 //!
 //! | Shared by the passes | Job |
 //! |---|---|
@@ -26,7 +28,9 @@ pub mod abi;
 pub(crate) mod builder;
 pub(crate) mod dce;
 pub(crate) mod fragment;
+mod if_convert;
 mod inline_asm;
+mod invert_loops;
 mod lds_alloc;
 mod legalise;
 mod licm;
@@ -39,9 +43,11 @@ mod specialise;
 mod unroll;
 mod vectorise;
 
+pub use if_convert::convert_ifs;
 pub use inline_asm::check_inline_asm;
+pub use invert_loops::invert_loops;
 pub use lds_alloc::{LdsMap, place_lds};
-pub use legalise::{legalise, packed_opcode};
+pub use legalise::{decode_opcode, legalise, packed_opcode};
 pub use licm::hoist_invariants;
 pub use scalarise::scalarise;
 pub use specialise::specialise;

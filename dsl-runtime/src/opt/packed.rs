@@ -7,7 +7,7 @@ use super::builder::Builder;
 use super::fragment::Fragment;
 use crate::ir::Operator::*;
 use crate::ir::Scalar::*;
-use crate::ir::{Nibble, Scalar, Type, Value, Values};
+use crate::ir::{Nibble, PairOp, Scalar, Type, Value, Values};
 
 pub fn words(b: &mut Builder, elements: &[Value]) -> Vec<Value> {
     Fragment::of_elements(b.scalar(elements[0]), elements.to_vec()).words(b)
@@ -42,7 +42,7 @@ pub fn reinterpret(
 
 pub fn unpack(b: &mut Builder, word: Value, nibble: Nibble) -> Values {
     if nibble == Nibble::Float {
-        let pairs = (0..4).map(|byte| b.op(DecodePair(byte), &[word])).collect();
+        let pairs = (0..4).map(|pair| b.op(DecodePair { from: F4E2M1, to: F16, pair }, &[word])).collect();
         return elements(b, pairs, F16, 8);
     }
     // OR two nibbles that are 16 bits apart into the fractions of two `f16`s in which their lowest bit is worth 1:
@@ -54,7 +54,7 @@ pub fn unpack(b: &mut Builder, word: Value, nibble: Nibble) -> Values {
         let moved = b.op_constant(Shr, word, index / 2 * 8);
         let [mask, bases] = [0xf << shift, base].map(|half| b.constant(U32, both(half)));
         let raised = b.op(BitSelect, &[mask, moved, bases]);
-        b.op_constant(AddPairs, raised, both(F16.sign_bit() | base | bias << shift))
+        b.op_constant(Pairwise(PairOp::Add, F16), raised, both(F16.sign_bit() | base | bias << shift))
     });
     let pairs = pairs.collect();
     let halves = elements(b, pairs, F16, 8);

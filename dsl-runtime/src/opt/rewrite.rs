@@ -120,10 +120,16 @@ impl Rewriter<'_> {
         all
     }
 
-    /// Records the new values that stand for an old one, and gives them its name.
+    /// Records the new values that stand for an old one, and gives them its name and register file.
     pub fn bind(&mut self, old: Value, new: &[Value]) {
         self.steps += new.len() / ELEMENTS_PER_STEP;
         self.values[old] = Values::from_slice(new);
+        if let Some(request) = self.old.values[old].file {
+            for &value in new {
+                let own = &mut self.builder.graph.values[value].file;
+                *own = Some(request.or(*own));
+            }
+        }
         if let Some(name) = self.old.values[old].name {
             for &value in new {
                 let graph = &mut self.builder.graph;

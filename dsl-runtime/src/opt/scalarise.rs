@@ -137,9 +137,19 @@ fn candidates(b: &mut Builder, index: Value, length: usize) -> std::ops::Range<u
     positions
 }
 
-/// Reads the element at `index` from an array in registers, as a chain of selects.
+/// Reads the element at `index` from an array in registers, as a chain of selects. Elements of 8 or 16 bits are
+/// selected a word at a time, and then shifted out of the word.
 fn extract(b: &mut Builder, elements: &[Value], index: Value, element: &Type) -> Values {
-    let width = element.count() as usize;
+    let (width, ty, range) = (element.count() as usize, element.scalar(), b.ranges[index]);
+    let has_choice = range.min.saturating_add(2) <= range.max && range.min + 2 < elements.len() as u64;
+    if width == 1 && matches!(ty.bits(), 8 | 16) && has_choice {
+        let (words, per_word) = (packed::words(b, elements), u64::from(32 / ty.bits()));
+        let (position, within) = (b.op_constant(Div, index, per_word), b.op_constant(Rem, index, per_word));
+        let word = extract(b, &words, position, &Scalar::U32.into())[0];
+        let start = b.op_constant(Mul, within, ty.bits().into());
+        let shifted = b.op(Shr, &[word, start]);
+        return Values::one(unpack(b, &[shifted], ty, 0));
+    }
     let mut picked = Values::from_elem(b.zero(element), width);
     let length = elements.len().checked_div(width).unwrap_or(0);
     let mut positions = candidates(b, index, length);
@@ -260,7 +270,13 @@ fn access(r: &mut Rewriter, data: &NodeData, access: &Access) -> Values {
         address.valid = b.op(And, &[address.valid, first[0]]);
     }
     let results = if data.results.is_empty() { 0 } else { address.ty.count() as usize };
+    // Narrow elements pass the bounds check in the words that they were loaded in, so that they need no repacking.
+    let is_in_words = results > 1
+        && matches!(scalar.bits(), 8 | 16)
+        && b.ranges[address.valid].single().is_none()
+        && piece(access.memory, address.ty.bytes(), address.at(b, 0).1, scalar.bytes().into()) >= 4;
     let zeros = Values::from_elem(b.constant(scalar, 0), results);
+    let zeros = if is_in_words { packed::words(b, &zeros).into() } else { zeros };
     let lowered = |align, unit| {
         Box::new(Access {
             addressing: Addressing::Bytes { align, unit },
@@ -268,7 +284,7 @@ fn access(r: &mut Rewriter, data: &NodeData, access: &Access) -> Values {
             ..access.clone()
         })
     };
-    b.guarded(address.valid, &zeros, |b| {
+    let loaded = b.guarded(address.valid, &zeros, |b| {
         if let Operation::Atomic(_, atomic) = data.operation {
             let (offset, align) = address.at(b, 0);
             let operands: Values = [offset].into_iter().chain(values).collect();
@@ -296,8 +312,9 @@ fn access(r: &mut Rewriter, data: &NodeData, access: &Access) -> Values {
             }
             byte += bytes;
         }
-        loaded
-    })
+        if is_in_words { packed::words(b, &loaded).into() } else { loaded }
+    });
+    if is_in_words { packed::elements(b, loaded.into_vec(), scalar, results) } else { loaded }
 }
 
 /// The size in bytes of the next access, when `left` bytes of `size`-byte scalars remain. Under HSA, global memory

@@ -196,10 +196,25 @@ fn integer_with_constant(b: &mut Builder, operator: Operator, ty: Scalar, x: Val
         // The mask clears only bits that the shift drops anyway.
         (Shl, Some((And, x, mask))) if (!mask << c) & ty.mask() == 0 => b.op_constant(Shl, x, c),
         (Shr, Some((And, x, mask))) if (!mask & ty.mask()) >> c == 0 => b.op_constant(Shr, x, c),
+        // `(y * 128 + 256) / 128` is `y + 2`, if nothing wraps.
+        (Shr, Some((Add, x, d)))
+            if ty.is_unsigned()
+                && range.min >= d
+                && is_shifted_left(b, x, c)
+                && d.trailing_zeros() >= c as u32 =>
+        {
+            let quotient = b.op_constant(Shr, x, c);
+            b.op_constant(Add, quotient, d >> c)
+        }
         // Sign- or zero-extending a value that already fits changes nothing.
         (Shr, Some((Shl, x, d))) if c == d && fits_after_shift(b, x, c) => x,
         _ => return None,
     })
+}
+
+/// Whether a value is another that was shifted left by `count` and lost nothing.
+fn is_shifted_left(b: &Builder, value: Value, count: u64) -> bool {
+    matches!(with_constant(b, value), Some((Shl, x, own)) if own == count && fits_after_shift(b, x, count))
 }
 
 /// Whether shifting left by `count` loses nothing that shifting back would not restore.

@@ -157,6 +157,7 @@ impl Bindings {
             TileOp::LoadLds(view) | TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. }) => {
                 self.shape(&mut view.shape, location)
             }
+            TileOp::Hold(Holding::OverWaves(parts)) => parts.iter_mut().for_each(|it| self.setting(it)),
             TileOp::Multiply(shape) => shape.iter_mut().flatten().for_each(|side| self.setting(side)),
             TileOp::Contract(Contraction { depth, stages, shape, .. }) => shape
                 .iter_mut()

@@ -27,6 +27,9 @@ struct WordLoad {
 }
 
 pub fn vectorise_loads(graph: &mut Graph, ranges: &Ranges) {
+    if graph.declarations.lds.is_empty() {
+        return;
+    }
     let mut regions = vec![graph.body()];
     while let Some(region) = regions.pop() {
         let mut nodes: Vec<Option<Node>> = graph.regions[region].nodes.iter().copied().map(Some).collect();

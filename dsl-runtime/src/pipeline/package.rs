@@ -1,4 +1,4 @@
-//! Puts emitted code together with what is known about its kernel, and writes the assembly file and the code object.
+//! Puts emitted code together with what is known about its kernel, and writes the code object.
 
 use crate::compiled::{Compiled, Message, Stats};
 use crate::ir::{Declarations, Diagnostic};
@@ -31,7 +31,8 @@ pub fn package(
     let refused = |error: object::WriteError| Diagnostic::new(declarations.location, error.to_string());
     Ok(Compiled {
         target,
-        assembly: object::assembly(target, &[(&kernel, &emitted.text)]).map_err(refused)?,
+        listing: emitted.listing,
+        assembly: Default::default(),
         code_object: object::write(target, std::slice::from_ref(&kernel)).map_err(refused)?,
         stats: Stats::of(target, &kernel, &emitted.opcodes),
         remarks: declarations

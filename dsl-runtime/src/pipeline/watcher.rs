@@ -4,8 +4,9 @@
 
 use crate::compiled::CompileError;
 use crate::ir::{self, Declarations, Diagnostic, Graph, GraphStage, internal};
+use crate::late::listing;
 use crate::mir::{self, Function, MirStage};
-use crate::regalloc::Failure;
+use crate::regalloc::Unsound;
 use crate::tiles::WithLayouts;
 use std::fmt::Display;
 
@@ -27,7 +28,7 @@ pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &dyn Display);
 
 pub struct Watcher<'a> {
     observer: Option<Observer<'a>>,
-    verifies: bool,
+    pub verifies: bool,
 }
 
 impl<'a> Watcher<'a> {
@@ -86,7 +87,7 @@ impl Output for Function {
 /// The last stage. It has no verifier, since the encoder has checked each instruction.
 pub struct Assembly;
 
-impl Output for String {
+impl Output for listing::Text<'_> {
     type Stage = Assembly;
 
     fn verify(&self, _: Assembly) -> Result<(), String> {
@@ -130,8 +131,8 @@ impl From<BrokenIr> for Stop {
     }
 }
 
-impl From<BrokenIr> for Failure {
-    fn from(BrokenIr(fault): BrokenIr) -> Self {
-        Failure::Unsound(fault)
+impl From<Unsound> for Stop {
+    fn from(Unsound(fault): Unsound) -> Self {
+        Stop::Broken(BrokenIr(fault))
     }
 }

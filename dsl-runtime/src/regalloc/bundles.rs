@@ -22,13 +22,13 @@
 //! # Why is this copy in my loop?
 //!
 //! [`Refusal`] lists every reason for which a copy is not coalesced. Set `WAVESMITH_TRACE_COPIES=1` to have the reason
-//! for each such copy printed. It may still vanish if `assign.rs` can follow its hint. A copy from a constant, or
+//! for each such copy printed. It may still vanish if `homes/` can follow its hint. A copy from a constant, or
 //! between two files, is always a move.
 
 use super::live_ranges::{LiveRange, LiveRanges};
 use crate::inline_vec::InlineVec;
-use crate::isa::File;
-use crate::mir::{Block, Function, Inst, Regs, Tuple};
+use crate::mir::loops::Loops;
+use crate::mir::{Block, Class, Function, Inst, Regs, Tuple};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::cmp::Reverse;
@@ -48,15 +48,13 @@ pub struct BundleSlot {
 
 /// Tuples that will be placed together.
 pub struct Bundle {
-    pub file: File,
+    pub class: Class,
     /// For each of its registers, the union of the live ranges of the words that share it.
     pub slots: SmallVec<[LiveRange; 1]>,
     /// What the number of its first register must be a multiple of.
     pub alignment: u32,
     /// The indices of its member tuples.
     tuples: InlineVec<u32>,
-    /// See [`Tuple::whole_wave`]. All its members agree.
-    pub whole_wave: bool,
     /// Whether any member has [`Tuple::likes_vcc`].
     pub likes_vcc: bool,
 }
@@ -64,18 +62,17 @@ pub struct Bundle {
 impl Bundle {
     /// The bundle of one tuple alone, or `None` if none of its words is ever live.
     fn of_tuple(function: &Function, live_ranges: &LiveRanges, index: usize) -> Option<Bundle> {
-        let Tuple { regs, whole_wave, likes_vcc } = function.virtuals.tuples[index];
+        let Tuple { regs, likes_vcc, .. } = function.virtuals.tuples[index];
         let is_used = regs.numbers().any(|number| !live_ranges.of_word(number).segments().is_empty());
         let range = |number| live_ranges.of_word(number).clone();
         is_used.then(|| Bundle {
-            file: regs.file,
+            class: function.virtuals.class(regs.first),
             slots: match regs.count {
                 1 => SmallVec::from_buf([range(regs.first)]),
                 _ => SmallVec::from_vec(regs.numbers().map(range).collect()),
             },
             alignment: regs.alignment(function.target),
             tuples: InlineVec::one(index as u32),
-            whole_wave,
             likes_vcc,
         })
     }
@@ -83,6 +80,13 @@ impl Bundle {
     /// How many registers it takes.
     pub fn width(&self) -> u32 {
         self.slots.len() as u32
+    }
+
+    /// Whether it is one value of `width` words, which no copy or loop ties to a register of another.
+    pub fn is_alone(&self, width: u8) -> bool {
+        self.tuples.len() == 1
+            && self.slots.len() == width.into()
+            && self.slots.iter().all(|slot| slot.segments().len() <= 1)
     }
 
     /// The points from the start of its first live segment to the end of its last.
@@ -146,9 +150,9 @@ pub fn coalesce(
         tuple_starts: tuples.map(|index| BundleSlot { bundle: BundleId::new(index), offset: 0 }).collect(),
     };
     // One merge can rule out another, so the copies in the deepest loops go first.
-    let depths = loop_depths(function);
+    let loops = Loops::of(function);
     let mut blocks: Vec<_> = function.blocks.iter().collect();
-    blocks.sort_by_key(|(block, _)| Reverse(depths[block.index()]));
+    blocks.sort_by_key(|(block, _)| Reverse(loops.around(*block).count()));
     for (block, data) in blocks {
         for inst in &data.insts {
             let Some((dst, src)) = pair(inst) else { continue };
@@ -162,19 +166,6 @@ pub fn coalesce(
         }
     }
     bundles
-}
-
-/// How many loops each block is in. A loop's blocks are laid out together, from its top to the branch back to it.
-fn loop_depths(function: &Function) -> Vec<i32> {
-    let mut depths = vec![0; function.blocks.len() + 1];
-    for (block, data) in &function.blocks {
-        if let Some(top) = data.end.destination().filter(|&top| top <= block) {
-            depths[top.index()] += 1;
-            depths[block.index() + 1] -= 1;
-        }
-    }
-    (1..depths.len()).for_each(|index| depths[index] += depths[index - 1]);
-    depths
 }
 
 impl Bundles {
@@ -226,7 +217,7 @@ impl Bundles {
         if !shift.is_multiple_of(guest.alignment) {
             return Err(Refusal::Misaligned);
         }
-        if host.whole_wave != guest.whole_wave {
+        if host.class != guest.class {
             return Err(Refusal::WholeWave);
         }
         if host.slots[shift as usize..]
@@ -264,6 +255,7 @@ impl Bundles {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::isa::File;
     use crate::isa::Opcode::SMovB32;
     use crate::mir::liveness::Liveness;
     use crate::mir::{BlockData, Op, Terminator, Virtuals};
@@ -288,7 +280,7 @@ mod tests {
     /// A destination and a source of these widths.
     fn tuples(dst: u8, src: u8) -> (Virtuals, Regs, Regs) {
         let mut virtuals = Virtuals::default();
-        let [dst, src] = [dst, src].map(|count| virtuals.add(File::Vector, count, false));
+        let [dst, src] = [dst, src].map(|count| virtuals.add(Class::Any(File::Vector), count));
         (virtuals, dst, src)
     }
 

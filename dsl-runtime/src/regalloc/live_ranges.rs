@@ -22,9 +22,9 @@
 //! Some instructions are still reading after they start to write. Their operands stay live through the second point,
 //! which LLVM calls an early clobber. A [`RangePolicy`] can lengthen ranges further, for speed.
 
+use super::constraints::writes_early;
 use crate::inline_vec::InlineVec;
-use crate::ir::Origin;
-use crate::isa::{Action, Opcode, Unit};
+use crate::isa::Unit;
 use crate::mir::hazard_tracker::Hazards;
 use crate::mir::liveness::{LiveSet, Liveness};
 use crate::mir::{Function, Inst, Op, PHYSICAL, Regs};
@@ -87,11 +87,7 @@ impl LiveRanges {
                 let read_until = match inst.unit() {
                     // A run of accesses may be replayed whole, so overwriting a source inside it would cost a nop.
                     _ if let Some(&Some(last)) = run_ends.get(index) => point + 2 * (last - index) as u32 + 2,
-                    // A wide scalar load may be replayed part of the way through.
-                    Unit::Smem => point + 2,
-                    // An MMA writes its result while it is still reading.
-                    Unit::Matrix => point + 2,
-                    _ if inst.opcode().is_some_and(writes_early) => point + 2,
+                    _ if writes_early(inst) => point + 2,
                     unit if unit.is_vmem() && waits_for_replay => block_end.min(point + REPLAY_POINTS),
                     _ => point + 1,
                 };
@@ -163,13 +159,6 @@ impl LiveRanges {
     }
 }
 
-/// Whether a vector instruction may write a part of its result before it has read all of its sources: the 64-bit
-/// multiply-adds on gfx11, and the conversions of whole tuples. Source: LLVM's `earlyclobber`.
-fn writes_early(opcode: Opcode) -> bool {
-    matches!(opcode, Opcode::VMadU64U32 | Opcode::VMadI64I32)
-        || matches!(opcode.info().action, Action::Scale(8.., ..))
-}
-
 /// For each instruction in a run of two or more accesses that the hardware may replay together, the index of the
 /// run's last access.
 fn run_ends(insts: &[Inst], target: Target) -> Vec<Option<usize>> {
@@ -182,15 +171,6 @@ fn run_ends(insts: &[Inst], target: Target) -> Vec<Option<usize>> {
         run.iter().for_each(|&(index, _)| ends[index] = Some(run[run.len() - 1].0));
     }
     ends
-}
-
-/// The origin in the source of the instruction or terminator at a point.
-pub fn origin_at(function: &Function, point: u32) -> Origin {
-    let origins = function
-        .blocks
-        .values()
-        .flat_map(|data| data.insts.iter().map(|inst| inst.origin).chain([data.end_origin]));
-    origins.into_iter().nth(point as usize / 2).unwrap_or_default()
 }
 
 /// A live range for each register number. Most are empty, so only the others are stored.
@@ -206,6 +186,17 @@ impl LiveRangeTable {
         LiveRangeTable { row_of: vec![0; registers as usize], rows: vec![LiveRange::default()] }
     }
 
+    /// A table with these segments, which are in order and apart, for each register from the first on.
+    pub fn of_registers(
+        all: impl ExactSizeIterator<Item = impl ExactSizeIterator<Item = LiveSegment>>,
+    ) -> Self {
+        let mut table = LiveRangeTable::new(all.len() as u32);
+        for (register, segments) in (0..).zip(all).filter(|(_, segments)| segments.len() > 0) {
+            table.of_mut(register).0 = segments.collect();
+        }
+        table
+    }
+
     pub fn of(&self, number: u32) -> &LiveRange {
         &self.rows[self.row_of[number as usize] as usize]
     }
@@ -217,15 +208,6 @@ impl LiveRangeTable {
             self.rows.push(LiveRange::default());
         }
         &mut self.rows[*row as usize]
-    }
-
-    /// How many of these registers a kernel must be given: all of them up to the last that is ever live.
-    pub fn used(&self, registers: std::ops::Range<u32>) -> u32 {
-        let row_of = &self.row_of[registers.start as usize..registers.end as usize];
-        row_of
-            .iter()
-            .rposition(|&row| row > 0 && !self.rows[row as usize].0.is_empty())
-            .map_or(0, |last| last as u32 + 1)
     }
 }
 
@@ -244,6 +226,39 @@ impl LiveRange {
         for segment in other.segments() {
             self.0.insert(self.0.partition_point(|other| other.start < segment.start), *segment);
         }
+    }
+
+    /// The first segment that has not ended by this point.
+    pub fn segment_from(&self, point: u32) -> Option<LiveSegment> {
+        self.0.get(self.0.partition_point(|segment| segment.end <= point)).copied()
+    }
+
+    pub fn contains(&self, point: u32) -> bool {
+        self.segment_from(point).is_some_and(|segment| segment.start <= point)
+    }
+
+    /// The points that are in any of these segments, which may overlap and come in any order.
+    pub fn union(segments: impl Iterator<Item = LiveSegment>) -> LiveRange {
+        let mut segments: Vec<_> = segments.collect();
+        segments.sort_by_key(|segment| segment.start);
+        segments.dedup_by(|next, last| {
+            let touches = next.start <= last.end;
+            last.end = if touches { last.end.max(next.end) } else { last.end };
+            touches
+        });
+        LiveRange(segments.into())
+    }
+
+    /// Adds the ranges of a tuple's words to the lowest aligned run of `registers` that is free for them, and gives
+    /// its start. The list grows as needed.
+    pub fn fit_first(registers: &mut Vec<LiveRange>, words: &[LiveRange], alignment: u32) -> usize {
+        let is_free = |&start: &usize| {
+            words.iter().zip(registers.iter().skip(start)).all(|(word, taken)| !word.interferes_with(taken))
+        };
+        let start = (0..).step_by(alignment as usize).find(is_free).expect("all past the end are free");
+        registers.resize(registers.len().max(start + words.len()), LiveRange::default());
+        registers[start..].iter_mut().zip(words).for_each(|(taken, word)| taken.add_all(word));
+        start
     }
 
     pub fn segments(&self) -> &[LiveSegment] {

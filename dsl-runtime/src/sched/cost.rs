@@ -1,4 +1,4 @@
-//! Scheduling costs: the price that the top-down list scheduler puts on issuing an instruction now.
+//! Scheduling costs: the price that the list scheduler puts on issuing an instruction now.
 //!
 //! A [`Cost`] takes a [`Candidate`], which describes one ready instruction, and gives a number: lower is sooner. Both
 //! are public API, so that users can write a cost of their own. A cost affects only speed, never results.
@@ -20,7 +20,7 @@ const HEAD_START: f64 = 8.0;
 #[non_exhaustive]
 pub enum Cost {
     /// The slots that the wave would stall for, plus up to 8 more if the instruction does not lead to the block's
-    /// longest chain of loads.
+    /// longest chain of loads. In a block of MMAs it is the stall alone.
     #[default]
     Latency,
     /// Always 0.
@@ -36,6 +36,13 @@ pub enum Cost {
     Custom(Arc<dyn Fn(&Candidate) -> f64 + Send + Sync>),
 }
 
+/// The price by [`Cost::Latency`]. Its second term is 0 on the critical path, and rises towards [`HEAD_START`] as the
+/// slack grows.
+pub(super) fn latency_price(delay: u32, slack: u32) -> f64 {
+    let slack = f64::from(slack);
+    f64::from(delay) + HEAD_START * slack / (slack + HEAD_START)
+}
+
 impl Cost {
     /// A cost of your own. The first candidate to cost 0 or less is taken at once. No cost can make the code wrong.
     pub fn custom(cost: impl Fn(&Candidate) -> f64 + Send + Sync + 'static) -> Cost {
@@ -45,11 +52,7 @@ impl Cost {
     /// The price of a candidate, for building one cost on another.
     pub fn of(&self, candidate: &Candidate) -> f64 {
         match self {
-            Cost::Latency => {
-                // The second term is 0 on the critical path, and rises towards `HEAD_START` as the slack grows.
-                let slack = f64::from(candidate.slack);
-                f64::from(candidate.stall.max(candidate.nops)) + HEAD_START * slack / (slack + HEAD_START)
-            }
+            Cost::Latency => latency_price(candidate.stall.max(candidate.nops), candidate.slack),
             Cost::Uniform => 0.0,
             Cost::MinNops => candidate.nops.into(),
             Cost::WaitCntNop => {

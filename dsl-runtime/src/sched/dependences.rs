@@ -8,6 +8,7 @@
 //! - Memory: two accesses that may touch the same bytes, if one writes; and fences.
 //! - Markers. Nothing crosses a schedule barrier or the kernel's entry sequence, no access crosses `wait_all()`, and
 //!   an instruction that must run at its block's priority does not cross a priority marker.
+//! - `#[interleave]` patterns, whose order `interleave.rs` has already put the instructions in.
 //!
 //! ```text
 //! 0: a = load x[i]
@@ -17,10 +18,11 @@
 //!
 //! Registers, SCC and markers all use one mechanism: see [`LastUses`].
 
+use super::interleave::named_classes;
 use crate::analysis::alias;
 use crate::ir::{Effect, Memory};
 use crate::isa::Unit;
-use crate::mir::{Function, Inst, Op, Regs};
+use crate::mir::{Function, Inst, Op, Pattern, Regs};
 use crate::target::Target;
 
 /// Comparing every pair of accesses is quadratic. So they are compared within groups of at most this many, and the
@@ -57,7 +59,7 @@ impl Adjacency {
 
 /// The last writer of a resource, and its readers since then. A reader must follow that writer. The next writer must
 /// follow them all. Readers are free to pass each other.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct LastUses {
     writer: u32,
     /// The head of the list of readers, as an index in [`Dependences::readers`].
@@ -117,12 +119,23 @@ impl Dependences {
         self.add_marker_edges(insts, |inst| matches!(inst.op, Op::Drain(drain) if drain.is_all()), is_access);
     }
 
-    /// The graph for scheduling top-down.
+    /// Keeps the instructions that each `#[interleave]` pattern names in their present order.
+    pub fn add_pattern_edges(&mut self, insts: &[Inst], patterns: &[Pattern]) {
+        if patterns.iter().all(Vec::is_empty) {
+            return;
+        }
+        let mut last = NONE;
+        for (_, index) in named_classes(insts, patterns).zip(0..).filter(|(class, _)| class.is_some()) {
+            self.add(std::mem::replace(&mut last, index), index, false);
+        }
+    }
+
+    /// For each instruction, the edges from it.
     pub fn successors(&self) -> Adjacency {
         self.grouped(|edge| (edge.from, edge.to))
     }
 
-    /// The graph for scheduling bottom-up.
+    /// For each instruction, the edges to it.
     pub fn predecessors(&self) -> Adjacency {
         self.grouped(|edge| (edge.to, edge.from))
     }
@@ -187,15 +200,26 @@ impl Dependences {
         LastUses { writer: index, reader: NONE }
     }
 
+    /// Changes the state of each of these registers. Neighbours in the same state share the work.
+    fn update(&mut self, regs: Regs, change: impl Fn(&mut Self, LastUses) -> LastUses) {
+        let mut last = None;
+        for number in regs.numbers() {
+            let old = self.uses[number as usize];
+            let new = match last {
+                Some((same, new)) if same == old => new,
+                _ => change(self, old),
+            };
+            (self.uses[number as usize], last) = (new, Some((old, new)));
+        }
+    }
+
     fn add_register_edges(&mut self, insts: &[Inst]) {
         let mut touched = Vec::with_capacity(4 * insts.len());
         for (inst, index) in insts.iter().zip(0..) {
             inst.each_read(self.target, |regs| {
                 if regs != Regs::SCC {
                     touched.push(regs);
-                    for number in regs.numbers() {
-                        self.uses[number as usize] = self.read(self.uses[number as usize], index, true);
-                    }
+                    self.update(regs, |this, uses| this.read(uses, index, true));
                 }
             });
             // For a copy `variable = next` to be coalesced, `next` must be computed after the last read of the
@@ -210,9 +234,7 @@ impl Dependences {
             inst.each_write(self.target, |regs| {
                 if regs != Regs::SCC {
                     touched.push(regs);
-                    for number in regs.numbers() {
-                        self.uses[number as usize] = self.write(self.uses[number as usize], index);
-                    }
+                    self.update(regs, |this, uses| this.write(uses, index));
                 }
             });
         }
@@ -250,11 +272,13 @@ impl Dependences {
         let mut group: Vec<u32> = Vec::new();
         let mut last_cut = NONE;
         for (inst, index) in insts.iter().zip(0..).filter(|(inst, _)| inst.effect != Effect::None) {
-            let cuts = inst.effect == Effect::Fence || group.len() == ACCESS_GROUP;
+            // A wait for DMA that leads into a barrier gains nothing by going before anything that the barrier follows.
+            let effect = barrier_after(insts, index as usize).map_or(inst.effect, |barrier| barrier.effect);
+            let cuts = effect == Effect::Fence || group.len() == ACCESS_GROUP;
             group.retain(|&earlier| {
                 let other = &insts[earlier as usize];
                 let is_ordered =
-                    cuts || (alias::conflicts(inst.effect, other.effect) && !are_disjoint(inst, other));
+                    cuts || (alias::conflicts(effect, other.effect) && !are_disjoint(inst, other));
                 if is_ordered {
                     self.add(earlier, index, false);
                 }
@@ -288,6 +312,16 @@ impl Dependences {
             }
         }
     }
+}
+
+/// If the instruction at `index` is a wait for DMA, and only more of those come before a barrier, that barrier's wait.
+pub fn barrier_after(insts: &[Inst], index: usize) -> Option<&Inst> {
+    /// The most instructions that are looked through.
+    const REACH: usize = 8;
+    let is_await = |inst: &Inst| matches!(inst.op, Op::Await(_));
+    let mut later = insts[index..].iter().take(REACH).filter(|inst| inst.effect != Effect::None);
+    let next = later.find(|inst| !is_await(inst)).filter(|_| is_await(&insts[index]))?;
+    matches!(next.op, Op::Drain(_)).then_some(next)
 }
 
 /// Whether two plain accesses are known to touch different bytes, because their addresses differ by a constant.

@@ -1,17 +1,14 @@
-//! The top-down list scheduler, which orders every block that `bottom_up.rs` does not.
+//! The list scheduler.
 //!
-//! Takes a block's instructions and their dependence graph, and gives their indices in a new order.
+//! Takes a block's instructions with their dependence graph and deadlines, and gives their indices in a new order.
 //!
 //! A wave issues in order, so an instruction whose operand is late stalls everything behind it. List scheduling fills
-//! those gaps greedily. An instruction is *ready* once all its predecessors in the graph have been issued. Time is
-//! counted in issue *slots* from the block's start. Each step does this:
+//! those gaps greedily, from the block's start. An instruction is *ready* once all its predecessors in the graph have
+//! been issued. Each step does this:
 //!
-//! 1. The *candidates* are the first [`LOOKAHEAD`] ready instructions, in the source's order, less those that would
-//!    raise register pressure past its limit. Under an `#[interleave]` pattern, only the class whose turn it is
-//!    counts as ready.
-//! 2. A copy that coalescing can remove is taken as soon as its source has arrived. Other copies wait, unless a load
-//!    depends on them. Among the rest the [`Policy`] picks a candidate, perhaps by its [`Cost`].
-//!    With no candidate, the earliest ready instruction is taken whatever the pressure.
+//! 1. The *candidates* are the first few of the ready list, less those that `pressure.rs` has no room for.
+//! 2. A copy that coalescing can remove is taken as soon as its source has arrived. Otherwise the [`Policy`] picks a
+//!    candidate, perhaps by its [`Cost`]. With no candidate, the next of the fallback order is taken.
 //! 3. The instruction is issued: time advances, and its successors learn when its result will arrive.
 //!
 //! The default is to take the candidate that stalls least, with a small bias towards the *critical path*: the chain
@@ -24,268 +21,145 @@
 //! b = load q        3     x: 78   y: 79                     x = a * 2
 //! y = b * 2         4     y: 0                              y = b * 2
 //! ```
+//!
+//! In a paced block only the instructions that should issue soonest are candidates. So no cost can undo the read-ahead,
+//! or leave the matrix pipe idle for long.
 
-use super::dependences::{Adjacency, is_access};
-use super::interleave::ReadyQueues;
 use super::policy::Chooser;
-use super::pressure::{Pressure, TopDownTracker};
+use super::pressure::PressureTracker;
+use super::ready::{Problem, Progress};
 use super::{Candidate, Cost, InstructionKind, Policy};
 use crate::ir::Source;
-use crate::isa::Unit;
-use crate::mir::hazard_tracker::Hazards;
+use crate::isa::File;
+use crate::mir::Function;
+use crate::mir::hazard_tracker::{Hazards, Padding};
 use crate::mir::wait_tracker::{Wait, Waits};
-use crate::mir::{Function, Inst, Pattern, Regs};
+use crate::regalloc::demand::Pressure;
 use crate::target::Target;
-use rustc_hash::FxHashMap;
-
-/// Only this many ready instructions are considered at each step, which keeps scheduling linear in a block's length.
-const LOOKAHEAD: usize = 40;
 
 /// Schedules the blocks of one function, in the order in which they are laid out.
-pub struct ListScheduler<'a> {
-    source: &'a Source,
-    chooser: Chooser,
-    limit: Pressure,
-    model: CostModel<'a>,
-}
-
-/// Predicts what issuing an instruction would cost.
 ///
-/// The two trackers keep their state from the last block that was scheduled here. That need not be the block that
-/// runs before this one, but a guess is enough: the real waits and nops are inserted after allocation.
-struct CostModel<'a> {
+/// The two trackers keep their state from the last block that was scheduled. That need not be the block that runs
+/// before this one, but a guess is enough: the real waits and nops are inserted after allocation.
+pub struct ListScheduler<'a> {
     target: Target,
+    source: &'a Source,
+    policy: Policy,
     cost: &'a Cost,
+    chooser: Chooser,
     waits: Waits<'a>,
     hazards: Hazards,
 }
 
-/// What is known about the block being scheduled. Each vector has an entry for each instruction, and times are in
-/// slots.
-struct BlockState<'a> {
-    insts: &'a [Inst],
-    /// The line of the kernel that it comes from.
-    lines: Vec<u32>,
-    /// Its stream: consecutive instructions from one line share a number, and the numbers rise through the block.
-    streams: Vec<usize>,
-    /// Whether it is expected to vanish in allocation, as most copies do, and so takes no slot.
-    is_free: Vec<bool>,
-    /// See [`heights`].
-    heights: Vec<u32>,
-    /// The greatest height.
-    critical_path: u32,
-    /// When its operands arrive, as far as the instructions issued so far tell.
-    operands_ready: Vec<u32>,
-    /// When the last MMA that was issued leaves the matrix pipe.
-    matrix_pipe_free: u32,
-    /// Whether it must wait for that.
-    needs_matrix_pipe: Vec<bool>,
-    /// When the vector unit's issue port is free.
-    vector_port_free: u32,
-    /// The next free slot.
-    now: u32,
-}
-
 impl<'a> ListScheduler<'a> {
-    pub fn new(
-        function: &Function,
-        source: &'a Source,
-        policy: Policy,
-        cost: &'a Cost,
-        limit: Pressure,
-    ) -> Self {
+    pub fn new(function: &Function, source: &'a Source, policy: Policy, cost: &'a Cost) -> Self {
         let target = function.target;
-        let model =
-            CostModel { target, cost, waits: Waits::new(target, source), hazards: Hazards::new(function) };
-        ListScheduler { source, chooser: Chooser::new(policy), limit, model }
+        let (waits, hazards) = (Waits::new(target, source), Hazards::new(function));
+        ListScheduler { target, source, policy, cost, chooser: Chooser::new(policy), waits, hazards }
     }
 
     /// Gives the indices of a block's instructions in their new order. `pressure` must have been started on the
     /// block.
-    pub fn order(
-        &mut self,
-        insts: &[Inst],
-        mut successors: Adjacency,
-        patterns: &[Pattern],
-        pressure: &mut TopDownTracker,
-    ) -> Vec<usize> {
-        let mut block = BlockState::new(insts, &successors, self.source, self.model.target);
-        let mut blockers = std::mem::take(&mut successors.blockers);
-        let mut queues = ReadyQueues::new(insts, patterns);
-        (0..insts.len()).filter(|&index| blockers[index] == 0).for_each(|index| queues.admit(index));
-        self.chooser.start_block();
-        let latencies = self.model.target.caps().latencies;
+    pub fn order(&mut self, problem: &Problem, pressure: &mut PressureTracker, limit: Pressure) -> Vec<u32> {
+        let (insts, is_paced) = (problem.insts, problem.timing.is_paced);
+        let mut progress = Progress::new(problem, pressure, limit);
+        let critical_path = problem.deadlines.iter().map(|own| own.height).max().unwrap_or(0);
+        self.chooser.start_block(insts.iter().map(|inst| self.source.position(inst.origin.location).line));
+        // The ready list can find the cheapest by this cost itself, without pricing every candidate.
+        let follows_rank = self.policy == Policy::Priority && matches!(self.cost, Cost::Latency);
 
         let (mut order, mut candidates) = (Vec::with_capacity(insts.len()), Vec::new());
-        while let ready = queues.eligible()
-            && let Some(&earliest) = ready.front()
-        {
-            let fits = |&index: &usize| pressure.allows(&insts[index], self.limit);
-            candidates.clear();
-            candidates.extend(ready.iter().take(LOOKAHEAD).copied().filter(fits));
-            let chosen = self.choose(&mut candidates, &block, pressure).unwrap_or(earliest);
-
-            let result_ready = self.model.issue(&mut block, chosen);
-            pressure.issue(chosen, &insts[chosen]);
-            queues.issue(chosen);
-            order.push(chosen);
-
-            for edge in successors.of(chosen) {
-                let next = edge.to as usize;
-                if edge.carries_value {
-                    let delay = latencies.forwarding_delay(insts[chosen].unit(), insts[next].unit());
-                    let arrival = result_ready + if block.is_free[chosen] { 0 } else { delay };
-                    block.operands_ready[next] = block.operands_ready[next].max(arrival);
+        while order.len() < insts.len() {
+            let (chosen, padding) = match progress.vanishing_copy() {
+                Some(copy) => (copy, None),
+                None if follows_rank => self.best_ranked(&mut progress, critical_path),
+                None => {
+                    progress.candidates(&mut candidates);
+                    if is_paced {
+                        self.keep_timely(&mut candidates, &progress);
+                    }
+                    (self.choose(&candidates, &progress, critical_path), None)
                 }
-                blockers[next] -= 1;
-                if blockers[next] == 0 {
-                    queues.admit(next);
-                }
+            };
+            let (inst, mut nops) = (&insts[chosen], 0);
+            if !problem.timing.nodes[chosen].is_free {
+                let padding = padding.unwrap_or_else(|| self.hazards.peek(inst));
+                self.hazards.advance(inst, &padding);
+                nops = padding.nops();
             }
+            if self.cost.reads_waits() {
+                self.waits.advance(inst, self.waits.peek(inst));
+            }
+            progress.issue(chosen, nops);
+            order.push(chosen as u32);
         }
         order
     }
 
-    /// Picks the next instruction, or `None` if there is no candidate. It may drop some of the candidates.
-    fn choose(
-        &mut self,
-        candidates: &mut Vec<usize>,
-        block: &BlockState,
-        pressure: &TopDownTracker,
-    ) -> Option<usize> {
-        let will_vanish = |&index: &usize| {
-            block.is_free[index]
-                && block.operands_ready[index] <= block.now
-                && pressure.is_last_use(&block.insts[index])
-        };
-        if let Some(copy) = candidates.iter().copied().find(will_vanish) {
-            return Some(copy);
-        }
-        // A copy that is made while its source is still needed cannot be coalesced. So the other copies wait for as
-        // long as there is real work, unless they lead to a load.
-        if candidates.iter().any(|&index| !block.is_free[index]) {
-            candidates.retain(|&index| !block.is_free[index] || block.heights[index] > 0);
-        }
-        let price = |index, to_beat| self.model.price(block, pressure, index, to_beat);
-        match candidates[..] {
-            [] => None,
-            [only] => Some(only),
-            _ => Some(self.chooser.choose(candidates, &block.streams, price)),
-        }
-    }
-}
-
-impl CostModel<'_> {
-    /// The cost of issuing an instruction now. If it cannot be less than `to_beat`, the result may be too low, though
-    /// never below `to_beat`.
-    fn price(&self, block: &BlockState, pressure: &TopDownTracker, index: usize, to_beat: f64) -> f64 {
-        let (inst, is_custom) = (&block.insts[index], matches!(self.cost, Cost::Custom(_)));
-        let mut candidate = Candidate {
-            target: self.target,
-            kind: InstructionKind::of(inst.unit()),
-            line: block.lines[index],
-            nops: 0,
-            wait: if self.cost.reads_waits() { self.waits.peek(inst) } else { Wait::default() },
-            stall: block.earliest_start(index).saturating_sub(block.now),
-            slack: block.critical_path - block.heights[index],
-            vgprs: if is_custom { pressure.change(inst).vector } else { 0 },
-        };
-        // Finding the nops is slow. They can only raise a built-in cost, so a candidate that already loses skips it.
-        if is_custom || self.cost.of(&candidate) < to_beat {
-            candidate.nops = self.hazards.peek(inst).nops();
-        }
-        self.cost.of(&candidate)
-    }
-
-    /// Advances time past an instruction, and gives the slot at which its result arrives.
-    fn issue(&mut self, block: &mut BlockState, index: usize) -> u32 {
-        let (inst, latencies) = (&block.insts[index], self.target.caps().latencies);
-        let mut result_ready = block.operands_ready[index];
-        if !block.is_free[index] {
-            let padding = self.hazards.peek(inst);
-            let issued = block.now.max(block.earliest_start(index)) + padding.nops();
-            result_ready = issued + latencies.of(inst.unit());
-            if let Some((_, clocks)) = inst.mma(self.target) {
-                block.matrix_pipe_free = issued + clocks / latencies.clocks.slot;
-                result_ready = block.matrix_pipe_free;
+    /// The default's choice, with its padding. Finding that is slow, so it is found only for a winner.
+    fn best_ranked(&self, progress: &mut Progress, critical_path: u32) -> (usize, Option<Padding>) {
+        loop {
+            let best = match progress.problem.timing.is_paced {
+                true => progress.least_ranked(),
+                false => progress.least_delayed(critical_path),
+            };
+            if progress.problem.timing.nodes[best].is_free {
+                return (best, None);
             }
-            block.now = issued + 1;
-            block.vector_port_free = block.vector_port_free.max(issued + latencies.issue.of(inst.unit()));
-            self.hazards.advance(inst, &padding);
-        }
-        if self.cost.reads_waits() {
-            self.waits.advance(inst, self.waits.peek(inst));
-        }
-        result_ready
-    }
-}
-
-impl<'a> BlockState<'a> {
-    fn new(insts: &'a [Inst], successors: &Adjacency, source: &Source, target: Target) -> Self {
-        let lines: Vec<_> = insts.iter().map(|inst| source.position(inst.origin.location).line).collect();
-        let mut streams = vec![0; insts.len()];
-        for index in 1..insts.len() {
-            streams[index] = streams[index - 1] + usize::from(lines[index] != lines[index - 1]);
-        }
-        let heights = heights(insts, successors, target);
-        BlockState {
-            insts,
-            lines: lines.iter().map(|line| line.number).collect(),
-            streams,
-            is_free: insts.iter().map(Inst::is_free).collect(),
-            critical_path: heights.iter().copied().max().unwrap_or(0),
-            heights,
-            operands_ready: prefetch_arrivals(insts, target),
-            matrix_pipe_free: 0,
-            needs_matrix_pipe: insts.iter().map(|inst| inst.needs_matrix_pipe(target)).collect(),
-            vector_port_free: 0,
-            now: 0,
+            let padding = self.hazards.peek(&progress.problem.insts[best]);
+            let until = progress.slots + padding.nops();
+            if until <= progress.padded_until[best].max(progress.slots) {
+                return (best, Some(padding));
+            }
+            progress.padded_until[best] = until;
         }
     }
 
-    /// The first slot at which an instruction has its operands, and the port and the pipe that it needs.
-    fn earliest_start(&self, index: usize) -> u32 {
-        let pipe_free = if self.needs_matrix_pipe[index] { self.matrix_pipe_free } else { 0 };
-        let is_port_busy = self.vector_port_free > self.now && self.insts[index].unit().is_valu();
-        self.operands_ready[index].max(pipe_free).max(if is_port_busy { self.vector_port_free } else { 0 })
-    }
-}
-
-/// Each instruction's *height*: the most load latency on any path from it to the block's end, its own included. It is
-/// 0 for an instruction that leads to no load.
-fn heights(insts: &[Inst], successors: &Adjacency, target: Target) -> Vec<u32> {
-    let mut heights = vec![0; insts.len()];
-    for (index, inst) in insts.iter().enumerate().rev() {
-        let below = successors.of(index).iter().map(|edge| heights[edge.to as usize]).max();
-        let is_load = is_access(inst) && (!inst.dsts.is_empty() || inst.is_dma());
-        heights[index] =
-            below.unwrap_or(0) + if is_load { target.caps().latencies.of(inst.unit()) } else { 0 };
-    }
-    heights
-}
-
-/// For each instruction, an estimate of when the values that the loop's previous iteration loaded for it will arrive;
-/// 0 if it reads none.
-///
-/// A prefetching loop loads a value and copies it into a loop variable, which the next iteration reads. The graph has
-/// no edge for that, so the read would seem ready at once, and would be issued ahead of the loads that should overlap
-/// its wait.
-fn prefetch_arrivals(insts: &[Inst], target: Target) -> Vec<u32> {
-    let latencies = target.caps().latencies;
-    // By register: the arrival of each loaded value; and for each variable that one is copied into, the position of
-    // the copy and that arrival.
-    let (mut loaded, mut carried) = (FxHashMap::default(), FxHashMap::default());
-    for (inst, position) in insts.iter().zip(0..) {
-        if inst.unit().is_vmem() {
-            let arrival = latencies.of(inst.unit()) + position * latencies.of(Unit::Valu);
-            loaded.extend(inst.dsts.iter().flat_map(|dst| dst.numbers()).map(|number| (number, arrival)));
-        } else if let Some((dst, src)) = inst.copied() {
-            carried.extend(loaded.get(&src.first).map(|&arrival| (dst.first, (position, arrival))));
+    /// Keeps those of a paced block's candidates that should issue soonest, in the order that the policy expects.
+    fn keep_timely(&self, candidates: &mut Vec<usize>, progress: &Progress) {
+        let (next_mma, fallback) = (progress.next_mma_start(), progress.first_of_fallback());
+        candidates.extend((!candidates.contains(&fallback)).then_some(fallback));
+        let mut ranked: Vec<_> =
+            candidates.drain(..).map(|index| (progress.rank(index, next_mma), index)).collect();
+        ranked.sort_unstable();
+        candidates.extend(
+            ranked.iter().take_while(|(rank, _)| rank.time == ranked[0].0.time).map(|&(_, index)| index),
+        );
+        if self.policy != Policy::Priority {
+            candidates.sort_unstable();
         }
     }
-    let arrival = |(inst, position): (&Inst, u32)| {
-        let copies = inst.inputs().flat_map(Regs::numbers).filter_map(|number| carried.get(&number));
-        copies.filter(|&&(copied, _)| position < copied).map(|&(_, arrival)| arrival).max().unwrap_or(0)
-    };
-    insts.iter().zip(0..).map(arrival).collect()
+
+    fn choose(&mut self, candidates: &[usize], progress: &Progress, critical_path: u32) -> usize {
+        let Self { target, source, cost, chooser, waits, hazards, .. } = self;
+        let (Problem { insts, timing, deadlines, .. }, is_custom) =
+            (progress.problem, matches!(cost, Cost::Custom(_)));
+        // If the price cannot be less than `to_beat`, it may be too low, though never below `to_beat`.
+        let price = |index: usize, to_beat: f64| {
+            let slack = if timing.is_paced { 0 } else { critical_path - deadlines[index].height };
+            let inst = &insts[index];
+            let mut candidate = Candidate {
+                target: *target,
+                kind: InstructionKind::of(timing.nodes[index].unit),
+                line: if is_custom { source.position(inst.origin.location).line.number } else { 0 },
+                nops: 0,
+                wait: if cost.reads_waits() { waits.peek(inst) } else { Wait::default() },
+                stall: (progress.start(index) - progress.now).div_ceil(progress.slot),
+                slack: slack / progress.slot,
+                vgprs: progress.pressure.change(index)[File::Vector],
+            };
+            // Finding the nops is slow. They can only raise a built-in cost, so a candidate that already loses skips it.
+            let least = if is_custom { f64::NEG_INFINITY } else { cost.of(&candidate) };
+            if least >= to_beat {
+                return least;
+            }
+            candidate.nops = hazards.peek(inst).nops();
+            cost.of(&candidate)
+        };
+        match *candidates {
+            [] => progress.first_of_fallback(),
+            [only] => only,
+            _ => chooser.choose(candidates, price),
+        }
+    }
 }

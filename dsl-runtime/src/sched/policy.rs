@@ -1,4 +1,4 @@
-//! Scheduling policies: how the top-down list scheduler picks one of its candidates.
+//! Scheduling policies: how the list scheduler picks one of its candidates.
 //!
 //! Takes the candidates, all of which are legal to issue, and a way to price them. Gives the one to issue.
 
@@ -10,7 +10,7 @@ use super::splitmix64;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Policy {
-    /// Keeps the order of the source.
+    /// Keeps the order of the source, but for any `#[interleave]`.
     Sequential,
     /// Takes one instruction from each stream in turn.
     RoundRobin,
@@ -24,9 +24,19 @@ pub enum Policy {
     Priority,
 }
 
+impl Policy {
+    /// Whether it asks what the candidates cost.
+    pub(super) fn has_cost(self) -> bool {
+        matches!(self, Policy::Cooperative | Policy::Priority)
+    }
+}
+
 /// Applies a [`Policy`], and remembers what it needs between choices.
 pub struct Chooser {
     policy: Policy,
+    /// The stream of each instruction of the block: consecutive instructions from one line share a number, and the
+    /// numbers rise through the block. It is empty if the policy ignores streams.
+    streams: Vec<usize>,
     /// The stream of the last instruction that was chosen in this block.
     stream: Option<usize>,
     /// How many random numbers the function has used so far.
@@ -35,18 +45,28 @@ pub struct Chooser {
 
 impl Chooser {
     pub fn new(policy: Policy) -> Self {
-        Chooser { policy, stream: None, draws: 0 }
+        Chooser { policy, streams: Vec::new(), stream: None, draws: 0 }
     }
 
-    pub fn start_block(&mut self) {
+    /// `lines` has the line of each of the block's instructions.
+    pub fn start_block<L: PartialEq + Copy>(&mut self, lines: impl Iterator<Item = L>) {
         self.stream = None;
+        self.streams.clear();
+        if matches!(self.policy, Policy::RoundRobin | Policy::Cooperative) {
+            let (mut stream, mut last) = (0, None);
+            for line in lines {
+                stream += usize::from(last.replace(line).is_some_and(|last| last != line));
+                self.streams.push(stream);
+            }
+        }
     }
 
-    /// Picks one of `ready`, which holds instructions' indices in the source's order and is not empty.
+    /// Picks one of `ready`, which holds instructions' indices and is not empty. A policy that has streams needs them
+    /// in the source's order.
     ///
-    /// `streams` has the stream of each instruction of the block. `cost` takes an index and the best price so far,
-    /// and need be exact only if it beats that price.
-    pub fn choose(&mut self, ready: &[usize], streams: &[usize], cost: impl Fn(usize, f64) -> f64) -> usize {
+    /// `cost` takes an index and the best price so far, and need be exact only if it beats that price.
+    pub fn choose(&mut self, ready: &[usize], cost: impl Fn(usize, f64) -> f64) -> usize {
+        let streams = &self.streams;
         // The ready instructions from those of `stream` on, wrapping round to the earlier streams.
         let from = |stream: usize| {
             let (before, after) = ready.split_at(ready.partition_point(|&index| streams[index] < stream));
@@ -60,10 +80,10 @@ impl Chooser {
                 Some(ready[(splitmix64(seed, self.draws) % ready.len() as u64) as usize])
             }
             Policy::Cooperative => cheapest(from(self.stream.unwrap_or(0)), cost),
-            Policy::Priority => cheapest(from(0), cost),
+            Policy::Priority => cheapest(ready.iter().copied(), cost),
         };
         let chosen = chosen.unwrap_or(ready[0]);
-        self.stream = Some(streams[chosen]);
+        self.stream = streams.get(chosen).copied();
         chosen
     }
 }

@@ -1,237 +1,256 @@
-//! Register pressure: how many 32-bit virtual registers are live at a point.
+//! Register pressure as the scheduler builds a new order: whether an instruction may be issued now.
 //!
-//! Takes a block and what is live at its ends. [`peak`] measures the present order. [`TopDownTracker`] and
-//! [`BottomUpTracker`] follow a scheduler as it builds a new one, and tell it whether an instruction would exceed a
-//! limit. Physical registers are not counted, and neither are the gaps that aligning tuples will leave.
+//! It is not enough that an instruction fits where it is issued. A load that goes early holds its registers through
+//! everything that it has passed, and a greedy scheduler would find that out too late. So the scheduler keeps a
+//! *fallback order*, which is known to fit, and issues an instruction only if the rest would still fit in that order.
+//! This is the banker's algorithm. The first of the rest can always be issued, so the scheduler never has to go back.
+//!
+//! ```text
+//! fallback order     demand     with `c = load` issued first
+//! a = load           4          8
+//! b = f(a)           6          10        over a limit of 8, so `c` has to wait until `b` has been issued
+//! c = load           5
+//! ```
+//!
+//! The demand of the rest is a running sum of what each instruction adds and frees. A [`SumTree`] gives its greatest
+//! value up to any position in logarithmic time. It can be a little off, so `mod.rs` measures an order that comes near the limit.
 
-use crate::isa::{File, Unit};
-use crate::mir::liveness::{LiveSet, Liveness};
-use crate::mir::{Block, Function, Inst, PHYSICAL, Regs};
-use rustc_hash::FxHashMap;
+use crate::isa::File;
+use crate::mir::{Class, Function, Inst, Regs};
+use crate::regalloc::demand::Pressure;
 
-/// A number of live registers in each file, or a change in those numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pressure {
-    pub scalar: i32,
-    pub vector: i32,
+const NONE: u32 = u32::MAX;
+/// In [`PressureTracker::current`], a word whose value outlives the block.
+const LIVE_OUT: u32 = u32::MAX - 1;
+
+/// One word, from its write to its last read in the block.
+struct Value {
+    file: File,
+    /// How many of its readers are yet to be issued, and the exclusive or of their indices, which names the last.
+    readers: u32,
+    reader_bits: u32,
+    /// The position of its last reader in the fallback order.
+    dies_at: u32,
 }
 
-impl Pressure {
-    fn add(&mut self, file: File, count: i32) {
-        match file {
-            File::Scalar => self.scalar += count,
-            File::Vector => self.vector += count,
-            // AGPRs hold only accumulators, and no order makes more of those live.
-            File::Accumulator => {}
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    /// Its position in the fallback order.
+    position: u32,
+    /// The live registers that it writes, and that less those of which it is now the last reader.
+    adds: Pressure,
+    change: Pressure,
+    /// The values that it reads, as a range of [`PressureTracker::reads`].
+    reads: (u32, u32),
+}
+
+/// Tracks one block after another. Its tables are reused, so that a small block takes little time.
+pub struct PressureTracker {
+    /// While a block is being read backwards, the value that each word holds. All are [`NONE`] between blocks.
+    current: Vec<u32>,
+    values: Vec<Value>,
+    reads: Vec<u32>,
+    /// One for each instruction.
+    entries: Vec<Entry>,
+    rest: SumTree,
+    now: Pressure,
+    /// No demand of the rest is greater. Far from the limit, this saves asking the tree.
+    bound: Pressure,
+    /// The most that has been live before an instruction, together with all that it writes.
+    most: Pressure,
+}
+
+impl PressureTracker {
+    pub fn new(function: &Function) -> Self {
+        PressureTracker {
+            current: vec![NONE; function.virtuals.end() as usize],
+            values: Vec::new(),
+            reads: Vec::new(),
+            entries: Vec::new(),
+            rest: SumTree::default(),
+            now: Pressure::default(),
+            bound: Pressure::default(),
+            most: Pressure::default(),
         }
     }
 
-    /// Whether a change keeps each count within its limit, or at least does not raise it.
-    fn admits(self, limit: Pressure, change: impl FnOnce() -> Pressure) -> bool {
-        /// No single instruction raises a count by more. Far enough below the limit, `change` need not be computed.
-        const MAX_CHANGE: Pressure = Pressure { scalar: 16, vector: 48 };
-        let fits = |change: Pressure| {
-            (change.scalar <= 0 || self.scalar + change.scalar <= limit.scalar)
-                && (change.vector <= 0 || self.vector + change.vector <= limit.vector)
-        };
-        fits(MAX_CHANGE) || fits(change())
-    }
-
-    /// The pressure when these register numbers are live.
-    pub fn of(function: &Function, numbers: &[u32]) -> Pressure {
-        let mut pressure = Pressure::default();
-        numbers
-            .iter()
-            .filter(|&&number| number >= PHYSICAL)
-            .for_each(|&number| pressure.add(function.virtuals.file(number), 1));
-        pressure
-    }
-}
-
-/// The most scalar registers, and the most vector ones, that are live at once in the present order.
-pub fn peak_pressure(function: &Function, liveness: &Liveness) -> (u32, u32) {
-    let peak = peak(function, liveness, &mut LiveSet::new(function), None);
-    (peak.scalar as u32, peak.vector as u32)
-}
-
-/// The most registers of each file that are live at once in the present order. `live` is scratch space.
-///
-/// With `max_read_ahead`, at most that many registers are counted for MMA operands that have been read from LDS and
-/// not yet used. That predicts the pressure after bottom-up scheduling, which delays such reads.
-pub fn peak(
-    function: &Function,
-    liveness: &Liveness,
-    live: &mut LiveSet,
-    max_read_ahead: Option<i32>,
-) -> Pressure {
-    let mut peak = Pressure::default();
-    for (block, data) in function.blocks.iter().filter(|(_, data)| !data.insts.is_empty()) {
-        liveness.at_end(function, block, live);
-        let mut early = if max_read_ahead.is_some() { operands_read_ahead(&data.insts) } else { Vec::new() };
-        let mut pressure = BottomUpTracker::new(function, live);
-        for inst in data.insts.iter().rev() {
-            let Pressure { scalar, vector } = pressure.now;
-            let excess = early.pop().zip(max_read_ahead).map_or(0, |(early, most)| (early - most).max(0));
-            peak = Pressure { scalar: peak.scalar.max(scalar), vector: peak.vector.max(vector - excess) };
-            pressure.step_back(inst);
-        }
-    }
-    peak
-}
-
-/// For the point after each instruction, how many registers hold an A or B operand that has been read from LDS and
-/// that no MMA has used yet. It is empty if the block has no MMA.
-fn operands_read_ahead(insts: &[Inst]) -> Vec<i32> {
-    if !insts.iter().any(|inst| inst.unit() == Unit::Matrix) {
-        return Vec::new();
-    }
-    let (mut changes, mut unused) = (vec![0; insts.len()], FxHashMap::default());
-    for (index, inst) in insts.iter().enumerate() {
-        match inst.unit() {
-            Unit::Ds => {
-                unused.extend(inst.dsts.iter().flat_map(|dst| dst.numbers()).map(|number| (number, index)))
+    /// Moves to the start of a block. `fallback` has the instructions' indices, and `demand` the demand at each of
+    /// those.
+    pub fn start(
+        &mut self,
+        function: &Function,
+        insts: &[Inst],
+        (fallback, demand): (&[u32], &[Pressure]),
+        live_out: &[u32],
+    ) {
+        let counts = |regs: &Regs| function.virtuals.is_allocated(regs.first);
+        let Self { current, values, reads, entries, rest, .. } = self;
+        values.clear();
+        reads.clear();
+        entries.clear();
+        entries.resize(insts.len(), Entry::default());
+        rest.reset(insts.len());
+        let (mut live, mut bound, mut touched) = (Pressure::default(), Pressure::default(), Vec::new());
+        for &word in live_out {
+            if let Class::Any(file) = function.virtuals.class(word) {
+                current[word as usize] = LIVE_OUT;
+                live[file] += 1;
             }
-            Unit::Matrix => {
-                for loaded in
-                    inst.inputs().take(2).flat_map(Regs::numbers).filter_map(|number| unused.remove(&number))
-                {
-                    changes[loaded] += 1;
-                    changes[index] -= 1;
+        }
+        for (position, &index) in fallback.iter().enumerate().rev() {
+            let (inst, first_read) = (&insts[index as usize], reads.len());
+            // An MMA that accumulates in place neither starts a value nor ends one.
+            let in_place = inst.accumulated().filter(|(result, old)| result == old).map(|(result, _)| result);
+            let in_place = in_place.filter(|regs| regs.numbers().all(|word| current[word as usize] != NONE));
+            let (mut adds, mut frees) = (Pressure::default(), Pressure::default());
+            for regs in inst.dsts.iter().filter(|&regs| counts(regs) && Some(*regs) != in_place) {
+                for word in regs.numbers() {
+                    adds[regs.file] +=
+                        i32::from(std::mem::replace(&mut current[word as usize], NONE) != NONE);
                 }
             }
-            _ => {}
-        }
-    }
-    (1..insts.len()).for_each(|index| changes[index] += changes[index - 1]);
-    changes
-}
-
-/// Tracks pressure as instructions are placed from a block's end towards its start.
-pub struct BottomUpTracker<'a> {
-    live: &'a mut LiveSet,
-    now: Pressure,
-}
-
-impl<'a> BottomUpTracker<'a> {
-    /// `live` holds what is live at the block's end, and is updated as the tracker moves.
-    pub fn new(function: &Function, live: &'a mut LiveSet) -> Self {
-        BottomUpTracker { now: Pressure::of(function, live.members()), live }
-    }
-
-    /// Whether the counts before the instruction are within their limits, or at least no higher than after it.
-    pub fn allows(&self, inst: &Inst, limit: Pressure) -> bool {
-        self.now.admits(limit, || {
-            let mut change = Pressure::default();
-            let is_written = |word: Regs| inst.dsts.iter().any(|dst| dst.overlaps(word));
-            virtual_words(inst.dsts.iter().copied())
-                .for_each(|word| change.add(word.file, -i32::from(self.live.contains(word.first))));
-            virtual_words(inst.inputs()).for_each(|word| {
-                change.add(word.file, i32::from(!self.live.contains(word.first) || is_written(word)))
-            });
-            change
-        })
-    }
-
-    /// Moves from the point after an instruction to the point before it.
-    pub fn step_back(&mut self, inst: &Inst) {
-        for regs in inst.dsts.iter().filter(|regs| regs.first >= PHYSICAL) {
-            for number in regs.numbers() {
-                self.now.add(regs.file, -i32::from(self.live.remove(number)));
+            for regs in inst.inputs().filter(|regs| counts(regs) && Some(*regs) != in_place) {
+                for word in regs.numbers() {
+                    let value = match current[word as usize] {
+                        LIVE_OUT => continue,
+                        NONE => {
+                            let (file, dies_at) = (regs.file, position as u32);
+                            current[word as usize] = values.len() as u32;
+                            values.push(Value { file, readers: 1, reader_bits: index, dies_at });
+                            touched.push(word);
+                            frees[file] += 1;
+                            values.len() as u32 - 1
+                        }
+                        value if reads[first_read..].contains(&value) => continue,
+                        value => {
+                            let own = &mut values[value as usize];
+                            if own.readers == 1 {
+                                entries[own.reader_bits as usize].change[own.file] += 1;
+                            }
+                            own.readers += 1;
+                            own.reader_bits ^= index;
+                            value
+                        }
+                    };
+                    reads.push(value);
+                }
             }
+            let reads = (first_read as u32, reads.len() as u32);
+            entries[index as usize] = Entry { position: position as u32, adds, change: adds - frees, reads };
+            live = live - adds + frees;
+            *rest.leaf(position) = Sums { total: adds - frees, most: demand[position] - live };
+            bound = bound.max(demand[position]);
         }
-        for regs in inst.inputs().filter(|regs| regs.first >= PHYSICAL) {
-            for number in regs.numbers() {
-                self.now.add(regs.file, i32::from(self.live.insert(number)));
-            }
+        for &word in touched.iter().chain(live_out) {
+            current[word as usize] = NONE;
         }
-    }
-}
-
-/// The single registers of those operands that are virtual.
-fn virtual_words(regs: impl Iterator<Item = Regs>) -> impl Iterator<Item = Regs> {
-    regs.filter(|regs| regs.first >= PHYSICAL).flat_map(Regs::words)
-}
-
-/// Tracks pressure as instructions are issued from a block's start. A value dies at its last read, and which read is
-/// last depends on the new order, so the tracker counts the reads that remain.
-pub struct TopDownTracker {
-    /// For each register, how many reads of its present value remain. Being live at the block's end counts as one.
-    reads: Vec<u32>,
-    /// The registers whose `reads` must be cleared before the next block.
-    touched: Vec<u32>,
-    /// For each register that each instruction writes, how many reads that value will have.
-    results: Vec<u32>,
-    /// Where each instruction's entries start in `results`.
-    starts: Vec<usize>,
-    now: Pressure,
-}
-
-impl TopDownTracker {
-    pub fn new(function: &Function) -> Self {
-        let reads = vec![0; function.virtuals.end() as usize];
-        TopDownTracker {
-            reads,
-            touched: Vec::new(),
-            results: Vec::new(),
-            starts: Vec::new(),
-            now: Pressure::default(),
-        }
+        (self.now, self.bound, self.most) = (live, bound, live);
     }
 
-    /// Moves to the start of a block, and counts the reads of each of its values.
-    pub fn start(&mut self, function: &Function, block: Block, live_in: &[u32], live_out: &LiveSet) {
-        self.touched.drain(..).for_each(|number| self.reads[number as usize] = 0);
-        self.results.clear();
-        self.starts.clear();
-        live_out.members().iter().for_each(|&number| self.reads[number as usize] = 1);
-        self.touched.extend_from_slice(live_out.members());
-        for inst in function.blocks[block].insts.iter().rev() {
-            self.starts.push(self.results.len());
-            self.results.extend(
-                virtual_words(inst.dsts.iter().copied())
-                    .map(|word| std::mem::take(&mut self.reads[word.first as usize])),
-            );
-            virtual_words(inst.inputs()).for_each(|word| self.reads[word.first as usize] += 1);
-        }
-        self.starts.reverse();
-        self.touched.extend_from_slice(live_in);
-        self.now = Pressure::of(function, live_in);
+    /// What issuing the instruction would do to the pressure.
+    pub fn change(&self, index: usize) -> Pressure {
+        self.entries[index].change
     }
 
-    /// What issuing the instruction would do to the pressure. It can be too high: an operand that the instruction
-    /// reads twice is not seen to die.
-    pub fn change(&self, inst: &Inst) -> Pressure {
-        let mut change = Pressure::default();
-        virtual_words(inst.inputs())
-            .for_each(|word| change.add(word.file, -i32::from(self.reads[word.first as usize] == 1)));
-        inst.dsts
-            .iter()
-            .filter(|dst| dst.first >= PHYSICAL)
-            .for_each(|dst| change.add(dst.file, dst.count.into()));
-        change
+    /// Whether, with the instruction issued now, the demand of all that it passes stays within the limit or is not
+    /// raised.
+    pub fn allows(&mut self, index: usize, limit: Pressure) -> bool {
+        let Entry { position, change, .. } = self.entries[index];
+        let fits = |Pressure(peak): Pressure| {
+            let fits = |file: usize| change.0[file] <= 0 || peak[file] + change.0[file] <= limit.0[file];
+            fits(0) && fits(1) && fits(2)
+        };
+        fits(self.bound) || fits(self.now) && fits(self.now + self.rest.most_before(position as usize))
     }
 
-    /// Whether the instruction is the last reader of all its inputs.
-    pub fn is_last_use(&self, inst: &Inst) -> bool {
-        virtual_words(inst.inputs()).all(|word| self.reads[word.first as usize] == 1)
+    /// No demand of the instructions issued so far is greater.
+    pub fn peak_bound(&self) -> Pressure {
+        /// An instruction has at most 8 operands, and aligning one wastes at most 3 SGPRs or 1 vector register.
+        const GAPS: Pressure = Pressure([24, 8, 8]);
+        Pressure::from_fn(|file| if self.most[file] > 0 { self.most[file] + GAPS[file] } else { 0 })
     }
 
-    /// Whether the instruction keeps each count within its limit, or at least does not raise it.
-    pub fn allows(&self, inst: &Inst, limit: Pressure) -> bool {
-        self.now.admits(limit, || self.change(inst))
-    }
-
-    /// Moves past an instruction. `index` is its place in the source's order.
+    /// Moves past an instruction.
     pub fn issue(&mut self, index: usize, inst: &Inst) {
-        for word in virtual_words(inst.inputs()) {
-            self.reads[word.first as usize] -= 1;
-            self.now.add(word.file, -i32::from(self.reads[word.first as usize] == 0));
+        let mut during = self.now;
+        inst.dsts.iter().for_each(|dst| during[dst.file] += i32::from(dst.count));
+        self.most = self.most.max(during);
+        let Entry { position, adds, change, reads: (start, end) } = self.entries[index];
+        let leaf = self.rest.leaf(position as usize);
+        // What it would have freed stays in the tree until the other readers have gone too.
+        *leaf = Sums { total: leaf.total - adds, most: Sums::NOTHING.most };
+        for &value in &self.reads[start as usize..end as usize] {
+            let value = &mut self.values[value as usize];
+            value.readers -= 1;
+            value.reader_bits ^= index as u32;
+            match value.readers {
+                0 => self.rest.leaf(value.dies_at as usize).total[value.file] += 1,
+                1 => self.entries[value.reader_bits as usize].change[value.file] -= 1,
+                _ => {}
+            }
         }
-        for (word, &reads) in
-            virtual_words(inst.dsts.iter().copied()).zip(&self.results[self.starts[index]..])
-        {
-            self.reads[word.first as usize] = reads;
-            self.now.add(word.file, i32::from(reads > 0));
+        self.now = self.now + change;
+        self.bound = self.bound + change.max(Pressure::default());
+    }
+}
+
+/// For a run of the fallback order: its change in pressure, and its greatest demand above the pressure at its start.
+#[derive(Clone, Copy)]
+struct Sums {
+    total: Pressure,
+    most: Pressure,
+}
+
+impl Sums {
+    const NOTHING: Sums = Sums { total: Pressure([0; 3]), most: Pressure([i32::MIN / 2; 3]) };
+
+    fn then(self, next: Sums) -> Sums {
+        Sums { total: self.total + next.total, most: self.most.max(self.total + next.most) }
+    }
+}
+
+/// A segment tree of [`Sums`]. Node `n` has the children `2n` and `2n + 1`, and is recomputed only when it is read.
+#[derive(Default)]
+struct SumTree {
+    nodes: Vec<Sums>,
+    is_stale: Vec<bool>,
+    first_leaf: usize,
+}
+
+impl SumTree {
+    fn reset(&mut self, leaves: usize) {
+        self.first_leaf = leaves.next_power_of_two();
+        self.nodes.clear();
+        self.nodes.resize(2 * self.first_leaf, Sums::NOTHING);
+        self.is_stale.clear();
+        self.is_stale.resize(self.first_leaf, true);
+    }
+
+    /// A leaf, to be changed.
+    fn leaf(&mut self, position: usize) -> &mut Sums {
+        let mut node = (self.first_leaf + position) / 2;
+        while !std::mem::replace(&mut self.is_stale[node], true) {
+            node /= 2;
         }
+        &mut self.nodes[self.first_leaf + position]
+    }
+
+    fn get(&mut self, node: usize) -> Sums {
+        if node < self.first_leaf && std::mem::take(&mut self.is_stale[node]) {
+            self.nodes[node] = self.get(2 * node).then(self.get(2 * node + 1));
+        }
+        self.nodes[node]
+    }
+
+    /// The greatest demand before a position, above the present pressure.
+    fn most_before(&mut self, position: usize) -> Pressure {
+        let (mut node, mut sums) = (self.first_leaf + position, Sums::NOTHING);
+        while node > 1 {
+            if node % 2 == 1 {
+                sums = self.get(node - 1).then(sums);
+            }
+            node /= 2;
+        }
+        sums.most
     }
 }

@@ -8,7 +8,7 @@ use super::Target;
 use super::coherence::{self, CacheModel};
 use super::counters::{self, Counters};
 use super::hazards::{self, Hazard};
-use super::latencies::{self, Latencies, MmaClocks};
+use super::latencies::{self, Latencies, MmaClocks, WideMmaCost};
 use super::matrix::{self, MatrixCores};
 use super::sharing::{self, Sharing};
 
@@ -69,6 +69,7 @@ pub struct Capabilities {
     pub hazards: &'static [Hazard],
     pub latencies: &'static Latencies,
     pub mma_clocks: &'static MmaClocks,
+    pub wide_mma_cost: &'static WideMmaCost,
     pub matrix: &'static MatrixCores,
     pub sharing: &'static Sharing,
     /// Whether the hardware may issue a whole run of consecutive scalar memory instructions again after a page fault
@@ -163,6 +164,7 @@ const GFX90A: Capabilities = Capabilities {
     hazards: hazards::GFX90A,
     latencies: &latencies::CDNA2,
     mma_clocks: &latencies::GFX90A_MMA,
+    wide_mma_cost: &latencies::EQUAL_SHAPES,
     matrix: &matrix::MFMA_FNUZ,
     sharing: &sharing::GFX90A,
     replays_scalar_runs: true,
@@ -206,6 +208,7 @@ const GFX942: Capabilities = Capabilities {
     latencies: &latencies::CDNA,
     sharing: &sharing::GFX942,
     mma_clocks: &latencies::GFX942_MMA,
+    wide_mma_cost: &latencies::GFX942_SHAPES,
     wide_shift_erratum: false,
     ..GFX90A
 };
@@ -220,6 +223,7 @@ const GFX950: Capabilities = Capabilities {
     fp8_convert_erratum: false,
     latencies: &latencies::CDNA4,
     mma_clocks: &latencies::GFX950_MMA,
+    wide_mma_cost: &latencies::GFX950_SHAPES,
     matrix: &matrix::MFMA,
     sharing: &sharing::GFX950,
     ..GFX942
@@ -257,6 +261,7 @@ const GFX1100: Capabilities = Capabilities {
     may_ignore_traps: true,
     latencies: &latencies::RDNA,
     mma_clocks: &latencies::GFX1100_MMA,
+    wide_mma_cost: &latencies::EQUAL_SHAPES,
     matrix: &matrix::WMMA_GFX11,
     sharing: &sharing::RDNA3,
     replays_scalar_runs: false,

@@ -117,6 +117,8 @@ pub enum Second {
     MmaTakes,
     /// A vector memory or LDS instruction reads them.
     AccessReads,
+    /// The same, just after an `f64` MFMA.
+    AccessReadsPastDouble,
     /// Anything but an MMA writes them.
     OtherWrites,
     /// Any vector memory or LDS instruction, whatever its registers.
@@ -263,7 +265,7 @@ macro_rules! cdna {
 /// After an `f64` MFMA, a memory access is not interlocked with an earlier VALU write. It needs two wait states from
 /// that write, and the MFMA itself is one. Source: LLVM's `GCNHazardRecognizer`.
 const PAST_DOUBLE: Hazard =
-    row("an f64 MFMA defeats the interlock", MmaRuns(Precision::DOUBLE), Accesses, WaitStates(1));
+    row("an f64 MFMA defeats the interlock", ValuWritesVector, AccessReadsPastDouble, WaitStates(2));
 
 /// Overwriting an accumulator that an MFMA is reading. The CDNA 2 guide's table 26 has 11 and 19 wait states, where
 /// LLVM has 7 and 15.

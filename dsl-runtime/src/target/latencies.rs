@@ -1,13 +1,14 @@
-//! How long instructions take, as the schedulers estimate it. We have measured nothing ourselves.
+//! How long instructions take, as the scheduler estimates it. We have measured nothing ourselves.
 //!
-//! There are four tables for each target:
+//! There are five tables for each target:
 //!
-//! - [`Latencies`], in issue slots, for the top-down scheduler. They are those of an idle GPU.
+//! - [`Latencies`], in issue slots, for blocks without MMAs. They are those of an idle GPU.
 //! - [`VectorIssue`], what can issue while an MMA runs.
 //! - [`Clocks`], in clocks, for blocks of MMAs. They allow for other waves, and are our estimates unless a row says
 //!   otherwise.
 //! - [`MmaClocks`], the duration of each MMA. Some hazards last as long as an MMA does, so this table matters for
 //!   correctness. The others affect only speed.
+//! - [`WideMmaCost`], by which an MMA's shape is chosen.
 //!
 //! Arithmetic and scalar loads have the figures of LLVM 22's scheduling models, or on CDNA of Mesa's for scalar loads.
 //! The other sources are:
@@ -78,6 +79,25 @@ impl MmaClocks {
     }
 }
 
+/// The time of a GEMM in 32 x 32 MMAs, as a percentage of its time in 16 x 16 ones that keep the matrix pipe busy for as
+/// many clocks, in the order of [`Precision`]'s bits.
+///
+/// The larger shape takes more power, so a card at its power limit runs it at a lower clock. The figures are rounded
+/// from the timing model's for the GEMM examples, and are 100 where those disagree or differ by under 2%.
+#[derive(Debug)]
+pub struct WideMmaCost([u32; 7]);
+
+pub(super) const EQUAL_SHAPES: WideMmaCost = WideMmaCost([100; 7]);
+pub(super) const GFX942_SHAPES: WideMmaCost = WideMmaCost([100, 103, 106, 105, 105, 100, 100]);
+pub(super) const GFX950_SHAPES: WideMmaCost = WideMmaCost([100, 103, 100, 100, 100, 100, 105]);
+
+impl WideMmaCost {
+    /// The cost of each clock of an MMA, in percent.
+    pub fn of(&self, shape: MatrixShape, precision: Precision) -> u32 {
+        if shape.m > 16 { self.0[precision.bits().trailing_zeros() as usize] } else { 100 }
+    }
+}
+
 /// The issue slots from an instruction to the first that can use its result without a stall.
 #[derive(Debug)]
 pub struct Latencies {
@@ -135,8 +155,9 @@ pub struct Clocks {
     /// From an LDS access to a barrier that waits for it. It is less than `lds`, because LDS stands idle for this
     /// time.
     pub lds_drain: u32,
-    /// The gap between a wave's LDS accesses at which they do not queue.
+    /// The gap between a wave's LDS loads at which they do not queue, and that between its stores.
     pub lds_spacing: u32,
+    pub lds_store_spacing: u32,
     /// The same for its global accesses.
     pub memory_spacing: u32,
     /// A wait for an LDS load also covers those issued within this time after it, which saves wait instructions.
@@ -158,6 +179,7 @@ const CDNA_CLOCKS: Clocks = Clocks {
     lds_drain: 96,
     memory: 880, // gpu-benches: MI300X, from memory
     lds_spacing: 32,
+    lds_store_spacing: 48,
     memory_spacing: 128,
     lds_burst: 64,
     memory_burst: 256,
@@ -173,11 +195,14 @@ pub(super) const CDNA: Latencies = Latencies {
     lds: 11, // gcnasm: 32 to 48 clocks
     scalar_memory: 8,
     vector_memory: 114, // gpu-benches: 456 clocks from MI300X's Infinity Cache
-    issue: ISSUE,
+    // LLVM's pull request 157968, which unpacks such instructions among MFMAs.
+    issue: VectorIssue { hides_packed_f32: false, ..ISSUE },
     clocks: CDNA_CLOCKS,
 };
 /// MMAs take twice as long here as on CDNA 3, which leaves time to wait for more reads at once.
 pub(super) const CDNA2: Latencies = Latencies {
+    // Mesa's ACO: a transcendental has no pipe of its own here.
+    issue: VectorIssue { transcendental: 4, ..ISSUE },
     vector_memory: 147, // gpu-benches: 587 clocks from MI210's memory
     clocks: Clocks { lds: 192, memory: 800, lds_burst: 160, memory_burst: 384, tail: 256, ..CDNA_CLOCKS },
     ..CDNA
@@ -192,6 +217,7 @@ pub(super) const CDNA4: Latencies = Latencies {
         lds_drain: 64,
         memory: 1000, // Gluon: inside a GEMM's loop
         lds_spacing: 16,
+        lds_store_spacing: 24,
         tail: 160,
         ..CDNA_CLOCKS
     },
@@ -204,6 +230,7 @@ const RDNA_CLOCKS: Clocks = Clocks {
     lds_drain: 64,
     memory: 800,
     lds_spacing: 16,
+    lds_store_spacing: 24,
     lds_burst: 96,
     barrier: 14, // tinygrad
     branch: 22,

@@ -18,6 +18,7 @@
 //! Sources: AMD's matrix instruction calculator up to gfx1201, and its emulator, rocjitsu, for gfx950 and gfx1250.
 
 use super::Target;
+use super::latencies::Precision;
 use crate::isa::{Action, MatrixShape, Number, Opcode};
 use crate::scalar::Scalar;
 use serde::{Deserialize, Serialize};
@@ -83,6 +84,8 @@ pub struct MmaInstruction {
     /// The length of a run of A, and of B, if the order along K matters: that is, if blocks are scaled or A and B
     /// differ in width. Otherwise any order gives the same sum, so long as both have it.
     pub runs: Option<[u32; 2]>,
+    /// What each of its clocks costs, in percent, where the matrix pipe and its power decide a kernel's time.
+    pub cost: u32,
 }
 
 impl MatrixCores {
@@ -103,6 +106,12 @@ impl MatrixCores {
             _ if ty == self.fp8[1] => Number::Bf8,
             _ => return None,
         })
+    }
+
+    /// The modifier that selects that type, in an instruction that takes any of several.
+    pub fn selector(&self, ty: Scalar) -> Option<u8> {
+        let number = self.number(ty)?;
+        Number::SELECTABLE.iter().position(|&other| other == number).map(|index| index as u8)
     }
 }
 
@@ -145,9 +154,12 @@ pub fn mma_instructions(target: Target, formats: Formats) -> Vec<MmaInstruction>
     rows.sort_by_key(|(_, shape, _)| shape.a == Number::Selected);
     let runs = (formats.scaled || a.bits() != b.bits())
         .then(|| [a, b].map(|ty| if ty.bits() == 8 { 16 } else { 32 }));
-    rows.iter()
-        .map(|&&(opcode, shape, _)| MmaInstruction { opcode, m: shape.m.into(), k: shape.k.into(), runs })
-        .collect()
+    let selectors = formats.ab.map(|ty| cores.selector(ty).unwrap_or(0));
+    let instruction = |&&(opcode, shape, _): &&(Opcode, MatrixShape, bool)| {
+        let cost = target.caps().wide_mma_cost.of(shape, Precision::of(shape, selectors));
+        MmaInstruction { opcode, m: shape.m.into(), k: shape.k.into(), runs, cost }
+    };
+    rows.iter().map(instruction).collect()
 }
 
 /// The opcode of an MMA that was made from one of the target's [`mma_instructions`].

@@ -238,11 +238,13 @@ impl BarrierPlacer<'_> {
             (data.regions.clone(), matches!(data.operation, Operation::ForLoop { .. }));
         match &data.operation {
             Operation::Barrier if self.waves.is_converged(node) => return Ok(AccessSummary::barrier(true)),
+            // It leaves LDS accesses unfinished, so it cannot stand in for the barrier that an `lds_tile` needs.
+            Operation::BarrierThenLdsWait if self.waves.is_converged(node) => {
+                return Ok(AccessSummary { has_barrier: [false, true], ..AccessSummary::default() });
+            }
             Operation::Tile(operation) => {
                 // A conversion or reduction across waves gets barriers of its own when it is lowered.
-                if matches!(**operation, TileOp::Exchange | TileOp::Reduce(..))
-                    && self.layouts[data.operands[0]].waves != self.layouts[data.results[0]].waves
-                {
+                if self.layouts.crosses_waves(self.graph, data) {
                     self.check_in_step(node)?;
                 }
                 return Ok(self.access(data, operation));
@@ -306,7 +308,7 @@ impl BarrierPlacer<'_> {
             let is_aligned = waves
                 .iter()
                 .flatten()
-                .all(|digit| digit.dim != dim || digit.step.ilog2() < self.ranges[origin].zeros);
+                .all(|it| it.dim != dim || it.is_bit() && it.step.ilog2() < self.ranges[origin].zeros);
             // An origin that is aligned beyond all the wave digits does not affect which wave has an element.
             // The address stands in for it, so that all such origins compare equal.
             from.push(if is_aligned { from[0] } else { origin });

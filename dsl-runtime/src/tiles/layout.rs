@@ -10,8 +10,12 @@
 //! bits. A lane or wave bit that is given nothing is a broadcast: lanes that differ only in that bit hold
 //! copies.
 //!
-//! A side need not be a power of two. A side of 96 = 32 * 3 has five bits and, above them, one digit in base
-//! 3, so the code speaks of [`Digit`]s. A digit that is not a bit always goes to the slot number.
+//! Neither a side nor the number of waves need be a power of two, so the code speaks of [`Digit`]s of any radix. A
+//! side of 96 = 32 * 3 has five bits and, above them, a digit in base 3, which goes to the slots or to three waves.
+//!
+//! The digits may count further than the tile goes. 2880 columns have too few bits for 256 lanes, so they are laid
+//! out as 3072 = 1024 * 3 are. That is the layout's *extent*, and what lies beyond the tile's size is *padding*.
+//! Padding holds unspecified values: stores, reductions and an MMA's sum mask it, and all else computes on it.
 //!
 //! Example: a 4 x 8 tile on two waves of (to keep it small) 8 lanes. `c0` is bit 0 of the column, and so on.
 //!
@@ -85,13 +89,23 @@ pub struct Digit {
 }
 
 pub type Digits = SmallVec<[Digit; 8]>;
-/// The digit that each bit of a lane or wave number selects, the lowest bit first. Lanes or waves that differ
-/// only in a bit with `None` hold copies of the same elements.
+/// The digit that each digit of a lane or wave number selects, the lowest first. A lane's number is binary, and a
+/// wave's has the radices of [`Team::radices`]. Lanes or waves that differ only where there is `None` hold copies.
 pub type Owners = SmallVec<[Option<Digit>; 6]>;
 
 impl Digit {
     pub fn bit(dim: Dim, bit: usize) -> Digit {
         Digit { dim, step: 1 << bit, count: 2 }
+    }
+
+    /// Whether it is one bit of a row or column number, so that XOR can stand for adding it.
+    pub fn is_bit(self) -> bool {
+        self.count == 2 && self.step.is_power_of_two()
+    }
+
+    /// The distance after which its values repeat.
+    pub fn period(self) -> u32 {
+        self.step * self.count
     }
 
     /// The binary digits along one side, the lowest first.
@@ -147,19 +161,50 @@ impl Team {
         self.lanes.ilog2() as usize
     }
 
-    /// How many low bits of the wave number can be given a digit. Such a bit must take both values whatever
-    /// the other bits are: of the three bits that number 6 waves, only bit 0 does.
-    pub fn free_wave_bits(self) -> usize {
+    /// How many binary digits a wave's number has.
+    pub fn wave_bits(self) -> usize {
         self.waves.trailing_zeros() as usize
     }
 
-    /// Gives the first of `digits` to the wave bits that can take one. The other wave bits hold copies.
-    pub fn wave_owners(self, digits: impl IntoIterator<Item = Digit>) -> Owners {
-        padded(
-            digits.into_iter().take(self.free_wave_bits()),
-            self.waves.next_power_of_two().ilog2() as usize,
-        )
+    /// The radix of each digit of a wave's number, the lowest first: the prime factors of the number of waves, in
+    /// rising order. Twelve waves are numbered in the radices 2, 2 and 3.
+    pub fn radices(self) -> impl Iterator<Item = u32> + Clone {
+        let mut left = self.waves;
+        std::iter::from_fn(move || {
+            (2..=left).find(|&factor| left.is_multiple_of(factor)).inspect(|factor| left /= factor)
+        })
     }
+
+    /// Gives the first of `bits` to the binary digits of the wave's number. The other digits hold copies.
+    pub fn wave_owners(self, bits: impl IntoIterator<Item = Digit>) -> Owners {
+        padded(bits.into_iter().take(self.wave_bits()), self.radices().count())
+    }
+}
+
+/// Into how many parts the owners divide the rows, and the columns.
+pub fn parts(owners: &[Option<Digit>]) -> Point {
+    Point::from_fn(|dim| owners.iter().flatten().filter(|it| it.dim == dim).map(|it| it.count).product())
+}
+
+/// The distance along `dim` after which all of the digits repeat.
+pub fn period(digits: impl IntoIterator<Item = Digit>, dim: Dim) -> u32 {
+    digits.into_iter().filter(|digit| digit.dim == dim).map(Digit::period).max().unwrap_or(1)
+}
+
+/// The greatest distance along `dim` that the digits can express.
+pub fn furthest(digits: impl IntoIterator<Item = Digit>, dim: Dim) -> u32 {
+    digits.into_iter().filter(|digit| digit.dim == dim).map(|digit| digit.period() - digit.step).sum()
+}
+
+/// The digits with which waves of those odd `radices` divide a side, whose low digits up to the period `below` are
+/// taken. As many bits as can go beneath them, so that an exact division has the digits of [`Digit::along`].
+pub fn odd_digits(dim: Dim, side: u32, below: u32, radices: &[u32]) -> Digits {
+    let mut step = below * binary_part(side.div_ceil(below * radices.iter().product::<u32>()));
+    let digit = |&count: &u32| {
+        step *= count;
+        Digit { dim, step: step / count, count }
+    };
+    radices.iter().map(digit).collect()
 }
 
 /// Gives `digits` to `length` bits in order. Any bits left over hold copies.
@@ -167,107 +212,82 @@ pub fn padded(digits: impl IntoIterator<Item = Digit>, length: usize) -> Owners 
     digits.into_iter().map(Some).chain(std::iter::repeat(None)).take(length).collect()
 }
 
-/// How a tile is distributed over registers. Every digit of `size` is in exactly one of the three lists.
+/// How a tile is distributed over registers. Along each dimension, the digits of the three lists together are a
+/// mixed-radix numbering of the extent.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TileLayout {
+    /// The tile's own size, without padding.
     pub size: Point,
     /// The digits of the slot number, the lowest first.
     pub slots: Digits,
     pub lanes: Owners,
     /// Empty if a single wave holds the tile.
     pub waves: Owners,
+    /// A bit for each entry of `waves` at which the waves hold not copies but *partial sums*, which add up to the
+    /// tile. An MMA that divides K among waves gives such a result, and only another MMA can take it.
+    pub partial: u8,
 }
 
 impl TileLayout {
-    /// Makes a layout from its lane and wave digits. The slots take all the other digits: first those that
-    /// `first` lists, in that order, then the columns' and then the rows'.
+    /// Makes a layout from its lane and wave digits, with the least padding. The slots take all the other digits:
+    /// first those that `first` lists, in that order, then the columns' and then the rows'.
     pub fn new(
         size: Point,
         lanes: Owners,
         waves: Owners,
         first: impl IntoIterator<Item = Digit>,
     ) -> TileLayout {
-        let mut left: SmallVec<[Digit; 32]> = [Dim::Column, Dim::Row]
-            .into_iter()
-            .flat_map(|dim| Digit::along(dim, size[dim]))
-            .filter(|&digit| !lanes.contains(&Some(digit)) && !waves.contains(&Some(digit)))
-            .collect();
+        let owned: SmallVec<[Digit; 12]> = lanes.iter().chain(&waves).flatten().copied().collect();
         let mut slots = Digits::new();
-        for digit in first {
-            slots.extend(left.iter().position(|&other| other == digit).map(|i| left.remove(i)));
+        for dim in [Dim::Column, Dim::Row] {
+            let period = period(owned.iter().copied(), dim);
+            let bits = binary_part(if period.is_power_of_two() {
+                size[dim].next_multiple_of(period)
+            } else {
+                period
+            });
+            slots.extend(Digit::bits(dim, bits).filter(|bit| !owned.contains(bit)));
+            let step = bits.max(period);
+            slots.extend(
+                Some(Digit { dim, step, count: size[dim].div_ceil(step) }).filter(|top| top.count > 1),
+            );
         }
-        slots.extend(left);
-        TileLayout { size, slots, lanes, waves }
+        TileLayout { size, slots: reordered(slots, first), lanes, waves, partial: 0 }
     }
 
-    /// The best layout for row-major global memory. Each lane has the widest vector that leaves no lane idle,
-    /// and neighbouring lanes have neighbouring vectors. Waves take different rows if they can, so that
-    /// reducing a row needs only one wave.
-    pub fn coalesced(size: Point, element: Scalar, team: Team) -> TileLayout {
-        let [rows, columns] = Dim::BOTH.map(|dim| Digit::bits(dim, size[dim]));
-        // The number of bits left for slots once every lane and wave bit has one.
-        let spare = (rows.clone().count() + columns.clone().count())
-            .saturating_sub(team.lane_bits() + team.free_wave_bits());
-        let vector = spare.clamp(vector_bits(element, 4), vector_bits(element, MAX_VECTOR));
-        let mut rest: Digits = columns.skip(vector).chain(rows).collect();
-        let lanes = padded(rest.drain(..team.lane_bits().min(rest.len())), team.lane_bits());
-        rest.sort_by_key(|digit| digit.dim == Dim::Column);
-        TileLayout::new(size, lanes, team.wave_owners(rest), [])
+    /// The same digits, for a tile that fills less or more of their extent.
+    pub fn holding(self, size: Point) -> TileLayout {
+        TileLayout { size, ..self }
     }
 
-    /// A layout whose accesses cover whole cache lines, and which otherwise differs from this one as little
-    /// as possible, so that converting between the two moves little data.
-    pub fn made_coalesced(&self, element: Scalar, team: Team) -> TileLayout {
-        let best = TileLayout::coalesced(self.size, element, team);
-        let in_line =
-            |digit: &Digit| digit.dim == Dim::Column && digit.step < 1 << vector_bits(element, CACHE_LINE);
-        let vector = best.vector(Dim::Column, element);
-        let mut free: Digits = Dim::BOTH
-            .into_iter()
-            .flat_map(|dim| Digit::bits(dim, self.size[dim]))
-            .filter(|digit| !vector.contains(digit))
-            .collect();
-        let mut take = |wanted: Option<Digit>| {
-            free.iter().position(|&digit| Some(digit) == wanted).map(|i| free.remove(i))
-        };
-        // The lane bits that address within a cache line must be those of the coalesced layout.
-        let mut owners: Owners = best
-            .owners()
-            .enumerate()
-            .map(|(bit, owner)| take(owner.filter(|digit| bit < best.lanes.len() && in_line(digit))))
-            .collect();
-        // Every other bit keeps the digit that it has now, if that is still free.
-        let has_digit: SmallVec<[bool; 10]> = best.owners().map(|owner| owner.is_some()).collect();
-        for (bit, own) in self.owners().enumerate().filter(|&(bit, _)| has_digit[bit]) {
-            owners[bit] = owners[bit].or_else(|| take(own));
-        }
-        // The remaining bits take what is left, preferring digits that are not slots now.
-        free.sort_by_key(|digit| (self.slots.contains(digit), digit.step));
-        let mut free = free.into_iter();
-        owners
-            .iter_mut()
-            .zip(has_digit)
-            .filter(|(owner, has_digit)| *has_digit && owner.is_none())
-            .for_each(|(owner, _)| *owner = free.next());
-        let waves = owners.drain(best.lanes.len()..).collect();
-        TileLayout::new(self.size, owners, waves, vector)
+    /// The size with its padding.
+    pub fn extent(&self) -> Point {
+        Point::from_fn(|dim| period(self.owners().flatten().chain(self.slots.iter().copied()), dim))
     }
 
-    /// A layout for a tile that is loaded by rows and stored by columns. Each lane holds a block that is as
-    /// square as possible, so it has a vector in both directions and transposes the block in its registers.
-    pub fn blocked(size: Point, element: Scalar, team: Team) -> TileLayout {
-        let [rows, columns] = Dim::BOTH.map(|dim| Digit::bits(dim, size[dim]));
-        let spare = (rows.clone().count() + columns.clone().count())
-            .saturating_sub(team.lane_bits() + team.free_wave_bits());
-        let [height, width] =
-            [spare / 2, spare.div_ceil(2)].map(|side| side.min(vector_bits(element, MAX_VECTOR)));
-        // The low lane bits cover one cache line of a row, and the next ones go down the rows.
-        let (mut columns, across) =
-            (columns.skip(width), vector_bits(element, CACHE_LINE).saturating_sub(width));
-        let mut rest: Digits = columns.by_ref().take(across).collect();
-        rest.extend(rows.skip(height).chain(columns));
-        let lanes = padded(rest.drain(..team.lane_bits().min(rest.len())), team.lane_bits());
-        TileLayout::new(size, lanes, team.wave_owners(rest), [])
+    pub fn is_padded(&self, dim: Dim) -> bool {
+        self.extent()[dim] > self.size[dim]
+    }
+
+    /// The distance along `dim` after which the same lanes hold the elements again. A subtile whose offset is a
+    /// multiple of this has the owners of its tile.
+    pub fn period(&self, dim: Dim) -> u32 {
+        period(self.owners().flatten(), dim)
+    }
+
+    /// Whether a subtile at that offset has the owners of its tile.
+    pub fn repeats_at(&self, offset: Point) -> bool {
+        Dim::BOTH.into_iter().all(|dim| offset[dim].is_multiple_of(self.period(dim)))
+    }
+
+    /// The layout in which every wave has the sum of the partial sums.
+    pub fn completed(&self) -> TileLayout {
+        TileLayout { partial: 0, ..self.clone() }
+    }
+
+    /// Whether any wave holds a digit that is not a bit.
+    pub fn has_odd_owners(&self) -> bool {
+        self.waves.iter().flatten().any(|digit| !digit.is_bit())
     }
 
     /// The layout of the transposed tile in which no element changes lane or slot.
@@ -278,48 +298,93 @@ impl TileLayout {
             slots: self.slots.iter().copied().map(Digit::transposed).collect(),
             lanes: owners(&self.lanes),
             waves: owners(&self.waves),
+            partial: self.partial,
         }
     }
 
-    /// The nearest layout for a tile of another size. A lane or wave bit whose digit the new tile lacks holds
-    /// copies, and digits that only the new tile has become slots.
+    /// The layout of a single row or column, which the lanes and waves that divided `dim` all hold.
+    pub fn collapsed(&self, dim: Dim) -> TileLayout {
+        let kept = |owners: &Owners| owners.iter().map(|owner| owner.filter(|it| it.dim != dim)).collect();
+        TileLayout {
+            size: self.size.with(dim, 1),
+            slots: self.slots.iter().copied().filter(|digit| digit.dim != dim).collect(),
+            lanes: kept(&self.lanes),
+            waves: kept(&self.waves),
+            partial: 0,
+        }
+    }
+
+    /// The layout from which a tile of that size is broadcast to this one without moving. Each of its sides is this
+    /// one's, or 1.
+    pub fn broadcast_from(&self, size: Point) -> TileLayout {
+        let shortened = Dim::BOTH.into_iter().filter(|&dim| size[dim] != self.size[dim]);
+        shortened.fold(self.completed(), |layout, dim| layout.collapsed(dim))
+    }
+
+    /// The layout of a tile of another size that has the same owners.
     pub fn resized(&self, size: Point) -> TileLayout {
-        let kept = |owners: &Owners| {
-            owners
-                .iter()
-                .map(|owner| owner.filter(|digit| digit.step < binary_part(size[digit.dim])))
-                .collect()
+        let extent = self.extent();
+        let extent = Point::from_fn(|dim| if size[dim] == self.size[dim] { extent[dim] } else { size[dim] });
+        TileLayout::new(extent, self.lanes.clone(), self.waves.clone(), self.slots.iter().copied())
+            .holding(size)
+    }
+
+    /// The layout in which the same bits lie in the same places, if each row is cut into `columns` elements instead.
+    /// `None` if a wider element would be made of parts that are not consecutive slots of one lane.
+    pub fn repacked(&self, columns: u32) -> Option<TileLayout> {
+        let (own, size) = (self.size[Dim::Column], self.size.with(Dim::Column, columns));
+        let [joined, split] = [own / columns, columns / own]
+            .map(|ratio| Digit::bits(Dim::Column, ratio.max(1)).collect::<Digits>());
+        let scaled = |digit: Digit| match digit.dim {
+            Dim::Column => Digit { step: digit.step << split.len() >> joined.len(), ..digit },
+            Dim::Row => digit,
         };
-        TileLayout::new(size, kept(&self.lanes), kept(&self.waves), self.slots.iter().copied())
+        let slots =
+            split.iter().copied().chain(self.slots.strip_prefix(&joined[..])?.iter().copied().map(scaled));
+        let owners = |owners: &Owners| owners.iter().map(|owner| owner.map(scaled)).collect();
+        Some(TileLayout {
+            size,
+            slots: slots.collect(),
+            lanes: owners(&self.lanes),
+            waves: owners(&self.waves),
+            partial: 0,
+        })
     }
 
     /// Reorders the slots so that those in `first` are the lowest. Each lane keeps its elements.
     pub fn starting_with(&self, first: impl IntoIterator<Item = Digit>) -> TileLayout {
-        TileLayout::new(
-            self.size,
-            self.lanes.clone(),
-            self.waves.clone(),
-            first.into_iter().chain(self.slots.iter().copied()),
-        )
+        let mut layout = self.clone();
+        layout.slots = reordered(layout.slots, first);
+        layout
     }
 
-    /// Whether every lane holds the same elements in both layouts, perhaps in another order.
+    /// Whether every lane holds the same elements in both layouts, perhaps in another order or with other padding.
     pub fn has_same_owners(&self, other: &TileLayout) -> bool {
-        self.lanes == other.lanes && self.waves == other.waves
+        self.lanes == other.lanes && self.has_same_waves(other)
     }
 
-    /// The digit for each bit of a work-item's number in its team: the lane bits, then the wave bits.
-    pub fn owners(&self) -> impl Iterator<Item = Option<Digit>> {
+    /// The same for every wave.
+    pub fn has_same_waves(&self, other: &TileLayout) -> bool {
+        self.waves == other.waves && self.partial == other.partial
+    }
+
+    /// What each digit of a work-item's number in its team selects: the lane's digits, then the wave's.
+    pub fn owners(&self) -> impl Iterator<Item = Option<Digit>> + Clone {
         self.lanes.iter().chain(&self.waves).copied()
     }
 
-    /// How many elements a lane holds.
+    /// How many registers a lane's share takes.
+    pub fn registers(&self, element: Scalar) -> u32 {
+        (self.len() as u32 * element.bits()).div_ceil(32)
+    }
+
+    /// How many elements a lane holds, padding included.
     pub fn len(&self) -> usize {
         self.slots.iter().map(|digit| digit.count as usize).product()
     }
 
     /// The digits of a lane's vector along `dim`: the lowest bits of that dimension, as long as they are all
-    /// slot digits and one access can move them.
+    /// slot digits and one access can move them. It divides the side, so it is all padding or has none.
     pub fn vector(&self, dim: Dim, element: Scalar) -> Digits {
         let digits = Digit::bits(dim, self.size[dim]).take(vector_bits(element, MAX_VECTOR));
         digits.take_while(|digit| self.slots.contains(digit)).collect()
@@ -332,15 +397,32 @@ impl TileLayout {
 
     /// How many consecutive bytes of row-major memory one access by a whole wave covers.
     pub fn segment_bytes(&self, element: Scalar) -> u32 {
-        let vector = self.vector(Dim::Column, element).len();
+        self.covered_bytes(element, self.vector(Dim::Column, element).len())
+    }
+
+    /// The same for an atomic, which takes one element from each lane.
+    pub fn atomic_segment_bytes(&self, element: Scalar) -> u32 {
+        self.covered_bytes(element, 0)
+    }
+
+    fn covered_bytes(&self, element: Scalar, vector: usize) -> u32 {
         let lanes =
             (vector..).take_while(|&bit| self.lanes.contains(&Some(Digit::bit(Dim::Column, bit)))).count();
         (element.bits() << (vector + lanes)) / 8
     }
 }
 
-/// In bytes.
-const CACHE_LINE: u32 = 128;
+/// Moves those of `digits` that `first` lists to the front, in that order.
+fn reordered(mut digits: Digits, first: impl IntoIterator<Item = Digit>) -> Digits {
+    let mut placed = 0;
+    for digit in first {
+        if let Some(distance) = digits[placed..].iter().position(|&other| other == digit) {
+            digits[placed..=placed + distance].rotate_right(1);
+            placed += 1;
+        }
+    }
+    digits
+}
 
 /// The bytes that a lane moves in the widest memory access.
 pub const MAX_VECTOR: u32 = 16;
@@ -349,25 +431,4 @@ pub const MAX_VECTOR: u32 = 16;
 /// a power of two, so that the vector ends on a byte.
 pub fn vector_bits(element: Scalar, bytes: u32) -> usize {
     (8 * bytes).div_ceil(element.bits().max(4)).next_power_of_two().ilog2() as usize
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_coalesced_layout_holds_every_element() {
-        for (size, waves) in [([128, 32], 4), ([96, 192], 8), ([1, 7], 4), ([48, 16], 3), ([4, 4096], 16)] {
-            let layout = TileLayout::coalesced(Point(size), Scalar::F16, Team { lanes: 64, waves });
-            let digits: Digits = layout.owners().flatten().chain(layout.slots.iter().copied()).collect();
-            let mut points: Vec<_> = positions(&digits).into_iter().map(|point| point.0).collect();
-            points.sort();
-            let all: Vec<_> =
-                (0..size[0]).flat_map(|row| (0..size[1]).map(move |column| [row, column])).collect();
-            assert_eq!(points, all);
-            for (slot, point) in positions(&layout.slots).into_iter().enumerate() {
-                assert_eq!(index_of(&layout.slots, point), slot);
-            }
-        }
-    }
 }

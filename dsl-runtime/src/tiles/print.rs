@@ -4,8 +4,8 @@
 //! layout of t%5: slots [col 1, col 2], lanes [col 4, col 8, row 1, row 2, row 4, row 8], waves [copy]
 //! ```
 //!
-//! Each entry is one bit of the number of a slot, a lane or a wave, the lowest first, and says how far that bit moves
-//! in the tile. `copy` marks a bit that does not move: those lanes or waves hold the same elements.
+//! Each entry is one digit of the number of a slot, a lane or a wave, the lowest first, and says how far that digit moves
+//! in the tile. `copy` marks a digit that does not move: those lanes or waves hold the same elements.
 
 use super::assign_layouts::Layouts;
 use super::layout::Digit;
@@ -23,7 +23,8 @@ impl fmt::Display for WithLayouts<'_> {
             let name = OneLine(graph.values[tile].name.map_or("", |name| &graph.declarations.texts[name]));
             let slots = list(layout.slots.iter().copied().map(Some));
             let (lanes, waves) = (list(layout.lanes.iter().copied()), list(layout.waves.iter().copied()));
-            writeln!(f, "layout of {name}{tile}: slots [{slots}], lanes [{lanes}], waves [{waves}]")?;
+            let sums = if layout.partial == 0 { "" } else { " of partial sums" };
+            writeln!(f, "layout of {name}{tile}: slots [{slots}], lanes [{lanes}], waves [{waves}]{sums}")?;
         }
         Ok(())
     }

@@ -8,13 +8,15 @@
 //! - A lane's share of a tile could fit in registers.
 //! - A subtile of a tile in registers is selected by constants that are in range.
 //! - In memory, every row of a tile of 4- or 6-bit elements starts and ends on a byte.
+//! - The waves and the register file that the user asks to hold a tile exist.
 
-use super::Context;
 use super::matrix::byte_group;
+use super::{Context, lds_tile, subtile_origin};
 use crate::analysis::ranges::Ranges;
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
 use crate::opt::rewrite::Outcome;
+use crate::target::{Target, list};
 
 /// The most elements of a tile that a lane may hold, if they have 4 bits: they then fill 1024 registers.
 const MAX_SHARE: u32 = 8192;
@@ -118,8 +120,7 @@ impl TileValidator<'_> {
     /// Checks that a lane's share is small enough, when the tile is divided as far as it can be.
     fn check_size(&self, tile: &TileType) -> Result<(), String> {
         let ([rows, columns], team) = (tile.size(), self.context.team(tile.spread));
-        let threads = (team.lanes << team.free_wave_bits()).min(super::layout::binary_part(rows * columns));
-        let share = rows * columns / threads;
+        let share = (rows * columns).div_ceil(team.lanes * team.waves);
         if share > MAX_SHARE / tile.element.scalar().bits().div_ceil(4) {
             return Err(format!(
                 "`{}` is too large for registers: each lane would hold {share} elements",
@@ -133,18 +134,8 @@ impl TileValidator<'_> {
     fn operation(&self, operation: &TileOp, data: &NodeData) -> Result<(), String> {
         let shape = |value: Value| self.graph.values[value].ty.as_tile().expect("it is a tile").size();
         let (element, columns, origin) = match operation {
-            TileOp::Subtile | TileOp::WithSubtile => {
-                let (whole, piece) =
-                    (shape(data.operands[0]), shape(*data.operands.get(3).unwrap_or(&data.results[0])));
-                return (0..2).try_for_each(|i| match self.graph.constant(data.operands[1 + i]) {
-                    Some(index) if index < u64::from(whole[i] / piece[i]) => Ok(()),
-                    Some(index) => Err(format!("there is no piece {index} among {}", whole[i] / piece[i])),
-                    None => {
-                        Err("a piece of a tile in registers must be named by constants; use `#[unroll]`"
-                            .into())
-                    }
-                });
-            }
+            TileOp::Subtile(_) | TileOp::WithSubtile(_) => return subtile_origin(self.graph, data).map(drop),
+            TileOp::Hold(holding) => return self.check_holding(holding, data.operands[0]),
             TileOp::Contract(Contraction { ab, summed, depth, .. }) => {
                 return (0..2).try_for_each(|i| {
                     let element = self.graph.declarations.matrix_element(ab[i].matrix);
@@ -162,14 +153,50 @@ impl TileValidator<'_> {
             TileOp::Store(_) => {
                 (self.graph.scalar(data.operands[2]), shape(data.operands[2])[1], Some(data.operands[1]))
             }
-            TileOp::LoadLds(view) | TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. }) => (
-                self.graph.declarations.lds[view.lds].ty.scalar(),
-                view.size()[1],
-                data.operands.get(4).copied(),
-            ),
+            TileOp::LoadLds(view) | TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. }) => {
+                let (whole, _) = lds_tile(&self.graph.declarations, view.lds);
+                let column = (view.counting == Counting::Elements).then_some(data.operands[2]);
+                self.check_whole_bytes(whole.element.scalar(), whole.size()[1], column)?;
+                (whole.element.scalar(), view.size()[1], data.operands.get(4).copied())
+            }
             _ => return Ok(()),
         };
         self.check_whole_bytes(element, columns, origin)
+    }
+
+    fn check_holding(&self, holding: &Holding, tile: Value) -> Result<(), String> {
+        let (ty, target) = (self.graph.values[tile].ty.as_tile().expect("it is a tile"), self.context.target);
+        match holding {
+            Holding::OverWaves(parts) => {
+                let (parts, waves) = (parts.each_ref().map(|it| it.value.known()), self.context.waves);
+                if ty.spread == Spread::Wave {
+                    return Err("a `WaveTile` belongs to one wave, so waves cannot divide it".into());
+                }
+                if !waves.is_multiple_of(parts[0].saturating_mul(parts[1])) {
+                    let [rows, columns] = parts;
+                    return Err(format!(
+                        "the workgroup has {waves} waves on {target}, which cannot share {rows} x {columns} parts equally"
+                    ));
+                }
+                let short =
+                    Dim::BOTH.into_iter().zip(ty.size()).find(|&(dim, side)| side < parts[dim as usize]);
+                short.map_or(Ok(()), |(dim, side)| {
+                    Err(format!(
+                        "{side} {} cannot be divided into {} parts",
+                        dim.plural(),
+                        parts[dim as usize]
+                    ))
+                })
+            }
+            Holding::In(_) if ty.element.scalar() == Scalar::Bool => {
+                Err("a mask is held in scalar registers; cast it to a number first".into())
+            }
+            Holding::In(VectorFile::Agprs) if target.caps().agprs == 0 => Err(format!(
+                "{target} has no AGPRs; these targets have them: {}",
+                list(Target::ALL.iter().copied().filter(|it| it.caps().agprs > 0))
+            )),
+            Holding::In(_) => Ok(()),
+        }
     }
 
     /// Checks that a row of `columns` elements, starting at the column `origin`, starts and ends on a byte.

@@ -31,7 +31,13 @@ pub fn replace_surface(graph: &mut Graph, decided: &EntitySet<Node>) {
                 }
                 Operation::Surface(_) => rewrite(graph, node, &mut nodes),
                 Operation::Assign(Operator::Reinterpret) if gives_tile => {
-                    graph.nodes[node].operation = Operation::Assign(Operator::Bitcast);
+                    let keeps_width =
+                        graph.scalar(data.operands[0]).bits() == graph.scalar(data.results[0]).bits();
+                    graph.nodes[node].operation = if keeps_width {
+                        Operation::Assign(Operator::Bitcast)
+                    } else {
+                        Operation::Tile(TileOp::Repack.into())
+                    };
                 }
                 Operation::Assign(operator) if gives_tile && operator != Operator::Extract => {
                     rewrite(graph, node, &mut nodes)
@@ -188,7 +194,7 @@ impl Composer<'_> {
             | Surface::Field(_)
             | Surface::WithField(_)
             | Surface::Rows
-            | Surface::Divides
+            | Surface::Fits
             | Surface::Splat
             | Surface::Broadcast => {
                 unreachable!("{surface:?} is no operator")

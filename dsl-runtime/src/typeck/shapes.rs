@@ -1,5 +1,5 @@
-//! Checks the numeric values of tiles' sides: that they are in range, and that a piece divides the tile that it is
-//! part of.
+//! Checks the numeric values of tiles' sides: that they are in range, and that a piece lies inside the tile that
+//! it is part of.
 //!
 //! Takes a graph whose types have been inferred, and gives diagnostics. A side that depends on a parameter passes,
 //! and is checked again when the graph has been specialised.
@@ -63,27 +63,22 @@ impl<'a> Shapes<'a> {
         self.errors.extend(broken.map(|message| Diagnostic::new(location, message)));
     }
 
-    fn divides(&mut self, piece: &[Static; 2], whole: &[Static; 2], location: Location) {
+    fn fits(&mut self, piece: &[Static; 2], whole: &[Static; 2], location: Location) {
         self.sides(piece, location);
         self.relate([piece, whole], location, |piece, whole, dim| {
-            (whole % piece != 0)
-                .then(|| format!("pieces of {piece} {} do not divide a tile of {whole}", plural(dim)))
+            (piece > whole)
+                .then(|| format!("a piece of {piece} {} does not fit in a tile of {whole}", dim.plural()))
         });
     }
 
     /// Checks a piece of a tile in registers, whose position is in the node's second and third operands.
-    fn piece(&mut self, data: &NodeData, piece: Value) {
+    fn piece(&mut self, data: &NodeData, piece: Value, counting: Counting) {
         let Some((piece, whole)) = self.shape(piece).zip(self.shape(data.operands[0])) else { return };
-        self.divides(piece, whole, data.origin.location);
+        self.fits(piece, whole, data.origin.location);
         let graph = self.graph;
         self.relate([piece, whole], data.origin.location, |piece, whole, dim| {
-            let (index, count) = (graph.constant(data.operands[1 + dim as usize])?, whole / piece);
-            (index >= count.into()).then(|| {
-                format!(
-                    "there is no piece {index}: the tile's {whole} {} make {count} of {piece}",
-                    plural(dim)
-                )
-            })
+            let position = graph.constant(data.operands[1 + dim as usize]).filter(|_| piece <= whole)?;
+            counting.start(position, piece, whole, dim).err()
         });
     }
 
@@ -93,20 +88,20 @@ impl<'a> Shapes<'a> {
         result.into_iter().for_each(|shape| self.sides(shape, location));
         let operand = data.operands.first().and_then(|&operand| self.shape(operand));
         match (&data.operation, data.operation.tile()) {
-            (Operation::Surface(Surface::Divides), _) => {
+            (Operation::Surface(Surface::Fits), _) => {
                 if let Some((piece, whole)) = operand.zip(self.shape(data.operands[1])) {
-                    self.divides(piece, whole, location);
+                    self.fits(piece, whole, location);
                 }
             }
             (Operation::Surface(Surface::Broadcast), _) | (_, Some(TileOp::Broadcast)) => {
                 let Some((from, to)) = operand.zip(result) else { return };
                 self.relate([from, to], location, |from, to, dim| {
                     (from != 1 && from != to)
-                        .then(|| format!("{from} {} cannot be broadcast to {to}; only 1 can", plural(dim)))
+                        .then(|| format!("{from} {} cannot be broadcast to {to}; only 1 can", dim.plural()))
                 });
             }
-            (_, Some(TileOp::Subtile)) => self.piece(data, data.results[0]),
-            (_, Some(TileOp::WithSubtile)) => self.piece(data, data.operands[3]),
+            (_, Some(&TileOp::Subtile(counting))) => self.piece(data, data.results[0], counting),
+            (_, Some(&TileOp::WithSubtile(counting))) => self.piece(data, data.operands[3], counting),
             (
                 _,
                 Some(
@@ -115,13 +110,9 @@ impl<'a> Shapes<'a> {
             ) => {
                 let (tile, _) =
                     ring(&self.graph.declarations.lds[view.lds].ty).expect("a view is of an LDS tile");
-                self.divides(&view.shape, &tile.shape, location);
+                self.fits(&view.shape, &tile.shape, location);
             }
             _ => {}
         }
     }
-}
-
-fn plural(dim: Dim) -> &'static str {
-    ["rows", "columns"][dim as usize]
 }

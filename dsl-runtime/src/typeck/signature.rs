@@ -1,7 +1,9 @@
 //! The type signature of each scalar operation, as a table for inference. It restates the rules that the comments
 //! in `ir/operation.rs` give in words.
 
-use crate::ir::{AtomicOp, Operator, Reduction, Scalar, Surface, TileOp, TypeClass, WaveOp};
+use crate::ir::{
+    AtomicOp, Counting, Holding, Operator, Reduction, Scalar, Surface, TileOp, TypeClass, VectorFile, WaveOp,
+};
 
 /// A set of scalar types.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -204,7 +206,7 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
     use {Domain::*, Surface::*};
     let of = Signature::of;
     Some(match surface {
-        SameType | SameElement | SameSize | Record | Field(_) | WithField(_) | Rows | Divides | Splat
+        SameType | SameElement | SameSize | Record | Field(_) | WithField(_) | Rows | Fits | Splat
         | Broadcast | Select => return None,
         Cast => of("cast", Scalar).giving(Relation::Given),
         Negate => of("-", SignedNumber),
@@ -265,7 +267,14 @@ pub fn name_of_tile_method(operation: &TileOp) -> &'static str {
     match *operation {
         TileOp::Exchange => "exchange",
         TileOp::Transpose => "t",
-        TileOp::WithSubtile => "set_subtile",
+        TileOp::Subtile(Counting::Pieces) => "subtile",
+        TileOp::Subtile(Counting::Elements) => "subtile_at",
+        TileOp::WithSubtile(Counting::Pieces) => "set_subtile",
+        TileOp::WithSubtile(Counting::Elements) => "set_subtile_at",
+        TileOp::Hold(Holding::OverWaves(_)) => "over_waves",
+        TileOp::Hold(Holding::In(VectorFile::Vgprs)) => "in_vgprs",
+        TileOp::Hold(Holding::In(VectorFile::Agprs)) => "in_agprs",
+        TileOp::ShowLayout => "show_layout",
         TileOp::Item => "item",
         TileOp::Reduce(reduction, along) => {
             [["col_sum", "col_min", "col_max"], ["row_sum", "row_min", "row_max"]][along as usize]

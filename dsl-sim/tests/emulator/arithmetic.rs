@@ -43,6 +43,13 @@ fn vector_operations_follow_the_guides() {
         (Gfx950, VCvtSrFp8F32, &[0x3f88_0000, 0x7fff_ffff], 0xaaaa_bb38),
         (Gfx950, VCvtSrFp8F32, &[0x3f88_0000, 0x8000_0000], 0xaaaa_bb39),
         (Gfx942, VCvtSrBf8F32, &[MINUS | ONE, u32::MAX], 0xaaaa_bbc0),
+        // The same for 16-bit floats. Of a subnormal result's dropped bits, only the highest 20 or 13 count.
+        (Gfx950, VCvtSrBf16F32, &[0x3f80_8000, 0x7fff_ffff], 0xaaaa_3f80),
+        (Gfx950, VCvtSrBf16F32, &[0x3f80_8000, 0x8000_0000], 0xaaaa_3f81),
+        (Gfx950, VCvtSrF16F32, &[0xbf80_1000, 0x7fff_ffff], 0xaaaa_bc00),
+        (Gfx950, VCvtSrF16F32, &[0x477f_f000, 0x8000_0000], 0xaaaa_7c00),
+        (Gfx1201, VCvtSrFp8F32, &[0x3100_0000, u32::MAX], 0xaaaa_bb01),
+        (Gfx1201, VCvtSrFp8F32, &[0x30ff_ffff, u32::MAX], 0xaaaa_bb00),
         // 5 is a tie between 4 and 6; -100 saturates.
         (Gfx950, VCvtScalef32PkFp4F32, &[0x40a0_0000, 0xc2c8_0000, ONE], 0xaaaa_bbf6),
         (Gfx950, VCvtScalef32PkF16Fp4, &[0xf1, 0x4000_0000], 0xca00_3c00),

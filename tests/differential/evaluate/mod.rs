@@ -324,6 +324,7 @@ impl Machine<'_> {
             Operation::Assert(_)
             | Operation::Unroll(_)
             | Operation::WaitZero
+            | Operation::ScheduleBarrier(_)
             | Operation::Sleep(_)
             | Operation::Fence(..) => {}
             other => panic!("a checked graph has no {other:?}"),

@@ -9,6 +9,7 @@ mod echoes;
 mod memory;
 mod narrow;
 mod packed;
+mod together;
 mod values;
 
 use crate::case::Case;
@@ -35,6 +36,7 @@ enum Statement {
     Echo,
     Array,
     Narrow,
+    Together,
     RandomNumber,
     Wave,
     Load,
@@ -74,6 +76,20 @@ struct Generator {
 }
 
 pub fn generate(seed: u64) -> Case {
+    generate_in_style(seed, Generator::choose_style)
+}
+
+/// A kernel that is mostly of the work which is selected for several elements or lanes at once.
+pub fn generate_together(seed: u64) -> Case {
+    generate_in_style(seed, |generator| {
+        generator.choose_style();
+        generator.statements.retain(|statement| !matches!(statement, Statement::Pressure));
+        generator.statements.extend(vec![Statement::Together; 3 * generator.statements.len()]);
+        generator.budget = 20;
+    })
+}
+
+fn generate_in_style(seed: u64, choose_style: impl FnOnce(&mut Generator)) -> Case {
     let mut random = Random::new(seed);
     let workgroup: &[u32] = match random.below(40) {
         0 => random.pick(&[&[256][..], &[512], &[1024], &[16, 16]]),
@@ -106,7 +122,7 @@ pub fn generate(seed: u64) -> Case {
         memories: Default::default(),
         random,
     };
-    generator.choose_style();
+    choose_style(&mut generator);
     generator.declare_inputs();
     generator.declare_memories();
     generator.kernel();
@@ -126,6 +142,7 @@ impl Generator {
             (Echo, 4),
             (Array, 3),
             (Narrow, 2),
+            (Together, 2),
             (RandomNumber, 1),
             (Wave, 2),
             (Load, 4),
@@ -286,6 +303,7 @@ impl Generator {
             Statement::Array => self.array_operation(level),
             Statement::Narrow if self.random.percent(40) => self.packed(level),
             Statement::Narrow => self.small_float(level),
+            Statement::Together => self.together(level),
             Statement::RandomNumber => self.random_number(level),
             Statement::Wave => self.wave_operation(),
             Statement::Load => self.load(level),
@@ -302,7 +320,18 @@ impl Generator {
     fn other(&mut self, level: Level) {
         let operation = match self.random.below(5) {
             0 => Operation::WaitZero,
-            1 => Operation::Sleep(setting(self.random.below(128))),
+            1 => match self.random.below(128) {
+                clocks if clocks % 2 == 0 => Operation::Sleep(setting(clocks)),
+                bits => {
+                    use Issue::*;
+                    let classes =
+                        [GlobalLoad, Valu, LdsLoad, Salu, GlobalStore, LdsStore].into_iter().zip(1..);
+                    let named = classes.filter(|(_, bit)| bits >> bit & 1 == 1);
+                    Operation::ScheduleBarrier(
+                        named.map(|(class, bit)| (class, setting(1 + bit % 3))).collect(),
+                    )
+                }
+            },
             2 => {
                 let ordering = self.random.pick(&[
                     Ordering::Acquire,

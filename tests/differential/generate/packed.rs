@@ -5,7 +5,7 @@ use wavesmith_runtime::ir::Operator::*;
 use wavesmith_runtime::ir::Scalar::*;
 use wavesmith_runtime::ir::*;
 
-fn array_of(element: Scalar, length: u32) -> Type {
+pub(super) fn array_of(element: Scalar, length: u32) -> Type {
     Type::array(element.into(), Static::Number(length))
 }
 
@@ -56,7 +56,7 @@ impl Generator {
     }
 
     /// An array whose elements are mostly those of two words.
-    fn mixed(&mut self, element: Scalar, length: u32, level: Level) -> Value {
+    pub(super) fn mixed(&mut self, element: Scalar, length: u32, level: Level) -> Value {
         let count = 32 / element.bits();
         let sources = [0; 2].map(|_| {
             let word = self.operand(U32, level);

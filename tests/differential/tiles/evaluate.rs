@@ -249,10 +249,11 @@ impl Machine<'_> {
         let (tile, slots) =
             self.graph.declarations.lds[view.lds].ty.as_array().expect("LDS tiles are arrays");
         let ([rows, columns], [height, width]) = (size_of(tile).map(u64::from), view.size().map(u64::from));
-        let is_inside = slot < slots.into() && down < rows / height && across < columns / width;
+        let steps = view.counting.steps(view.size()).map(u64::from);
+        let (top, left) = (down * steps[0], across * steps[1]);
+        let is_inside = slot < slots.into() && top + height <= rows && left + width <= columns;
         let place = |[row, column]: [u32; 2]| {
-            ((slot * rows + down * height + u64::from(row)) * columns + across * width + u64::from(column))
-                as usize
+            ((slot * rows + top + u64::from(row)) * columns + left + u64::from(column)) as usize
         };
         points(view.size()).filter(|_| is_inside).map(place).collect()
     }
@@ -316,20 +317,26 @@ impl Machine<'_> {
             },
             TileOp::Multiply(_) => multiply(&grids),
             TileOp::Contract(contraction) => self.contract(contraction, &grids, element, size),
-            TileOp::Exchange | TileOp::Broadcast | TileOp::Item => each(&|point| grids[0].at(point)),
+            TileOp::Repack => each(&|point| repack(&grids[0], element, point)),
+            TileOp::Exchange | TileOp::Hold(_) | TileOp::Broadcast | TileOp::Item => {
+                each(&|point| grids[0].at(point))
+            }
             TileOp::Transpose => each(&|[row, column]| grids[0].at([column, row])),
             TileOp::Index(dim) => each(&|point| Some(point[*dim as usize].into())),
             TileOp::Reduce(reduction, dim) => {
                 each(&|point| reduce(&grids[0], *reduction, *dim as usize, point))
             }
-            TileOp::Subtile => {
-                each(&|point| grids[0].at([0, 1].map(|i| index(1 + i) as u32 * size[i] + point[i])))
-            }
-            TileOp::WithSubtile => each(&|point| {
+            TileOp::Subtile(counting) => each(&|point| {
+                grids[0].at([0, 1].map(|i| index(1 + i) as u32 * counting.steps(size)[i] + point[i]))
+            }),
+            TileOp::WithSubtile(counting) => each(&|point| {
                 let piece = &grids[3];
-                match (0..2).all(|i| u64::from(point[i] / piece.size[i]) == index(1 + i)) {
-                    true => piece.at([0, 1].map(|i| point[i] % piece.size[i])),
-                    false => grids[0].at(point),
+                let own = [0, 1]
+                    .map(|i| point[i].wrapping_sub(index(1 + i) as u32 * counting.steps(piece.size)[i]));
+                if own[0] < piece.size[0] && own[1] < piece.size[1] {
+                    piece.at(own)
+                } else {
+                    grids[0].at(point)
                 }
             }),
             other => panic!("{other:?} has no result"),
@@ -360,6 +367,15 @@ impl Machine<'_> {
             .map(|[row, column]| sum(element, line(&a, row).iter().zip(line(&b, column)).map(|(a, b)| a * b)))
             .collect()
     }
+}
+
+/// One element of a tile of integers whose rows are cut into elements of another width.
+fn repack(tile: &Grid, element: Scalar, [row, column]: [u32; 2]) -> Cell {
+    let bit = |i: u32| {
+        let place = column * element.bits() + i;
+        Some((tile.at([row, place / tile.element.bits()])? >> (place % tile.element.bits()) & 1) << i)
+    };
+    (0..element.bits()).map(bit).sum()
 }
 
 fn reduce(tile: &Grid, reduction: Reduction, dim: usize, mut point: [u32; 2]) -> Cell {

@@ -8,7 +8,7 @@ mod shrink;
 
 use crate::execute::{Configuration, gist, without_panics};
 use crate::trial::Failure;
-use crate::{in_parallel, keep, setting};
+use crate::{in_parallel, keep, pressure, setting};
 use cranelift_entity::PrimaryMap;
 use matrix::Matrix;
 use std::collections::BTreeMap;
@@ -17,6 +17,9 @@ use wavesmith_runtime::ir::{Argument, Graph};
 use wavesmith_runtime::object::CodeObject;
 use wavesmith_sim::check::{Checker, RunError};
 use wavesmith_sim::emulate::{Config, Launch, Memory};
+
+/// How many programs a run has unless it is told otherwise.
+const USUAL_PROGRAMS: u64 = 20;
 
 /// A checked graph whose sizes are all numbers, and what it is launched with.
 #[derive(Clone)]
@@ -35,7 +38,7 @@ enum Given {
 #[derive(Debug, Default)]
 struct Tally {
     programs: u64,
-    /// For want of registers or LDS.
+    /// For want of registers or LDS, or because a tile cannot be held as it asks.
     refused: u64,
     /// Elements of output that were compared, and those that the language leaves open.
     compared: u64,
@@ -66,7 +69,9 @@ impl Program {
             Ok(compiled) => compiled,
             Err(error) => {
                 let text = error.messages()[0].text();
-                return match ["registers for", "bytes of LDS"].iter().any(|limit| text.contains(limit)) {
+                let limits =
+                    ["registers for", "bytes of LDS", "waves cannot divide an MMA", "this tile cannot be in"];
+                return match limits.iter().any(|limit| text.contains(limit)) {
                     true => Ok(Tally { programs: 1, refused: 1, ..Tally::default() }),
                     false => Err(Failure::new(format!("not compiled ({})", gist(text)), text)),
                 };
@@ -153,7 +158,7 @@ fn launch(code_object: &[u8], memory: &Memory, launch: &Launch<'_>) -> Result<()
 fn random_tile_programs_keep_their_meaning() {
     let (first, enough) = (setting("WAVESMITH_SEED", 0), setting("WAVESMITH_FAILURES", 1));
     let (total, failures) = (Mutex::new(Tally::default()), Mutex::new(BTreeMap::new()));
-    in_parallel(first..first + setting("WAVESMITH_TILE_PROGRAMS", 20), |seed| {
+    in_parallel(first..first + setting("WAVESMITH_TILE_PROGRAMS", USUAL_PROGRAMS), |seed| {
         let configuration = Configuration::choose(seed);
         let program = generate::generate(seed, configuration.target);
         keep(&format!("tiles-{seed}"), &program.graph, &configuration);
@@ -180,6 +185,17 @@ fn random_tile_programs_keep_their_meaning() {
     let reports: Vec<_> = reports.collect();
     assert!(reports.is_empty(), "\n{}", reports.join("\n"));
     total.assert_thorough();
+}
+
+#[test]
+fn random_tile_programs_fit_their_own_peak() {
+    pressure::each_seed("WAVESMITH_TILE_PROGRAMS", USUAL_PROGRAMS, |seed| {
+        let configuration = Configuration::choose(seed);
+        let program = generate::generate(seed, configuration.target);
+        pressure::squeeze(&program.graph, &configuration, |graph| {
+            Ok(Program { graph, arguments: program.arguments.clone() }.try_run(&configuration)?.refused == 0)
+        })
+    });
 }
 
 #[test]

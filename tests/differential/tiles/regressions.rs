@@ -46,3 +46,14 @@ fn a_piece_of_lds_may_be_named_by_a_difference() {
     }
     check(wavesmith::__private::graph_of(&k::kernel()), &[Target::Gfx908], &[[48, 50], [48, 1]]);
 }
+
+#[test]
+fn a_subtile_at_an_odd_offset_leaves_its_neighbours_defined() {
+    #[kernel(workgroup = 64)]
+    fn k(a: &Matrix<i8>, c: &mut Matrix<i8>) {
+        let mut t = a.load::<20, 12>(0, 0);
+        t.set_subtile_at(3, 1, a.load::<9, 2>(5, 5));
+        c.store(0, 0, t);
+    }
+    check(wavesmith::__private::graph_of(&k::kernel()), &[Target::Gfx90a], &[[20, 12], [20, 12]]);
+}

@@ -96,32 +96,12 @@ fn excuse_for_nop(listing: &Listing<'_>, index: usize) -> Option<&'static str> {
     let is_move = |instruction: &Instruction| {
         matches!(instruction.opcode, Opcode::VAccvgprReadB32 | Opcode::VAccvgprWriteB32)
     };
-    let is_nop = |instruction: &&Instruction| instruction.opcode == Opcode::SNop;
-    let nops = all[..index].iter().rev().take_while(is_nop).chain(all[index..].iter().take_while(is_nop));
-    let wait_states: u16 = nops.map(|nop| nop.immediate().unwrap() + 1).sum();
-    let mut since_branch =
-        earlier.clone().take(20).take_while(|instruction| unit(instruction) != Unit::Branch);
-    let awaits_mfma = unit(next) == Unit::Valu
-        && earlier.clone().take(20).any(|writer| unit(writer) == Unit::Matrix && writes(writer, &next.srcs));
 
     if dialect.target == Target::Gfx1250 {
         let mut products = all.iter().filter(|instruction| unit(instruction) == Unit::Matrix);
         products.any(|product| writes(next, &product.srcs[3..])).then_some("scales of a WMMA")
-    } else if wait_states > 5 || awaits_mfma {
-        // Only an MFMA needs more than 5, and every path from one must have a branch. Another source needs 1, or 2 if scalar.
-        let needs =
-            |writer: &Instruction| 1 + u16::from(writer.writes(dialect).any(|to| to.file == File::Scalar));
-        let is_fed = earlier
-            .zip(wait_states - 1..2)
-            .any(|(writer, gap)| writes(writer, &next.srcs) && gap < needs(writer));
-        (since_branch.all(|instruction| unit(instruction) != Unit::Matrix) && !is_fed)
-            .then_some("branch between")
     } else if unit(next).is_vmem() || unit(next) == Unit::Ds {
-        let defeats_interlock = match dialect.target {
-            Target::Gfx908 => is_move(last),
-            Target::Gfx90a => unit(last) == Unit::Matrix,
-            _ => false,
-        };
+        let defeats_interlock = dialect.target == Target::Gfx908 && is_move(last);
         let is_fed = earlier.take(3).any(|writer| unit(writer).is_valu() && writes(writer, &next.srcs));
         (defeats_interlock && !is_fed).then_some("no interlock to defeat")
     } else {

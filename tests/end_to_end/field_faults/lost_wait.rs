@@ -55,8 +55,9 @@ fn excuse(kernel: &str, listing: &Listing<'_>, mutant: &Mutant) -> Option<&'stat
     let is_scan = kernel == "scan";
     match mutant.change {
         Change::WaitRemoved("xcnt") | Change::WaitWeakened("xcnt") => {
-            let precedes_load = after.iter().take(3).any(|it| it.opcode == Opcode::BufferLoadB64);
-            (listing.drains_xcnt_anyway(mutant.index) || is_scan && precedes_load).then_some("xcnt implied")
+            let mut neighbours = after.iter().take(3).chain(before.iter().rev().take(2));
+            let is_beside_load = neighbours.any(|it| it.opcode == Opcode::BufferLoadB64);
+            (listing.drains_xcnt_anyway(mutant.index) || is_scan && is_beside_load).then_some("xcnt implied")
         }
         Change::WaitRemoved("vscnt" | "storecnt") | Change::WaitWeakened("vscnt" | "storecnt") if is_scan => {
             let mut next = after.iter().take(2);
@@ -66,7 +67,6 @@ fn excuse(kernel: &str, listing: &Listing<'_>, mutant: &Mutant) -> Option<&'stat
         Change::AluWaitRemoved("va_sdst") if is_scan => {
             is(before.last(), Opcode::SBranch).then_some("scalar read between")
         }
-        Change::NopShortened => is(before.last(), Opcode::SCbranchScc1).then_some("branch between"),
         _ => None,
     }
 }

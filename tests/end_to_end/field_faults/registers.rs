@@ -76,8 +76,12 @@ fn hoarding<const COUNT: u32>(y: &mut [f32]) {
     }
 }
 
-#[kernel(workgroup = 64, max_vgprs = 128)]
-fn hoarding_tiles(#[aligned(16)] a: &Matrix<f16>, #[aligned(16)] b: &Matrix<f32>, c: &mut Matrix<f32>) {
+#[kernel(workgroup = 64, max_vgprs = REGISTERS)]
+fn hoarding_tiles<const REGISTERS: u32>(
+    #[aligned(16)] a: &Matrix<f16>,
+    #[aligned(16)] b: &Matrix<f32>,
+    c: &mut Matrix<f32>,
+) {
     let factor = a.load::<64, 64>(0, 0);
     let bias = b.load::<64, 64>(0, 0);
     let mut acc = Tile::<f32, 64, 64>::zeros();
@@ -89,16 +93,19 @@ fn hoarding_tiles(#[aligned(16)] a: &Matrix<f16>, #[aligned(16)] b: &Matrix<f32>
 }
 
 /// vllm-project/vllm 53856. Over budget is an error that names the live values, be they arrays or tiles.
+/// A tile that moves to LDS in order to fit gets a remark.
 #[test]
 fn a_small_edit_silently_caused_spills() -> Outcome {
     assert!(hoarding::kernel().compile_with(Gfx942, &parameters([("COUNT", 20)]))?.stats().vgprs <= 24);
+    let tight = hoarding_tiles::kernel().compile_with(Gfx942, &parameters([("REGISTERS", 128)]))?;
+    assert!(
+        tight.remarks().iter().any(|it| it.text().starts_with("`bias` is kept in LDS")),
+        "{:?}",
+        tight.remarks()
+    );
     let cases: [(_, _, &[_]); 3] = [
         (hoarding::kernel(), parameters([("COUNT", 40)]), &["may have 24,", "`kept` ("]),
-        (
-            hoarding_tiles::kernel(),
-            Options::new(),
-            &["may have 128,", "`acc` (64)", "`bias` (64)", "`factor` (32)"],
-        ),
+        (hoarding_tiles::kernel(), parameters([("REGISTERS", 64)]), &["may have 64,", "`acc` ("]),
         (
             gemm_f16::kernel(),
             parameters([("BM", 512), ("BN", 256), ("BK", 16)]),

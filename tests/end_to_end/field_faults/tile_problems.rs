@@ -38,7 +38,7 @@ impl Shape {
         let step = match kernel {
             "gemm_f32" | "gemm_f64" => 16,
             "gemm_i8" | "gemm_fp8" | "gemm_fp8_fnuz" | "attention" => 64,
-            "gemm_mxfp4" => 128,
+            "gemm_mxfp4" => 256,
             "rmsnorm" => 512,
             _ => 32,
         };

@@ -104,3 +104,28 @@ fn licm() {
     }
     assert_snapshot!(effect_of("licm", invariant::kernel(), Gfx942));
 }
+
+/// Each arm is too long for the builder to convert, and lanes disagree on the condition.
+#[test]
+fn if_convert() {
+    #[kernel(workgroup = 64)]
+    fn either(y: &mut [u32]) {
+        let x = local_id().x;
+        y[0] = if x < 9 { (x ^ 5) * x + (x >> 1) } else { (x | 3) * x - (x >> 2) };
+    }
+    assert_snapshot!(effect_of("if_convert", either::kernel(), Gfx942));
+}
+
+/// The test is made once before the loop, and then at its bottom.
+#[test]
+fn invert_loops() {
+    #[kernel(workgroup = 64)]
+    fn halve(y: &mut [u32], n: u32) {
+        let mut rest = n;
+        while rest > 5 {
+            y[0] = rest;
+            rest /= 2;
+        }
+    }
+    assert_snapshot!(effect_of("invert_loops", halve::kernel(), Gfx942));
+}

@@ -1,6 +1,6 @@
 //! The passes after register allocation.
 
-use super::machine::{chase, two_loads};
+use super::machine::two_loads;
 use super::{compare, effect_of, run};
 use insta::assert_snapshot;
 use wavesmith::Target::{Gfx942, Gfx1100, Gfx1250};
@@ -29,12 +29,6 @@ fn branch_fold() {
         }
     }
     assert_snapshot!(effect_of("branch_fold", first_lanes::kernel(), Gfx942));
-}
-
-/// The jump back is taken while the next iteration's load is in flight.
-#[test]
-fn loop_rotate() {
-    assert_snapshot!(effect_of("loop_rotate", chase::kernel(), Gfx942));
 }
 
 /// The mode changes around the instructions that use `v256` and above. Only the first changes are shown.

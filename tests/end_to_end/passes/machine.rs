@@ -33,7 +33,7 @@ fn ds_read2() {
 }
 
 #[kernel(workgroup = 64)]
-pub fn chase(next: &[u32], y: &mut [u32]) {
+fn chase(next: &[u32], y: &mut [u32]) {
     let mut sum = 0;
     for k in 0..100 {
         sum += next[(local_id().x ^ k) & 63];
@@ -41,10 +41,26 @@ pub fn chase(next: &[u32], y: &mut [u32]) {
     y[0] = sum;
 }
 
-/// The load's address is computed before the loop, and then at the end of each iteration for the next.
+/// The first load is peeled off. The next address is computed, and the jump back taken, while a load is in flight.
 #[test]
-fn address_prefetch() {
-    assert_snapshot!(effect_of("address_prefetch", chase::kernel(), Gfx942));
+fn rotate() {
+    assert_snapshot!(effect_of("sched", chase::kernel(), Gfx942));
+}
+
+/// The loads and stores take turns, two at a time.
+#[test]
+fn interleave() {
+    #[kernel(workgroup = 64)]
+    fn in_pairs(x: &[u32], y: &mut [u32]) {
+        #[interleave(global_load = 2, global_store = 2)]
+        {
+            #[unroll]
+            for k in 0..4 {
+                y[local_id().x + 64 * k] = x[local_id().x + 64 * k];
+            }
+        }
+    }
+    assert_snapshot!(effect_of("interleave", in_pairs::kernel(), Gfx942));
 }
 
 /// Selection has folded the shift into the addition, and left the shift's own instruction behind.
@@ -57,17 +73,59 @@ fn dce() {
     assert_snapshot!(compare(run("dce", 1, fused::kernel(), Gfx942)));
 }
 
-/// The accumulators of two chained MMAs become one tuple, which gfx908 keeps in accumulation registers.
+/// The load for the next iteration waits until this one's value has been used, so that the two can share a register.
+#[test]
+fn prefetches() {
+    #[kernel(workgroup = 64)]
+    fn fold(x: &Matrix<u32>, y: &mut Matrix<u32>) {
+        let mut state = Tile::<u32, 1, 64>::zeros();
+        #[pipeline(stages = 1)]
+        for k in (0..x.cols()).step_by(64) {
+            state += x.load::<1, 64>(0, k);
+            #[unroll]
+            for _ in 0..4 {
+                state = (state ^ (state >> 7)) * 31;
+            }
+        }
+        y.store(0, 0, state);
+    }
+    let is_shown = |line: &&str| ["buffer_load", "v_add", "v_mul"].iter().any(|it| line.contains(it));
+    let outline = |text: String| text.lines().filter(is_shown).collect::<Vec<_>>().join("\n");
+    let [before, after] = run("prefetches", 0, fold::kernel(), Gfx942).map(outline);
+    assert_ne!(before, after);
+    assert_snapshot!(compare([before, after]));
+}
+
+#[kernel(workgroup = 64)]
+fn chained() {
+    let a = lds_tile::<f16, 16, 32>();
+    let mut c = lds_tile::<f32, 16, 16>();
+    let t = a.load();
+    c.store(mma(t, t.t(), Tile::zeros()));
+}
+
+/// The accumulators of two chained MMAs become one tuple.
+#[test]
+fn coalesce() {
+    assert_snapshot!(effect_of("coalesce", chained::kernel(), Gfx908));
+}
+
+/// gfx908 keeps that tuple in accumulation registers.
 #[test]
 fn classes() {
-    #[kernel(workgroup = 64)]
-    fn chained() {
-        let a = lds_tile::<f16, 16, 32>();
-        let mut c = lds_tile::<f32, 16, 16>();
-        let t = a.load();
-        c.store(mma(t, t.t(), Tile::zeros()));
-    }
     assert_snapshot!(effect_of("classes", chained::kernel(), Gfx908));
+}
+
+/// There is no register for `near` while the four words are live, so it is computed after they have died.
+#[test]
+fn pressure() {
+    #[kernel(workgroup = 64, max_vgprs = 6)]
+    fn crowded(x: &[[u32; 4]], y: &mut [u32]) {
+        let near = local_id().x ^ 1;
+        let words = x[local_id().x];
+        y[local_id().x] = (words[0] ^ words[1]) * (words[2] ^ words[3]) + near;
+    }
+    assert_snapshot!(effect_of("pressure", crowded::kernel(), Gfx942));
 }
 
 #[kernel(workgroup = 64)]

@@ -6,14 +6,14 @@ use wavesmith_runtime::isa::Opcode::*;
 use wavesmith_runtime::isa::{File, Register};
 use wavesmith_runtime::mir::MirStage::{self, *};
 use wavesmith_runtime::mir::{
-    Block, BlockData, Condition, Drain, Function, Inst, Op, Regs, Terminator, Virtuals, verify,
+    Block, BlockData, Class, Condition, Drain, Function, Inst, Op, Regs, Terminator, Virtuals, verify,
 };
 
 /// Virtual registers: a scalar, two vectors and a vector pair.
 fn virtuals() -> (Virtuals, [Regs; 4]) {
     let mut virtuals = Virtuals::default();
     let regs = [(File::Scalar, 1), (File::Vector, 1), (File::Vector, 1), (File::Vector, 2)]
-        .map(|(file, count)| virtuals.add(file, count, false));
+        .map(|(file, count)| virtuals.add(Class::Any(file), count));
     (virtuals, regs)
 }
 

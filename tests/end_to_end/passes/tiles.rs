@@ -70,6 +70,16 @@ fn barriers() {
     assert_snapshot!(effect_of("barriers", staged::kernel(), Gfx942));
 }
 
+/// The load, the sum and the store are done for one half of the rows, and then for the other.
+#[test]
+fn strip_mine() {
+    #[kernel(workgroup = 64, max_vgprs = 96)]
+    fn bump(c: &mut Matrix<f32>) {
+        c.store(0, 0, c.load::<32, 64>(0, 0) + 1.0);
+    }
+    assert_snapshot!(effect_of("strip_mine", bump::kernel(), Gfx942));
+}
+
 #[kernel(workgroup = 64)]
 fn double() {
     let s = lds_tile::<f32, 1, 512>();

@@ -186,9 +186,9 @@ fn shapes_are_checked_again_once_parameters_have_values() -> Outcome {
     tunable::kernel().compile(Target::Gfx942)?;
     for (name, value, expected) in [
         ("OTHER", 32, "a `Tile<f32, 32, 16>` cannot be combined with a `Tile<f32, 16, 16>`"),
-        ("PIECE", 5, "pieces of 5 rows do not divide a tile of 16"),
+        ("PIECE", 17, "a piece of 17 rows does not fit in a tile of 16"),
         ("PIECE", 0, "a tile has 1 to 32768 rows and columns, but this has 0"),
-        ("PART", 16, "pieces of 16 rows do not divide a tile of 8"),
+        ("PART", 16, "a piece of 16 rows does not fit in a tile of 8"),
         ("STAGES", 0, "a pipeline has 1 to 8 stages, but this is 0"),
     ] {
         let error = tunable::kernel().compile_with(Target::Gfx942, &parameters([(name, value)])).unwrap_err();

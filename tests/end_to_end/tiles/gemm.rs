@@ -191,7 +191,7 @@ fn bias_and_silu_are_within_a_rounding() -> Outcome {
 
 #[test]
 fn mxfp4_is_exact() -> Outcome {
-    let (kernel, tile) = (gemm_mxfp4::kernel(), [128, 128, 128]);
+    let (kernel, tile) = (gemm_mxfp4::kernel(), [128, 128, 256]);
     let scaled = |size @ [m, n, k]: Size| {
         let (a, b) = (Grid::random(m, k, 1).map(|x| x / 2.0), Grid::random(n, k, 2).map(|x| x * 2.0));
         let scales = [(m, 3), (n, 4)]
@@ -202,7 +202,7 @@ fn mxfp4_is_exact() -> Outcome {
         (Problem { size, a, b, c: left.times(&right) }, scales)
     };
     let problems: Vec<_> = sizes(tile).into_iter().map(scaled).collect();
-    on(targets_of(&kernel), &kernel, &Options::new(), |device, compiled| {
+    let check = |device: &Device, compiled: &Compiled| {
         for (problem, scales) in &problems {
             let (a, b) = (Framed::aligned(device, &problem.a)?, Framed::aligned(device, &problem.b)?);
             let (a_scales, b_scales) =
@@ -221,7 +221,10 @@ fn mxfp4_is_exact() -> Outcome {
             c.assert_is(&problem.c);
         }
         Ok(())
-    })
+    };
+    on(targets_of(&kernel), &kernel, &Options::new(), check)?;
+    // At the usual depth, lanes trade the words of scales that they have loaded. At this one, they load bytes.
+    on(&[Target::Gfx950], &kernel, &Options::new().param("BK", 128), check)
 }
 
 #[test]

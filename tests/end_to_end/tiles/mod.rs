@@ -5,16 +5,22 @@
 mod attention;
 pub mod code;
 mod elements;
+mod epilogues;
 mod functions;
 mod gemm;
 mod graph;
+mod holding;
 mod lds;
 mod machine;
 mod matrices;
+mod odd_shapes;
 mod ordering;
 mod origins;
+mod plans;
 mod products;
+mod requests;
 mod shared_work;
+mod subtiles;
 mod views;
 
 use crate::Outcome;
@@ -52,6 +58,16 @@ pub fn everywhere(kernel: &Kernel, run: impl Fn(&Device, &Compiled) -> Outcome) 
 
 pub fn parameters<const N: usize>(values: [(&str, u32); N]) -> Options {
     values.into_iter().fold(Options::new(), |options, (name, value)| options.param(name, value))
+}
+
+/// How many instructions start with that.
+fn count(compiled: &Compiled, start: &str) -> usize {
+    crate::listing::starting(compiled, start).len()
+}
+
+/// The texts of the kernel's remarks, one to a line.
+fn remarks(compiled: &Compiled) -> String {
+    compiled.remarks().iter().map(|remark| format!("{}\n", remark.text())).collect()
 }
 
 pub trait Number: MatrixElement + Into<f64> {

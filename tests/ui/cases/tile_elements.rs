@@ -26,7 +26,7 @@ fn reshaping(a: &Matrix<f32>, x: f32) {
     (t > 0.0).row_sum();
     t.item();
     t.broadcast::<32, 32>();
-    t.subtile::<16, 12>(0, 0);
+    t.subtile_at::<16, 12>(0, 21);
     t.subtile::<8, 32>(2, 0);
     t.set_subtile(0, 0, Tile::<f16, 8, 8>::zeros());
     t = 0.0;

@@ -21,7 +21,7 @@ fn loads_and_stores() {
     s.store(ring.load());
     s.store(s[0].load());
     s.store(s + 1.0);
-    s.subtile::<24, 32>(0, 0).load();
+    s.subtile::<48, 32>(0, 0).load();
     s.subtile::<8, 32>(0, 0).wave_subtile::<16, 32>(0, 0).load();
     s.subtile(0, 0).load();
     s.t();

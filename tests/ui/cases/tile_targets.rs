@@ -11,9 +11,9 @@ fn instruction(a: &Matrix<f16>, c: &mut Matrix<f32>) {
     c.store(0, 0, contract::<f32, 64, 64, 32>(a, a, (1, 1), (0, 0)));
 }
 
-#[kernel(targets(gfx942))]
+#[kernel(workgroup = 128, targets(gfx942))]
 fn too_small(a: &Matrix<f16>, c: &mut Matrix<f32>) {
-    c.store(0, 0, mma(a.load::<8, 16>(0, 0), a.load::<16, 8>(0, 0), Tile::zeros()));
+    c.store(0, 0, mma(a.load::<8, 16>(0, 0), a.load::<16, 8>(0, 0), Tile::zeros().over_waves::<2, 1>()));
 }
 
 #[kernel(targets(gfx1100))]

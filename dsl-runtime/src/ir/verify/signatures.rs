@@ -33,7 +33,9 @@ pub fn is_well_formed(graph: &Graph, data: &NodeData) -> bool {
         SetCoordinate(_) => matches!(operands, [coordinate] if coordinate.is_integer()),
 
         Kernel | Unroll(_) | Pipeline(_) | Deallocate(Some(_)) | ScheduleBarrier(_) | Barrier | WaitZero
-        | Sleep(_) | Fence(..) | AwaitCopies(_) | LdsBarrier => operands.is_empty() && results.is_empty(),
+        | Sleep(_) | Fence(..) | AwaitCopies(_) | LdsBarrier | BarrierThenLdsWait => {
+            operands.is_empty() && results.is_empty()
+        }
         Deallocate(None) => results.is_empty(),
         Assert(_) => operands == [Bool] && results.is_empty(),
         SeedPrng { .. } => operands == [U32] && results == [U32],
@@ -119,14 +121,18 @@ fn is_wave(op: WaveOp, operands: &[Scalar], result: Scalar) -> bool {
 fn is_tile(operation: &TileOp, operands: usize, results: usize) -> bool {
     let (own_operands, own_results) = match operation {
         TileOp::Index(_) => (0, 1),
-        TileOp::Exchange | TileOp::Transpose | TileOp::Broadcast | TileOp::Reduce(..) | TileOp::Item => {
-            (1, 1)
-        }
+        TileOp::Exchange
+        | TileOp::Hold(_)
+        | TileOp::Repack
+        | TileOp::Transpose
+        | TileOp::Broadcast
+        | TileOp::Reduce(..)
+        | TileOp::Item => (1, 1),
         TileOp::Load(_) | TileOp::Contract(_) => (2, 1),
         TileOp::Multiply(_) if operands == 5 => (5, 1),
-        TileOp::Multiply(_) | TileOp::LoadLds(_) | TileOp::Subtile => (3, 1),
-        TileOp::WithSubtile => (4, 1),
-        TileOp::Wait(_) => (1, 0),
+        TileOp::Multiply(_) | TileOp::LoadLds(_) | TileOp::Subtile(_) => (3, 1),
+        TileOp::WithSubtile(_) => (4, 1),
+        TileOp::Wait(_) | TileOp::ShowLayout => (1, 0),
         TileOp::Store(_) => (3, 0),
         TileOp::StoreLds(_) => (4, 0),
         TileOp::Copy(_) => (5, 0),
@@ -187,15 +193,30 @@ fn is_assign(operator: Operator, operands: &[Scalar], result: Scalar) -> bool {
         Length => operands.len() == 1 && result == U32,
         Offset => matches!(operands, [U64, count] if count.is_integer()) && result == U64,
 
-        Advance | Draw | FindHighBit | FindLowBit | DecodePair(_) => is(&[U32], U32),
-        AddPairs => is(&[U32; 2], U32),
+        Advance | Draw | FindHighBit | FindLowBit => is(&[U32], U32),
+        Pairwise(op, _) => alike(if op == crate::ir::PairOp::MulAdd { 3 } else { 2 }) && result == U32,
+        DecodePair { from, to, pair } => {
+            matches!(operands, [U32] | [U32, U32])
+                && result == if to == F32 { U64 } else { U32 }
+                && 2 * u32::from(pair) * from.bits() < 32
+        }
         Permute | BitSelect | FunnelShift => is(&[U32; 3], U32),
         Dot(_) => matches!(*operands, [_, _, sum] if sum == result),
         DotWords(_) => operands == [U32, U32, result],
         Unpack(_) | AsHalf => is(&[U32], F16),
         Pack(_) | HalfBits => is(&[F16], U32),
-        Encode(_) => is(&[F32], U32),
+        Encode(code) => {
+            operands.iter().all(|&single| single == F32)
+                && operands.len() as u32 * code.bits() <= 32
+                && result == U32
+        }
+        EncodeStochastic(code) => {
+            operands.chunks(2).all(|pair| pair == [F32, U32])
+                && operands.len() as u32 / 2 * code.bits() <= 32
+                && result == U32
+        }
+        Saturate => is(&[F32; 2], F32),
         Decode(_) => is(&[U32], F32),
-        RoundPair(_) => is(&[F32; 2], U32),
+        RoundPair(_) | TruncatePair => is(&[F32; 2], U32),
     }
 }

@@ -108,9 +108,9 @@ fn is_legal(operator: Operator, from: Scalar, to: Scalar) -> bool {
             matches!((from, to), (U32 | I32 | F32 | F64, U32 | I32 | F32 | F64) | (F16, F32) | (F32, F16))
         }
         // Each of these has only legal types in its signature.
-        Join | Low | High | FindHighBit | FindLowBit | BitSelect | FunnelShift | Permute | AddPairs
-        | Advance | DotWords(_) | DecodePair(_) | RoundPair(_) | AsHalf | HalfBits | Encode(_)
-        | Decode(_) => true,
+        Join | Low | High | FindHighBit | FindLowBit | BitSelect | FunnelShift | Permute | Advance => true,
+        DotWords(_) | Pairwise(..) | DecodePair { .. } | RoundPair(_) | TruncatePair => true,
+        AsHalf | HalfBits | Encode(_) | EncodeStochastic(_) | Decode(_) | Saturate => true,
         _ => false,
     }
 }

@@ -43,8 +43,6 @@ Valu Valu {
     VCvtScalef32SrPk32Fp6Bf16 "v_cvt_scalef32_sr_pk32_fp6_bf16" [vector(6)] [vector(16), B32, F32] [UNMODELLED] {GFX950: 0x25d}
     VCvtScalef32SrPk32Bf6F16 "v_cvt_scalef32_sr_pk32_bf6_f16" [vector(6)] [vector(16), B32, F32] [UNMODELLED] {GFX950: 0x25e}
     VCvtScalef32SrPk32Bf6Bf16 "v_cvt_scalef32_sr_pk32_bf6_bf16" [vector(6)] [vector(16), B32, F32] [UNMODELLED] {GFX950: 0x25f}
-    VCvtSrF16F32 "v_cvt_sr_f16_f32" [B32] [F32, B32] [UNMODELLED READS_DST] {GFX950: 0x2a6}
-    VCvtSrBf16F32 "v_cvt_sr_bf16_f32" [B32] [F32, B32] [UNMODELLED READS_DST] {GFX950: 0x2a7}
     VSatPk4I4I8 "v_sat_pk4_i4_i8" [B16] [B32] [UNMODELLED] {GFX1250: 0x1f3}
     VSatPk4U4U8 "v_sat_pk4_u4_u8" [B16] [B32] [UNMODELLED] {GFX1250: 0x1f4}
     VCvtScalef32SrPk8Fp4F32 "v_cvt_scalef32_sr_pk8_fp4_f32" [B32] [vector(8), B32, F32] [UNMODELLED] {GFX1250: 0x297}

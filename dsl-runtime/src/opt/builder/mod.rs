@@ -32,7 +32,6 @@ mod regions;
 
 use super::simplify;
 use crate::analysis::ranges::{self, Range, Ranges};
-use crate::inline_vec::InlineVec;
 use crate::ir::*;
 use numbering::ValueNumbers;
 use rustc_hash::FxHashMap;
@@ -64,11 +63,18 @@ struct OpenRegion {
 
 impl Builder {
     pub fn new(declarations: Declarations) -> Self {
-        let graph = Graph::new(declarations);
-        let mut builder = Builder {
+        let mut builder = Builder::editing(Graph::new(declarations), Ranges::new());
+        builder.push_region(builder.graph.body());
+        builder
+    }
+
+    /// A builder that adds to a finished graph. It has no open region, so it builds only within
+    /// [`Self::appending_to`].
+    pub fn editing(graph: Graph, ranges: Ranges) -> Self {
+        Builder {
             origin: graph.nodes[graph.root].origin,
             graph,
-            ranges: Ranges::new(),
+            ranges,
             wave_id: None,
             constants: FxHashMap::default(),
             inputs: FxHashMap::default(),
@@ -76,9 +82,7 @@ impl Builder {
             numbers: ValueNumbers::default(),
             scopes: Vec::new(),
             breaks: FxHashMap::default(),
-        };
-        builder.push_region(builder.graph.body());
-        builder
+        }
     }
 
     /// Reserves space for about that many nodes and values.
@@ -145,17 +149,19 @@ impl Builder {
 
     /// A pure operation on scalars.
     pub fn assign(&mut self, operator: Operator, ty: Scalar, operands: &[Value]) -> Value {
-        let (mut operands, mut known) = (Values::from_slice(operands), InlineVec::new());
-        let operands = &mut *operands;
-        for operand in &mut *operands {
-            let mut range = self.ranges[*operand];
-            if range.min == range.max && self.graph.constant(*operand).is_none() {
-                (*operand, range) =
-                    (self.constant(self.scalar(*operand), range.min), Range::exactly(range.min));
+        let (mut few, mut many) = ([Range::up_to(0); 3], Vec::new());
+        let known = few.get_mut(..operands.len()).unwrap_or_else(|| {
+            many.resize(operands.len(), Range::up_to(0));
+            &mut many
+        });
+        for (range, &operand) in known.iter_mut().zip(operands) {
+            *range = self.ranges[operand];
+            if range.min == range.max && self.graph.constant(operand).is_none() {
+                let constants: Values = operands.iter().map(|&operand| self.resolve(operand)).collect();
+                return self.assign(operator, ty, &constants);
             }
-            known.push(range);
         }
-        let range = ranges::of_operator(operator, ty, self.scalar(operands[0]), &known);
+        let range = ranges::of_operator(operator, ty, self.scalar(operands[0]), known);
         if let Some(bits) = range.single() {
             return self.constant(ty, bits);
         }

@@ -17,6 +17,16 @@ impl Builder {
         }
     }
 
+    /// If a value is `x + c` and cannot have wrapped, passes its range on to `x`. Other sums of `x` then gain from it.
+    fn narrow_addend(&mut self, sum: Value) {
+        if let (Some(x), constant @ 1..) = self.graph.split_constant(sum)
+            && let Range { min, max, .. } = self.ranges[sum]
+            && min >= constant
+        {
+            self.narrow(x, self.ranges[x].intersection(Range::new(min - constant, max - constant)));
+        }
+    }
+
     /// Records a condition's value for the rest of the current region, and narrows the ranges of what it compares.
     pub fn assume(&mut self, condition: Value, truth: bool) {
         let mut pending = vec![(condition, truth)];
@@ -34,6 +44,7 @@ impl Builder {
                     let (op, ty) = (if truth { op } else { op.negated() }, self.scalar(a));
                     for (a, op, b) in [(a, op, b), (b, op.swapped(), a)] {
                         self.narrow(a, self.ranges[a].given(op, self.ranges[b], ty));
+                        self.narrow_addend(a);
                     }
                 }
                 _ => {}

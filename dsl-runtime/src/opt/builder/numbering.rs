@@ -25,10 +25,12 @@ impl ValueNumbers {
     }
 }
 
-/// The key of an operator on scalars. The last operand is repeated to make three.
+/// The key of an operator on scalars. The last operand is repeated to make three, and since some operators take any
+/// number of operands, the count is part of the key.
 #[derive(PartialEq, Eq)]
 struct OperatorKey {
     operands: (Value, Value, Value),
+    count: u8,
     operator: Operator,
     ty: Scalar,
 }
@@ -79,7 +81,8 @@ impl Builder {
             _ => return self.shared(Operation::Assign(operator), operands, ty, 1)[0],
         };
         let new = (self.graph.values.next_key(), DefiningRegion::innermost(&self.scopes));
-        match self.numbers.operators.entry(OperatorKey { operands: key, operator, ty }) {
+        let key = OperatorKey { operands: key, count: operands.len() as u8, operator, ty };
+        match self.numbers.operators.entry(key) {
             Entry::Occupied(old) if old.get().1.is_open(&self.scopes) => return old.get().0,
             Entry::Occupied(old) => *old.into_mut() = new,
             Entry::Vacant(place) => _ = place.insert(new),

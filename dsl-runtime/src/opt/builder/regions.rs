@@ -89,8 +89,19 @@ impl Builder {
     /// Finishes the current region, yielding the values if its end can be reached.
     pub fn leave(&mut self, values: &[Value]) {
         self.end(ExitKind::Yield, values);
-        let current = self.scopes.pop().expect("a region is open");
+        self.pop_region();
+    }
 
+    /// Builds more nodes at the end of a finished region, and leaves its exit as it is.
+    pub fn appending_to<T>(&mut self, region: Region, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.push_region(region);
+        let result = build(self);
+        self.pop_region();
+        result
+    }
+
+    fn pop_region(&mut self) {
+        let current = self.scopes.pop().expect("a region is open");
         for &(value, range) in current.narrowed.iter().rev() {
             self.ranges[value] = range;
         }

@@ -3,7 +3,7 @@
 
 use super::floats::{constant, is_nan};
 use super::integers::{halves, saturate, widen, wrap};
-use super::{container, small_floats};
+use super::{container, packed, small_floats};
 use crate::ir::Operator::*;
 use crate::ir::Scalar::*;
 use crate::ir::{Comparison, Scalar, Value};
@@ -106,12 +106,26 @@ pub fn through_single(b: &mut Builder, target: Target, value: Value, from: Scala
     } else {
         to_intermediate_f32(b, value, from, to)
     };
-    if to.is_small_float() { small_floats::narrow(b, target, single, to) } else { cast(b, single, F32, to) }
+    match to {
+        // Every small float is a `bf16` already.
+        Bf16 => single,
+        _ if to.is_small_float() => small_floats::narrow(b, target, single, to),
+        _ => cast(b, single, F32, to),
+    }
+}
+
+/// The same as [`cast`] to `bf16`, but by the target's own instruction, and with no rounding where none is needed.
+pub fn to_bf16(b: &mut Builder, target: Target, value: Value, from: Scalar) -> Value {
+    if from.bits() <= 8 || from.is_integer() && b.ranges[value].max <= 256 {
+        return cast(b, value, from, F32);
+    }
+    let single = to_intermediate_f32(b, value, from, Bf16);
+    packed::round_to_bf16(b, target, single)
 }
 
 /// Converts to an `f32` that rounds to the narrower float `to` exactly as the value itself would, which avoids
 /// double rounding.
-fn to_intermediate_f32(b: &mut Builder, value: Value, from: Scalar, to: Scalar) -> Value {
+pub fn to_intermediate_f32(b: &mut Builder, value: Value, from: Scalar, to: Scalar) -> Value {
     // An integer that `f32` cannot hold exactly is beyond the range of every narrower float but `bf16` and `e8m0`.
     if from.bits() < 32 || from == F32 || (from.is_integer() && !matches!(to, Bf16 | E8M0)) {
         return cast(b, value, from, F32);

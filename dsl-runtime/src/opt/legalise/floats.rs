@@ -41,7 +41,12 @@ pub fn is_finite(b: &mut Builder, x: Value) -> Value {
 
 /// The same value, but never a signalling NaN, which the hardware's minimum and maximum would not ignore.
 pub fn quiet(b: &mut Builder, x: Value) -> Value {
-    if is_quiet(&b.graph, x, 2) { x } else { b.op(FastMax, &[x, x]) }
+    if may_signal(&b.graph, x) { b.op(FastMax, &[x, x]) } else { x }
+}
+
+/// Whether `x` may be a signalling NaN.
+pub fn may_signal(graph: &Graph, x: Value) -> bool {
+    !is_quiet(graph, x, 2)
 }
 
 /// Whether `x` is known not to be a signalling NaN, as no result of arithmetic is. Looks through up to `depth`

@@ -13,8 +13,9 @@
 //! |---|---|
 //! | `integers`, `division` | Integer operators |
 //! | `floats`, `maths` | Float operators and functions |
-//! | `casts`, `small_floats` | Conversions |
+//! | `casts`, `small_floats`, `stochastic` | Conversions |
 //! | `packed` | Operators on words that hold several numbers |
+//! | `words`, `pairs`, `widening` | Narrow numbers that end up in one word, which are computed together |
 //! | `atomics`, `loops`, `random` | Atomics, `for` loops and `Prng` |
 //!
 //! Takes a scalarised graph without tiles, and gives a legal graph with its ranges. An 8- or 16-bit integer is then
@@ -25,10 +26,10 @@
 //! | Type | Operators |
 //! |---|---|
 //! | `bool` | `Not And Or Xor` |
-//! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift Permute AddPairs`; where they are instructions, `Advance DotWords DecodePair RoundPair` |
+//! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift Permute`; where they are instructions, `Advance DotWords Pairwise DecodePair` |
 //! | 64-bit integers | `Add Sub Shl Shr` |
 //! | `f16` | `Add Sub Mul MulAdd Neg Abs FastMin FastMax AsHalf HalfBits` |
-//! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns Encode Decode` |
+//! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns TruncatePair`, and where they are instructions, `Encode* Decode Saturate RoundPair` |
 //! | all but `bool` | `Compare Select Bitcast Join Low High`; `Cast` among 32-bit integers, `f32` and `f64`, and between `f16` and `f32` |
 
 mod atomics;
@@ -39,10 +40,14 @@ mod integers;
 mod loops;
 mod maths;
 mod packed;
+mod pairs;
 mod random;
 mod small_floats;
+mod stochastic;
+mod widening;
+mod words;
 
-pub use packed::packed_opcode;
+pub use packed::{decode_opcode, packed_opcode};
 
 use super::abi::KernelLayout;
 use super::builder::Builder;
@@ -65,6 +70,7 @@ pub fn legalise(
     target: Target,
 ) -> Outcome<(Graph, Ranges, EntitySet<Node>)> {
     let mut legaliser = Legaliser {
+        pairs: pairs::Pairs::plan(&graph, target),
         layout,
         target,
         uniformity: OnceCell::new(),
@@ -93,6 +99,7 @@ struct Legaliser<'a> {
     /// The new `DoWhile`s that were `for` loops, and so are known to end.
     counted: EntitySet<Node>,
     used: OnceCell<EntitySet<Value>>,
+    pairs: pairs::Pairs,
 }
 
 impl Pass for Legaliser<'_> {
@@ -124,6 +131,9 @@ impl Pass for Legaliser<'_> {
         if let Operation::ForLoop { name, inclusive } = data.operation {
             return loops::lower(self, r, node, name, inclusive);
         }
+        if data.operation == Operation::Packed(Mul) && widening::scaled_pair(r, self.target, data) {
+            return Ok(());
+        }
         let (
             Operation::Assign(_) | Operation::Wave(_) | Operation::SeedPrng { .. },
             &[first, ..],
@@ -137,18 +147,38 @@ impl Pass for Legaliser<'_> {
             Operation::Assign(Cast) if from != ty && (from.is_small_float() || ty.is_small_float()) => {
                 casts::through_single(&mut r.builder, self.target, operands[0], from, ty)
             }
-            Operation::Assign(Cast) if (from, ty) == (Scalar::F32, Scalar::Bf16) => {
-                packed::round_to_bf16(&mut r.builder, self.target, operands[0])
+            Operation::Assign(Cast) if ty == Scalar::Bf16 && from != ty => {
+                casts::to_bf16(&mut r.builder, self.target, operands[0], from)
+            }
+            Operation::Assign(operator @ (Add | Sub | Mul | Div | MulAdd | Sqrt))
+                if matches!(ty, Scalar::F32 | Scalar::Bf16) =>
+            {
+                let single = widening::scaled(r, self.target, operator, &data.operands)
+                    .unwrap_or_else(|| floats::float(&mut r.builder, operator, Scalar::F32, &operands));
+                if ty == Scalar::F32 {
+                    single
+                } else {
+                    packed::round_to_bf16(&mut r.builder, self.target, single)
+                }
+            }
+            Operation::Assign(Or)
+                if ty == Scalar::U32
+                    && let Some(word) = words::assemble(r, self.target, &self.pairs, result) =>
+            {
+                word
             }
             Operation::Assign(Or) if ty == Scalar::U32 => {
                 let is_uniform = || self.uniformity.get_or_init(|| Uniformity::of(r.old)).is_uniform(result);
                 packed::or(&mut r.builder, self.target, [operands[0], operands[1]], is_uniform)
             }
+            Operation::Assign(RoundStochastic) => {
+                stochastic::round(&mut r.builder, self.target, [operands[0], operands[1]], ty)
+            }
             Operation::Assign(DotWords(element)) => {
                 packed::dot(&mut r.builder, self.target, element, &operands)
             }
-            Operation::Assign(DecodePair(byte)) => {
-                packed::decode_pair(&mut r.builder, self.target, operands[0], byte)
+            Operation::Assign(DecodePair { pair, .. }) => {
+                packed::decode_pair(&mut r.builder, self.target, operands[0], pair)
             }
             Operation::SeedPrng { per_item } => random::seed(&mut r.builder, operands[0], per_item),
             Operation::Assign(Advance) => random::advance(&mut r.builder, self.target, operands[0]),
@@ -161,6 +191,9 @@ impl Pass for Legaliser<'_> {
             _ => return r.copy(self, node),
         };
         r.bind(result, &[value]);
+        if ty.bits() == 16 {
+            self.pairs.visit(r, result);
+        }
         Ok(())
     }
 }
@@ -169,16 +202,22 @@ impl Pass for Legaliser<'_> {
 fn assign(b: &mut Builder, operator: Operator, ty: Scalar, from: Scalar, operands: &[Value]) -> Value {
     match (operator, operands) {
         (Cast, &[a]) => casts::cast(b, a, from, ty),
-        (RoundStochastic, &[x, random]) => small_floats::round_stochastically(b, x, random, ty),
         (Bitcast, &[a]) if ty.bytes() < 4 => {
             let word = casts::to_word(b, a, from);
             casts::from_word(b, word, ty)
         }
-        (Select | Bitcast | Join | Low | High | Permute | AddPairs | BitSelect, _) => {
+        (Select | Bitcast | Join | Low | High | Permute | Pairwise(..) | BitSelect, _) => {
             b.assign(operator, container(ty), operands)
         }
         (Compare(comparison), &[x, y]) if from == Scalar::Bool => {
             let [x, y] = [x, y].map(|value| casts::to_word(b, value, from));
+            b.compare(comparison, x, y)
+        }
+        (Compare(comparison), &[x, y])
+            if matches!(from, Scalar::U64 | Scalar::I64)
+                && [x, y].iter().all(|&value| b.ranges[value].max <= u32::MAX.into()) =>
+        {
+            let [x, y] = [x, y].map(|value| b.assign(Low, Scalar::U32, &[value]));
             b.compare(comparison, x, y)
         }
         (Compare(comparison), &[x, y]) => b.compare(comparison, x, y),

@@ -72,7 +72,7 @@ impl CopyExpander {
                 location,
             });
             let (to, Point([row, column])) =
-                (LdsView { lds, shape, spread: Spread::Group }, Point([given[i]; 2]).with(summed[i], k));
+                (LdsView::whole(lds, shape), Point([given[i]; 2]).with(summed[i], k));
             let copy = TileCopy { to: to.clone(), from: from.clone(), route: *route, asynchronous: false };
             self.copy(b, copy, &[&[zero, zero, zero, row, column], view(i)].concat())?;
             views.push((to, ty));

@@ -57,7 +57,8 @@ impl CopyExpander {
         let is_other_piece = |b: &Builder, earlier: &DeferredCopy| {
             let differ = |i: usize| {
                 let indices = [earlier.operands[i], operands[i]].map(|index| b.graph.constant(index));
-                matches!(indices, [Some(x), Some(y)] if x != y)
+                let (step, side) = (copy.to.counting.steps(copy.to.size())[i - 1], copy.to.size()[i - 1]);
+                matches!(indices, [Some(x), Some(y)] if x.abs_diff(y) * u64::from(step) >= side.into())
             };
             matches!(&earlier.operation, TileOp::StoreLds(view) if *view == copy.to)
                 && (differ(1) || differ(2))

@@ -74,7 +74,7 @@ impl LdsAccess {
     }
 }
 
-/// A subtile whose index along `dim` is not a constant.
+/// A subtile whose position along `dim` is not a constant, but is as aligned as its size.
 #[derive(PartialEq, Eq)]
 pub struct MovingSubtile {
     pub dim: Dim,
@@ -86,9 +86,10 @@ impl LdsLayout {
     /// Chooses the direction of the lines, and then their swizzle or padding.
     pub fn choose(element: Scalar, size: Point, uses: &LdsUses, sharing: &Sharing) -> LdsLayout {
         let patterns = |along: Dim| -> Vec<AccessPattern> {
+            let zeros = size[along].trailing_zeros();
             uses.accesses
                 .iter()
-                .map(|access| AccessPattern::new(&access.layout, element, along, access.writes, sharing))
+                .map(|it| AccessPattern::aligned(&it.layout, element, along, it.writes, sharing, zeros))
                 .collect()
         };
         // LDS DMA copies rows as they are, and elements of less than a byte are packed along rows.
@@ -101,6 +102,9 @@ impl LdsLayout {
             patterns.iter().map(|pattern| pattern.accesses(element)).sum::<usize>()
         };
         let (along, patterns) = choices.min_by_key(cost).expect("there is a choice");
+        let widened =
+            |it: AccessPattern| it.widened(element, along, size[along].trailing_zeros()).unwrap_or(it);
+        let patterns: Vec<AccessPattern> = patterns.into_iter().map(widened).collect();
         let mut lds_layout = LdsLayout { element, along, size, pitch: size[along], swizzle: SmallVec::new() };
         let banks = BankModel::new(&patterns, element, sharing);
         if uses.dma_kinds.contains(&DmaKind::Tensor) {
@@ -127,6 +131,17 @@ impl LdsLayout {
             .enumerate()
             .filter(|(bit, _)| line >> bit & 1 != 0)
             .fold(0, |all, (_, mask)| all ^ mask)
+    }
+
+    /// The least power of two that is greater than every mask. The swizzle moves no element out of its aligned run of
+    /// that many.
+    pub fn reach(&self) -> u32 {
+        (self.swizzle.iter().fold(0, |all, mask| all | mask) + 1).next_power_of_two()
+    }
+
+    /// The number of lines after which the masks repeat.
+    pub fn period(&self) -> u32 {
+        1 << self.swizzle.len()
     }
 
     /// The byte offset of an element.

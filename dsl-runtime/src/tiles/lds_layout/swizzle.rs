@@ -52,8 +52,8 @@ impl LdsLayout {
             .map(|pattern| pattern.vector)
             .chain(dma_vectors)
             .fold(vector_bits(element, 4), usize::max);
-        // A subtile whose first line is not a constant must have the same swizzle wherever it is, so the
-        // masks must repeat with its size.
+        // A subtile whose first line is not a constant needs fewer addresses if it has the same swizzle wherever
+        // it is, so the masks repeat with its size.
         let periods = uses
             .moving
             .iter()

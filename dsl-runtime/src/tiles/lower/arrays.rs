@@ -6,6 +6,7 @@
 //! If every access to a ring or a multi-buffered tile selects its slot by a constant, each slot becomes an
 //! array of its own. Async waits and the scheduler can then tell the slots apart.
 
+use crate::analysis::ranges::Ranges;
 use crate::ir::*;
 use crate::opt::rewrite::Outcome;
 use crate::tiles::assign_layouts::Layouts;
@@ -33,6 +34,7 @@ impl LdsAllocation {
 /// Fails if a tile is larger than the target's LDS by itself.
 pub fn allocate_lds_tiles(
     graph: &mut Graph,
+    ranges: &Ranges,
     layouts: &Layouts,
     context: Context,
 ) -> Outcome<FxHashMap<Lds, LdsAllocation>> {
@@ -56,7 +58,12 @@ pub fn allocate_lds_tiles(
         };
         let access = access.filter(|access| !uses.accesses.contains(access));
         uses.accesses.extend(access);
-        let moves = |dim: &Dim| graph.constant(data.operands[1 + *dim as usize]).is_none();
+        let moves = |dim: &Dim| {
+            let (position, side) = (data.operands[1 + *dim as usize], view.size()[*dim as usize]);
+            let is_aligned =
+                view.counting == Counting::Pieces || ranges[position].zeros >= side.trailing_zeros();
+            is_aligned && graph.constant(position).is_none()
+        };
         let subtile = |dim: Dim| MovingSubtile { dim, side: view.size()[dim as usize] };
         uses.moving.extend(Dim::BOTH.into_iter().filter(moves).map(subtile));
     });

@@ -18,12 +18,17 @@
 //! store rows 64..128;  barrier;  load rows 64..128
 //! ```
 //!
+//! If that is not enough, a digit that moves from the waves to the slots splits it too: the waves take turns to store.
+//!
+//! A subtile whose offset the lanes cannot absorb makes the same trip, stored and loaded at different places.
+//!
 //! Takes a lane's share and both layouts, and gives its new share. All the work-items that hold the tile must
 //! reach the conversion together, and `barriers` has checked that their waves are not staggered.
 
 use super::arrays::bytes_type;
 use super::lds::LdsPiece;
 use super::permute::Permutation;
+use super::threads::{is_first_wave, wave_digit};
 use crate::ir::*;
 use crate::opt::builder::Builder;
 use crate::opt::fragment::Fragment;
@@ -32,8 +37,13 @@ use crate::tiles::layout::{Digit, Digits, Owners, Point, TileLayout, index_of, p
 use crate::tiles::lds_layout::{AccessPattern, LdsAccess, LdsLayout, LdsUses};
 use rustc_hash::FxHashMap;
 
-/// A round moves at most this many bytes for the whole workgroup, if the layouts can be split that far.
-const ROUND_BYTES: u64 = 16 * 1024;
+/// The most bytes that a round should move for the whole workgroup, when LDS has `room` for so many. With less room
+/// than the least, the scratch array can only hope to share the memory of another.
+pub fn round_bytes(room: u64) -> u64 {
+    const LEAST: u64 = 2 * 1024;
+    const MOST: u64 = 16 * 1024;
+    if room < LEAST { MOST } else { room.min(MOST) }
+}
 
 /// Builds layout conversions, and owns the scratch arrays that they share.
 pub struct Converter {
@@ -52,7 +62,9 @@ struct LdsRoundTrip {
     /// The layouts of the part that one round moves, as a tile of its own.
     from: TileLayout,
     to: TileLayout,
-    /// The slot digits that number the rounds.
+    /// Where in the scratch tile the first is stored, and the second loaded.
+    origins: [Point; 2],
+    /// The digits that number the rounds. They are slot digits of the layout that is loaded.
     rounds: Digits,
     lds_layout: LdsLayout,
     /// Whether every wave reads back only what it wrote.
@@ -71,7 +83,7 @@ impl Converter {
         Converter { context, scratch: FxHashMap::default(), loops: 0 }
     }
 
-    /// Converts a lane's share of a tile from one layout to another.
+    /// Converts a lane's share of a tile from one layout to another. Neither holds partial sums.
     pub fn convert(
         &mut self,
         b: &mut Builder,
@@ -82,52 +94,68 @@ impl Converter {
         if from.has_same_owners(to) {
             return tile.reordered(b, &from.slots, &to.slots);
         }
-        let permutation = Permutation::new(from, to, tile.element, self.context.target.caps().sharing);
-        let trip =
-            self.plan_round_trip(from, to, if tile.element.bits() < 8 { Scalar::U8 } else { tile.element });
+        let [source, target] = with_one_extent(from, to);
+        let permutation =
+            Permutation::new(&source, &target, tile.element, self.context.target.caps().sharing);
+        let covering = covering(from, to.extent());
+        let trip = self.plan_round_trip(b, &covering, to, [Point::default(); 2], tile.element);
         match permutation {
             Some(permutation) if permutation.cost() <= self.cost(&trip) || !self.has_room(b, &trip) => {
-                permutation.apply(b, tile)
+                let tile = tile.reordered(b, &from.slots, &source.slots);
+                permutation.apply(b, &tile).reordered(b, &target.slots, &to.slots)
             }
-            _ if tile.element.bits() >= 8 => self.through_lds(b, &trip, tile, from, to),
             _ => {
-                // Elements of less than a byte go through LDS as one byte each.
-                let widen = |b: &mut Builder, value| {
-                    if tile.element == Scalar::Bool {
-                        b.cast(value, Scalar::U8)
-                    } else {
-                        b.bitcast(value, Scalar::U8)
-                    }
-                };
-                let bytes = Fragment::of_elements(
-                    Scalar::U8,
-                    tile.elements(b).into_iter().map(|value| widen(b, value)).collect(),
-                );
-                let bytes = self.through_lds(b, &trip, &bytes, from, to).elements(b);
-                let narrow = |byte| {
-                    if tile.element == Scalar::Bool {
-                        b.compare_constant(Comparison::Ne, byte, 0)
-                    } else {
-                        b.bitcast(byte, tile.element)
-                    }
-                };
-                Fragment::of_elements(tile.element, bytes.into_iter().map(narrow).collect())
+                let tile = tile.reordered(b, &from.slots, &covering.slots);
+                self.through_lds(b, &trip, &tile, &covering, to)
             }
         }
     }
 
-    /// Splits a conversion into rounds, and chooses the LDS layout for one round.
-    fn plan_round_trip(&self, from: &TileLayout, to: &TileLayout, element: Scalar) -> LdsRoundTrip {
-        let within_wave = from.waves == to.waves;
+    /// Stores a tile at the first of `origins` in a scratch tile, and loads one of another layout and size from the
+    /// second. What was not stored is unspecified.
+    pub fn shift(
+        &mut self,
+        b: &mut Builder,
+        tile: &Fragment,
+        [from, to]: [&TileLayout; 2],
+        origins: [Point; 2],
+    ) -> Fragment {
+        let end = to.extent() + origins[1];
+        let covering = covering(from, Point::from_fn(|dim| end[dim].saturating_sub(origins[0][dim])));
+        let (trip, tile) = (
+            self.plan_round_trip(b, &covering, to, origins, tile.element),
+            tile.reordered(b, &from.slots, &covering.slots),
+        );
+        self.through_lds(b, &trip, &tile, &covering, to)
+    }
+
+    /// Splits a conversion into rounds, and chooses the LDS layout for one round. The scratch tile has room for the
+    /// padding, so that no access needs a mask.
+    fn plan_round_trip(
+        &self,
+        b: &Builder,
+        from: &TileLayout,
+        to: &TileLayout,
+        origins: [Point; 2],
+        element: Scalar,
+    ) -> LdsRoundTrip {
+        let element = if element.bits() < 8 { Scalar::U8 } else { element };
+        let is_kept = |digit: &Digit| origins.iter().all(|it| it[digit.dim].is_multiple_of(digit.period()));
+        let within_wave = from.waves == to.waves && from.waves.iter().flatten().all(is_kept);
         let mut dropped: Digits = from.waves.iter().flatten().copied().filter(|_| within_wave).collect();
         let copies = if within_wave { self.context.waves } else { 1 };
-        let mut bytes = (u64::from(from.size.0.iter().product::<u32>()) >> dropped.len())
-            * u64::from(copies * element.bytes());
+        let ends = [from.extent() + origins[0], to.extent() + origins[1]];
+        let side = |dim: Dim| u64::from(ends[0][dim].max(ends[1][dim]) / product(&dropped, dim, u32::MAX));
+        let mut bytes = side(Dim::Row) * side(Dim::Column) * u64::from(copies * element.bytes());
         let mut common: Digits =
-            from.slots.iter().copied().filter(|digit| to.slots.contains(digit)).collect();
+            from.slots.iter().copied().filter(|digit| to.slots.contains(digit) && is_kept(digit)).collect();
         common.sort_by_key(|digit| digit.step);
+        let turns =
+            from.waves.iter().flatten().copied().filter(|digit| to.slots.contains(digit) && is_kept(digit));
+        common.insert_many(0, turns);
         let mut rounds = Digits::new();
-        while bytes > ROUND_BYTES
+        let most = round_bytes(if within_wave { u64::MAX } else { self.room(b, None) });
+        while bytes > most
             && let Some(digit) = common.pop()
         {
             bytes /= u64::from(digit.count);
@@ -135,10 +163,16 @@ impl Converter {
         }
         dropped.extend(rounds.iter().copied());
         let [from, to] = [from, to].map(|layout| without(layout, &dropped, within_wave));
+        let origins =
+            origins.map(|origin| Point::from_fn(|dim| origin[dim] / product(&dropped, dim, u32::MAX)));
+        let size = Point::from_fn(|dim| {
+            let vector = from.vector(dim, element).len().max(to.vector(dim, element).len());
+            (from.size + origins[0])[dim].max((to.size + origins[1])[dim]).next_multiple_of(1 << vector)
+        });
         let uses =
             LdsUses { accesses: vec![LdsAccess::store(&from), LdsAccess::load(&to)], ..LdsUses::default() };
-        let lds_layout = LdsLayout::choose(element, from.size, &uses, self.context.target.caps().sharing);
-        LdsRoundTrip { from, to, rounds, lds_layout, within_wave }
+        let lds_layout = LdsLayout::choose(element, size, &uses, self.context.target.caps().sharing);
+        LdsRoundTrip { from, to, origins, rounds, lds_layout, within_wave }
     }
 
     /// An estimate in the units of [`Permutation::cost`]. Each access costs its issue and its words, and each
@@ -161,18 +195,51 @@ impl Converter {
 
     /// Whether that scratch array fits in LDS beside all the other arrays.
     fn has_room(&self, b: &Builder, trip: &LdsRoundTrip) -> bool {
+        self.bytes(trip) <= self.room(b, trip.bytes_per_wave())
+    }
+
+    /// The bytes of LDS that all arrays but one scratch array leave.
+    fn room(&self, b: &Builder, bytes_per_wave: Option<u64>) -> u64 {
         let others = b
             .graph
             .declarations
             .lds
             .iter()
-            .filter(|&(lds, _)| Some(&lds) != self.scratch.get(&trip.bytes_per_wave()));
-        let used = others.fold(self.bytes(trip), |used, (_, lds)| used.saturating_add(lds.ty.bytes()));
-        used <= self.context.target.caps().lds_bytes.into()
+            .filter(|&(lds, _)| Some(&lds) != self.scratch.get(&bytes_per_wave));
+        others.fold(self.context.target.caps().lds_bytes.into(), |room, (_, lds)| {
+            room.saturating_sub(lds.ty.bytes())
+        })
     }
 
-    /// Builds a round trip.
+    /// Builds a round trip. Elements of less than a byte make it as one byte each.
     fn through_lds(
+        &mut self,
+        b: &mut Builder,
+        trip: &LdsRoundTrip,
+        tile: &Fragment,
+        from: &TileLayout,
+        to: &TileLayout,
+    ) -> Fragment {
+        let element = tile.element;
+        if element.bits() >= 8 {
+            return self.in_rounds(b, trip, tile, from, to);
+        }
+        let widen = |b: &mut Builder, value| {
+            if element == Scalar::Bool { b.cast(value, Scalar::U8) } else { b.bitcast(value, Scalar::U8) }
+        };
+        let bytes = tile.elements(b).into_iter().map(|value| widen(b, value)).collect();
+        let bytes = self.in_rounds(b, trip, &Fragment::of_elements(Scalar::U8, bytes), from, to).elements(b);
+        let narrow = |byte| {
+            if element == Scalar::Bool {
+                b.compare_constant(Comparison::Ne, byte, 0)
+            } else {
+                b.bitcast(byte, element)
+            }
+        };
+        Fragment::of_elements(element, bytes.into_iter().map(narrow).collect())
+    }
+
+    fn in_rounds(
         &mut self,
         b: &mut Builder,
         trip: &LdsRoundTrip,
@@ -190,9 +257,12 @@ impl Converter {
 
         arrays[array].ty = bytes_type(bytes.max(arrays[array].ty.bytes()));
 
-        let (zero, wave) = (b.u32(0), b.wave_id(target.wave_size()));
+        let wave = b.wave_id(target.wave_size());
         let start = b.op_constant(Operator::Mul, wave, trip.bytes_per_wave().unwrap_or(0));
-        let piece = LdsPiece { target, array, start, lds_layout: &trip.lds_layout, origin: Point([zero; 2]) };
+        let [stored, loaded] = trip.origins.map(|origin| {
+            let origin = Point::from_fn(|dim| b.u32(origin[dim]));
+            LdsPiece { target, array, start, lds_layout: &trip.lds_layout, origin }
+        });
         // Separates the stores from the loads. Within one wave that takes no barrier, only an operation that
         // accesses to the array are not moved across.
         let separate = |b: &mut Builder| {
@@ -210,34 +280,74 @@ impl Converter {
             if std::mem::replace(&mut is_in_use, true) {
                 separate(b);
             }
+            // What lies before the stored tile is loaded too, so it must be defined.
+            if trip.origins[0] != Point::default() {
+                let zeros = vec![b.constant(tile.element, 0); trip.to.len()];
+                loaded.store(b, &trip.to, &Fragment::of_elements(tile.element, zeros));
+                separate(b);
+            }
             let slots: Vec<usize> =
                 positions(&sent).into_iter().map(|point| index_of(&from.slots, point + round)).collect();
             let part = tile.gather(b, &slots);
-            piece.store(b, &trip.from, &part);
+            let mut is_storer = is_first_wave(b, from, |place| from.waves[place].is_none());
+            for (place, digit) in from.waves.iter().enumerate() {
+                if let Some(digit) = digit.filter(|digit| trip.rounds.contains(digit)) {
+                    let (own, turn) = (wave_digit(b, from, place), index_of(&[digit], round));
+                    let has_turn = b.compare_constant(Comparison::Eq, own, turn as u64);
+                    is_storer = b.op(Operator::And, &[is_storer, has_turn]);
+                }
+            }
+            if trip.within_wave {
+                is_storer = b.bool(true);
+            }
+            stored.store_if(b, is_storer, &trip.from, &part);
             separate(b);
-            arrived.push(piece.load(b, &trip.to));
+            arrived.push(loaded.load(b, &trip.to));
         }
         let order: Digits = received.into_iter().chain(trip.rounds.iter().copied()).collect();
         Fragment::concatenate(b, &arrived).reordered(b, &order, &to.slots)
     }
 }
 
-/// The layout of the smaller tile that is left when the `dropped` digits are fixed. If `one_wave`, that tile
-/// belongs to a single wave.
+/// The layout with enough padding to reach `extent`. Storing that leaves nothing undefined for a load of that extent,
+/// which matters because the checker takes a register to be undefined if any element in it is.
+fn covering(layout: &TileLayout, extent: Point) -> TileLayout {
+    let own = layout.extent();
+    let wanted = Point::from_fn(|dim| own[dim].max(extent[dim]));
+    if wanted == own { layout.clone() } else { layout.resized(wanted) }
+}
+
+/// Both layouts, padded to the same extent.
+fn with_one_extent(from: &TileLayout, to: &TileLayout) -> [TileLayout; 2] {
+    let extents = [from.extent(), to.extent()];
+    if extents[0] == extents[1] {
+        return [from.clone(), to.clone()];
+    }
+    let extent = Point::from_fn(|dim| {
+        let (longest, period) = (extents[0][dim].max(extents[1][dim]), from.period(dim).max(to.period(dim)));
+        longest.next_multiple_of(period)
+    });
+    [from, to].map(|layout| layout.resized(extent))
+}
+
+/// How many values the digits along `dim` whose steps are below `step` have between them.
+fn product(digits: &[Digit], dim: Dim, step: u32) -> u32 {
+    digits.iter().filter(|digit| digit.dim == dim && digit.step < step).map(|digit| digit.count).product()
+}
+
+/// The layout of the smaller tile that is left when the `dropped` digits are fixed, padding included. If `one_wave`,
+/// that tile belongs to a single wave.
 fn without(layout: &TileLayout, dropped: &[Digit], one_wave: bool) -> TileLayout {
-    let below = |dim: Dim, step: u32| {
-        dropped
-            .iter()
-            .filter(|digit| digit.dim == dim && digit.step < step)
-            .map(|digit| digit.count)
-            .product::<u32>()
-    };
-    let renumber = |digit: Digit| Digit { step: digit.step / below(digit.dim, digit.step), ..digit };
-    let owners = |owners: &Owners| owners.iter().map(|owner| owner.map(renumber)).collect();
+    let renumber =
+        |digit: Digit| Digit { step: digit.step / product(dropped, digit.dim, digit.step), ..digit };
+    let (extent, owners) = (layout.extent(), |owners: &Owners| {
+        owners.iter().map(|it| it.filter(|it| !dropped.contains(it)).map(renumber)).collect()
+    });
     TileLayout {
-        size: Point::from_fn(|dim| layout.size[dim] / below(dim, u32::MAX)),
+        size: Point::from_fn(|dim| extent[dim] / product(dropped, dim, u32::MAX)),
         slots: layout.slots.iter().copied().filter(|digit| !dropped.contains(digit)).map(renumber).collect(),
         lanes: owners(&layout.lanes),
         waves: if one_wave { Owners::new() } else { owners(&layout.waves) },
+        partial: 0,
     }
 }

@@ -66,7 +66,9 @@ impl DmaCopy<'_> {
         let (per_row, number) = (size[Dim::Column] / vector, b.number_in_group());
         let thread = if waves == 1 { b.op_constant(And, number, (lanes - 1).into()) } else { number };
         let (wave, start) = (self.wave(b), self.to.line_start(b, self.to.origin[Dim::Row]));
-        let first_line = b.graph.constant(self.to.origin[Dim::Row]).unwrap_or(0) as u32;
+        // The first line's number matters to the swizzle unless it is a multiple of the period.
+        let first_line = b.op_constant(And, self.to.origin[Dim::Row], (lds_layout.period() - 1).into());
+        let (unknown, first_line) = b.graph.split_constant(first_line);
         let total = size[Dim::Row] * per_row;
         for first in (0..total).step_by(threads as usize) {
             let takes_part = b.compare_constant(Comparison::Lt, wave, ((total - first) / lanes).into());
@@ -76,10 +78,11 @@ impl DmaCopy<'_> {
                 let (row, place) =
                     (b.op_constant(Div, index, per_row.into()), b.op_constant(Rem, index, per_row.into()));
                 let (rows_before, place) = (first / per_row, b.op_constant(Mul, place, vector.into()));
+                let line = unknown.map_or(row, |unknown| b.op(Add, &[row, unknown]));
                 let line = b.op_constant(
                     Add,
-                    row,
-                    ((first_line + rows_before) % (1 << lds_layout.swizzle.len())).into(),
+                    line,
+                    (first_line + u64::from(rows_before)) % u64::from(lds_layout.period()),
                 );
                 // XOR is its own inverse, so the same mask gives the column that belongs at that position.
                 let mask = linear(b, line, lds_layout.swizzle.iter().copied());

@@ -46,10 +46,10 @@ pub fn multiply(
                 operands.extend_from_slice(&words[i][index * counts[i]..][..counts[i]]);
             }
             operands.extend_from_slice(accumulator);
-            let selectors = scales.as_ref().map(|scales| {
+            let selectors = scales.as_ref().zip(mma.scales.as_ref()).map(|(scales, layouts)| {
                 order.map(|i| {
                     let (word, selector) =
-                        scale(b, cores, &scales[i], index_of(&mma.scales[i].slots, at(i, k / SCALE_BLOCK)));
+                        scale(b, cores, &scales[i], index_of(&layouts[i].slots, at(i, k / SCALE_BLOCK)));
                     operands.push(word);
                     selector
                 })

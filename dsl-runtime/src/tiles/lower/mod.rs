@@ -12,6 +12,7 @@
 //! | `elements.rs` | Element-wise arithmetic |
 //! | `mma.rs` | MMAs |
 //! | `reduce.rs` | Reductions |
+//! | `subtile.rs` | Subtiles of tiles in registers |
 //! | `convert.rs` | Layout conversions: chooses a method, and makes those that go through LDS |
 //! | `permute.rs` | Layout conversions within a wave |
 //! | `global/` | Loads, stores and atomics in global memory |
@@ -31,28 +32,38 @@ mod lds_dma;
 mod mma;
 mod permute;
 mod reduce;
+mod subtile;
 mod threads;
 
-use super::Context;
 use super::assign_layouts::Layouts;
 use super::copies::dma_kind;
-use super::layout::{Digit, Point, TileLayout, index_of, positions};
+use super::layout::{Digit, Point, index_of, positions};
 use super::matrix::all;
+use super::mma_layout::OUTER;
+use super::{Context, subtile_origin};
+use crate::analysis::ranges::Ranges;
 use crate::ir::*;
 use crate::opt::builder::Builder;
 use crate::opt::fragment::{Fragment, is_carried_packed, words_for};
 use crate::opt::rewrite::{Outcome, Pass, Rewriter, rewrite};
 use arrays::LdsAllocation;
 use convert::Converter;
+pub use convert::round_bytes;
 use cranelift_entity::EntitySet;
 use global::GlobalTile;
 use lds::LdsPiece;
 use lds_dma::DmaCopy;
 use mma::Scales;
 use rustc_hash::FxHashMap;
+use subtile::Subtile;
 
 /// Also returns the nodes that `sink` may move: the arithmetic and the LDS loads that tile operations became.
-pub fn lower(mut graph: Graph, layouts: &Layouts, context: Context) -> Outcome<(Graph, EntitySet<Node>)> {
+pub fn lower(
+    mut graph: Graph,
+    ranges: &Ranges,
+    layouts: &Layouts,
+    context: Context,
+) -> Outcome<(Graph, EntitySet<Node>)> {
     let mut carried = EntitySet::new();
     let mut dma_kinds = FxHashMap::default();
     graph.walk(graph.body(), &mut |node, data| {
@@ -65,7 +76,7 @@ pub fn lower(mut graph: Graph, layouts: &Layouts, context: Context) -> Outcome<(
                 .extend(dma_kind(&graph.declarations, context.target, to, *route).map(|kind| (node, kind)));
         }
     });
-    let allocations = arrays::allocate_lds_tiles(&mut graph, layouts, context)?;
+    let allocations = arrays::allocate_lds_tiles(&mut graph, ranges, layouts, context)?;
     let (converter, movable) = (Converter::new(context), EntitySet::new());
     let packs_f32 = elements::packs_f32(&graph, context.target, None);
     let mut lowerer =
@@ -132,7 +143,13 @@ impl Pass for Lowerer<'_> {
             }
         };
         if let (Some(result), Some(tile)) = (result, tile) {
-            let parts = if self.carried.contains(result) { tile.carried(&mut r.builder) } else { tile.parts };
+            // The registers that the user has placed are the packed ones.
+            let is_placed = r.old.values[result].file.is_some_and(|it| it.file.is_some());
+            let parts = if self.carried.contains(result) || is_placed {
+                tile.carried(&mut r.builder)
+            } else {
+                tile.parts
+            };
             r.bind(result, &parts);
         }
         if data.regions.is_empty() && (data.operation.tile().is_some() || result.is_some()) {
@@ -201,16 +218,11 @@ impl Lowerer<'_> {
             old.iter().map(|&operand| Self::is_tile(r, operand).then(|| self.tile(r, operand))).collect();
         let tile = |i: usize| tiles[i].as_ref().expect("it is a tile");
         let (b, result) = (&mut r.builder, || &layouts[data.results[0]]);
-        // The slots of the whole tile that hold a subtile.
-        let slots_of = |b: &Builder, piece: &TileLayout| -> Vec<usize> {
-            let origin = Point::from_fn(|dim| {
-                b.graph.constant(scalars[1 + dim as usize]).expect("it has been checked") as u32
-                    * piece.size[dim]
-            });
-            positions(&piece.slots)
-                .into_iter()
-                .map(|point| index_of(&layouts[old[0]].slots, point + origin))
-                .collect()
+        let graph = r.old;
+        let subtile = |piece: Value| Subtile {
+            whole: &layouts[old[0]],
+            piece: &layouts[piece],
+            origin: subtile_origin(graph, data).expect("it has been checked"),
         };
         let place = |b: &mut Builder, access, size| {
             let gathered = tiles[0].as_ref().map(|rows| (rows.elements(b), &layouts[old[0]].slots[..]));
@@ -223,21 +235,34 @@ impl Lowerer<'_> {
                 return None;
             }
             TileOp::Multiply(_) => {
+                // Where K ends inside an instruction, both factors must be zero: the padding may hold a NaN.
+                let mut factor = |i: usize, outer: Dim| {
+                    Some(threads::fill_padding(b, tiles[i].as_ref()?, &layouts[old[i]], outer.other(), 0))
+                };
+                let ab = [0, 1].map(|i| factor(i, OUTER[i]).expect("it is a tile"));
                 let scales = (old.len() > 3).then(|| {
-                    [3, 4].map(|i| tiles[i].clone().map_or(Scales::Single(scalars[i]), Scales::Blocks))
+                    [0, 1].map(|i| {
+                        factor(3 + i, OUTER[i]).map_or(Scales::Single(scalars[3 + i]), Scales::Blocks)
+                    })
                 });
-                mma::multiply(
-                    b,
-                    self.context.target.caps().matrix,
-                    &layouts.mmas[&node],
-                    [0, 1].map(|i| tile(i).clone()),
-                    tile(2),
-                    scales,
-                )
+                mma::multiply(b, self.context.target.caps().matrix, &layouts.mmas[&node], ab, tile(2), scales)
             }
-            TileOp::Exchange => self.converter.convert(b, tile(0), &layouts[old[0]], result()),
+            TileOp::Exchange => reduce::convert_sums(
+                b,
+                &mut self.converter,
+                self.packs_f32,
+                tile(0),
+                [&layouts[old[0]], result()],
+            ),
             // The result has the transposed layout, so no element moves.
-            TileOp::Transpose => tile(0).clone(),
+            TileOp::Transpose | TileOp::Hold(_) => tile(0).clone(),
+            TileOp::ShowLayout => return None,
+            // The layouts agree bit for bit.
+            TileOp::Repack => Fragment {
+                element: graph.scalar(data.results[0]),
+                len: result().len(),
+                parts: tile(0).words(b),
+            },
             TileOp::Broadcast => match &tiles[0] {
                 Some(tile) => Fragment::of_elements(tile.element, tile.elements(b)).reordered(
                     b,
@@ -263,22 +288,8 @@ impl Lowerer<'_> {
                 *reduction,
                 *dim,
             ),
-            TileOp::Subtile => {
-                let slots = slots_of(b, result());
-                tile(0).gather(b, &slots)
-            }
-            TileOp::WithSubtile => {
-                let mut slots: Vec<usize> = (0..tile(0).len).collect();
-                slots_of(b, &layouts[old[3]])
-                    .into_iter()
-                    .enumerate()
-                    .for_each(|(i, slot)| slots[slot] = tile(0).len + i);
-                Fragment::concatenate(b, &[tile(0).clone(), tile(3).clone()]).gather(b, &slots).reordered(
-                    b,
-                    &layouts[old[0]].slots,
-                    &result().slots,
-                )
-            }
+            TileOp::Subtile(_) => subtile(data.results[0]).extract(b, &mut self.converter, tile(0)),
+            TileOp::WithSubtile(_) => subtile(old[3]).replace(b, &mut self.converter, tile(0), tile(3)),
             TileOp::Item => {
                 let element = tile(0).elements(b)[0];
                 let item = b.operation(Operation::Wave(WaveOp::First), &[element], &[tile(0).element.into()]);
@@ -313,7 +324,9 @@ impl Lowerer<'_> {
             return None;
         };
         let (element, size) = (allocation.lds_layout.element, Point(view.size()));
-        let Point([down, across]) = Point::from_fn(|dim| allocation.lds_layout.size[dim] / size[dim]);
+        let steps = Point(view.counting.steps(size.0));
+        let Point([down, across]) =
+            Point::from_fn(|dim| (allocation.lds_layout.size[dim] - size[dim]) / steps[dim] + 1);
         // If the slot or the subtile is out of range, a load gives zeros and a store or copy does nothing.
         let tests: Values = scalars
             .iter()
@@ -329,7 +342,7 @@ impl Lowerer<'_> {
                 if own_array.is_some() { 0 } else { allocation.slot_bytes() },
             );
             let origin = Point::from_fn(|dim| {
-                b.op_constant(Operator::Mul, scalars[1 + dim as usize], size[dim].into())
+                b.op_constant(Operator::Mul, scalars[1 + dim as usize], steps[dim].into())
             });
             let piece = LdsPiece {
                 target: self.context.target,

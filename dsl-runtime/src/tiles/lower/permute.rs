@@ -53,18 +53,24 @@ pub struct Permutation<'a> {
 }
 
 impl<'a> Permutation<'a> {
-    /// Plans the conversion. Returns `None` if some wave needs elements that only another has.
+    /// Plans the conversion. Returns `None` if some wave needs elements that only another has, or if the layouts do not
+    /// have the same digits.
     pub fn new(
         from: &'a TileLayout,
         to: &'a TileLayout,
         element: Scalar,
         sharing: &'a Sharing,
     ) -> Option<Self> {
+        let has =
+            |digit: Digit| from.slots.contains(&digit) || from.owners().any(|owner| owner == Some(digit));
+        if from.extent() != to.extent() || !to.owners().flatten().chain(to.slots.iter().copied()).all(has) {
+            return None;
+        }
         let mut steps = Vec::new();
         for (i, (&has, &wants)) in
             from.waves.iter().zip(&to.waves).enumerate().filter(|(_, (has, wants))| has != wants)
         {
-            let slot = wants.filter(|digit| has.is_none() && from.slots.contains(digit))?;
+            let slot = wants.filter(|digit| has.is_none() && digit.is_bit() && from.slots.contains(digit))?;
             steps.push(DigitMove::Pick { slot, bit: from.lanes.len() + i });
         }
         let mut lanes = from.lanes.clone();

@@ -265,7 +265,7 @@ impl Solver<'_> {
                 self.require_rows(node);
                 Agreement::Same
             }
-            Surface::Divides => {
+            Surface::Fits => {
                 let tiles = data.operands.iter().filter_map(|&value| self.graph.values[value].ty.as_tile());
                 return tiles.flat_map(|tile| &tile.shape).all(|side| side.number().is_some());
             }

@@ -27,15 +27,44 @@ impl Solver<'_> {
         sum.into()
     }
 
-    /// `bit_cast`. The result for a tile has the same shape. The other checks wait for
+    /// `bit_cast`. The result for a tile has the same rows, of as many bits. The other checks wait for
     /// [`Self::check_reinterpretation`], since either type may still be unknown.
     pub(super) fn reinterpret(&mut self, node: Node) -> Term {
         let (from, to) = (self.operand(node, 0).term, self.types[self.graph.nodes[node].results[0]]);
-        if let Shape::Tile(_, frame) = self.terms.shape(from) {
+        if let Some(frame) = self.reinterpreted_frame(from, to) {
             self.unify_frame(to, frame);
         }
         self.reinterpretations.push(node);
         to
+    }
+
+    /// The frame that a tile has as the elements of `to`. Until both element types are known, it is the tile's own.
+    /// `None` if there is no tile, or its rows do not make whole elements.
+    fn reinterpreted_frame(&mut self, from: Term, to: Term) -> Option<Frame> {
+        let Shape::Tile(old, mut frame) = self.terms.shape(from) else { return None };
+        if let Shape::Tile(new, written) = self.terms.shape(to)
+            && let [Shape::Scalar(old), Shape::Scalar(new)] =
+                [old, new].map(|element| self.terms.shape(element))
+            && old.bits() != new.bits()
+        {
+            let (old, new) = (old.bits(), new.bits());
+            let columns = match self.terms.length(frame.sides[1]) {
+                Static::Unknown(_) => {
+                    return Some(Frame { sides: [frame.sides[0], written.sides[1]], ..frame });
+                }
+                Static::Number(columns) => {
+                    let bits = columns.checked_mul(old).filter(|bits| bits.is_multiple_of(new))?;
+                    Static::Number(bits / new)
+                }
+                columns => {
+                    let (operator, ratio) =
+                        if old > new { (StaticOp::Mul, old / new) } else { (StaticOp::Div, new / old) };
+                    Static::Binary(operator, Box::new((columns, Static::Number(ratio))))
+                }
+            };
+            frame.sides[1] = self.terms.add(Shape::Side(columns));
+        }
+        Some(frame)
     }
 
     /// Makes the term a tile with that frame, of any element.
@@ -63,18 +92,22 @@ impl Solver<'_> {
         }
         let problem = match [from, to].map(|side| self.terms.shape(side.term)) {
             [Shape::Unknown(_), _] | [_, Shape::Unknown(_)] => return,
-            [Shape::Tile(old, frame), Shape::Tile(new, _)] => {
-                match [old, new].map(|element| self.terms.shape(element)) {
-                    _ if self.unify_frame(to.term, frame) == Agreement::Different => {
-                        "it keeps a tile's kind and sides"
-                    }
-                    [Shape::Scalar(Scalar::Bool), _] | [_, Shape::Scalar(Scalar::Bool)] => {
+            [Shape::Tile(old, _), Shape::Tile(new, _)] => {
+                let is_multiple = |a: Scalar, b: Scalar| a.bits().is_multiple_of(b.bits());
+                match (
+                    [old, new].map(|it| self.terms.shape(it)),
+                    self.reinterpreted_frame(from.term, to.term),
+                ) {
+                    ([Shape::Scalar(Scalar::Bool), _] | [_, Shape::Scalar(Scalar::Bool)], _) => {
                         "a mask has no bits; convert it with `cast::<u8>()`, or compare with `!= 0`"
                     }
-                    [Shape::Scalar(old), Shape::Scalar(new)] if old.bits() != new.bits() => {
-                        "it works on each element, and theirs differ in width"
+                    ([Shape::Scalar(old), Shape::Scalar(new)], _)
+                        if !is_multiple(old, new) && !is_multiple(new, old) =>
+                    {
+                        "the width of one element must be a multiple of the other's"
                     }
-                    _ => return,
+                    (_, Some(frame)) if self.unify_frame(to.term, frame) != Agreement::Different => return,
+                    _ => "it keeps a tile's kind, its rows, and the number of bits in a row",
                 }
             }
             [Shape::Tile(..), _] => "a tile gives a tile, as in `bit_cast::<Tile<f16, _, _>>(t)`",

@@ -1,6 +1,6 @@
 //! Type inference for operations on tiles, and for scalar operations that are applied to tiles.
 //!
-//! A tile's sides are inferred like types. Checks that need their numeric values, such as whether a piece divides
+//! A tile's sides are inferred like types. Checks that need their numeric values, such as whether a piece fits
 //! its tile, are left to `typeck::shapes`.
 
 use super::mma::PendingMma;
@@ -240,12 +240,13 @@ impl Solver<'_> {
                 Shape::Tile(..) => self.reshape(node, "broadcast"),
                 _ => self.splat(node),
             },
+            TileOp::Repack => self.reinterpret(node),
             TileOp::Index(_) => {
                 self.written_frame(node).map_or(Term::ERROR, |frame| self.tile_of(Scalar::U32.into(), frame))
             }
-            TileOp::Subtile => {
+            TileOp::Subtile(_) => {
                 self.positions(node, 1..3);
-                self.reshape(node, "subtile")
+                self.reshape(node, signature::name_of_tile_method(operation))
             }
             _ => self.on_tile(node, operation).unwrap_or(Term::ERROR),
         }
@@ -287,7 +288,7 @@ impl Solver<'_> {
                 self.require(Use { term: element, ..tile }, Domain::Number, name).then_some(())?;
                 frame.sides[along as usize] = self.side(1);
             }
-            TileOp::WithSubtile => {
+            TileOp::WithSubtile(_) => {
                 self.positions(node, 1..3);
                 let sides = [self.unknown(), self.unknown()];
                 let piece = self.tile_of(element, Frame { sides, ..frame });

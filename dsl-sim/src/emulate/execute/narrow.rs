@@ -43,6 +43,13 @@ impl Half {
         }
     }
 
+    pub fn narrow_randomly(self, value: f32, random: u32) -> u32 {
+        self.narrow(match self {
+            Self::F16 => round_randomly(value, random, 10, -14),
+            Self::Bf16 => round_randomly(value, random, 7, -126),
+        })
+    }
+
     /// The low value and the high one.
     pub fn pair(self, bits: u32) -> [f32; 2] {
         [self.widen(bits), self.widen(bits >> 16)]
@@ -89,12 +96,28 @@ fn finite(value: f32, largest: f32) -> f32 {
     value.abs().min(largest).copysign(value)
 }
 
-/// Stochastic rounding to `Fp8` or `Bf8`: `random`, as a fraction of the last place kept, is added to the
-/// magnitude, which is then cut off. Source: AMD's emulator, rocjitsu.
+/// Stochastic rounding, to a format with that many bits of fraction and that least exponent of a normal number. The
+/// highest bits of `random` are added to the bits that the format drops, and the sum is cut off. A number below the
+/// normal ones is first shifted to their exponent, and so loses its lowest bits.
+///
+/// Source: AMD's emulator, rocjitsu, whose rule for subnormal results is from captures of RDNA4.
+fn round_randomly(value: f32, random: u32, fraction_bits: i32, least_exponent: i32) -> f32 {
+    if !value.is_finite() {
+        return value;
+    }
+    let (exponent, dropped) = ((value.exponent() - 127).max(least_exponent), 23 - fraction_bits);
+    let significand = (f64::from(value.abs()) * power_of_two(23 - exponent)) as u32;
+    let kept = (significand + (random >> (32 - dropped))) >> dropped;
+    ((f64::from(kept) * power_of_two(exponent - fraction_bits)) as f32).copysign(value)
+}
+
+/// Stochastic rounding to `Fp8` or `Bf8`.
 pub(super) fn narrow_randomly(format: Number, fnuz: bool, saturates: bool, value: f32, random: u32) -> u32 {
     let (fraction_bits, bias) = if format == Number::Fp8 { (3, 7) } else { (2, 15) };
-    let exponent = (value.exponent() - 127).max(1 - bias - i32::from(fnuz));
-    let last_place = power_of_two(exponent - fraction_bits);
-    let places = (f64::from(value.abs()) / last_place + f64::from(random) * power_of_two(-32)).floor();
-    narrow_small(format, fnuz, saturates, ((places * last_place) as f32).copysign(value))
+    narrow_small(
+        format,
+        fnuz,
+        saturates,
+        round_randomly(value, random, fraction_bits, 1 - bias - i32::from(fnuz)),
+    )
 }

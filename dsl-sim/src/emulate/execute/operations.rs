@@ -327,6 +327,8 @@ operations! {
         VCvtPkBf8F32 => |a: f32, b: f32, with: LaneSettings| narrow_pair(Number::Bf8, with, [a, b]),
         VCvtSrFp8F32 => |a: f32, b: u32, with: LaneSettings| narrow_randomly(Number::Fp8, with.fnuz, with.saturates, a, b),
         VCvtSrBf8F32 => |a: f32, b: u32, with: LaneSettings| narrow_randomly(Number::Bf8, with.fnuz, with.saturates, a, b),
+        VCvtSrF16F32 => |a: f32, b: u32| Half::F16.narrow_randomly(a, b),
+        VCvtSrBf16F32 => |a: f32, b: u32| Half::Bf16.narrow_randomly(a, b),
         VCvtPkFp8F16 => |a: u32, with: LaneSettings| narrow_pair(Number::Fp8, with, Half::F16.pair(a)),
         VCvtPkBf8F16 => |a: u32, with: LaneSettings| narrow_pair(Number::Bf8, with, Half::F16.pair(a)),
     }

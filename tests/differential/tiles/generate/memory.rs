@@ -1,6 +1,7 @@
 //! Statements that touch matrices and LDS tiles. A matrix's role, and a ring's barriers, rule out races.
 
 use super::super::matrix::byte_group;
+use super::registers::Mma;
 use super::{Generator, Kind, setting};
 use wavesmith_runtime::Target;
 use wavesmith_runtime::ir::Operator::*;
@@ -260,17 +261,22 @@ impl Generator {
         self.shared.push(Shared { lds, kind, slots, is_closed: false, depth: self.depth });
         for slot in 0..slots.unwrap_or(1) {
             let indexes = [slot, 0, 0].map(|index| self.number(index));
-            self.write(index, kind, indexes);
+            self.write(index, kind, (Counting::Pieces, indexes));
         }
         index
     }
 
-    fn view(&self, shared: usize, kind: Kind) -> LdsView {
-        LdsView { lds: self.shared[shared].lds, shape: kind.size.map(Static::Number), spread: kind.spread }
+    fn view(&self, shared: usize, kind: Kind, counting: Counting) -> LdsView {
+        LdsView {
+            lds: self.shared[shared].lds,
+            shape: kind.size.map(Static::Number),
+            spread: kind.spread,
+            counting,
+        }
     }
 
-    fn write(&mut self, shared: usize, piece: Kind, indexes: [Value; 3]) {
-        let (Shared { lds, kind, slots, .. }, to) = (self.shared[shared], self.view(shared, piece));
+    fn write(&mut self, shared: usize, piece: Kind, (counting, indexes): (Counting, [Value; 3])) {
+        let (Shared { lds, kind, slots, .. }, to) = (self.shared[shared], self.view(shared, piece, counting));
         self.shared[shared].is_closed = true;
         let (mut operands, asynchronous) = (indexes.to_vec(), self.random.percent(40));
         let operation = if self.random.percent(25) && self.fits(piece.size, piece.spread) {
@@ -317,21 +323,32 @@ impl Generator {
     }
 
     /// A slot, and a piece's place. If waves must have different pieces, they take them in turn down or across.
-    fn indexes(&mut self, shared: usize, piece: Kind, apart: bool) -> [Value; 3] {
+    fn indexes(&mut self, shared: usize, piece: Kind, apart: bool) -> (Counting, [Value; 3]) {
         let Shared { kind, slots, .. } = self.shared[shared];
         let slot = if let Some(slots) = slots { self.index(slots) } else { self.number(0) };
+        let by_wave = piece.spread == Spread::Wave && (apart || self.random.percent(50));
+        let counting = if by_wave { Counting::Pieces } else { self.some_counting() };
+        let is_whole = kind.size == piece.size && self.random.percent(80);
         let counts = [0, 1].map(|dim| kind.size[dim] / piece.size[dim]);
-        let is_whole = counts == [1, 1] && self.random.percent(80);
-        let mut place = counts.map(|count| if is_whole { self.number(0) } else { self.index(count) });
-        if piece.spread == Spread::Wave && (apart || self.random.percent(50)) {
+        let mut place = [0, 1].map(|dim| match counting {
+            _ if is_whole => self.number(0),
+            Counting::Pieces => self.index(counts[dim]),
+            Counting::Elements => {
+                let unit =
+                    self.random.pick(&[1, 1, 2, 8]) * if dim == 1 { byte_group(kind.element) } else { 1 };
+                let index = self.index((kind.size[dim] - piece.size[dim]) / unit + 1);
+                self.with(Mul, index, unit)
+            }
+        });
+        if by_wave {
             place[usize::from(counts[1] > counts[0])] = self.input(Input::WaveId);
         }
-        [slot, place[0], place[1]]
+        (counting, [slot, place[0], place[1]])
     }
 
     fn read(&mut self, shared: usize, piece: Kind) -> Value {
-        let (view, indexes) = (self.view(shared, piece), self.indexes(shared, piece, false));
-        self.tile_op(TileOp::LoadLds(view), &indexes, piece)
+        let (counting, indexes) = self.indexes(shared, piece, false);
+        self.tile_op(TileOp::LoadLds(self.view(shared, piece, counting)), &indexes, piece)
     }
 
     fn find_shared(&mut self, suits: impl Fn(&Shared) -> bool) -> Option<usize> {
@@ -344,11 +361,12 @@ impl Generator {
     /// A tile of that type, which is all or part of one in LDS.
     pub(super) fn through_lds(&mut self, kind: Kind) -> Value {
         let holds = |shared: &Shared| {
-            shared.kind.element == kind.element
-                && (0..2).all(|dim| shared.kind.size[dim].is_multiple_of(kind.size[dim]))
+            shared.kind.element == kind.element && (0..2).all(|dim| shared.kind.size[dim] >= kind.size[dim])
         };
         let shared = self.find_shared(holds).filter(|_| self.random.percent(60)).unwrap_or_else(|| {
-            let size = kind.size.map(|side| side * self.random.pick(&[1, 1, 1, 1, 2, 3]));
+            let size = kind.size.map(|side| {
+                side * self.random.pick(&[1, 1, 1, 1, 2, 3]) + self.random.pick(&[0, 0, 0, 4, 16])
+            });
             let size = if self.fits(size, Spread::Group) { size } else { kind.size };
             self.allocate(Kind { size, ..kind }, None)
         });
@@ -365,7 +383,7 @@ impl Generator {
     fn some_piece(&mut self) -> Option<(usize, Kind)> {
         let (shared, spread) = (self.find_shared(|_| true)?, self.some_spread());
         let kind = self.shared[shared].kind;
-        let size = kind.size.map(|side| if self.random.percent(40) { side } else { self.some_divisor(side) });
+        let size = kind.size.map(|side| if self.random.percent(40) { side } else { self.some_part(side) });
         Some((shared, Kind { size, spread, ..kind }))
             .filter(|&(_, piece)| piece.is_storable() && self.fits(size, spread))
     }
@@ -403,15 +421,20 @@ impl Generator {
             && let Some(shared) = self.find_shared(|shared| shared.slots.is_none())
         {
             let (kind, indexes) = (self.shared[shared].kind, [0; 3].map(|index| self.number(index)));
-            self.write(shared, kind, indexes);
+            self.write(shared, kind, (Counting::Pieces, indexes));
             self.read_lds();
         }
     }
 
     pub(super) fn contract(&mut self) {
         let like = Kind { element: Scalar::F32, size: [1, 1], spread: Spread::Group };
+        let has_whole_bytes = |it: &Mma| {
+            (0..2).all(|i| {
+                [it.size[i], it.depth].iter().all(|side| side.is_multiple_of(byte_group(it.formats.ab[i])))
+            })
+        };
         let product = std::iter::repeat_with(|| self.some_product(Some(like)))
-            .find(|it| !it.formats.scaled)
+            .find(|it| !it.formats.scaled && has_whole_bytes(it))
             .expect("it goes on");
         let (elements, summed) = (product.formats.ab, [0, 1].map(|_| self.random.pick(&Dim::BOTH)));
         let tiles = [0, 1].map(|i| {

@@ -34,6 +34,8 @@ enum Statement {
     Reshape,
     Reduce,
     Piece,
+    Repack,
+    Hold,
     Multiply,
     Contract,
     Update,
@@ -57,6 +59,8 @@ struct Generator {
     statements: Vec<Statement>,
     elements: Vec<Scalar>,
     sides: Vec<u32>,
+    /// The most elements of a tile for each lane.
+    share: u32,
     wave_percent: u32,
     /// The tiles in scope, and those that have been used.
     pool: Vec<Value>,
@@ -76,7 +80,7 @@ fn setting(number: u32) -> Setting {
 pub fn generate(seed: u64, target: Target) -> Program {
     use Statement::*;
     let mut random = Random::new(seed);
-    let (waves, lanes) = (random.pick(&[1, 2, 2, 3, 4, 4, 4, 6, 8]), target.wave_size());
+    let (waves, lanes) = (random.pick(&[1, 2, 2, 3, 3, 4, 4, 4, 5, 6, 6, 8, 9, 12]), target.wave_size());
     let shapes = [vec![lanes * waves], vec![lanes, waves], vec![8, lanes / 16, 2 * waves]];
     let workgroup = shapes[random.below(8).saturating_sub(5) as usize].iter().copied().map(setting).collect();
     let graph = Graph::new(Declarations { name: format!("t{seed}"), workgroup, ..Declarations::default() });
@@ -85,6 +89,8 @@ pub fn generate(seed: u64, target: Target) -> Program {
         (Reshape, 2),
         (Reduce, 2),
         (Piece, 2),
+        (Repack, 1),
+        (Hold, 1),
         (Multiply, 3),
         (Contract, 1),
         (Update, 2),
@@ -102,7 +108,7 @@ pub fn generate(seed: u64, target: Target) -> Program {
     let sides: &[u32] = if random.percent(50) {
         &[8, 16, 16, 32, 32, 64, 128]
     } else {
-        &[1, 2, 3, 4, 7, 8, 12, 16, 24, 32, 48, 64, 96, 192]
+        &[1, 2, 3, 4, 7, 8, 12, 16, 20, 24, 32, 33, 48, 64, 72, 96, 100, 192, 360]
     };
     let mut generator = Generator {
         target,
@@ -114,6 +120,7 @@ pub fn generate(seed: u64, target: Target) -> Program {
         statements,
         elements: (0..2).map(|_| random.pick(&Scalar::ALL[1..])).collect(),
         sides: (0..3).map(|_| random.pick(sides)).collect(),
+        share: random.pick(&[12, 24, 24, 24, 24, 72]),
         wave_percent: random.pick(&[0, 0, 30, 100]),
         pool: Vec::new(),
         used: EntitySet::new(),
@@ -213,9 +220,8 @@ impl Generator {
 
     /// Whether a tile is small enough to leave room for others.
     fn fits(&self, [rows, columns]: [u32; 2], spread: Spread) -> bool {
-        let waves = if spread == Spread::Group { 1 << self.waves.trailing_zeros() } else { 1 };
-        let sharers = (self.target.wave_size() * waves).min(1 << (rows * columns).trailing_zeros());
-        rows * columns / sharers <= 24
+        let waves = if spread == Spread::Group { self.waves } else { 1 };
+        rows * columns / (self.target.wave_size() * waves) <= self.share
     }
 
     fn some_size(&mut self, spread: Spread) -> [u32; 2] {
@@ -232,10 +238,18 @@ impl Generator {
         Kind { element: self.random.pick(&self.elements), size: self.some_size(spread), spread }
     }
 
-    fn some_divisor(&mut self, side: u32) -> u32 {
+    /// The side of a piece, which mostly divides its tile's.
+    fn some_part(&mut self, side: u32) -> u32 {
+        if self.random.percent(30) {
+            return self.random.between(1, side);
+        }
         let parts: Vec<u32> =
             [1, 1, 2, 2, 3, 4, 8, side].into_iter().filter(|&parts| side.is_multiple_of(parts)).collect();
         side / self.random.pick(&parts)
+    }
+
+    fn some_counting(&mut self) -> Counting {
+        self.random.pick(&[Counting::Pieces, Counting::Elements])
     }
 
     fn statement(&mut self) {
@@ -245,6 +259,8 @@ impl Generator {
             Statement::Reshape => self.reshape(),
             Statement::Reduce => self.reduce(),
             Statement::Piece => self.piece(),
+            Statement::Repack => self.repack(),
+            Statement::Hold => self.hold(),
             Statement::Multiply if self.has_mma() => self.multiply(),
             Statement::Contract if together && self.has_mma() => self.contract(),
             Statement::Update if together => self.update(),

@@ -180,16 +180,62 @@ impl Generator {
 
     pub(super) fn piece(&mut self) {
         let (tile, kind) = self.some_tile();
-        let piece = Kind { size: kind.size.map(|side| self.some_divisor(side)), ..kind };
-        let [down, across] =
-            [0, 1].map(|i| self.random.below(kind.size[i] / piece.size[i])).map(|index| self.number(index));
+        let (piece, counting) =
+            (Kind { size: kind.size.map(|side| self.some_part(side)), ..kind }, self.some_counting());
+        let [down, across] = [0, 1].map(|i| {
+            let position =
+                self.random.below((kind.size[i] - piece.size[i]) / counting.steps(piece.size)[i] + 1);
+            let unit = if counting == Counting::Elements { self.random.pick(&[1, 4, 16, 32]) } else { 1 };
+            self.number(position / unit * unit)
+        });
         let result = if self.random.percent(50) {
-            self.tile_op(TileOp::Subtile, &[tile, down, across], piece)
+            self.tile_op(TileOp::Subtile(counting), &[tile, down, across], piece)
         } else {
             let new = self.tile(piece);
-            self.tile_op(TileOp::WithSubtile, &[tile, down, across, new], kind)
+            self.tile_op(TileOp::WithSubtile(counting), &[tile, down, across, new], kind)
         };
         self.offer(result);
+    }
+
+    /// Cuts the rows of a tile of integers into wider or narrower ones.
+    pub(super) fn repack(&mut self) {
+        let (tile, kind) = self.some_tile();
+        let mut integers = vec![Scalar::U8, Scalar::I16, Scalar::U32, Scalar::I64];
+        let from = integers.swap_remove(self.random.below(4) as usize);
+        let (tile, element, bits) =
+            (self.cast(tile, from), self.random.pick(&integers), kind.size[1] * from.bits());
+        let repacked = Kind { element, size: [kind.size[0], bits / element.bits()], ..kind };
+        let is_possible = bits.is_multiple_of(element.bits()) && self.fits(repacked.size, kind.spread);
+        let result = if is_possible { self.tile_op(TileOp::Repack, &[tile], repacked) } else { tile };
+        self.offer(result);
+    }
+
+    /// Asks for a tile to be in a register file, or divided among the waves in some way.
+    pub(super) fn hold(&mut self) {
+        let (tile, kind) = self.some_tile();
+        let result =
+            if kind.element != Scalar::Bool && self.target.caps().agprs > 0 && self.random.percent(50) {
+                let file = self.random.pick(&[VectorFile::Agprs, VectorFile::Agprs, VectorFile::Vgprs]);
+                self.tile_op(TileOp::Hold(Holding::In(file)), &[tile], kind)
+            } else {
+                self.over_waves(tile, kind.size.map(|side| side.div_ceil(16)))
+            };
+        self.offer(result);
+    }
+
+    /// Asks for the waves to divide a tile into at most so many parts down and across.
+    fn over_waves(&mut self, tile: Value, most: [u32; 2]) -> Value {
+        let (kind, mut left) = (self.kind_of(tile), self.waves);
+        let parts = most.map(|most| {
+            let divisors: Vec<u32> = (1..=most).filter(|&it| left.is_multiple_of(it)).collect();
+            let parts = self.random.pick(&divisors);
+            left /= parts;
+            setting(parts)
+        });
+        match kind.spread {
+            Spread::Group => self.tile_op(TileOp::Hold(Holding::OverWaves(parts)), &[tile], kind),
+            Spread::Wave => tile,
+        }
     }
 
     /// With `like`, its first factor has that shape if it can.
@@ -222,13 +268,20 @@ impl Generator {
             let found = self.random.pick(&found);
             let [m, n, k] = [found.m, found.m, found.k.max(if formats.scaled { 32 } else { 1 })];
             let mut sides = [m, n, k].map(|side| side * self.random.pick(&[1, 1, 2, 2, 3, 4, 6]));
+            // Any side may end inside an instruction, but K not inside the block that a scale covers.
+            let unit = if formats.scaled { SCALE_BLOCK } else { 1 };
+            for (side, unit) in sides.iter_mut().zip([1, 1, unit]) {
+                let lost = self.random.pick(&[0, 0, 0, 0, 0, 0, 1, 4, 8, 8, 15]);
+                *side = side.saturating_sub(lost * unit).max(unit);
+            }
             if let Some([rows, columns]) =
-                like.map(|kind| kind.size).filter(|size| size[0] % m == 0 && size[1] % k == 0)
+                like.map(|kind| kind.size).filter(|size| size[1] % unit == 0 && size[0] > 1)
             {
                 (sides[0], sides[2]) = (rows, columns);
             }
             let ([rows, columns, depth], lanes) = (sides, self.target.wave_size());
-            let is_small = |side: u32, element: Scalar| side * depth * element.bits() / 32 / lanes <= 40;
+            let is_small =
+                |side: u32, element: Scalar| side.max(m) * depth.max(k) * element.bits() / 32 / lanes <= 40;
             if self.fits([rows, columns], spread) && is_small(rows, a) && is_small(columns, b) {
                 return Mma {
                     formats,
@@ -254,10 +307,15 @@ impl Generator {
     }
 
     pub(super) fn accumulate(&mut self, product: Mma, sum: Value) -> Value {
-        let Mma { formats, size: [m, n], depth, spread, .. } = product;
+        let Mma { formats, size: [m, n], depth, spread, instruction } = product;
         let ab = [[m, depth], [depth, n]].into_iter().zip(formats.ab);
         let mut operands: Vec<_> =
             ab.map(|(size, element)| self.tile(Kind { element, size, spread })).collect();
+        // Dividing A's columns leaves the waves with partial sums.
+        if !formats.scaled && self.random.percent(15) {
+            operands[0] =
+                self.over_waves(operands[0], [m.div_ceil(instruction[0]), depth.div_ceil(instruction[1])]);
+        }
         operands.push(sum);
         for size in
             [[m, depth / SCALE_BLOCK], [depth / SCALE_BLOCK, n]].into_iter().filter(|_| formats.scaled)

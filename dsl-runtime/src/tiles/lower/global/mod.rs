@@ -17,7 +17,7 @@ mod load;
 mod store;
 
 use super::descriptor::BufferDescriptor;
-use super::threads::{coordinate, is_first_copy};
+use super::threads::{Edge, coordinate, is_first_copy};
 use crate::ir::Operator::*;
 use crate::ir::*;
 use crate::opt::builder::Builder;
@@ -94,7 +94,20 @@ impl<'a> GlobalTile<'a> {
     /// The address of the tile and the bytes between its rows. The tile must be narrow.
     pub fn address(&self, b: &mut Builder) -> (Value, Value) {
         let pitch = self.source.pitch(b, self.rows());
-        (self.source.address_of(b, self.origin, (self.rows() != Rows::Adjacent(1)).then_some(pitch)), pitch)
+        if self.rows() != Rows::Adjacent(1) {
+            return (self.source.address_of(b, self.origin, Some(pitch)), pitch);
+        }
+        // A single row's pitch may have 64 bits, which makes its product long. The rows `x + 1` and `x + 2` of an
+        // unrolled loop share the product for `x`, and the rest of their addresses is loop-invariant.
+        let (row, further) = match b.graph.split_constant(self.origin[Dim::Row]) {
+            (Some(row), further) if b.ranges[self.origin[Dim::Row]].min >= further => {
+                (row, b.u32(further as u32))
+            }
+            _ => (self.origin[Dim::Row], b.u32(0)),
+        };
+        let address = self.source.address_of(b, self.origin.with(Dim::Row, further), None);
+        let first_column = Point([row, b.u32(0)]);
+        (MatrixView { address, ..self.source }.address_of(b, first_column, None), pitch)
     }
 
     /// One buffer descriptor for the whole tile, which must be narrow and must not wrap.
@@ -109,6 +122,15 @@ impl<'a> GlobalTile<'a> {
         }
     }
 
+    /// The same, for accesses in a layout whose padding must be out of range even if the tile is wholly inside.
+    fn descriptor_for(&self, b: &mut Builder, layout: &TileLayout) -> BufferDescriptor {
+        let descriptor = self.descriptor(b);
+        let end = |dim: Dim| {
+            descriptor.inside[dim].or_else(|| layout.is_padded(dim).then(|| b.u32(self.size[dim])))
+        };
+        BufferDescriptor { inside: Point::from_fn(end), ..descriptor }
+    }
+
     fn wraps(&self, b: &mut Builder, dim: Dim) -> Value {
         wraps(b, self.origin[dim], self.size[dim])
     }
@@ -118,15 +140,22 @@ impl<'a> GlobalTile<'a> {
     /// same elements gets a row that is in range.
     fn vectors(&self, b: &mut Builder, layout: &TileLayout, band: Value, all_copies: bool) -> Vec<Vector> {
         let digits = layout.vector(Dim::Column, self.source.element).len();
-        let (own, number, nowhere) =
-            (Point::from_fn(|dim| coordinate(b, layout, dim)), b.number_in_group(), b.u32(NOWHERE));
-        let is_wanted = if all_copies { b.bool(true) } else { is_first_copy(b, number, layout.owners()) };
+        let (own, nowhere) = (Point::from_fn(|dim| coordinate(b, layout, dim)), b.u32(NOWHERE));
+        let is_wanted = if all_copies { b.bool(true) } else { is_first_copy(b, layout) };
+        let last_row = self.gathered.as_ref().and_then(|_| Edge::of(b, layout, Dim::Row));
         let vector = |at: Point| {
+            let distance = at[Dim::Row];
             let (row, at) = match &self.gathered {
                 Some((rows, slots)) => (rows[index_of(slots, at)], at.with(Dim::Row, 0)),
                 None => (own[Dim::Row], at),
             };
-            let row = b.op(Sub, &[row, band]);
+            let mut row = b.op(Sub, &[row, band]);
+            // A gathered row that is padding has any number. A load takes the band's first row instead.
+            if let Some(edge) = last_row {
+                let is_inside = edge.contains(b, distance);
+                let other = if all_copies { b.u32(0) } else { nowhere };
+                row = b.select(is_inside, row, other);
+            }
             let lane = own.with(Dim::Row, b.select(is_wanted, row, nowhere));
             Vector { lane, at, length: 1 << digits, bytes: (self.source.element.bits() << digits) / 8 }
         };
