@@ -1,7 +1,7 @@
 //! Modelled times of launches.
 
 use crate::device::Driver;
-use crate::{Compiled, Device, Error, ErrorKind, Target};
+use crate::{Compiled, Device, Error, ErrorKind, Groups, Target};
 use std::fmt;
 use std::num::NonZeroU32;
 use std::path::Path;
@@ -180,7 +180,7 @@ impl Driver for Tracer {
         }
     }
 
-    fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error> {
+    fn run(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<(), Error> {
         let state = &mut *self.state();
         if std::mem::replace(&mut state.launched, true) {
             return Err(Error::usage("a profile is of one launch, and this is a second"));
@@ -189,7 +189,8 @@ impl Driver for Tracer {
         let kernel = object
             .kernel(compiled.symbol())
             .ok_or_else(|| device_error("the code object lacks its kernel"))?;
-        let launch = Launch { groups, workgroup: compiled.workgroup(), arguments, dynamic_lds: 0 };
+        let (workgroup, dynamic_lds) = (compiled.workgroup(), groups.dynamic_lds());
+        let launch = Launch { groups: groups.counts, workgroup, arguments, dynamic_lds };
         let program = Program::new(&object, kernel);
         state.trace = Some(Trace::record(&state.memory, &program, &launch, &self.sampling).map_err(error)?);
         Ok(())

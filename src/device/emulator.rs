@@ -1,6 +1,6 @@
 //! The emulator as a device.
 
-use super::Driver;
+use super::{Driver, Groups};
 use crate::{Compiled, Error, ErrorKind, Target};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use wavesmith_runtime::object::CodeObject;
@@ -66,7 +66,7 @@ impl Driver for Emulator {
     }
 
     /// From the code object's bytes, as a GPU's loader would.
-    fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error> {
+    fn run(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<(), Error> {
         let fault = |error: &dyn std::fmt::Display| Error::new(ErrorKind::Fault, error);
         let object = CodeObject::read(compiled.code_object()).map_err(device_error)?;
         let kernel = object
@@ -77,7 +77,8 @@ impl Driver for Emulator {
         if let Some(finding) = checker.findings().next() {
             return Err(fault(&finding));
         }
-        let launch = Launch { groups, workgroup: compiled.workgroup(), arguments, dynamic_lds: 0 };
+        let (workgroup, dynamic_lds) = (compiled.workgroup(), groups.dynamic_lds());
+        let launch = Launch { groups: groups.counts, workgroup, arguments, dynamic_lds };
         let program = Program::new(&object, kernel);
         checker
             .launch(&self.memory(), &program, &launch, &Config::default())

@@ -12,23 +12,57 @@ use wavesmith_runtime::object::parameter::{Parameter, check_grid, parameters};
 
 /// How many workgroups to launch: `n`, `(x, y)` or `(x, y, z)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Groups([u32; 3]);
+pub struct Groups {
+    pub(crate) counts: [u32; 3],
+    lds_bytes: Option<usize>,
+}
+
+impl Groups {
+    /// Gives each workgroup that many bytes of LDS beyond the kernel's own, for its
+    /// [`lds_dynamic`](crate::lang::lds_dynamic): `Groups::from(n).with_lds_bytes(4 * len)`.
+    #[must_use]
+    pub fn with_lds_bytes(self, bytes: usize) -> Self {
+        Groups { lds_bytes: Some(bytes), ..self }
+    }
+
+    /// The bytes of dynamic LDS, once [`check`](Self::check) has passed.
+    pub(crate) fn dynamic_lds(self) -> u32 {
+        self.lds_bytes.unwrap_or(0) as u32
+    }
+
+    /// Says why the kernel cannot run on these groups, if it cannot.
+    fn check(self, compiled: &Compiled) -> Result<(), String> {
+        let (declarations, target) = (&inner(compiled).declarations, compiled.target());
+        check_grid(target, self.counts, compiled.workgroup())?;
+        let (own, limit) = (compiled.stats().lds_bytes, target.caps().lds_bytes);
+        match (self.lds_bytes, declarations.dynamic_lds) {
+            (None, Some(lds)) => Err(format!(
+                "`{}` is dynamic LDS, so give its size with `Groups::with_lds_bytes`",
+                declarations.lds[lds].name
+            )),
+            (Some(bytes), _) if bytes > (limit - own) as usize => Err(format!(
+                "it has {own} bytes of LDS and the launch adds {bytes}, but {target} has {limit}"
+            )),
+            _ => Ok(()),
+        }
+    }
+}
 
 impl From<u32> for Groups {
     fn from(x: u32) -> Self {
-        Groups([x, 1, 1])
+        (x, 1, 1).into()
     }
 }
 
 impl From<(u32, u32)> for Groups {
     fn from((x, y): (u32, u32)) -> Self {
-        Groups([x, y, 1])
+        (x, y, 1).into()
     }
 }
 
 impl From<(u32, u32, u32)> for Groups {
     fn from((x, y, z): (u32, u32, u32)) -> Self {
-        Groups([x, y, z])
+        Groups { counts: [x, y, z], lds_bytes: None }
     }
 }
 
@@ -150,7 +184,7 @@ impl<'a> Arg<'a> {
 pub fn launch(
     device: &Device,
     compiled: &Compiled,
-    Groups(groups): Groups,
+    groups: Groups,
     arguments: &[Arg],
 ) -> Result<(), Error> {
     let (declarations, target) = (&inner(compiled).declarations, compiled.target());
@@ -165,7 +199,7 @@ pub fn launch(
             arguments.len()
         )));
     }
-    check_grid(target, groups, compiled.workgroup()).map_err(refuse)?;
+    groups.check(compiled).map_err(refuse)?;
     let blame = |declared: &ArgumentData, why: String| refuse(format!("argument `{}` {why}", declared.name));
     // Using one matrix may end the loan of another, so all are used once before any is checked.
     for (declared, argument) in declarations.arguments.values().zip(arguments) {
@@ -178,7 +212,7 @@ pub fn launch(
         argument.check(device, declared, parameter).map_err(|why| blame(declared, why))?;
         parameter.lay_out(&argument.numbers(parameter), &mut bytes);
     }
-    if !groups.contains(&0) {
+    if !groups.counts.contains(&0) {
         device.0.run(compiled, groups, &bytes)?;
         compiled.note_launch();
     }

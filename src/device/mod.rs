@@ -30,13 +30,13 @@ pub(crate) trait Driver: Send + Sync {
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error>;
     /// Returns when the kernel has finished, unless the device is a stream.
-    fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error>;
+    fn run(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<(), Error>;
 
     /// Runs the kernel to its end, and gives its time.
     fn run_timed(
         &self,
         _compiled: &Compiled,
-        _groups: [u32; 3],
+        _groups: Groups,
         _arguments: &[u8],
     ) -> Result<Duration, Error> {
         Err(Error::usage("only a GPU can time a launch; a `Profiler` models its time"))

@@ -1,6 +1,6 @@
 //! Times launches by the device's own clock.
 
-use super::{Device, Driver};
+use super::{Device, Driver, Groups};
 use crate::{Compiled, Error, Target};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -32,11 +32,11 @@ impl Driver for Stopwatch {
         self.device.read(address, bytes)
     }
 
-    fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error> {
+    fn run(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<(), Error> {
         self.run_timed(compiled, groups, arguments).map(drop)
     }
 
-    fn run_timed(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<Duration, Error> {
+    fn run_timed(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<Duration, Error> {
         let time = self.device.run_timed(compiled, groups, arguments)?;
         *self.total.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_default() += time;
         Ok(time)

@@ -38,7 +38,7 @@ enum Object {
 }
 
 enum Work {
-    Launch { function: usize, groups: [u32; 3], workgroup: [u32; 3], arguments: Vec<u8> },
+    Launch { function: usize, groups: [u32; 3], workgroup: [u32; 3], arguments: Vec<u8>, lds: u32 },
     Record(usize),
 }
 
@@ -113,10 +113,10 @@ impl Gpu {
     fn perform(&mut self, work: Work) -> Option<()> {
         match work {
             Work::Record(event) => *self.objects.get_mut(&event)? = Object::Event(Some(self.clock)),
-            Work::Launch { function, groups, workgroup, arguments } => {
+            Work::Launch { function, groups, workgroup, arguments, lds } => {
                 let Object::Function { module, kernel } = self.objects.get(&function)? else { return None };
                 let Object::Module(object) = self.objects.get(module)? else { return None };
-                let launch = Launch { groups, workgroup, arguments: &arguments, dynamic_lds: 0 };
+                let launch = Launch { groups, workgroup, arguments: &arguments, dynamic_lds: lds };
                 let (checker, program) = (Checker::new(object, kernel).ok()?, Program::new(object, kernel));
                 self.clock +=
                     checker.launch(&self.memory, &program, &launch, &Config::default()).ok()?.instructions;
@@ -227,9 +227,9 @@ exports! {
         function: usize, x: c_uint, y: c_uint, z: c_uint, width: c_uint, height: c_uint, depth: c_uint, lds: c_uint,
         stream: usize, parameters: *const c_void, extra: *const [usize; 5]
     ) {
-        let ([1, buffer, 2, size, 3], 0, true) = (*extra, lds, parameters.is_null()) else { return INVALID_VALUE };
+        let ([1, buffer, 2, size, 3], true) = (*extra, parameters.is_null()) else { return INVALID_VALUE };
         let arguments = slice::from_raw_parts(buffer as *const u8, *(size as *const usize)).to_vec();
-        let work = Work::Launch { function, groups: [x, y, z], workgroup: [width, height, depth], arguments };
+        let work = Work::Launch { function, groups: [x, y, z], workgroup: [width, height, depth], arguments, lds };
         current(|gpu| if [x, y, z].contains(&0) { Err(INVALID_VALUE) } else { gpu.enqueue(stream, work) })
     }
 

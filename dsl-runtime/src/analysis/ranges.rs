@@ -18,6 +18,7 @@
 //! value is *used*, but not always at a point to which a later pass may hoist it.
 
 use crate::ir::*;
+use crate::target::Target;
 use cranelift_entity::SecondaryMap;
 
 pub type Ranges = SecondaryMap<Value, Range>;
@@ -202,6 +203,10 @@ pub fn of_input(input: Input, ty: Scalar, declarations: &Declarations) -> Range 
         Input::GroupId(axis) => Range::up_to(ty.mask() / size(axis)),
         // The kernel's prologue traps on a longer slice.
         Input::Length(slice) => Range::up_to(max_slice_length(declarations.element(slice).bytes()).into()),
+        // No launch succeeds with more LDS than its target has.
+        Input::DynamicLdsBytes | Input::DynamicLdsLength => Range::up_to(
+            Target::ALL.iter().map(|target| target.caps().lds_bytes.into()).fold(0, u64::max),
+        ),
         Input::Extent(matrix, Dim::Column) => {
             Range::up_to(ty.mask()).with_zeros(zeros(&declarations.arguments[matrix].multiple_of))
         }

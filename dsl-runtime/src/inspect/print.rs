@@ -59,6 +59,8 @@ impl View<'_> {
                 Input::TensorStride(tensor, dim) | Input::GivenStride(tensor, dim) => {
                     format!("{}.stride({dim})", declarations.arguments[tensor].name)
                 }
+                Input::DynamicLdsLength => "lds_dynamic().len()".into(),
+                Input::DynamicLdsBytes => "lds_dynamic().bytes".into(),
                 Input::WaveSize => "WAVE_SIZE".into(),
                 Input::GlobalId(axis) => along("global_id", axis),
                 Input::LocalId(axis) => along("local_id", axis),

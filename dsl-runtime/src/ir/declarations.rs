@@ -19,6 +19,8 @@ pub struct Declarations {
     pub parameters: PrimaryMap<Parameter, ParameterData>,
     pub arguments: PrimaryMap<Argument, ArgumentData>,
     pub lds: PrimaryMap<Lds, LdsData>,
+    /// The array that `lds_dynamic` declares. Its type has no elements, since the launch gives its size.
+    pub dynamic_lds: Option<Lds>,
     pub priorities: PrimaryMap<Priority, PriorityData>,
     pub texts: PrimaryMap<Text, String>,
     pub constants: Constants,
@@ -132,6 +134,12 @@ impl Declarations {
             ArgumentKind::Slice { element, .. } => element,
             _ => unreachable!("only slices are indexed"),
         }
+    }
+
+    /// The bytes of one element of the dynamic LDS array, or 1 if it has none. The graph must have been specialised.
+    pub fn dynamic_lds_stride(&self) -> u64 {
+        let element = self.dynamic_lds.and_then(|lds| self.lds[lds].ty.as_array());
+        element.map_or(1, |(element, _)| element.bytes().clamp(1, u32::MAX.into()))
     }
 
     pub fn matrix_name(&self, matrix: Base) -> &str {

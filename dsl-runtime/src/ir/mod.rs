@@ -171,6 +171,10 @@ pub enum Input {
     Stride(Argument),
     /// A slice's `len()`.
     Length(Argument),
+    /// The `len()` of the dynamic LDS array. Scalarisation computes it from `DynamicLdsBytes`.
+    DynamicLdsLength,
+    /// The bytes of LDS that the launch adds to the kernel's own.
+    DynamicLdsBytes,
     WaveSize,
     /// `group_id * workgroup size + local_id`, wrapping.
     GlobalId(Axis),

@@ -29,7 +29,8 @@ impl Selector<'_> {
         let used: Vec<(Value, Input)> = used.collect();
         let slices: Vec<Argument> = self.usage.slices.iter().collect();
 
-        let mut needs = EntryNeeds::default();
+        let dynamic_lds = self.graph.declarations.dynamic_lds.is_some();
+        let mut needs = EntryNeeds { dynamic_lds, ..EntryNeeds::default() };
         let mut wanted: Vec<u32> = slices
             .iter()
             .flat_map(|&slice| (0..3).map(move |i| (slice, i)))
@@ -160,6 +161,7 @@ impl Selector<'_> {
             }
             Input::Length(slice) => self.layout.offsets[slice] + LENGTH_OFFSET,
             Input::GroupCount(axis) => self.layout.arguments.group_counts_offset() + 4 * axis as u32,
+            Input::DynamicLdsBytes => self.layout.arguments.dynamic_lds_offset(),
             _ => return 0..0,
         };
         offset / 4..offset / 4 + self.graph.scalar(value).bytes() / 4

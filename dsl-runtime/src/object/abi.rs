@@ -128,6 +128,8 @@ pub struct EntryNeeds {
     pub work_item_dimensions: u32,
     /// The kernel reads the hidden arguments at [`Arguments::group_counts_offset`](super::Arguments).
     pub group_counts: bool,
+    /// The kernel has dynamic LDS, and may read its size at [`Arguments::dynamic_lds_offset`](super::Arguments).
+    pub dynamic_lds: bool,
 }
 
 /// Where one workgroup id arrives.

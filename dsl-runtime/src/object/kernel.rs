@@ -89,6 +89,12 @@ impl Arguments {
     pub fn group_counts_offset(&self) -> u32 {
         self.end().next_multiple_of(8)
     }
+
+    /// Where the bytes of dynamic LDS are, as a `u32`, if [`EntryNeeds::dynamic_lds`] is set. It is where LLVM has them
+    /// in the block of hidden arguments.
+    pub fn dynamic_lds_offset(&self) -> u32 {
+        self.group_counts_offset() + 120
+    }
 }
 
 /// Launchers may fill the whole block of hidden arguments, whichever of them the metadata lists.
@@ -157,7 +163,7 @@ impl KernelCode {
     }
 
     fn kernarg_bytes(&self) -> u32 {
-        if self.needs.group_counts {
+        if self.needs.group_counts || self.needs.dynamic_lds {
             self.arguments.group_counts_offset() + HIDDEN_BLOCK_BYTES
         } else {
             self.arguments.end().next_multiple_of(4)
@@ -211,6 +217,13 @@ impl KernelCode {
                 kind: ArgumentKind::Hidden(Hidden::GroupCount(axis)),
             }));
         }
+        arguments.extend(self.needs.dynamic_lds.then(|| Argument {
+            name: None,
+            type_name: None,
+            offset: self.arguments.dynamic_lds_offset(),
+            size: 4,
+            kind: ArgumentKind::Hidden(Hidden::DynamicLdsSize),
+        }));
         KernelMetadata {
             name: self.symbol.clone(),
             descriptor_symbol: format!("{}.kd", self.symbol),

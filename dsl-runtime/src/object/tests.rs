@@ -45,6 +45,7 @@ fn kernels(target: Target) -> Vec<KernelCode> {
                 group_ids: [n & 1 != 0, n & 2 != 0, n & 4 != 0],
                 work_item_dimensions: n as u32 % 4,
                 group_counts: n % 3 == 2,
+                dynamic_lds: n % 4 == 1,
             },
             source,
         }

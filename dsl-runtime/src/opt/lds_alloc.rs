@@ -14,6 +14,8 @@
 //! A live range starts at the first access. It ends at the last access if the array is dropped or is an `lds_tile`,
 //! and otherwise lasts to the end of the kernel. A whole loop counts as one point in time.
 //!
+//! The dynamic array shares nothing. It starts where the kernel's own LDS ends, which is where a launch adds its bytes.
+//!
 //! Takes a graph whose tiles have been lowered, and gives an [`LdsMap`], or an error if the arrays do not fit. It
 //! inserts the waits and barriers in place, and removes every `Deallocate`.
 
@@ -77,7 +79,7 @@ pub fn place_lds(graph: &mut Graph, target: Target) -> Outcome<LdsMap> {
     let has_ended = |lds: Lds, time: usize| {
         (live_ranges[lds].is_dropped || arrays[lds].synchronised) && live_ranges[lds].last < time
     };
-    let mut order: Vec<Lds> = arrays.keys().collect();
+    let mut order: Vec<Lds> = arrays.keys().filter(|&lds| Some(lds) != graph.declarations.dynamic_lds).collect();
     order.sort_by_key(|&lds| start(lds));
 
     let mut map = LdsMap { offsets: arrays.keys().map(|_| 0).collect(), bytes: 0 };
@@ -106,6 +108,10 @@ pub fn place_lds(graph: &mut Graph, target: Target) -> Outcome<LdsMap> {
         }
         placed.insert(placed.partition_point(|(taken, _)| taken.start <= offset), (offset..end, lds));
         (map.offsets[lds], map.bytes) = (offset as u32, map.bytes.max(end as u32));
+    }
+    if let Some(lds) = graph.declarations.dynamic_lds {
+        map.bytes = map.bytes.next_multiple_of(ALIGN as u32);
+        map.offsets[lds] = map.bytes;
     }
 
     for region in graph.regions.keys().filter(|_| may_share) {

@@ -47,7 +47,10 @@ impl Pass for Scalariser {
     }
 
     fn leaf(&mut self, builder: &mut Builder, value: &ValueData) -> Value {
-        copy_leaf(builder, &ValueData { ty: value.ty.scalar().into(), ..*value })
+        match value.definition {
+            Definition::Input(Input::DynamicLdsLength) => builder.dynamic_lds_length(),
+            _ => copy_leaf(builder, &ValueData { ty: value.ty.scalar().into(), ..*value }),
+        }
     }
 
     fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
@@ -242,6 +245,15 @@ fn address(r: &mut Rewriter, access: &Access, operands: &[Value]) -> Address {
         let (stride, index) = (address.ty.bytes(), indexes.remove(0));
         let index = if checked { b.op_constant(Min, index, max_slice_length(stride).into()) } else { index };
         address.advance(b, index, stride);
+    }
+    if b.graph.declarations.dynamic_lds.map(Memory::Lds) == Some(access.memory) {
+        let index = indexes.remove(0);
+        if checked {
+            let length = b.dynamic_lds_length();
+            address.valid = b.compare(Comparison::Lt, index, length);
+        }
+        address.ty = address.ty.as_array().expect("LDS is declared as an array").0.clone();
+        address.advance(b, index, address.ty.bytes());
     }
     for index in indexes {
         let (element, length) = address.ty.as_array().expect("the graph has been checked");

@@ -6,7 +6,7 @@
 mod api;
 mod library;
 
-use super::{Device, Driver};
+use super::{Device, Driver, Groups};
 use crate::{Compiled, Error, ErrorKind, Target};
 use api::{Api, Function, Handle, Module, Stream, call, fault};
 use std::ffi::{CString, c_int, c_void};
@@ -135,9 +135,9 @@ impl Hip {
     }
 
     /// The GPU must be current.
-    fn enqueue(&self, compiled: &Compiled, [x, y, z]: [u32; 3], arguments: &[u8]) -> Result<(), Error> {
+    fn enqueue(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<(), Error> {
         let (function, [width, height, depth]) = (self.gpu.function(compiled)?, compiled.workgroup());
-        let mut size = arguments.len();
+        let ([x, y, z], mut size) = (groups.counts, arguments.len());
         let mut extra = [
             api::LAUNCH_BUFFER as *mut c_void,
             arguments.as_ptr().cast_mut().cast(),
@@ -157,7 +157,7 @@ impl Hip {
                     width,
                     height,
                     depth,
-                    0,
+                    groups.dynamic_lds(),
                     self.stream(),
                     null_mut(),
                     extra.as_mut_ptr()
@@ -213,12 +213,12 @@ impl Driver for Hip {
         })
     }
 
-    fn run(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<(), Error> {
+    fn run(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<(), Error> {
         self.gpu.current(|_| self.enqueue(compiled, groups, arguments))?;
         if let Queue::Blocking = self.queue { self.synchronize() } else { Ok(()) }
     }
 
-    fn run_timed(&self, compiled: &Compiled, groups: [u32; 3], arguments: &[u8]) -> Result<Duration, Error> {
+    fn run_timed(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<Duration, Error> {
         self.gpu.current(|api| {
             // Loading the kernel is no part of its time.
             self.gpu.function(compiled)?;

@@ -38,6 +38,7 @@ impl GraphStage {
                 Some(Checked)
             }
             Definition::Input(Input::GlobalId(_) | Input::LaneId | Input::WaveId) => Some(Unrolled),
+            Definition::Input(Input::DynamicLdsLength) => Some(Scalarised),
             _ => None,
         };
         gone_by.is_none_or(|stage| self < stage) && self.allows_type(&value.ty)

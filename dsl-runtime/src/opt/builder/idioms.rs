@@ -49,6 +49,12 @@ impl Builder {
         self.op(Add, &[major, minor])
     }
 
+    /// How many whole elements of the dynamic LDS array fit in the bytes that the launch gives.
+    pub fn dynamic_lds_length(&mut self) -> Value {
+        let bytes = self.input(Input::DynamicLdsBytes, Scalar::U32.into());
+        self.op_constant(Div, bytes, self.graph.declarations.dynamic_lds_stride())
+    }
+
     /// The work-item's number in its group, x counting fastest.
     pub fn number_in_group(&mut self) -> Value {
         let zero = self.u32(0);
