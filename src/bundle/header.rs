@@ -1,12 +1,14 @@
-//! A bundle's header for C and C++: each kernel's arguments as a struct, and its workgroup on each target.
+//! A bundle's header for C and C++: each kernel's arguments as a struct, their types, and its workgroup on each target.
 //!
 //! The names in it are Rust's identifiers, which are C's too unless they are keywords or macros there.
 
-use super::{Parameter, parameters};
+use super::c_types::{CTypes, Member};
+use super::parameters;
 use crate::compiled::inner;
 use crate::{Compiled, Error, Target};
 use std::fmt::{self, Write};
 use wavesmith_runtime::ir::Scalar;
+use wavesmith_runtime::object::{DataType, Repr};
 
 /// The keywords of C23 and C++26, the types that this header uses, and the macros that it or a compiler brings,
 /// apart from the limits of integer types.
@@ -30,8 +32,21 @@ pub fn text(name: &str, by_target: &[Vec<Compiled>]) -> Result<String, Error> {
             "the symbol {symbol:?} cannot be part of a name in C; choose another with `Options::symbol`"
         )));
     }
+    let declared = declarations(name, &by_target[0]);
+    for kernels in &by_target[1..] {
+        if let Some(index) =
+            declarations(name, kernels).iter().zip(&declared).position(|(own, first)| own != first)
+        {
+            let (symbol, [first, other]) =
+                (kernels[index].symbol(), [&by_target[0], kernels].map(|it| it[0].target()));
+            return Err(Error::usage(format!(
+                "`{symbol}` takes a struct or an array whose layout differs between {first} and {other}, so one \
+                 header cannot declare it; make a bundle for each"
+            )));
+        }
+    }
     let mut out = String::new();
-    file(&mut out, name, by_target).expect("writing to a string cannot fail");
+    file(&mut out, name, &declared, by_target).expect("writing to a string cannot fail");
     Ok(out)
 }
 
@@ -62,9 +77,13 @@ fn is_bundle_macro(name: &str) -> bool {
 }
 
 /// A field's name as a member of a struct, which must differ from those that are taken.
-fn member_name(field: &str, is_taken: impl Fn(&str) -> bool) -> String {
+pub(super) fn member_name(field: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut name =
         field.trim_start_matches("r#").replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), "_");
+    // A tuple's fields are numbers.
+    if name.starts_with(|c: char| c.is_ascii_digit()) {
+        name.insert(0, '_');
+    }
     // Compilers own every name that starts so, whatever follows.
     if let [b'_', b'_' | b'A'..=b'Z', ..] = name.as_bytes() {
         name.insert_str(0, "arg");
@@ -79,13 +98,13 @@ fn member_name(field: &str, is_taken: impl Fn(&str) -> bool) -> String {
     name
 }
 
-fn file(out: &mut String, name: &str, by_target: &[Vec<Compiled>]) -> fmt::Result {
+fn file(out: &mut String, name: &str, declared: &[String], by_target: &[Vec<Compiled>]) -> fmt::Result {
     writeln!(out, "/* Written by Wavesmith. {name}.json has what each kernel demands of its arguments. */")?;
     writeln!(out, "#ifndef WAVESMITH_{name}_H\n#define WAVESMITH_{name}_H\n")?;
     INCLUDES.iter().try_for_each(|include| writeln!(out, "#include <{include}.h>"))?;
     for (index, compiled) in by_target[0].iter().enumerate() {
         let prefix = format!("{name}_{}", compiled.symbol());
-        arguments(out, &prefix, compiled)?;
+        out.push_str(&declared[index]);
         for on_target in by_target.iter().map(|kernels| &kernels[index]) {
             let [x, y, z] = on_target.workgroup();
             writeln!(out, "#define {prefix}_workgroup_{} {x}, {y}, {z}", on_target.target())?;
@@ -94,45 +113,32 @@ fn file(out: &mut String, name: &str, by_target: &[Vec<Compiled>]) -> fmt::Resul
     writeln!(out, "\n#endif")
 }
 
-/// Arguments are laid out alike on every target.
-fn arguments(out: &mut String, prefix: &str, compiled: &Compiled) -> fmt::Result {
-    let mut members: Vec<(String, String, u32)> = Vec::new();
-    for parameter in parameters(compiled) {
-        for (index, field) in parameter.fields.iter().enumerate() {
-            let is_taken = |name: &str| members.iter().any(|member| member.1 == name);
-            let name = member_name(field.name.as_deref().unwrap_or_default(), is_taken);
-            let ty = if index == 0 { c_type(&parameter) } else { format!("uint{}_t ", 8 * field.size) };
-            members.push((ty, name, field.offset));
+/// For each kernel, the struct of its arguments, after the types that no earlier kernel has needed.
+fn declarations(name: &str, kernels: &[Compiled]) -> Vec<String> {
+    let tag = |compiled: &Compiled| format!("{name}_{}_args", compiled.symbol());
+    let mut types = CTypes::new(name, kernels.iter().map(tag).collect());
+    let [short, long] = [Scalar::U32, Scalar::U64].map(DataType::from);
+    Vec::from_iter(kernels.iter().map(|compiled| {
+        let parameters = parameters(compiled);
+        let first_types = Vec::from_iter(parameters.iter().map(|parameter| match parameter.form {
+            "value" => parameter.ty.clone(),
+            _ => DataType::Pointer { element: Box::new(parameter.ty.clone()), mutable: parameter.mutable },
+        }));
+        let mut members = Vec::new();
+        for (parameter, first) in parameters.iter().zip(&first_types) {
+            members.extend(parameter.fields.iter().enumerate().map(|(index, field)| Member {
+                name: field.name.as_deref().unwrap_or_default(),
+                offset: field.offset.into(),
+                ty: match (index, field.size) {
+                    (0, _) => first,
+                    (_, 4) => &short,
+                    _ => &long,
+                },
+                comment: if index == 0 && parameter.declared.optional { " /* NULL is None */" } else { "" },
+            }));
         }
-    }
-    writeln!(out)?;
-    // C has no empty struct.
-    if !members.is_empty() {
-        writeln!(out, "struct {prefix}_args {{")?;
-        members.iter().try_for_each(|(ty, name, _)| writeln!(out, "    {ty}{name};"))?;
-        writeln!(out, "}};")?;
-    }
-    for (_, name, offset) in &members {
-        writeln!(
-            out,
-            "static_assert(offsetof(struct {prefix}_args, {name}) == {offset}, \"the kernel's layout\");"
-        )?;
-    }
-    writeln!(out, "#define {prefix}_args_size {}", inner(compiled).kernel.arguments.end())
-}
-
-/// Ends in what goes before a name. A float that C lacks is its bits, or `void` behind a pointer.
-fn c_type(&Parameter { form, scalar, mutable, .. }: &Parameter<'_>) -> String {
-    let own = match scalar {
-        Scalar::Bool => Some("bool".to_owned()),
-        Scalar::F32 => Some("float".to_owned()),
-        Scalar::F64 => Some("double".to_owned()),
-        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => Some(format!("int{}_t", scalar.bits())),
-        Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 => Some(format!("uint{}_t", scalar.bits())),
-        _ => None,
-    };
-    match form {
-        "value" => own.unwrap_or_else(|| format!("uint{}_t", 8 * scalar.bytes())) + " ",
-        _ => format!("{}{} *", if mutable { "" } else { "const " }, own.as_deref().unwrap_or("void")),
-    }
+        types.define_struct(&tag(compiled), &members, Repr::default());
+        let size = inner(compiled).kernel.arguments.end();
+        format!("{}#define {}_size {size}\n", std::mem::take(&mut types.text), tag(compiled))
+    }))
 }

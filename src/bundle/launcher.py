@@ -7,11 +7,15 @@ Keep this file beside the manifest and the code objects of the same name. Each k
 `groups` is a number of workgroups, or a tuple of up to three. The kernel goes to PyTorch's current stream on the
 tensors' device, and the call returns at once. An argument that does not suit raises TypeError or ValueError, and
 nothing runs. Once a kernel has faulted, HIP runs no other in this process, and a launch raises Fault.
+
+A kernel with dynamic LDS also takes `lds_bytes=`. Each struct in the kernels' arguments is a NumPy dtype of this
+module, and each enum an IntEnum.
 """
 
 from __future__ import annotations
 
 import ctypes
+import enum
 import functools
 import itertools
 import json
@@ -19,7 +23,7 @@ import math
 import operator
 import os
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -156,9 +160,13 @@ def _tensor(declared: dict[str, Any], tensor: Any) -> list[int]:
         raise TypeError("must be a tensor on a GPU")
     _require_memory(tensor)
     dtype, dtypes = str(tensor.dtype).removeprefix("torch."), _DTYPES[declared["type"]]
+    aligned, factor, size = declared["aligned"], declared["multiple_of"], tensor.element_size()
+    # Structs come as bytes, or as numbers of the type that all their fields have.
+    if layout := declared.get("layout"):
+        dtypes += tuple(other for other in _DTYPES.get(layout["type"], ()) if other not in dtypes)
+        aligned = max(aligned, layout["align"])
     if dtype not in dtypes:
         raise TypeError(f"must hold {' or '.join(dtypes)}, and holds {dtype}")
-    size, aligned, factor = tensor.element_size(), declared["aligned"], declared["multiple_of"]
     # A bool takes a byte, although the first release's manifests give it one bit.
     bits: int = (8 if declared["type"] == "bool" else declared["bits"]) * declared["count"]
 
@@ -190,7 +198,70 @@ def _tensor(declared: dict[str, Any], tensor: Any) -> list[int]:
         rest = [length] if declared["form"] == "slice" else []
         _require(not rest or length <= declared["max_len"], f"has {length} elements, and a slice is under 4 GiB")
     _require(length % factor == 0, f"is {length} long, which is no multiple of {factor}")
-    return [tensor.data_ptr(), *rest]
+    # An empty tensor may be at null, and is still not None. Any aligned address will do, since it has no element.
+    return [tensor.data_ptr() or (max(aligned, size) if declared.get("optional") else 0), *rest]
+
+
+def _by_name(value: Any, layout: dict[str, Any]) -> dict[str, Any] | None:
+    """The fields of a dict, a named tuple or a record of NumPy's. None for anything else."""
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, tuple) and hasattr(value, "_fields") and layout["name"]:
+        return dict(zip(value._fields, value))
+    if getattr(value, "ndim", None) != 0 or not getattr(value.dtype, "names", None):
+        return None
+    given = {name: value[name] for name in value.dtype.names}
+    # This module's dtypes hold a bf16 as its bits.
+    for name in (field["name"] for field in layout["fields"] if field["layout"]["type"] == "bf16"):
+        if name in given and given[name].dtype == "<u2":
+            given[name] = (given[name].astype("<u4") << 16).astype("<u4").view("<f4")
+    return given
+
+
+def _parts(layout: dict[str, Any], value: Any) -> list[tuple[str, int, dict[str, Any], Any]]:
+    """The path, offset, layout and value of each field of a struct, or element of an array."""
+    if layout["kind"] == "struct":
+        places = [(f".{field['name']}", field["offset"], field["layout"]) for field in layout["fields"]]
+    else:
+        places = [(f"[{i}]", i * layout["element"]["bytes"], layout["element"]) for i in range(layout["length"])]
+    names = [field["name"] for field in layout.get("fields", ())]
+    if layout["kind"] == "struct" and (given := _by_name(value, layout)) is not None:
+        _require(set(given) == set(names), f"must have the fields {names}, and has {list(given)}")
+        value = [given[name] for name in names]
+    elif isinstance(value, torch.Tensor) or not (isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) > 0):
+        wanted = "a dict or a tuple" if layout["kind"] == "struct" else "a list"
+        raise TypeError(f"must be {wanted}, and is a {type(value).__name__}")
+    _require(len(value) == len(places), f"must have {len(places)} items, and has {len(value)}")
+    return [(*place, item) for place, item in zip(places, value)]
+
+
+def _blame(symbol: str, name: str, error: Exception) -> Exception:
+    return (TypeError if isinstance(error, TypeError) else ValueError)(f"{symbol}: argument {name}: {error}")
+
+
+def _leaves(
+    symbol: str, name: str, offset: int, layout: dict[str, Any], value: Any
+) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Each number and pointer in a struct, an array or an enum, as if it were an argument of its own."""
+    try:
+        parts = _parts(layout, value) if layout["kind"] in ("struct", "array") else None
+        if layout["kind"] == "enum":
+            variants = layout["variants"]
+            number = variants.get(value) if isinstance(value, str) else operator.index(value)
+            _require(number in variants.values(), f"is {value!r}, which is none of {variants}")
+            value = number
+    except (TypeError, ValueError) as error:
+        raise _blame(symbol, name, error) from None
+    if parts is not None:
+        for path, within, inner, item in parts:
+            yield from _leaves(symbol, name + path, offset + within, inner, item)
+        return
+    leaf = {"name": name, "aligned": 1, "multiple_of": 1, "fields": [{"offset": offset, "bytes": layout["bytes"]}]}
+    if layout["kind"] == "pointer":
+        yield leaf | layout["to"] | {"form": "pointer", "mutable": layout["mutable"]}, value
+    else:
+        bits = {"f4": 4, "f6": 6}.get(layout["type"][:2], 8 * layout["bytes"])
+        yield leaf | {"form": "value", "mutable": False, "type": layout["type"], "bits": bits}, value
 
 
 def _may_overlap(a: torch.Tensor, b: torch.Tensor) -> bool:
@@ -228,44 +299,74 @@ def _steps(tensor: torch.Tensor) -> list[tuple[int, int]]:
     return [(stride, most) for stride, most in steps if stride and most]
 
 
-def _pack(symbol: str, kernel: dict[str, Any], arguments: Sequence[Any]) -> bytes:
+def _bind(symbol: str, kernel: dict[str, Any], arguments: Sequence[Any]) -> list[tuple[dict[str, Any], Any]]:
+    """Pairs each number and tensor with its declaration. A None is left out, since its bytes are all zero."""
     names = [declared["name"] for declared in kernel["arguments"]]
     if len(arguments) != len(names):
         raise TypeError(f"{symbol} takes {len(names)} arguments ({', '.join(names)}), not {len(arguments)}")
-    packed = bytearray(kernel["argument_bytes"])
+    bound: list[tuple[dict[str, Any], Any]] = []
     for declared, argument in zip(kernel["arguments"], arguments):
+        if declared["form"] == "value" and "layout" in declared:
+            bound += _leaves(symbol, declared["name"], declared["fields"][0]["offset"], declared["layout"], argument)
+        else:
+            bound.append((declared, argument))
+    return [(d, a) for d, a in bound if a is not None or not (d["form"] == "pointer" or d.get("optional"))]
+
+
+def _pack(symbol: str, size: int, bound: list[tuple[dict[str, Any], Any]]) -> bytes:
+    packed = bytearray(size)
+    for declared, argument in bound:
         try:
             numbers = [_value(declared, argument)] if declared["form"] == "value" else _tensor(declared, argument)
             for field, number in zip(declared["fields"], numbers):
                 packed[field["offset"] : field["offset"] + field["bytes"]] = number.to_bytes(field["bytes"], "little")
         except (TypeError, ValueError, OverflowError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{symbol}: argument {declared['name']}: {error}") from None
+            raise _blame(symbol, declared["name"], error) from None
 
     # As in Rust, what a kernel writes through a reference, it reaches in no other way.
-    borrowed = [(d, a) for d, a in zip(kernel["arguments"], arguments) if d["form"] in ("slice", "strided")]
+    borrowed = [(d, a) for d, a in bound if d["form"] in ("slice", "strided")]
     for (first, a), (second, b) in itertools.combinations(borrowed, 2):
         if (first["mutable"] or second["mutable"]) and _may_overlap(a, b):
             raise ValueError(f"{symbol}: arguments {first['name']} and {second['name']} overlap, and one is written")
     return bytes(packed)
 
 
-def _mark_written(kernel: dict[str, Any], arguments: Sequence[Any]) -> None:
+def _mark_written(bound: list[tuple[dict[str, Any], Any]]) -> None:
     """Autograd notices by its version that a tensor has changed since it was saved for a gradient."""
-    for declared, tensor in zip(kernel["arguments"], arguments):
+    for declared, tensor in bound:
         # A tensor that was made in inference mode has no version.
         if declared["mutable"] and hasattr(torch, "autograd") and not tensor.is_inference():
             torch.autograd.graph.increment_version(tensor)
 
 
-def launch(symbol: str, groups: int | Sequence[int], *arguments: Any) -> None:
+def _devices(values: Iterable[Any]) -> Iterator[int]:
+    """Those of the tensors among the values, and in their fields."""
+    for value in values:
+        if isinstance(value, torch.Tensor) and value.is_cuda:
+            yield value.device.index
+        elif isinstance(value, (dict, list, tuple)):
+            yield from _devices(value.values() if isinstance(value, dict) else value)
+
+
+def _dynamic_lds(symbol: str, kernel: dict[str, Any], given: int | None) -> int:
+    most = kernel.get("max_dynamic_lds_bytes")
+    if (most is None) != (given is None):
+        raise TypeError(f"{symbol} has " + ("dynamic LDS, so give lds_bytes" if given is None else "no dynamic LDS"))
+    size = operator.index(given or 0)
+    _require(0 <= size <= (most or 0), f"{symbol}: lds_bytes is {size}, and this GPU has room for 0 to {most}")
+    return size
+
+
+def launch(symbol: str, groups: int | Sequence[int], *arguments: Any, lds_bytes: int | None = None) -> None:
     """Queues a kernel on the current stream of its tensors' device."""
-    devices = {a.device.index for a in arguments if isinstance(a, torch.Tensor) and a.is_cuda}
+    devices = set(_devices(arguments))
     _require(len(devices) <= 1, f"{symbol}: the tensors are on different devices")
     device = devices.pop() if devices else torch.cuda.current_device()
     kernels = _target(device)["kernels"]
     _require(symbol in kernels, f"there is no kernel {symbol}; the kernels are {', '.join(kernels)}")
-    packed, workgroup = _pack(symbol, kernels[symbol], arguments), kernels[symbol]["workgroup"]
+    kernel = kernels[symbol]
+    bound, lds = _bind(symbol, kernel, arguments), _dynamic_lds(symbol, kernel, lds_bytes)
+    packed, workgroup = _pack(symbol, kernel["argument_bytes"], bound), kernel["workgroup"]
 
     grid = [operator.index(count) for count in (groups if isinstance(groups, Sequence) else [groups])]
     _require(1 <= len(grid) <= 3, f"{symbol}: a grid has 1 to 3 dimensions")
@@ -276,7 +377,7 @@ def launch(symbol: str, groups: int | Sequence[int], *arguments: Any) -> None:
     _require(all(map(operator.le, grid, most)), f"{symbol}: {grid} groups are more than this GPU's {most}")
     if 0 in grid:
         return
-    _mark_written(kernels[symbol], arguments)
+    _mark_written(bound)
     buffer, size = ctypes.create_string_buffer(packed), ctypes.c_size_t(len(packed))
     # The keys are HIP_LAUNCH_PARAM_BUFFER_POINTER, HIP_LAUNCH_PARAM_BUFFER_SIZE and HIP_LAUNCH_PARAM_END.
     extra = (ctypes.c_void_p * 5)(1, ctypes.addressof(buffer), 2, ctypes.addressof(size), 3)
@@ -284,7 +385,7 @@ def launch(symbol: str, groups: int | Sequence[int], *arguments: Any) -> None:
     try:
         with torch.cuda.device(device):
             stream = torch.cuda.current_stream(device).cuda_stream
-            _call("hipModuleLaunchKernel", _function(device, symbol), *grid, *workgroup, 0, stream, None, extra)
+            _call("hipModuleLaunchKernel", _function(device, symbol), *grid, *workgroup, lds, stream, None, extra)
     except RuntimeError as error:
         # After a fault every call of HIP fails, PyTorch's and this one too. A refused launch can give the same status.
         if hip.hipGetDevice(ctypes.byref(ctypes.c_int())):
@@ -292,7 +393,47 @@ def launch(symbol: str, groups: int | Sequence[int], *arguments: Any) -> None:
         raise
 
 
-def __getattr__(symbol: str) -> Callable[..., None]:
-    if not any(symbol in target["kernels"] for target in _MANIFEST["targets"].values()):
-        raise AttributeError(f"{__name__} has no kernel {symbol}")
-    return functools.partial(launch, symbol)
+def _named_layouts(node: Any, name: str) -> Iterator[dict[str, Any]]:
+    """The structs and enums of that name, anywhere in a part of the manifest."""
+    if isinstance(node, dict) and node.get("kind") in ("struct", "enum") and node["name"] == name:
+        yield node
+    if isinstance(node, (dict, list)):
+        for inner in node.values() if isinstance(node, dict) else node:
+            yield from _named_layouts(inner, name)
+
+
+def _numpy_format(layout: dict[str, Any]) -> Any:
+    """What numpy.dtype takes for it. A float that NumPy lacks is its bits, and a pointer is its address."""
+    if layout["kind"] == "array":
+        return _numpy_format(layout["element"]), (layout["length"],)
+    if layout["kind"] == "struct":
+        fields = layout["fields"]
+        return {
+            "names": [field["name"] for field in fields],
+            "formats": [_numpy_format(field["layout"]) for field in fields],
+            "offsets": [field["offset"] for field in fields],
+            "itemsize": layout["bytes"],
+        }
+    letter = {"bool": "b", "f16": "f", "f32": "f", "f64": "f"}.get(layout["type"], "u")
+    return f"<{'i' if layout['type'].startswith('i') else letter}{layout['bytes']}"
+
+
+@functools.cache
+def _host_type(name: str) -> Any:
+    layouts = list(_named_layouts(_MANIFEST, name))
+    if not layouts:
+        raise AttributeError(f"{__name__} has no kernel {name}, and no such type")
+    if any(layout != layouts[0] for layout in layouts):
+        raise AttributeError(f"{__name__} has several types called {name}")
+    if layouts[0]["kind"] == "enum":
+        return enum.IntEnum(name, layouts[0]["variants"])
+    # Nothing else needs NumPy.
+    import numpy
+
+    return numpy.dtype(_numpy_format(layouts[0]))
+
+
+def __getattr__(name: str) -> Any:
+    if any(name in target["kernels"] for target in _MANIFEST["targets"].values()):
+        return functools.partial(launch, name)
+    return _host_type(name)

@@ -1,12 +1,13 @@
 //! Several kernels as one code object for each target, with what C and Python need to launch them.
 
+mod c_types;
 mod header;
 mod manifest;
 
 use crate::compiled::inner;
 use crate::{Compiled, Error};
-use wavesmith_runtime::ir::{ArgumentData, ArgumentKind, Scalar, Type};
-use wavesmith_runtime::object;
+use wavesmith_runtime::ir::{ArgumentData, ArgumentKind, Type};
+use wavesmith_runtime::object::{self, DataType};
 use wavesmith_runtime::opt::abi::KernelLayout;
 
 /// It reads the manifest of its own name, so none of a user's text is in it.
@@ -44,9 +45,8 @@ struct Parameter<'a> {
     declared: &'a ArgumentData,
     /// `value`, `pointer`, `slice` or `strided`.
     form: &'static str,
-    /// An element is so many of that type.
-    scalar: Scalar,
-    count: u64,
+    /// A value's type, or that of the elements.
+    ty: DataType,
     mutable: bool,
     /// The value or the address, then any sizes, then any strides.
     fields: &'a [object::Argument],
@@ -57,19 +57,16 @@ fn parameters(compiled: &Compiled) -> Vec<Parameter<'_>> {
     let (all, (_, offsets)) = (kernel.arguments.as_slice(), KernelLayout::arguments(declarations));
     let first_field = |offset: &u32| all.partition_point(|field| field.offset < *offset);
     let starts: Vec<_> = offsets.values().map(first_field).chain([all.len()]).collect();
-    let of_type = |ty: &Type| (ty.scalar(), ty.bytes() / u64::from(ty.scalar().bytes()));
     let bounds = starts.iter().zip(&starts[1..]);
     Vec::from_iter(declarations.arguments.values().zip(bounds).map(|(declared, (&start, &end))| {
-        let (form, (scalar, count), mutable) = match &declared.kind {
-            ArgumentKind::Value(Type::Pointer { element, mutable }) => {
-                ("pointer", of_type(element), *mutable)
-            }
-            ArgumentKind::Value(ty) => ("value", of_type(ty), false),
-            ArgumentKind::Slice { element, mutable } => ("slice", of_type(element), *mutable),
-            ArgumentKind::Matrix { element, mutable } | ArgumentKind::Tensor { element, mutable, .. } => {
-                ("strided", (*element, 1), *mutable)
+        let (form, mutable) = match declared.kind {
+            ArgumentKind::Value(Type::Pointer { mutable, .. }) => ("pointer", mutable),
+            ArgumentKind::Value(_) => ("value", false),
+            ArgumentKind::Slice { mutable, .. } => ("slice", mutable),
+            ArgumentKind::Matrix { mutable, .. } | ArgumentKind::Tensor { mutable, .. } => {
+                ("strided", mutable)
             }
         };
-        Parameter { declared, form, scalar, count, mutable, fields: &all[start..end] }
+        Parameter { declared, form, ty: declared.kind.data_type(), mutable, fields: &all[start..end] }
     }))
 }

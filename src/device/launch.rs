@@ -8,6 +8,7 @@ use crate::compiled::inner;
 use crate::{Compiled, Error};
 use std::sync::{Mutex, PoisonError};
 use wavesmith_runtime::ir::{ArgumentData, ArgumentKind, Type};
+use wavesmith_runtime::object::DataType;
 use wavesmith_runtime::object::parameter::{Parameter, check_grid, parameters};
 
 /// How many workgroups to launch: `n`, `(x, y)` or `(x, y, z)`.
@@ -26,6 +27,7 @@ impl Groups {
     }
 
     /// The bytes of dynamic LDS, once [`check`](Self::check) has passed.
+    #[cfg(any(feature = "hip", feature = "sim"))]
     pub(crate) fn dynamic_lds(self) -> u32 {
         self.lds_bytes.unwrap_or(0) as u32
     }
@@ -68,8 +70,8 @@ impl From<(u32, u32, u32)> for Groups {
 
 /// One argument of a launch.
 pub struct Arg<'a> {
-    /// A scalar's type, or that of the elements.
-    ty: Type,
+    /// A value's type, or that of the elements.
+    ty: DataType,
     /// A scalar's bits, or an address.
     bits: u64,
     form: Form<'a>,
@@ -77,13 +79,15 @@ pub struct Arg<'a> {
     is_shared: bool,
 }
 
-#[derive(Clone, Copy)]
 enum Form<'a> {
-    Scalar,
+    /// With its bytes.
+    Value(Vec<u8>),
     Buffer(&'a Device, usize),
     Matrix(&'a Device, Geometry, &'a Claim),
     /// With its shape and strides.
     Tensor(&'a Device, &'a [u32], &'a [u64]),
+    /// `None`, for an optional slice, matrix or tensor of any type.
+    Absent,
 }
 
 /// A scalar's bits, zero-extended.
@@ -114,9 +118,16 @@ impl<'a> Arg<'a> {
         Arg::new::<T>(storage.address, Form::Tensor(&storage.device, shape, strides))
     }
 
-    /// For a number or a `bool`.
-    pub fn scalar<T: Bytes>(value: T) -> Self {
-        Arg::new::<T>(bits(value) as u64, Form::Scalar)
+    /// For anything that is passed by value.
+    pub fn value<T: Bytes>(value: T) -> Self {
+        let mut bytes = Vec::new();
+        value.put(&mut bytes);
+        Arg::new::<T>(bits(value) as u64, Form::Value(bytes))
+    }
+
+    /// For an `Option` of a slice, a matrix or a tensor.
+    pub fn optional(argument: Option<Self>) -> Self {
+        argument.unwrap_or_else(|| Arg::new::<u8>(0, Form::Absent))
     }
 
     /// Marks memory that the caller lent with `&`.
@@ -132,25 +143,27 @@ impl<'a> Arg<'a> {
 
     /// Says what is wrong with passing this for that parameter, completing "argument `x` …".
     fn check(&self, device: &Device, declared: &ArgumentData, parameter: &Parameter) -> Result<(), String> {
-        let [scalar, buffer, matrix] = ["a", "a buffer of", "a matrix of"];
+        let [value, buffer, matrix] = ["a", "a buffer of", "a matrix of"];
         let tensor = |rank: usize| {
             ["a 2-D tensor of", "a 3-D tensor of", "a 4-D tensor of", "a 5-D tensor of"][rank - 2]
         };
-        let expected = match &declared.kind {
-            ArgumentKind::Tensor { element, rank, .. } => (tensor((*rank).into()), &Type::from(*element)),
-            ArgumentKind::Matrix { element, .. } => (matrix, &Type::from(*element)),
-            ArgumentKind::Slice { element, .. } => (buffer, element),
-            ArgumentKind::Value(Type::Pointer { element, .. }) => (buffer, &**element),
-            ArgumentKind::Value(ty) => (scalar, ty),
+        let expected = match declared.kind {
+            ArgumentKind::Tensor { rank, .. } => tensor(rank.into()),
+            ArgumentKind::Matrix { .. } => matrix,
+            ArgumentKind::Slice { .. } | ArgumentKind::Value(Type::Pointer { .. }) => buffer,
+            ArgumentKind::Value(_) => value,
         };
+        let ty = declared.kind.data_type();
         let (found, owner) = match self.form {
-            Form::Scalar => (scalar, device),
+            Form::Absent if declared.optional => return Ok(()),
+            Form::Absent => return Err(format!("must be {expected} `{ty:#}`, and is `None`")),
+            Form::Value(_) => (value, device),
             Form::Buffer(owner, _) => (buffer, owner),
             Form::Matrix(owner, ..) => (matrix, owner),
             Form::Tensor(owner, shape, _) => (tensor(shape.len()), owner),
         };
-        if expected != (found, &self.ty) {
-            return Err(format!("must be {} `{}`, and is {found} `{}`", expected.0, expected.1, self.ty));
+        if (expected, &ty) != (found, &self.ty) {
+            return Err(format!("must be {expected} `{ty}`, and is {found} `{}`", self.ty));
         }
         if owner.0.address_space() != device.0.address_space() {
             return Err(format!("is {found} another device"));
@@ -166,7 +179,7 @@ impl<'a> Arg<'a> {
     fn numbers(&self, parameter: &Parameter) -> Vec<u64> {
         let mut numbers = vec![self.bits];
         match self.form {
-            Form::Scalar => {}
+            Form::Value(_) | Form::Absent => {}
             Form::Buffer(_, len) => numbers.push(len as u64),
             Form::Matrix(_, Geometry { rows, cols, stride, .. }, _) => {
                 numbers.extend([rows, cols, stride].map(u64::from));
@@ -175,18 +188,30 @@ impl<'a> Arg<'a> {
                 numbers.extend(shape.iter().map(|&size| u64::from(size)).chain(strides.iter().copied()));
             }
         }
-        numbers.truncate(parameter.fields.len());
+        numbers.resize(parameter.fields.len(), 0);
         numbers
+    }
+
+    /// Writes an argument that has passed [`check`](Self::check) into the kernarg segment.
+    fn lay_out(&self, declared: &ArgumentData, parameter: &Parameter, kernarg: &mut [u8]) {
+        let mut numbers = self.numbers(parameter);
+        match &self.form {
+            Form::Value(bytes) => {
+                return kernarg[parameter.fields[0].offset as usize..][..bytes.len()].copy_from_slice(bytes);
+            }
+            Form::Absent => {}
+            // An empty buffer may be null, and is still `Some`. Any aligned address will do, since it has no element.
+            _ if declared.optional && self.bits == 0 => {
+                numbers[0] = self.ty.align().max(parameter.promises.aligned.into());
+            }
+            _ => {}
+        }
+        parameter.lay_out(&numbers, kernarg);
     }
 }
 
 /// Nothing runs unless every argument suits the kernel.
-pub fn launch(
-    device: &Device,
-    compiled: &Compiled,
-    groups: Groups,
-    arguments: &[Arg],
-) -> Result<(), Error> {
+pub fn launch(device: &Device, compiled: &Compiled, groups: Groups, arguments: &[Arg]) -> Result<(), Error> {
     let (declarations, target) = (&inner(compiled).declarations, compiled.target());
     let refuse = |why: String| Error::usage(format!("cannot launch `{}`: {why}", compiled.symbol()));
     if target != device.target() {
@@ -210,7 +235,7 @@ pub fn launch(
     let mut bytes = vec![0; kernel.arguments.end() as usize];
     for ((declared, parameter), argument) in declarations.arguments.values().zip(&parameters).zip(arguments) {
         argument.check(device, declared, parameter).map_err(|why| blame(declared, why))?;
-        parameter.lay_out(&argument.numbers(parameter), &mut bytes);
+        argument.lay_out(declared, parameter, &mut bytes);
     }
     if !groups.counts.contains(&0) {
         device.0.run(compiled, groups, &bytes)?;

@@ -1,5 +1,6 @@
 //! Devices, their memory, and launching kernels on them.
 
+pub mod aggregate;
 mod buffer;
 #[cfg(feature = "sim")]
 mod emulator;
@@ -11,6 +12,7 @@ mod matrix;
 mod stopwatch;
 mod tensor;
 
+pub use buffer::sealed::Bytes;
 pub use buffer::{Buffer, Element};
 pub use launch::{Arg, Cache, Groups, bits, launch, launch_safely};
 pub use matrix::{Matrix, MatrixElement, MatrixView, MatrixViewMut};
@@ -33,12 +35,7 @@ pub(crate) trait Driver: Send + Sync {
     fn run(&self, compiled: &Compiled, groups: Groups, arguments: &[u8]) -> Result<(), Error>;
 
     /// Runs the kernel to its end, and gives its time.
-    fn run_timed(
-        &self,
-        _compiled: &Compiled,
-        _groups: Groups,
-        _arguments: &[u8],
-    ) -> Result<Duration, Error> {
+    fn run_timed(&self, _compiled: &Compiled, _groups: Groups, _arguments: &[u8]) -> Result<Duration, Error> {
         Err(Error::usage("only a GPU can time a launch; a `Profiler` models its time"))
     }
 

@@ -50,7 +50,7 @@ fn host_argument(name: &Ident, kind: &ArgumentKind) -> (TokenStream, TokenStream
         ArgumentKind::Value(Type::Pointer { element, mutable }) => (&**element, *mutable),
         ArgumentKind::Value(ty) => {
             let ty = host_type(ty).unwrap_or_else(|| quote!(impl ::core::marker::Sized));
-            return (ty, quote!(::wavesmith::__private::Arg::scalar(#name)));
+            return (ty, quote!(::wavesmith::__private::Arg::value(#name)));
         }
     };
     let element = host_type(element).unwrap_or_else(|| quote!(impl ::wavesmith::Element));

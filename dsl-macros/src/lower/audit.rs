@@ -105,6 +105,7 @@ impl Lowerer<'_> {
         let data = ArgumentData {
             name: String::new(),
             kind: kind.clone(),
+            optional: false,
             aligned: None,
             multiple_of: None,
             location,

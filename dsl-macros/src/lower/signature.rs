@@ -174,6 +174,7 @@ impl Lowerer<'_> {
         let data = ArgumentData {
             name: ident.as_ref().map_or_else(|| format!("_{}", index.as_u32()), name_of),
             kind: kind.clone(),
+            optional: false,
             aligned: annotations.aligned.as_ref().map(|bytes| self.setting(bytes)),
             multiple_of: annotations.multiple_of.as_ref().map(|factor| self.setting(factor)),
             location,

@@ -204,14 +204,17 @@ pub fn of_input(input: Input, ty: Scalar, declarations: &Declarations) -> Range 
         // The kernel's prologue traps on a longer slice.
         Input::Length(slice) => Range::up_to(max_slice_length(declarations.element(slice).bytes()).into()),
         // No launch succeeds with more LDS than its target has.
-        Input::DynamicLdsBytes | Input::DynamicLdsLength => Range::up_to(
-            Target::ALL.iter().map(|target| target.caps().lds_bytes.into()).fold(0, u64::max),
-        ),
+        Input::DynamicLdsBytes | Input::DynamicLdsLength => {
+            Range::up_to(Target::ALL.iter().map(|target| target.caps().lds_bytes.into()).fold(0, u64::max))
+        }
         Input::Extent(matrix, Dim::Column) => {
             Range::up_to(ty.mask()).with_zeros(zeros(&declarations.arguments[matrix].multiple_of))
         }
         Input::TensorSize(tensor, dim) if matches!(declarations.arguments[tensor].kind, ArgumentKind::Tensor { rank, .. } if dim + 1 == rank) => {
             Range::up_to(ty.mask()).with_zeros(zeros(&declarations.arguments[tensor].multiple_of))
+        }
+        Input::Address(slice) if matches!(declarations.arguments[slice].kind, ArgumentKind::Slice { .. }) => {
+            Range::up_to(ty.mask()).with_zeros(zeros(&declarations.arguments[slice].aligned))
         }
         Input::Address(matrix) | Input::Stride(matrix) | Input::TensorStride(matrix, _) => {
             let element = declarations.matrix_element(matrix);

@@ -84,17 +84,17 @@ impl View<'_> {
 
     fn signature(self) -> String {
         let declarations = &self.graph.declarations;
-        let argument = |argument: &ArgumentData| match &argument.kind {
-            ArgumentKind::Value(ty) => format!("{}: {ty}", argument.name),
-            ArgumentKind::Matrix { element, mutable } => {
-                format!("{}: &{}Matrix<{element}>", argument.name, if *mutable { "mut " } else { "" })
-            }
-            ArgumentKind::Tensor { element, mutable, rank } => {
-                format!("{}: &{}Tensor<{element}, {rank}>", argument.name, if *mutable { "mut " } else { "" })
-            }
-            ArgumentKind::Slice { element, mutable } => {
-                format!("{}: &{}[{element}]", argument.name, if *mutable { "mut " } else { "" })
-            }
+        let argument = |ArgumentData { name, kind, optional, .. }: &ArgumentData| {
+            let (referent, mutable) = match kind {
+                ArgumentKind::Value(ty) => return format!("{name}: {ty}"),
+                ArgumentKind::Matrix { element, mutable } => (format!("Matrix<{element}>"), mutable),
+                ArgumentKind::Tensor { element, mutable, rank } => {
+                    (format!("Tensor<{element}, {rank}>"), mutable)
+                }
+                ArgumentKind::Slice { element, mutable } => (format!("[{element}]"), mutable),
+            };
+            let ty = format!("&{}{referent}", if *mutable { "mut " } else { "" });
+            if *optional { format!("{name}: Option<{ty}>") } else { format!("{name}: {ty}") }
         };
         format!(
             "{}({})",

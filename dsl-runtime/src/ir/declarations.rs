@@ -73,6 +73,8 @@ pub enum Given {
 pub struct ArgumentData {
     pub name: String,
     pub kind: ArgumentKind,
+    /// Whether it is an `Option` of a slice, a matrix or a tensor. `None` is a null [`Input::Address`](super::Input).
+    pub optional: bool,
     /// `#[aligned(N)]`: the address, and that of each row of a matrix, is a multiple of this power of two.
     pub aligned: Option<Setting>,
     /// `#[multiple_of(N)]`: an integer argument, a slice's length or a matrix's columns are a multiple of this.

@@ -13,6 +13,7 @@
 //! |---|---|
 //! | `mod` | The graph: values, nodes and regions |
 //! | `declarations` | What a kernel declares: parameters, arguments, LDS arrays, limits |
+//! | `passed` | The arguments' types as a launcher sees them |
 //! | `types`, `statics` | The types of values, and the compile-time numbers in them |
 //! | `operation` | What a node does |
 //! | `surface` | The operations that exist only until type checking |
@@ -31,6 +32,7 @@ mod fold;
 pub mod inline_asm;
 mod lowered;
 mod operation;
+mod passed;
 mod retype;
 mod source;
 mod statics;
@@ -155,7 +157,7 @@ pub enum Literal {
 pub enum Input {
     Argument(Argument),
     Parameter(Parameter),
-    /// A matrix's or a tensor's address, as a `u64`.
+    /// A slice's, a matrix's or a tensor's address, as a `u64`.
     Address(Argument),
     /// The stride in elements of a tensor's dimension other than its last, as a `u64`.
     TensorStride(Argument, u8),

@@ -6,8 +6,8 @@
 use super::abi::Abi;
 use super::descriptor::{ACCUM_GRANULE, SGPR_GRANULE};
 use super::{
-    Argument, ArgumentKind, Descriptor, EntryNeeds, FloatMode, Hidden, KernelMetadata, Preload, SourceMap,
-    UserSgpr, entry_registers,
+    Argument, ArgumentKind, DataType, Descriptor, EntryNeeds, FloatMode, Hidden, KernelMetadata, Preload,
+    SourceMap, UserSgpr, entry_registers,
 };
 use crate::target::Target;
 
@@ -65,7 +65,23 @@ impl Arguments {
         size: u32,
         kind: ArgumentKind,
     ) -> u32 {
-        let offset = self.end().next_multiple_of(size);
+        self.push_aligned(name, type_name, size, size, kind)
+    }
+
+    /// Appends a value of at most [`MAX_VALUE_BYTES`](super::MAX_VALUE_BYTES), and gives its offset.
+    pub fn push_value(&mut self, name: impl Into<String>, ty: &DataType) -> u32 {
+        self.push_aligned(name, ty.to_string(), ty.bytes() as u32, ty.align() as u32, ArgumentKind::Value)
+    }
+
+    fn push_aligned(
+        &mut self,
+        name: impl Into<String>,
+        type_name: impl Into<String>,
+        size: u32,
+        align: u32,
+        kind: ArgumentKind,
+    ) -> u32 {
+        let offset = self.end().next_multiple_of(align);
         self.0.push(Argument {
             name: Some(name.into()),
             type_name: Some(type_name.into()),

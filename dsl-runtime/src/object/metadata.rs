@@ -6,8 +6,8 @@
 
 use rmpv::Value;
 
-use super::ReadError;
 use super::message_pack::{Fields, as_u32, map};
+use super::{DataType, ReadError};
 use crate::target::Target;
 
 /// One kernel's metadata.
@@ -174,6 +174,11 @@ impl KernelMetadata {
 }
 
 impl Argument {
+    /// The type of a value, or of what an address points to, if it is in our spelling.
+    pub fn data_type(&self) -> Option<DataType> {
+        DataType::parse(self.type_name.as_deref()?.trim_end_matches('*'))
+    }
+
     fn tree(&self) -> Value {
         let (kind, space, access, align) = match &self.kind {
             ArgumentKind::Value => (Some("by_value".into()), None, None, None),

@@ -13,10 +13,12 @@
 //! - `write.rs`, `assembly.rs` and `read.rs`: whole files.
 //! - `generic.rs`: the generic targets, whose code runs on a whole family.
 //! - `parameter.rs`: a kernel's parameters as a launcher sees them, and the checks on their arguments.
+//! - `data_type.rs`: the types of those parameters, their layout, and their names in the metadata.
 //! - `occupancy.rs`: how many waves fit on a SIMD.
 
 mod abi;
 mod assembly;
+mod data_type;
 mod descriptor;
 mod generic;
 mod kernel;
@@ -35,6 +37,7 @@ pub use abi::{
     max_groups_across, max_preloaded,
 };
 pub use assembly::assembly;
+pub use data_type::{DataType, Leaf, MAX_VALUE_BYTES, Repr};
 pub use descriptor::ACCUM_GRANULE;
 pub use descriptor::{Denormals, Descriptor, FloatMode, Preload, Rounding, UserSgpr};
 pub use generic::GenericTarget;

@@ -4,7 +4,7 @@
 //! example, is an address and a length. Each [`Parameter`] can then check an argument, and write it into the kernarg
 //! segment. This needs only what a code object holds, so it serves a stored object as well as a fresh one.
 
-use super::{Access, Argument, ArgumentKind, SourceMap, max_groups_across};
+use super::{Access, Argument, ArgumentKind, DataType, SourceMap, max_groups_across};
 use crate::scalar::Scalar;
 use crate::target::Target;
 
@@ -31,7 +31,7 @@ impl Promises {
 /// Which fields a parameter has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// A single field: a number, a pointer, or anything that another compiler's kernel takes.
+    /// A single field: a value, a pointer, or anything that another compiler's kernel takes.
     Plain,
     /// An address and a length.
     Slice,
@@ -41,7 +41,8 @@ pub enum Form {
     Tensor,
 }
 
-/// A number's type, or that of the elements behind an address: `count` scalars, which is 1 unless it is an array.
+/// A number's type, or that of the elements behind an address: `count` scalars, which is 1 unless it is an array or
+/// a struct. A struct counts as its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Element {
     pub scalar: Scalar,
@@ -49,15 +50,11 @@ pub struct Element {
 }
 
 impl Element {
-    /// Reads Rust's spelling, such as `f32` or `[[u8; 4]; 2]`.
-    pub fn named(mut name: &str) -> Option<Element> {
-        let mut count = 1u32;
-        while let Some(array) = name.strip_prefix('[') {
-            let (inner, length) = array.strip_suffix(']')?.rsplit_once("; ")?;
-            (name, count) = (inner, count.checked_mul(length.parse().ok()?)?);
-        }
-        let scalar = Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)?;
-        Some(Element { scalar, count })
+    /// Reads the name of a [`DataType`], such as `f32` or `[[u8; 4]; 2]`.
+    pub fn named(name: &str) -> Option<Element> {
+        let ty = DataType::parse(name)?;
+        let scalar = ty.scalar();
+        Some(Element { scalar, count: (ty.bytes() / u64::from(scalar.bytes())).try_into().ok()? })
     }
 
     /// Its size in memory, where a `bool` takes a byte, and the floats of 4 and 6 bits are packed.

@@ -56,8 +56,8 @@ impl KernelLayout {
         let buffer =
             |mutable| object::ArgumentKind::Buffer(if mutable { Access::ReadWrite } else { Access::Read });
         let offsets = declarations.arguments.values().map(|ArgumentData { name, kind, .. }| match kind {
-            ArgumentKind::Slice { element, mutable } => {
-                let offset = arguments.push(name, format!("{element}*"), 8, buffer(*mutable));
+            ArgumentKind::Slice { mutable, .. } => {
+                let offset = arguments.push(name, format!("{}*", kind.data_type()), 8, buffer(*mutable));
                 arguments.push(format!("{name}.len"), "u32", 4, object::ArgumentKind::Value);
                 offset
             }
@@ -78,12 +78,10 @@ impl KernelLayout {
                 }
                 offset
             }
-            ArgumentKind::Value(Type::Pointer { element, mutable }) => {
-                arguments.push(name, format!("{element}*"), 8, buffer(*mutable))
+            ArgumentKind::Value(Type::Pointer { mutable, .. }) => {
+                arguments.push(name, format!("{}*", kind.data_type()), 8, buffer(*mutable))
             }
-            ArgumentKind::Value(ty) => {
-                arguments.push(name, ty.to_string(), ty.scalar().bytes(), object::ArgumentKind::Value)
-            }
+            ArgumentKind::Value(_) => arguments.push_value(name, &kind.data_type()),
         });
         let offsets = offsets.collect();
         (arguments, offsets)

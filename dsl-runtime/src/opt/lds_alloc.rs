@@ -79,7 +79,8 @@ pub fn place_lds(graph: &mut Graph, target: Target) -> Outcome<LdsMap> {
     let has_ended = |lds: Lds, time: usize| {
         (live_ranges[lds].is_dropped || arrays[lds].synchronised) && live_ranges[lds].last < time
     };
-    let mut order: Vec<Lds> = arrays.keys().filter(|&lds| Some(lds) != graph.declarations.dynamic_lds).collect();
+    let mut order: Vec<Lds> =
+        arrays.keys().filter(|&lds| Some(lds) != graph.declarations.dynamic_lds).collect();
     order.sort_by_key(|&lds| start(lds));
 
     let mut map = LdsMap { offsets: arrays.keys().map(|_| 0).collect(), bytes: 0 };

@@ -182,8 +182,14 @@ impl Generator {
 
     fn add_argument(&mut self, kind: ArgumentKind, bits: Vec<u64>) -> Argument {
         let name = format!("a{}", self.arguments.len());
-        let data =
-            ArgumentData { name, kind, aligned: None, multiple_of: None, location: Location::default() };
+        let data = ArgumentData {
+            name,
+            kind,
+            optional: false,
+            aligned: None,
+            multiple_of: None,
+            location: Location::default(),
+        };
         self.arguments.push(bits);
         self.graph.declarations.arguments.push(data)
     }

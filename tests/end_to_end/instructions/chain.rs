@@ -47,7 +47,14 @@ impl Chain {
             ("p", ArgumentKind::Value(pointer.clone())),
         ]
         .map(|(name, kind)| {
-            let data = ArgumentData { name: name.into(), kind, aligned: None, multiple_of: None, location };
+            let data = ArgumentData {
+                name: name.into(),
+                kind,
+                optional: false,
+                aligned: None,
+                multiple_of: None,
+                location,
+            };
             declarations.arguments.push(data)
         });
         let ty = Type::array(word.clone(), Static::Number(1024));

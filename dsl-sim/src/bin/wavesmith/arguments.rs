@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::Args;
 use wavesmith_runtime::object::parameter::{Form, Parameter, Promises, check_grid, parameters};
-use wavesmith_runtime::object::{Access, Argument, ArgumentKind, Kernel};
+use wavesmith_runtime::object::{Access, Argument, ArgumentKind, DataType, Hidden, Kernel};
 use wavesmith_runtime::scalar::Scalar;
 use wavesmith_runtime::target::Target;
 use wavesmith_sim::emulate::{Launch, Memory};
@@ -25,9 +25,9 @@ pub struct Dispatch {
     /// Work-items in a workgroup [default: the size that the kernel requires, or else its largest]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extents)]
     workgroup: Option<[u32; 3]>,
-    /// Bytes of dynamic LDS, as HIP and Triton kernels take it.
-    #[arg(long, value_name = "BYTES", default_value_t = 0)]
-    lds: u32,
+    /// Bytes of dynamic LDS, as HIP and Triton kernels and `lds_dynamic` take it.
+    #[arg(long, value_name = "BYTES")]
+    lds: Option<u32>,
     /// For a pointer, an array (`x.npy`, `all.npz:x`, `all.safetensors:x`), `zeros:COUNT` or `null`; for a `__local`
     /// pointer, a size; otherwise a number, with a Rust suffix (`2f32`) if the object does not name its type. Sizes and
     /// strides may be left out. Give them all in order, or any of them as NAME=VALUE or OFFSET=VALUE, with the rest zero.
@@ -57,6 +57,14 @@ impl Dispatch {
         let name = &kernel.metadata.name;
         check_grid(target, self.groups, self.workgroup(kernel))
             .map_err(|why| format!("cannot launch `{name}`: {why}"))?;
+        // Other compilers list this argument for `__local` pointers too, which have sizes of their own.
+        let is_sized = |field: &Argument| field.kind == ArgumentKind::Hidden(Hidden::DynamicLdsSize);
+        if self.lds.is_none()
+            && kernel.source.lists_accesses()
+            && kernel.metadata.arguments.iter().any(is_sized)
+        {
+            return Err(format!("`{name}` has dynamic LDS, so give its size with `--lds BYTES`").into());
+        }
         let parameters = parameters(&kernel.metadata.arguments, &kernel.source);
         let assignment = words::assign(&kernel.metadata, &parameters, &self.arguments)?;
 
@@ -88,7 +96,7 @@ impl Dispatch {
             groups: self.groups,
             workgroup: self.workgroup(kernel),
             arguments: &bound.kernarg,
-            dynamic_lds: bound.dynamic_lds.saturating_add(self.lds),
+            dynamic_lds: bound.dynamic_lds.saturating_add(self.lds.unwrap_or(0)),
         }
     }
 }
@@ -160,13 +168,16 @@ impl<'a> Bound<'a> {
             array
                 .check_is(source, declared.map(|element| element.scalar))
                 .map_err(|why| format!("{word} {why}"))?;
-            if let Some(element) = declared.filter(|element| element.count == 1) {
+            if let Some(element) = declared.filter(|_| !words::is_aggregate(field)) {
                 array.check_holds(element.scalar).map_err(|why| format!("{word} {why}"))?;
             }
             self.values.push(source.path);
             array.data
         } else {
-            let (scalar, bits) = number::for_field(field, word)?;
+            let (scalar, bits) = match field.data_type() {
+                Some(ty @ DataType::Enum { .. }) => (ty.scalar(), number::for_leaf(&ty, word)?),
+                _ => number::for_field(field, word)?,
+            };
             self.taken.push(field.offset..field.offset + field.size);
             bits.to_le_bytes()[..scalar.bytes() as usize].to_vec()
         };
@@ -176,11 +187,17 @@ impl<'a> Bound<'a> {
 
     /// A number or a buffer's address inside a struct, or between the arguments that the metadata lists.
     fn member(&mut self, kernel: &Kernel, member: &Member<'a>, memory: &mut Memory) -> Result<(), Error> {
-        let Member { offset, word, .. } = *member;
+        let (offset, word) = (member.offset, member.word);
         let mut field = Argument { name: None, type_name: None, offset, size: 8, kind: ArgumentKind::Value };
         let bits = if word.starts_with(BYTES_PREFIX) {
             return Err(format!("`{BYTES_PREFIX}` gives a whole argument, and none starts here").into());
-        } else if buffers::is_buffer(word) {
+        } else if let Some(ty @ (DataType::Scalar(_) | DataType::Enum { .. })) = &member.ty {
+            field.size = ty.scalar().bytes();
+            number::for_leaf(ty, word)?
+        } else if buffers::is_buffer(word) || member.ty.is_some() {
+            if let Some(DataType::Pointer { element, .. }) = &member.ty {
+                field.type_name = Some(format!("{element}*"));
+            }
             field.kind = ArgumentKind::Buffer(Access::ReadWrite);
             let fields = std::slice::from_ref(&field);
             let pointer = Parameter { form: Form::Plain, element: None, promises: Promises::NONE, fields };

@@ -129,7 +129,9 @@ fn check_type(parameter: &Parameter<'_>, array: &Array) -> Result<(), String> {
     if parameter.element.is_none() && element.scalar.is_integer() && element.count > 1 {
         return Ok(());
     }
-    array.check_holds(element.scalar)
+    // Structs come as bytes, or as numbers of the type that all their fields have.
+    let only = parameter.fields[0].data_type().and_then(|ty| ty.only_scalar());
+    array.check_holds(element.scalar).or_else(|why| only.map_or(Err(why), |only| array.check_holds(only)))
 }
 
 /// `1024`, `64x128` and so on, with `TYPE:` before the size if the object does not name the type.

@@ -1,10 +1,12 @@
 //! Parses and prints the numbers on the command line, and knows the Rust and OpenCL names of their types.
 
 use half::{bf16, f16};
-use wavesmith_runtime::object::Argument;
 use wavesmith_runtime::object::parameter::Element;
+use wavesmith_runtime::object::{Argument, DataType};
 use wavesmith_runtime::scalar::Scalar::{self, *};
 use wavesmith_runtime::scalar::small_float::{decode, encode};
+
+use crate::text::some_of;
 
 pub const SIGNED: [Scalar; 4] = [I8, I16, I32, I64];
 pub const UNSIGNED: [Scalar; 4] = [U8, U16, U32, U64];
@@ -67,6 +69,23 @@ pub fn for_field(field: &Argument, word: &str) -> Result<(Scalar, u64), String> 
         }
     };
     Ok((scalar, parse(scalar, text).ok_or_else(|| format!("`{word}` is not a value of type {scalar}"))?))
+}
+
+/// The bits that `word` gives for a number or an enum. A variant is given by its name or its discriminant.
+pub fn for_leaf(ty: &DataType, word: &str) -> Result<u64, String> {
+    let scalar = ty.scalar();
+    let bits = parse(scalar, word).or_else(|| parse(scalar, word.strip_suffix(scalar.name())?));
+    let DataType::Enum { name, variants, .. } = ty else {
+        return bits.ok_or_else(|| format!("`{word}` is not a value of type {scalar}"));
+    };
+    let given = bits.map(|bits| scalar.integer(bits));
+    match variants.iter().find(|(variant, number)| variant == word || Some(*number) == given) {
+        Some((_, number)) => Ok(*number as u64 & scalar.mask()),
+        None => {
+            let names = some_of(variants.iter().map(|(variant, _)| variant));
+            Err(format!("`{word}` is no `{name}`; the variants are {names}"))
+        }
+    }
 }
 
 /// Splits a literal such as `2f32` into its number and its type.

@@ -2,16 +2,17 @@
 //!
 //! Takes the words and the kernel's parameters, and gives an [`Assignment`]. It reads no file and no value. Either
 //! the words come in the kernel's order, or each has a key: `alpha=2.5`, `64=2.5` or `params+8=x.npy`. A key that is
-//! an offset may point into a struct that is passed by value, and then gives one *member* of it.
+//! an offset may point into a struct that is passed by value, and then gives one *member* of it. If the
+//! object names the struct's fields, so may a path such as `params.n=7`, and a list such as `7,x.npy` gives all its members.
 
 use std::collections::BTreeSet;
 
 use wavesmith_runtime::object::parameter::Parameter;
-use wavesmith_runtime::object::{Argument, ArgumentKind, KernelMetadata};
+use wavesmith_runtime::object::{Argument, ArgumentKind, DataType, KernelMetadata, Leaf, MAX_VALUE_BYTES};
 use wavesmith_runtime::scalar::Scalar;
 
 use crate::text::some_of;
-use crate::{Error, buffers, number};
+use crate::{Error, array, buffers, number};
 
 /// Marks an array that is passed by value where its address would otherwise be.
 pub const BYTES_PREFIX: &str = "bytes:";
@@ -30,11 +31,31 @@ pub struct Given<'a> {
     pub words: Vec<Option<&'a str>>,
 }
 
-/// A number or a buffer's address, for a place in the kernarg segment that the metadata does not describe.
+/// A number or a buffer's address, for a place in the kernarg segment that is no field of its own.
 pub struct Member<'a> {
-    pub key: &'a str,
+    pub key: String,
     pub offset: u32,
+    /// `None` if it is given by its offset.
+    pub ty: Option<DataType>,
     pub word: &'a str,
+}
+
+impl<'a> Member<'a> {
+    fn of(field: &Argument, leaf: &Leaf<'_>, word: &'a str) -> Self {
+        let offset = field.offset + leaf.offset as u32;
+        Member { key: path_of(field, leaf), offset, ty: Some(leaf.ty.clone()), word }
+    }
+}
+
+fn path_of(field: &Argument, leaf: &Leaf<'_>) -> String {
+    format!("{}{}", field.name.as_deref().unwrap_or_default(), leaf.path)
+}
+
+/// The type of a struct or an array that is passed by value, if the object spells it out.
+fn known_aggregate(field: &Argument) -> Option<DataType> {
+    let ty = field.data_type().filter(|ty| matches!(ty, DataType::Struct { .. } | DataType::Array(..)))?;
+    let is_sound = ty.bytes() == u64::from(field.size) && ty.bytes() <= MAX_VALUE_BYTES;
+    (field.kind == ArgumentKind::Value && is_sound).then_some(ty)
 }
 
 pub fn describe(argument: &Argument) -> String {
@@ -48,6 +69,7 @@ pub fn describe(argument: &Argument) -> String {
 /// Whether a field may have members: it is passed by value, and is not known to be a single number.
 pub fn is_aggregate(field: &Argument) -> bool {
     field.kind == ArgumentKind::Value && number::declared(field).is_none_or(|element| element.count > 1)
+        || known_aggregate(field).is_some()
 }
 
 pub fn assign<'a>(
@@ -57,7 +79,7 @@ pub fn assign<'a>(
 ) -> Result<Assignment<'a>, Error> {
     let split = |word: &'a String| word.split_once('=').filter(|(key, _)| !key.contains(['/', '\\', ':']));
     let keyed: Vec<_> = words.iter().filter_map(split).collect();
-    match words.iter().find(|&word| split(word).is_none()) {
+    let mut assignment = match words.iter().find(|&word| split(word).is_none()) {
         _ if keyed.is_empty() => in_order(kernel, parameters, words),
         None => by_key(parameters, &keyed),
         Some(word) => Err(format!(
@@ -66,7 +88,25 @@ pub fn assign<'a>(
             keyed[0].0
         )
         .into()),
+    }?;
+    for (parameter, Given { label, words }) in parameters.iter().zip(&mut assignment.parameters) {
+        let field = &parameter.fields[0];
+        let Some(ty) = known_aggregate(field) else { continue };
+        let leaves = ty.leaves();
+        let is_pointer = matches!(leaves[..], [Leaf { ty: DataType::Pointer { .. }, .. }]);
+        let is_list = |word: &mut &str| {
+            !word.starts_with(BYTES_PREFIX) && (word.contains(',') || is_pointer || !array::is_array(word))
+        };
+        let Some(list) = words[0].take_if(is_list) else { continue };
+        if list.split(',').count() != leaves.len() {
+            let (count, paths) = (leaves.len(), some_of(leaves.iter().map(|leaf| path_of(field, leaf))));
+            return Err(format!("{label}: give {count} values with commas between them, for {paths}").into());
+        }
+        assignment
+            .members
+            .extend(leaves.iter().zip(list.split(',')).map(|(leaf, word)| Member::of(field, leaf, word)));
     }
+    Ok(assignment)
 }
 
 /// The sizes and strides of slices, matrices and tensors are either all given or all left out.
@@ -99,6 +139,10 @@ fn by_key<'a>(parameters: &[Parameter<'_>], keyed: &[(&'a str, &'a str)]) -> Res
     let fields: Vec<_> = parameters.iter().flat_map(|parameter| parameter.fields).collect();
     let (mut words, mut members) = (vec![None; fields.len()], Vec::new());
     for &(key, word) in keyed {
+        if let Some(member) = member_named(&fields, key, word)? {
+            members.push(member);
+            continue;
+        }
         let index = match offset_of(&fields, key)? {
             None => index_of(&fields, key)?,
             Some(offset) => {
@@ -107,7 +151,7 @@ fn by_key<'a>(parameters: &[Parameter<'_>], keyed: &[(&'a str, &'a str)]) -> Res
                 let is_whole =
                     |field: &&Argument| field.offset == offset && !(is_member && is_aggregate(field));
                 let Some(index) = fields.iter().position(is_whole) else {
-                    members.push(Member { key, offset, word });
+                    members.push(Member { key: key.into(), offset, ty: None, word });
                     continue;
                 };
                 index
@@ -127,6 +171,21 @@ fn by_key<'a>(parameters: &[Parameter<'_>], keyed: &[(&'a str, &'a str)]) -> Res
         words: words.by_ref().take(parameter.fields.len()).collect(),
     });
     Ok(Assignment { parameters: given.collect(), members })
+}
+
+/// The member that a key such as `params.n` or `taps[2]` gives. `None` if the key is no path into a known aggregate.
+fn member_named<'a>(fields: &[&Argument], key: &str, word: &'a str) -> Result<Option<Member<'a>>, Error> {
+    let name = key.find(['.', '[']).map(|end| &key[..end]);
+    let field = fields.iter().find(|field| name.is_some() && field.name.as_deref() == name);
+    let Some((field, ty)) = field.and_then(|field| Some((field, known_aggregate(field)?))) else {
+        return Ok(None);
+    };
+    let leaves = ty.leaves();
+    let leaf = leaves.iter().find(|leaf| path_of(field, leaf) == key).ok_or_else(|| {
+        let paths = some_of(leaves.iter().map(|leaf| path_of(field, leaf)));
+        format!("there is no member `{key}`; the members are {paths}")
+    })?;
+    Ok(Some(Member::of(field, leaf, word)))
 }
 
 /// The offset that a key such as `64`, `0x40` or `params+8` gives. `None` if the key is a name.

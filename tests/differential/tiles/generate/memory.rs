@@ -38,7 +38,8 @@ impl Generator {
             (is_matrix && self.random.percent(15)).then(|| setting(self.random.pick(&[2, 8, 32])));
         let name = format!("a{}", self.roles.len());
         self.roles.push((role, size));
-        let data = ArgumentData { name, kind, aligned, multiple_of, location: Location::default() };
+        let data =
+            ArgumentData { name, kind, optional: false, aligned, multiple_of, location: Location::default() };
         self.graph.declarations.arguments.push(data)
     }
 
