@@ -22,7 +22,7 @@ pub fn same_local<const SERIAL: usize>(_: impl Is<SERIAL>) {}
 /// Every name that a kernel may use without importing it, but for Rust's own types.
 pub mod builtins {
     pub use crate::lang::*;
-    pub use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
+    pub use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, i4, u4};
     pub use std::{assert, assert_eq, assert_ne, panic, unreachable};
 }
 

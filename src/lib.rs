@@ -34,6 +34,7 @@ mod link;
 #[cfg(doctest)]
 mod manual;
 mod message;
+mod nibble;
 #[cfg(feature = "sim")]
 mod profile;
 mod small_float;
@@ -47,6 +48,7 @@ pub use error::{Error, ErrorKind};
 pub use half::{bf16, f16};
 pub use kernel::Kernel;
 pub use message::Message;
+pub use nibble::{i4, u4};
 #[cfg(feature = "sim")]
 pub use profile::{Profile, Profiler};
 pub use small_float::{e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz};
@@ -88,7 +90,8 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         Buffer, Build, Compiled, Cost, Device, Kernel, Matrix, Options, Policy, PriorityMode, Target, Tensor,
-        bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, kernel, kernels,
+        bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, i4, kernel, kernels,
+        u4,
     };
 }
 

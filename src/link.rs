@@ -1,6 +1,6 @@
 //! What generated code uses to bring a kernel the items of other modules. The macros' `link` module has the scheme.
 
-use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16};
+use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, i4, u4};
 use std::any::Any;
 use std::marker::PhantomData;
 use wavesmith_runtime::ir::Scalar;
@@ -98,6 +98,7 @@ macro_rules! numbers {
 numbers!(true, |n| Wide::Integer(n.into()); u8 => U8, u16 => U16, u32 => U32, u64 => U64);
 numbers!(true, |n| Wide::Integer(n.into()); i8 => I8, i16 => I16, i32 => I32, i64 => I64);
 numbers!(true, |n| Wide::Integer(n as i128); usize, isize);
+numbers!(false, |n| Wide::Integer(n.get().into()); u4 => U4, i4 => I4);
 numbers!(false, |truth| Wide::Integer(truth.into()); bool => Bool);
 numbers!(false, |x| Wide::Float(x.into()); f16 => F16, bf16 => Bf16, f32 => F32);
 numbers!(false, |x| Wide::Float(x); f64 => F64);

@@ -49,7 +49,7 @@ pub fn named(name: &Ident) -> Option<Builtin> {
 }
 
 pub fn is_rusts(scalar: Scalar) -> bool {
-    !matches!(scalar, Scalar::F16 | Scalar::Bf16) && !scalar.is_small_float()
+    !matches!(scalar, Scalar::F16 | Scalar::Bf16) && !scalar.is_code()
 }
 
 /// What has methods or associated functions.

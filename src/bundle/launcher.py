@@ -34,7 +34,7 @@ _MANIFEST: dict[str, Any] = json.loads(Path(__file__).with_suffix(".json").read_
 if _MANIFEST["version"] > 1:
     raise ImportError(f"the manifest of {__name__} has format {_MANIFEST['version']}; use the launcher written with it")
 
-# Integers of one size pass for each other, and the small floats may come packed in bytes.
+# Integers of one size pass for each other, and the small floats may come packed in bytes, and nibbles in words too.
 _DTYPES: dict[str, tuple[str, ...]] = {
     "bool": ("bool",),
     "f16": ("float16",),
@@ -48,6 +48,8 @@ _DTYPES: dict[str, tuple[str, ...]] = {
     "f6e2m3": ("uint8",),
     "f6e3m2": ("uint8",),
     "f4e2m1": ("float4_e2m1fn_x2", "uint8"),
+    "u4": ("uint8", "int8", "int32", "uint32"),
+    "i4": ("uint8", "int8", "int32", "uint32"),
     "e8m0": ("float8_e8m0fnu", "uint8"),
 } | {f"{sign}{bits}": (f"int{bits}", f"uint{bits}") for sign in "iu" for bits in (8, 16, 32, 64)}
 

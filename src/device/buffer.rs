@@ -2,13 +2,13 @@
 
 use super::aggregate::check_enums;
 use super::{Device, MatrixElement};
-use crate::{Error, bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16};
+use crate::{Error, bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, i4, u4};
 use std::fmt;
 use std::marker::PhantomData;
 use wavesmith_runtime::ir::Scalar;
 use wavesmith_runtime::object::DataType;
 
-/// A type that a [`Buffer`] can hold: a kernel's scalar types but for the floats of 4 and 6 bits, arrays of elements,
+/// A type that a [`Buffer`] can hold: a kernel's scalar types but for those of 4 and 6 bits, arrays of elements,
 /// and pointers to them.
 ///
 /// `#[kernels]` implements it for each `Copy` type of its module that has a fixed layout: a `#[repr(C)]` struct of
@@ -59,7 +59,7 @@ numbers!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32
 numbers!(usize => U64, isize => I64);
 numbers!(f16 => F16, bf16 => Bf16, f32 => F32, f64 => F64);
 
-macro_rules! small_floats {
+macro_rules! codes {
     ($($ty:ty => $scalar:ident),*) => {$(
         impl MatrixElement for $ty {}
 
@@ -79,8 +79,8 @@ macro_rules! small_floats {
     )*};
 }
 
-small_floats!(f8e4m3 => F8E4M3, f8e5m2 => F8E5M2, f8e4m3fnuz => F8E4M3Fnuz, f8e5m2fnuz => F8E5M2Fnuz);
-small_floats!(f6e2m3 => F6E2M3, f6e3m2 => F6E3M2, f4e2m1 => F4E2M1, e8m0 => E8M0);
+codes!(f8e4m3 => F8E4M3, f8e5m2 => F8E5M2, f8e4m3fnuz => F8E4M3Fnuz, f8e5m2fnuz => F8E5M2Fnuz);
+codes!(f6e2m3 => F6E2M3, f6e3m2 => F6E3M2, f4e2m1 => F4E2M1, e8m0 => E8M0, u4 => U4, i4 => I4);
 
 impl Element for f8e4m3 {}
 impl Element for f8e5m2 {}

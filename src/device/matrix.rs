@@ -19,7 +19,7 @@ pub trait MatrixElement: Copy + Bytes {}
 /// Rows of elements in a device's memory, freed when this is dropped.
 ///
 /// On the host its elements are always one row after another, one to a value. On the device the rows are
-/// [`stride`](Self::stride) elements apart, and floats of 4 and 6 bits are packed.
+/// [`stride`](Self::stride) elements apart, and numbers of 4 and 6 bits are packed.
 ///
 /// ```
 /// # use wavesmith::prelude::*;

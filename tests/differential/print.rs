@@ -64,6 +64,7 @@ fn constant(scalar: Scalar, bits: u64) -> String {
     let text = match scalar {
         Scalar::Bool => (bits == 1).to_string(),
         _ if scalar.is_integer() => format!("{}{scalar}", scalar.integer(bits)),
+        _ if scalar.is_nibble() => format!("({}i32 as {scalar})", scalar.integer(bits)),
         _ if float_value(scalar, bits).is_finite() && scalar.bits() > 16 => {
             format!("{:?}{scalar}", float_value(scalar, bits))
         }

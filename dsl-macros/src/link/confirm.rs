@@ -129,7 +129,7 @@ fn compare(place: TokenStream, ty: &Type, known: &Known, unit: &Unit, tests: &mu
     match (ty, known) {
         (Type::Scalar(scalar), Known::Number(number)) => {
             let (Some(bits), host) = (number.bits, host_type(ty)) else { return };
-            tests.push(match scalar.is_float() || scalar.is_small_float() {
+            tests.push(match scalar.is_float() || scalar.is_code() {
                 true => {
                     let bits = Literal::u64_unsuffixed(bits);
                     quote!(#host::to_bits(#place) == #bits)

@@ -174,8 +174,8 @@ impl Lowerer<'_> {
             Type::Pointer { .. } => "memory cannot hold pointers; keep offsets in it",
             Type::Prng => "a `Prng` cannot be in memory; keep a `u32` seed there",
             Type::Tile(_) => "tiles in memory are parts of a `Matrix`, an `lds_tile` or an `lds_ring`",
-            Type::Scalar(scalar) if scalar.is_small_float() && scalar.bits() < 8 => {
-                "floats of 4 and 6 bits are packed, so in memory they are only in a `Matrix` or an LDS tile"
+            Type::Scalar(scalar) if scalar.is_code() && scalar.bits() < 8 => {
+                "numbers of 4 and 6 bits are packed, so in memory they are only in a `Matrix` or an LDS tile"
             }
             Type::Record(_) => {
                 "memory cannot hold tuples or structs; use an array, or a slice for each field"

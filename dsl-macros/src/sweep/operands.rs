@@ -90,8 +90,8 @@ fn scalars() -> Vec<Kind> {
     let uniform = |scalar: Scalar| variable(&format!("uniform {scalar}"), &loaded(scalar, "0"));
     let constants = ["0", "1", "-1", "1.5", "true", "u32::MAX", "i64::MIN", "f16::NAN", "WAVE_SIZE", "SIZE"];
     vec![
-        each(|scalar| !scalar.is_small_float(), per_lane),
-        each(Scalar::is_small_float, per_lane),
+        each(|scalar| !scalar.is_code(), per_lane),
+        each(Scalar::is_code, per_lane),
         [Bool, U8, I16, U32, I64, F16, Bf16, F32, F64, F8E4M3, F4E2M1].map(uniform).into(),
         all_written(&constants),
     ]
@@ -200,8 +200,8 @@ pub static OPERANDS: LazyLock<Vec<Kind>> =
 /// What may stand in a cast or between angle brackets.
 pub static TYPES: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     vec![
-        each(|scalar| !scalar.is_small_float(), |scalar| written(scalar.name())),
-        each(Scalar::is_small_float, |scalar| written(scalar.name())),
+        each(|scalar| !scalar.is_code(), |scalar| written(scalar.name())),
+        each(Scalar::is_code, |scalar| written(scalar.name())),
         all_written(&["[f16; 2]", "[u32; 0]", "[bool; 32]", "[_; 1]", "[[u8; 2]; 2]", "[f4e2m1; 8]"]),
         all_written(&[
             "Tile<f32, 32, 32>",

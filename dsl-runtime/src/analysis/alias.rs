@@ -16,6 +16,10 @@ pub fn conflicts(first: Effect, second: Effect) -> bool {
         }
         // A `&mut` argument aliases nothing, so distinct `Memory`s never overlap. Pointers may alias each
         // other, and so they all share `Memory::Pointer`.
-        (Read(a) | Write(a) | Signal(a), Read(b) | Write(b) | Signal(b)) => a == b,
+        (Read(a) | Write(a) | Signal(a), Read(b) | Write(b) | Signal(b)) => match (a, b) {
+            // A slice may also be accessed as a matrix.
+            (Memory::Slice(a) | Memory::Matrix(a), Memory::Slice(b) | Memory::Matrix(b)) => a == b,
+            _ => a == b,
+        },
     }
 }

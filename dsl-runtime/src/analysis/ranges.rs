@@ -141,7 +141,7 @@ pub fn of_operator(operator: Operator, ty: Scalar, from: Scalar, operands: &[Ran
     if let Encode(code) | EncodeStochastic(code) = operator {
         let count = operands.len() / if operator == Encode(code) { 1 } else { 2 };
         return Range::up_to((1 << (count as u32 * code.bits())) - 1);
-    } else if ty.is_float() || ty.is_small_float() || from.is_float() || from.is_small_float() {
+    } else if ty.is_float() || ty.is_code() || from.is_float() || from.is_code() {
         return any;
     }
     let natural = !from.is_signed() || operands.iter().take(2).all(|range| range.is_natural(from));

@@ -215,6 +215,12 @@ impl DivergenceSolver<'_> {
             Operation::Tile(operation) if **operation == TileOp::Item && self.spread == Spread::Group => {
                 graph.values[data.operands[0]].ty.as_tile().is_some_and(|tile| tile.spread == Spread::Wave)
             }
+            Operation::Tile(operation) if operation.is_single_access() => self.any_divergent(&data.operands),
+            Operation::Tile(operation) if **operation == TileOp::Element => {
+                let tile = graph.values[data.operands[0]].ty.as_tile();
+                self.any_divergent(&data.operands[1..])
+                    || self.spread == Spread::Group && tile.is_some_and(|tile| tile.spread == Spread::Wave)
+            }
             Operation::Atomic(_, atomic) => atomic.op != AtomicOp::Load || self.any_divergent(&data.operands),
             Operation::Wave(WaveOp::Scan | WaveOp::Elect) => true,
             Operation::Wave(WaveOp::Shuffle) => self.any_divergent(&data.operands[1..]),

@@ -199,6 +199,8 @@ impl View<'_> {
                     Some(Route::Direct) => Kind::LoadTileDirect2Lds,
                     Some(Route::Tensor) => Kind::LoadTiledTdmToLds,
                 },
+                TileOp::LoadElement(_) | TileOp::LoadLdsElement(_) => Kind::LoadVgpr,
+                TileOp::StoreElement(_) | TileOp::StoreLdsElement(_) => Kind::StoreVgpr,
                 TileOp::Wait(_) => Kind::WaitCopy,
                 TileOp::Multiply(_) => Kind::Multiply,
                 TileOp::Contract(_) => Kind::TensorContraction,

@@ -209,8 +209,8 @@ impl View<'_> {
         let (place, views) =
             (|| self.list(&operands[row..row + 2]), &mut operands.get(first_view..).unwrap_or_default());
         match operation {
-            TileOp::Load(access) => self.matrix(access, place(), views),
-            TileOp::Store(access) => {
+            TileOp::Load(access) | TileOp::LoadElement(access) => self.matrix(access, place(), views),
+            TileOp::Store(access) | TileOp::StoreElement(access) => {
                 let atomic = access.atomic.map_or(String::new(), |op| format!("{op:?} "));
                 format!("{atomic}{} <- {}", self.matrix(access, place(), views), self.value(operands[2]))
             }
@@ -225,6 +225,12 @@ impl View<'_> {
                 if *route == Some(Route::Registers) { " via registers" } else { "" },
                 if *asynchronous { " async" } else { "" }
             ),
+            TileOp::LoadLdsElement(view) | TileOp::StoreLdsElement(view) => {
+                let stored =
+                    operands.get(5).map_or(String::new(), |&value| format!(" <- {}", self.value(value)));
+                format!("{}[{}]{stored}", self.lds_view(view, operands), self.list(&operands[3..5]))
+            }
+            TileOp::Rearrange(how) => format!("{how:?}({})", self.list(operands)),
             TileOp::Wait(lds) => self.slot(*lds, operands[0]),
             TileOp::Multiply(shape) => {
                 let ab = |index: usize| match operands.get(3 + index) {

@@ -155,7 +155,8 @@ impl Declarations {
         };
         match self.arguments[matrix].kind {
             ArgumentKind::Matrix { element, .. } | ArgumentKind::Tensor { element, .. } => element,
-            _ => unreachable!("only matrices have tiles"),
+            ArgumentKind::Slice { ref element, .. } => element.scalar(),
+            ArgumentKind::Value(_) => unreachable!("only memory has tiles"),
         }
     }
 

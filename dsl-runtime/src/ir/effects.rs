@@ -58,15 +58,20 @@ impl Declarations {
         let is_constant =
             |access: &MatrixAccess| self.is_read_only(access.matrix.memory()) && !access.cache.is_scoped();
         match operation {
-            TileOp::LoadLds(view) => Effect::Read(Memory::Lds(view.lds)),
+            TileOp::LoadLds(view) | TileOp::LoadLdsElement(view) => Effect::Read(Memory::Lds(view.lds)),
             _ if operation.matrices().iter().all(is_constant) => {
                 operation.lds().map_or(Effect::None, |lds| Effect::Write(Memory::Lds(lds)))
             }
-            TileOp::Load(access) | TileOp::Store(access) if access.cache.is_scoped() => {
+            TileOp::Load(access)
+            | TileOp::Store(access)
+            | TileOp::LoadElement(access)
+            | TileOp::StoreElement(access)
+                if access.cache.is_scoped() =>
+            {
                 Effect::Signal(access.matrix.memory())
             }
-            TileOp::Load(access) => Effect::Read(access.matrix.memory()),
-            TileOp::Store(access) => Effect::Write(access.matrix.memory()),
+            TileOp::Load(access) | TileOp::LoadElement(access) => Effect::Read(access.matrix.memory()),
+            TileOp::Store(access) | TileOp::StoreElement(access) => Effect::Write(access.matrix.memory()),
             // It touches both LDS and a matrix that may change, or two matrices, and an `Effect` names only one
             // memory.
             _ => Effect::Fence,

@@ -113,7 +113,7 @@ fn fold_float(operator: Operator, ty: Scalar, from: Scalar, operands: &[u64]) ->
         Neg => return Some(operands[0] ^ from.sign_bit()),
         Abs => return Some(operands[0] & !from.sign_bit()),
         Compare(comparison) => return Some(holds(comparison, a, operand(1)).into()),
-        Cast if ty.is_integer() => {
+        Cast if ty.is_integer() || ty.is_nibble() => {
             return Some((a as i128).clamp(*ty.range().start(), *ty.range().end()) as u64);
         }
         Cast => a,

@@ -109,7 +109,12 @@ impl Graph {
                 Err("a mask cannot change its type")
             }
             (_, Some(Type::Tile(_))) => Ok(()),
-            _ if to.bits() < 8 => Err("floats of 4 and 6 bits are only in matrices and LDS tiles"),
+            (Operation::Tile(tile), _)
+                if tile.is_single_access() && (tile.only_reads() || to.bits() >= 8) =>
+            {
+                Ok(())
+            }
+            _ if to.bits() < 8 => Err("numbers of 4 and 6 bits are only in matrices and LDS tiles"),
             (Operation::Load(access) | Operation::Store(access), Some(Type::Scalar(ty)))
                 if access.memory != Memory::Pointer && *ty != Scalar::Bool =>
             {

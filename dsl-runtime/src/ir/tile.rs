@@ -5,7 +5,8 @@
 //! operands is a tile of the result's shape and spread, or a scalar that stands for every element.
 
 use super::{
-    Argument, AtomicOp, CachePolicy, Lds, Location, Memory, Reduction, Scalar, Setting, Static, Type,
+    Argument, AtomicOp, CachePolicy, Lds, Location, Memory, Rearrangement, Reduction, Scalar, Setting,
+    Static, Type,
 };
 use serde::{Deserialize, Serialize};
 
@@ -91,6 +92,22 @@ pub enum TileOp {
     WithSubtile(Counting),
     /// The scalar in a 1 x 1 tile.
     Item,
+    /// Operands: one tile, or two to join. The result has their elements in other places.
+    Rearrange(Rearrangement),
+    /// Operands: those of `Subtile`, but each wave gives a position of its own, which need not be a constant. The result is
+    /// a wave's tile, and all zeros unless it lies wholly inside.
+    WaveSubtile(Counting),
+    /// Operands: a tile, then a row and a column, which may differ between lanes. The element there, or zero.
+    Element,
+    /// Operands: a row and a column, which may differ between lanes. The element there, or zero. This and the next three
+    /// are each lane's own accesses, which lanes need not reach together.
+    LoadElement(MatrixAccess),
+    /// Operands: a row and a column, then the element, which has whole bytes. It is dropped if they are out of range.
+    StoreElement(MatrixAccess),
+    /// Operands: the three of the [`LdsView`], then those of `LoadElement`.
+    LoadLdsElement(LdsView),
+    /// Operands: the three of the [`LdsView`], then those of `StoreElement`.
+    StoreLdsElement(LdsView),
     /// The same tile, held as the user asks.
     Hold(Holding),
     /// Operands: a tile. Makes a remark that says how it is held, and gives nothing.
@@ -195,7 +212,7 @@ pub const VIEW_OPERANDS: usize = 4;
 pub enum Base {
     /// A matrix argument, as it was given.
     Whole(Argument),
-    /// A view of an argument.
+    /// A view of an argument: a matrix, a tensor, or a slice of numbers.
     View(Argument),
     /// A view of what a pointer points at. Unless it is mutable, nothing writes that while the kernel runs.
     Raw { element: Scalar, mutable: bool },
@@ -283,18 +300,40 @@ impl TileOp {
     /// The LDS array that it touches. Its first operand is then the slot.
     pub fn lds(&self) -> Option<Lds> {
         match self {
-            Self::LoadLds(view) | Self::StoreLds(view) | Self::Copy(TileCopy { to: view, .. }) => {
-                Some(view.lds)
-            }
             Self::Wait(lds) => Some(*lds),
+            _ => self.lds_view().map(|view| view.lds),
+        }
+    }
+
+    /// The part of an LDS tile that it loads, stores or fills.
+    pub fn lds_view(&self) -> Option<&LdsView> {
+        match self {
+            Self::LoadLds(view)
+            | Self::StoreLds(view)
+            | Self::LoadLdsElement(view)
+            | Self::StoreLdsElement(view)
+            | Self::Copy(TileCopy { to: view, .. }) => Some(view),
             _ => None,
         }
+    }
+
+    /// Whether it loads from a matrix or from LDS, and writes neither.
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Load(_) | Self::LoadLds(_) | Self::LoadElement(_) | Self::LoadLdsElement(_))
+    }
+
+    /// Whether it is one lane's access to one element in memory.
+    pub fn is_single_access(&self) -> bool {
+        matches!(
+            self,
+            Self::LoadElement(_) | Self::StoreElement(_) | Self::LoadLdsElement(_) | Self::StoreLdsElement(_)
+        )
     }
 
     /// For an operation on matrices: the index of the row operand, and that of the first operand of the first view.
     pub fn matrix_operands(&self) -> (usize, usize) {
         match self {
-            Self::Store(_) => (0, 3),
+            Self::Store(_) | Self::StoreElement(_) => (0, 3),
             Self::Copy(_) => (3, 5),
             _ => (0, 2),
         }
@@ -302,9 +341,11 @@ impl TileOp {
 
     pub fn matrices(&self) -> &[MatrixAccess] {
         match self {
-            Self::Load(access) | Self::Store(access) | Self::Copy(TileCopy { from: access, .. }) => {
-                std::slice::from_ref(access)
-            }
+            Self::Load(access)
+            | Self::Store(access)
+            | Self::LoadElement(access)
+            | Self::StoreElement(access)
+            | Self::Copy(TileCopy { from: access, .. }) => std::slice::from_ref(access),
             Self::Contract(contraction) => &contraction.ab,
             _ => &[],
         }
@@ -312,9 +353,11 @@ impl TileOp {
 
     pub fn matrices_mut(&mut self) -> &mut [MatrixAccess] {
         match self {
-            Self::Load(access) | Self::Store(access) | Self::Copy(TileCopy { from: access, .. }) => {
-                std::slice::from_mut(access)
-            }
+            Self::Load(access)
+            | Self::Store(access)
+            | Self::LoadElement(access)
+            | Self::StoreElement(access)
+            | Self::Copy(TileCopy { from: access, .. }) => std::slice::from_mut(access),
             Self::Contract(contraction) => &mut contraction.ab,
             _ => &mut [],
         }

@@ -57,7 +57,7 @@ impl Element {
         Some(Element { scalar, count: (ty.bytes() / u64::from(scalar.bytes())).try_into().ok()? })
     }
 
-    /// Its size in memory, where a `bool` takes a byte, and the floats of 4 and 6 bits are packed.
+    /// Its size in memory, where a `bool` takes a byte, and the numbers of 4 and 6 bits are packed.
     pub fn bits(self) -> u64 {
         let each = if self.scalar == Scalar::Bool { 8 } else { self.scalar.bits() };
         u64::from(self.count) * u64::from(each)

@@ -77,7 +77,7 @@ fn unary(b: &mut Builder, operator: Operator, ty: Scalar, a: Value) -> Option<Va
     }
     let (inner, x, y) = parts(b, a)?;
     Some(match (operator, inner) {
-        // A bitcast through a float of 4 or 6 bits drops the rest of the byte.
+        // A bitcast through a number of 4 or 6 bits drops the rest of the byte.
         (Bitcast, Bitcast) if from.bits() < b.scalar(x).bits() => return None,
         (Bitcast, Bitcast) | (Low | High, Bitcast) | (Abs, Neg | Abs) => b.assign(operator, ty, &[x]),
         (Bitcast, Join) => b.assign(Join, ty, &[x, y]),

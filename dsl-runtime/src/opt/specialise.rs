@@ -154,9 +154,11 @@ impl Bindings {
     fn tile(&mut self, operation: &mut TileOp, location: Location) {
         operation.matrices_mut().iter_mut().for_each(|access| self.cache(&mut access.cache));
         match operation {
-            TileOp::LoadLds(view) | TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. }) => {
-                self.shape(&mut view.shape, location)
-            }
+            TileOp::LoadLds(view)
+            | TileOp::StoreLds(view)
+            | TileOp::LoadLdsElement(view)
+            | TileOp::StoreLdsElement(view)
+            | TileOp::Copy(TileCopy { to: view, .. }) => self.shape(&mut view.shape, location),
             TileOp::Hold(Holding::OverWaves(parts)) => parts.iter_mut().for_each(|it| self.setting(it)),
             TileOp::Multiply(shape) => shape.iter_mut().flatten().for_each(|side| self.setting(side)),
             TileOp::Contract(Contraction { depth, stages, shape, .. }) => shape

@@ -55,17 +55,21 @@ pub enum Scalar {
     F4E2M1,
     /// A block's scale: a power of two.
     E8M0,
+    /// The unsigned 4-bit integer.
+    U4,
+    /// The signed 4-bit integer.
+    I4,
 }
 
 serialize_by_index!(Scalar);
 
 #[doc(hidden)]
 impl Scalar {
-    pub const ALL: [Scalar; 21] = {
+    pub const ALL: [Scalar; 23] = {
         use Scalar::*;
         [
             Bool, U8, U16, U32, U64, I8, I16, I32, I64, F16, Bf16, F32, F64, F8E4M3, F8E5M2, F8E4M3Fnuz,
-            F8E5M2Fnuz, F6E2M3, F6E3M2, F4E2M1, E8M0,
+            F8E5M2Fnuz, F6E2M3, F6E3M2, F4E2M1, E8M0, U4, I4,
         ]
     };
 
@@ -92,11 +96,13 @@ impl Scalar {
             "f6e3m2",
             "f4e2m1",
             "e8m0",
+            "u4",
+            "i4",
         ][self as usize]
     }
 
     pub const fn bits(self) -> u32 {
-        [1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64, 8, 8, 8, 8, 6, 6, 4, 8][self as usize]
+        [1, 8, 16, 32, 64, 8, 16, 32, 64, 16, 16, 32, 64, 8, 8, 8, 8, 6, 6, 4, 8, 4, 4][self as usize]
     }
 
     pub fn bytes(self) -> u32 {
@@ -122,7 +128,18 @@ impl Scalar {
     /// Whether it is a float of 8 bits or fewer. Those can be moved, converted and used in an MMA, but have no
     /// other arithmetic.
     pub fn is_small_float(self) -> bool {
-        self as u8 > Self::F64 as u8
+        (Self::F8E4M3 as u8..=Self::E8M0 as u8).contains(&(self as u8))
+    }
+
+    /// Whether it is an integer of 4 bits. Those can be moved and converted, but have no arithmetic, and so
+    /// [`Self::is_integer`] leaves them out.
+    pub fn is_nibble(self) -> bool {
+        matches!(self, Self::U4 | Self::I4)
+    }
+
+    /// Whether it is a small float or a nibble, which a register holds as its bare code.
+    pub fn is_code(self) -> bool {
+        self.is_small_float() || self.is_nibble()
     }
 
     /// The unsigned integer of the same size.
@@ -147,13 +164,13 @@ impl Scalar {
 
     /// The number that an integer's or a `bool`'s bits stand for.
     pub fn integer(self, bits: u64) -> i128 {
-        let negative = self.is_signed() && bits & self.sign_bit() != 0;
+        let negative = (self.is_signed() || self == Self::I4) && bits & self.sign_bit() != 0;
         i128::from(bits) - (i128::from(negative) << self.bits())
     }
 
     /// The numbers that an integer type or `bool` holds.
     pub fn range(self) -> std::ops::RangeInclusive<i128> {
-        let least = if self.is_signed() { -i128::from(self.sign_bit()) } else { 0 };
+        let least = if self.is_signed() || self == Self::I4 { -i128::from(self.sign_bit()) } else { 0 };
         least..=least + i128::from(self.mask())
     }
 }

@@ -53,6 +53,19 @@ fn advance(graph: &Graph, data: &NodeData, in_flight: &mut FxHashSet<LdsSlot>) {
     }
 }
 
+/// The tiles and constant slots of which single elements are accessed inside a node's regions.
+fn single_accesses(graph: &Graph, data: &NodeData) -> Vec<(Lds, Value)> {
+    let mut accesses = Vec::new();
+    for &region in &data.regions {
+        graph.walk(region, &mut |_, inner| {
+            let lds = inner.operation.tile().filter(|it| it.is_single_access()).and_then(TileOp::lds);
+            accesses
+                .extend(lds.map(|lds| (lds, inner.operands[0])).filter(|it| graph.constant(it.1).is_some()));
+        });
+    }
+    accesses
+}
+
 /// Inserts the waits in a region, given what may be in flight at its start.
 fn visit(graph: &mut Graph, region: Region, mut in_flight: FxHashSet<LdsSlot>) {
     let mut nodes = Vec::new();
@@ -67,6 +80,12 @@ fn visit(graph: &mut Graph, region: Region, mut in_flight: FxHashSet<LdsSlot>) {
                 &data.operands[..1],
                 data.origin,
             ));
+        }
+        // A single element may be accessed where lanes have parted ways, and the barrier after its wait cannot be there.
+        for (lds, slot) in single_accesses(graph, &data) {
+            if in_flight.remove(&(lds, graph.constant(slot))) {
+                nodes.push(graph.add_node(Operation::Tile(TileOp::Wait(lds).into()), &[slot], data.origin));
+            }
         }
         for &inner in &data.regions {
             let mut at_start = FxHashSet::default();

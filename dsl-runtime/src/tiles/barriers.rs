@@ -19,6 +19,9 @@
 //! }
 //! ```
 //!
+//! Accesses to single elements are often made where lanes have parted ways, so three pairs of them get no barrier: two
+//! stores, two at the same position by the same lanes, and any two in global memory, where elements are like a slice's.
+//!
 //! Takes a graph with its layouts and async waits, and changes it in place. It covers `lds_tile`s, and each
 //! `&mut Matrix` that a workgroup's tiles are loaded from or stored to; the user synchronises an `lds_ring`.
 //! It fails if a barrier is needed where not all waves are sure to arrive together.
@@ -56,6 +59,9 @@ struct TileAccess {
     writes: bool,
     /// Which wave accesses each element, if the element's position alone decides that.
     owner: Option<Ownership>,
+    /// For an access to a single element: its region, and the branch at which lanes have left that. Those decide which
+    /// lanes make it.
+    lanes: Option<(Region, Option<Location>)>,
 }
 
 /// The map from an element's address to the wave that accesses it.
@@ -70,11 +76,13 @@ struct Ownership {
 impl TileAccess {
     /// Two accesses with the same owner do not conflict, because each element stays with one wave.
     fn conflicts_with(&self, other: &TileAccess) -> bool {
-        let has_one_owner = self.owner.is_some() && self.owner == other.owner;
+        let has_one_owner = self.owner.is_some() && self.owner == other.owner && self.lanes == other.lanes;
+        let are_single = self.lanes.is_some() && other.lanes.is_some();
         self.memory == other.memory
             && self.slot == other.slot
             && (self.writes || other.writes)
             && !has_one_owner
+            && !(are_single && (self.is_global() || self.writes && other.writes))
     }
 
     fn is_global(&self) -> bool {
@@ -102,6 +110,13 @@ impl AccessSummary {
     /// The summary of a barrier. It orders LDS accesses, and global ones too if `covers_global`.
     fn barrier(covers_global: bool) -> AccessSummary {
         AccessSummary { has_barrier: [true, covers_global], ..AccessSummary::default() }
+    }
+
+    /// If the code needs a barrier after those accesses: whether it must order global memory.
+    fn conflict_with(&self, earlier: &TileAccesses) -> Option<bool> {
+        let conflicting =
+            self.exposed.iter().filter(|access| earlier.iter().any(|earlier| access.conflicts_with(earlier)));
+        conflicting.map(TileAccess::is_global).max()
     }
 
     /// Appends code that runs afterwards.
@@ -142,7 +157,7 @@ impl BarrierPlacer<'_> {
     fn region(&mut self, owner: Node, region: Region) -> Outcome<AccessSummary> {
         let mut steps = Vec::new();
         for node in std::mem::take(&mut self.graph.regions[region].nodes) {
-            steps.push((node, self.node(node)?));
+            steps.push((node, self.node(node, region)?));
         }
         let first_barrier = self.graph.nodes.next_key();
         let mut summary = self.insert_barriers(&mut steps, TileAccesses::default())?;
@@ -190,34 +205,52 @@ impl BarrierPlacer<'_> {
         steps: &mut Vec<(Node, AccessSummary)>,
         pending: TileAccesses,
     ) -> Outcome<AccessSummary> {
-        let mut so_far = AccessSummary { pending, ..AccessSummary::default() };
+        let start = || AccessSummary { pending: pending.clone(), ..AccessSummary::default() };
+        let mut so_far = start();
         for (node, summary) in std::mem::take(steps) {
-            let conflicting = summary
-                .exposed
-                .iter()
-                .filter(|access| so_far.pending.iter().any(|earlier| access.conflicts_with(earlier)));
-            if let Some(is_global) = conflicting.map(TileAccess::is_global).max() {
+            if let Some(is_global) = summary.conflict_with(&so_far.pending) {
                 let origin = Origin { floats: true, ..self.graph.nodes[node].origin };
-                if let Some(cause) = self.waves.parting(node) {
-                    let line = self.graph.declarations.source.cite(cause);
-                    let message = format!(
-                        "this needs a barrier, but the waves part ways on {line}; use an `lds_ring`, and place the barriers yourself"
-                    );
-                    return Err(Diagnostic::new(origin.location, message));
-                }
+                let place = self.place_for_barrier(steps, node, &summary, is_global)?;
                 self.check_in_step(node)?;
                 let barrier = self.graph.add_node(
                     if is_global { Operation::Barrier } else { Operation::LdsBarrier },
                     &[],
                     origin,
                 );
-                so_far.then(&AccessSummary::barrier(is_global));
-                steps.push((barrier, AccessSummary::barrier(is_global)));
+                if place < steps.len() {
+                    so_far = start();
+                    steps[..place].iter().for_each(|step| so_far.then(&step.1));
+                }
+                steps.insert(place, (barrier, AccessSummary::barrier(is_global)));
+                steps[place..].iter().for_each(|step| so_far.then(&step.1));
             }
             so_far.then(&summary);
             steps.push((node, summary));
         }
         Ok(so_far)
+    }
+
+    /// Where among the `steps` before a node its barrier goes. That is at their end unless some lanes have left by then, as
+    /// they do with an early `return`. It then goes before they leave, if no access in between needs it.
+    fn place_for_barrier(
+        &self,
+        steps: &[(Node, AccessSummary)],
+        node: Node,
+        summary: &AccessSummary,
+        is_global: bool,
+    ) -> Outcome<usize> {
+        let Some(cause) = self.waves.parting(node) else { return Ok(steps.len()) };
+        let place = steps
+            .iter()
+            .rposition(|step| self.waves.is_converged(step.0) && !self.staggered.contains(step.0));
+        let is_clear =
+            |&place: &usize| steps[place..].iter().all(|step| summary.conflict_with(&step.1.all).is_none());
+        place.filter(is_clear).ok_or_else(|| {
+            let line = self.graph.declarations.source.cite(cause);
+            let advice = if is_global { "" } else { "; use an `lds_ring`, and place the barriers yourself" };
+            let message = format!("this needs a barrier, but the waves part ways on {line}{advice}");
+            Diagnostic::new(self.graph.nodes[node].origin.location, message)
+        })
     }
 
     /// Fails if the waves may be staggered at a node, because a new barrier would pair up with the wrong one.
@@ -232,7 +265,7 @@ impl BarrierPlacer<'_> {
     }
 
     /// Places the barriers inside a node, and summarises it.
-    fn node(&mut self, node: Node) -> Outcome<AccessSummary> {
+    fn node(&mut self, node: Node, region: Region) -> Outcome<AccessSummary> {
         let data = &self.graph.nodes[node];
         let (regions, may_not_run) =
             (data.regions.clone(), matches!(data.operation, Operation::ForLoop { .. }));
@@ -241,6 +274,9 @@ impl BarrierPlacer<'_> {
             // It leaves LDS accesses unfinished, so it cannot stand in for the barrier that an `lds_tile` needs.
             Operation::BarrierThenLdsWait if self.waves.is_converged(node) => {
                 return Ok(AccessSummary { has_barrier: [false, true], ..AccessSummary::default() });
+            }
+            Operation::Tile(operation) if operation.is_single_access() => {
+                return Ok(self.single_access(node, region, operation));
             }
             Operation::Tile(operation) => {
                 // A conversion or reduction across waves gets barriers of its own when it is lowered.
@@ -268,13 +304,14 @@ impl BarrierPlacer<'_> {
     /// with earlier accesses, and its `Wait` with later ones.
     fn access(&self, data: &NodeData, operation: &TileOp) -> AccessSummary {
         let declarations = &self.graph.declarations;
-        let writes = !matches!(operation, TileOp::Load(_) | TileOp::LoadLds(_));
+        let writes = !operation.only_reads();
         let access = match operation {
             _ if let Some(lds) = operation.lds() => declarations.lds[lds].synchronised.then(|| TileAccess {
                 memory: Memory::Lds(lds),
                 slot: self.graph.constant(data.operands[0]),
                 writes,
                 owner: None,
+                lanes: None,
             }),
             TileOp::Load(access) | TileOp::Store(access)
                 if !declarations.is_read_only(access.matrix.memory()) =>
@@ -286,6 +323,7 @@ impl BarrierPlacer<'_> {
                     slot: None,
                     writes,
                     owner: self.owner(data, tile, writes),
+                    lanes: None,
                 })
             }
             _ => None,
@@ -295,6 +333,32 @@ impl BarrierPlacer<'_> {
         let (exposed, pending) =
             (unless(matches!(operation, TileOp::Wait(_))), unless(matches!(operation, TileOp::Copy(_))));
         AccessSummary { exposed, pending, all, has_barrier: [false; 2] }
+    }
+
+    /// Summarises a load or a store of a single element.
+    fn single_access(&self, node: Node, region: Region, operation: &TileOp) -> AccessSummary {
+        let (declarations, operands) = (&self.graph.declarations, &self.graph.nodes[node].operands);
+        let (writes, lanes) = (!operation.only_reads(), Some((region, self.waves.parting(node))));
+        let access = match operation.lds() {
+            Some(lds) => declarations.lds[lds].synchronised.then(|| {
+                let owner = Some(Ownership { waves: Owners::new(), relative_to: operands[..5].into() })
+                    .filter(|_| {
+                        operands[1..3].iter().all(|&position| self.graph.constant(position) == Some(0))
+                    });
+                TileAccess {
+                    memory: Memory::Lds(lds),
+                    slot: self.graph.constant(operands[0]),
+                    writes,
+                    owner,
+                    lanes,
+                }
+            }),
+            None => Some(operation.matrices()[0].matrix.memory())
+                .filter(|&memory| self.context.waves > 1 && !declarations.is_read_only(memory))
+                .map(|memory| TileAccess { memory, slot: None, writes, owner: None, lanes }),
+        };
+        let all: TileAccesses = access.into_iter().collect();
+        AccessSummary { exposed: all.clone(), pending: all.clone(), all, has_barrier: [false; 2] }
     }
 
     /// Which wave accesses each element in a global load or store, if its position alone decides that. It

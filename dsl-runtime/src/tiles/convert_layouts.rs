@@ -123,6 +123,9 @@ impl Layouts {
             TileOp::Exchange | TileOp::ShowLayout => return Cow::Borrowed(own),
             TileOp::Transpose => Some(self[data.results[0]].transposed()),
             TileOp::Repack => self.produced(graph, node).repacked(own.size[Dim::Column]),
+            TileOp::Rearrange(how) => {
+                self.free_layouts(graph, data, *how).map(|mut it| it.operands.swap_remove(index))
+            }
             // The row numbers of a scatter follow the tile that is stored.
             TileOp::Store(_) if index == 0 => {
                 Some(self.wanted(graph, context, node, 2).broadcast_from(own.size))
@@ -158,6 +161,9 @@ impl Layouts {
         match data.operation.tile() {
             Some(TileOp::Multiply(_)) => Cow::Borrowed(&self.mmas[&node].result),
             Some(&TileOp::Reduce(_, dim)) => Cow::Owned(self[data.operands[0]].collapsed(dim)),
+            Some(&TileOp::Rearrange(how)) if let Some(free) = self.free_layouts(graph, data, how) => {
+                Cow::Owned(free.result)
+            }
             // The wider elements can be in any layout, and the narrower follow from that.
             Some(TileOp::Repack)
                 if graph.scalar(data.operands[0]).bits() > graph.scalar(data.results[0]).bits() =>

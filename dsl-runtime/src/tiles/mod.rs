@@ -25,6 +25,7 @@
 //! | `layout` | which wave, lane and register holds each element of a tile |
 //! | `global_layout` | the layouts that suit global memory |
 //! | `mma_layout`, `mma_waves` | the instruction and the layouts for an MMA, and how its waves divide it |
+//! | `rearrange` | the layouts in which a reshape, a repeat, a join or a split is free |
 //! | `lds_layout` | where each element of an LDS tile is, swizzle included |
 //! | `matrix` | what is known about a matrix in global memory |
 //! | `shares` | how the large tiles are divided, for the error when they do not fit |
@@ -44,6 +45,7 @@ mod mma_layout;
 mod mma_waves;
 mod pipelining;
 mod print;
+mod rearrange;
 mod register_files;
 mod remarks;
 mod shares;

@@ -56,6 +56,12 @@ impl TileValidator<'_> {
             data.results.iter().chain(&data.operands).filter_map(|&value| graph.values[value].ty.as_tile())
         };
         let spread = match data.operation.tile() {
+            Some(operation) if operation.is_single_access() => {
+                return operation.lds().map_or(Ok(()), |lds| {
+                    let (whole, _) = lds_tile(&graph.declarations, lds);
+                    self.check_whole_bytes(whole.element.scalar(), whole.size()[1], None)
+                });
+            }
             Some(TileOp::Copy(copy)) => Some(copy.to.spread),
             Some(TileOp::Wait(_)) => Some(Spread::Wave),
             _ if tiles().any(|tile| tile.spread == Spread::Group) => Some(Spread::Group),
@@ -69,15 +75,21 @@ impl TileValidator<'_> {
                 "tiles need a workgroup of whole waves, and {size} is not a multiple of {wave_size}"
             ));
         }
+        // The scalars that the lanes of a wave must agree on, and those that the waves must.
+        let [in_wave, in_group]: [&[Value]; 2] = match data.operation.tile() {
+            Some(TileOp::Element) => [&[], &[]],
+            Some(TileOp::WaveSubtile(_)) => [&data.operands, &[]],
+            _ => [&data.operands; 2],
+        };
         self.check_uniform(
             node,
-            data,
+            in_wave,
             &self.lanes,
             "lanes of a wave",
             "use `uniform(..)`, or a tile in its place",
         )?;
         if spread == Spread::Group && self.context.team(spread).waves > 1 {
-            self.check_uniform(node, data, &self.waves, "waves", "a wave's own tile is a `WaveTile`")?;
+            self.check_uniform(node, in_group, &self.waves, "waves", "a wave's own tile is a `WaveTile`")?;
         }
         tiles().try_for_each(|tile| self.check_size(tile))?;
         data.operation.tile().map_or(Ok(()), |operation| self.operation(operation, data))
@@ -88,7 +100,7 @@ impl TileValidator<'_> {
     fn check_uniform(
         &self,
         node: Node,
-        data: &NodeData,
+        operands: &[Value],
         uniformity: &Uniformity,
         who: &str,
         advice: &str,
@@ -100,7 +112,7 @@ impl TileValidator<'_> {
                 "only some {who} may reach this operation on a tile, because they part ways on {line}"
             ));
         }
-        if !data.regions.is_empty() {
+        if !self.graph.nodes[node].regions.is_empty() {
             return match uniformity.splits(node) {
                 true => Err(format!("the {who} may take different paths here, but a tile comes out of it")),
                 false => Ok(()),
@@ -109,7 +121,7 @@ impl TileValidator<'_> {
         let differs = |&&value: &&Value| {
             self.graph.values[value].ty.as_tile().is_none() && !uniformity.is_uniform(value)
         };
-        data.operands.iter().find(differs).map_or(Ok(()), |&value| {
+        operands.iter().find(differs).map_or(Ok(()), |&value| {
             let what = self.graph.values[value]
                 .name
                 .map_or("a number given to it".into(), |name| format!("`{}`", declarations.texts[name]));

@@ -82,6 +82,37 @@ impl<'a> Shapes<'a> {
         });
     }
 
+    /// The tile's size, if both of its sides are numbers that are in range.
+    fn size(&self, tile: Value) -> Option<[u32; 2]> {
+        let [rows, columns] = self
+            .shape(tile)?
+            .each_ref()
+            .map(|side| side.number().filter(|side| (1..=MAX_TILE_SIDE).contains(side)));
+        Some([rows?, columns?])
+    }
+
+    fn rearrangement(&mut self, data: &NodeData, how: Rearrangement) {
+        let tiles = [data.operands[0], data.operands[how.operands() - 1], data.results[0]];
+        if let [Some(first), Some(last), Some(result)] = tiles.map(|tile| self.size(tile))
+            && let Err(message) = how.check([first, last], result)
+        {
+            self.errors.push(Diagnostic::new(data.origin.location, message));
+        }
+    }
+
+    /// Checks the position of an element of a tile in registers, as far as it is written as numbers.
+    fn element(&mut self, data: &NodeData) {
+        let Some(size) = self.size(data.operands[0]) else { return };
+        let complaint = |dim: Dim| {
+            let side = size[dim as usize];
+            let position =
+                self.graph.constant(data.operands[1 + dim as usize]).filter(|&it| it >= side.into())?;
+            Some(format!("the index is {position}, but the tile has {side} {}", dim.plural()))
+        };
+        let message = Dim::BOTH.into_iter().find_map(complaint);
+        self.errors.extend(message.map(|message| Diagnostic::new(data.origin.location, message)));
+    }
+
     fn node(&mut self, data: &NodeData) {
         let location = data.origin.location;
         let result = data.results.first().and_then(|&result| self.shape(result));
@@ -100,14 +131,13 @@ impl<'a> Shapes<'a> {
                         .then(|| format!("{from} {} cannot be broadcast to {to}; only 1 can", dim.plural()))
                 });
             }
-            (_, Some(&TileOp::Subtile(counting))) => self.piece(data, data.results[0], counting),
+            (_, Some(&TileOp::Rearrange(how))) => self.rearrangement(data, how),
+            (_, Some(&TileOp::Element)) => self.element(data),
+            (_, Some(&(TileOp::Subtile(counting) | TileOp::WaveSubtile(counting)))) => {
+                self.piece(data, data.results[0], counting)
+            }
             (_, Some(&TileOp::WithSubtile(counting))) => self.piece(data, data.operands[3], counting),
-            (
-                _,
-                Some(
-                    TileOp::LoadLds(view) | TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. }),
-                ),
-            ) => {
+            (_, Some(operation)) if let Some(view) = operation.lds_view() => {
                 let (tile, _) =
                     ring(&self.graph.declarations.lds[view.lds].ty).expect("a view is of an LDS tile");
                 self.fits(&view.shape, &tile.shape, location);

@@ -30,7 +30,7 @@ impl Domain {
     pub fn contains(self, scalar: Scalar) -> bool {
         match self {
             Self::Scalar => true,
-            Self::Ordered => !scalar.is_small_float(),
+            Self::Ordered => !scalar.is_code(),
             Self::Number => scalar.is_integer() || scalar.is_float(),
             Self::SignedNumber => scalar.is_signed() || scalar.is_float(),
             Self::Logical => scalar.is_integer() || scalar == Scalar::Bool,
@@ -274,6 +274,8 @@ pub fn name_of_tile_method(operation: &TileOp) -> &'static str {
         TileOp::Hold(Holding::OverWaves(_)) => "over_waves",
         TileOp::Hold(Holding::In(VectorFile::Vgprs)) => "in_vgprs",
         TileOp::Hold(Holding::In(VectorFile::Agprs)) => "in_agprs",
+        TileOp::WaveSubtile(Counting::Pieces) => "wave_subtile",
+        TileOp::WaveSubtile(Counting::Elements) => "wave_subtile_at",
         TileOp::ShowLayout => "show_layout",
         TileOp::Item => "item",
         TileOp::Reduce(reduction, along) => {
@@ -307,12 +309,14 @@ pub fn of_atomic(op: AtomicOp) -> Signature {
 pub fn is_lossless(from: Scalar, to: Scalar) -> bool {
     if from.is_small_float() || to.is_small_float() {
         from == to || matches!(to, Scalar::F32 | Scalar::F64)
+    } else if to.is_nibble() || from.is_nibble() && to.bits() == 16 && to.is_float() {
+        from == to
     } else if from == to || from == Scalar::Bool {
         true
     } else if to.is_float() {
         from.bits() < to.bits()
     } else {
-        from.is_integer()
+        (from.is_integer() || from.is_nibble())
             && to.range().contains(from.range().start())
             && to.range().contains(from.range().end())
     }

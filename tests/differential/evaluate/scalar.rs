@@ -108,7 +108,8 @@ fn integer(operator: Operator, from: Scalar, to: Scalar, [x, y, _]: [u64; 3]) ->
                 if size >> 53 == 0 { size } else { size & !0xfff | u128::from(size & 0xfff != 0) << 12 };
             float_bits(to, kept as f64 * a.signum() as f64).into()
         }
-        Cast | Bitcast => a,
+        Cast => a,
+        Bitcast => x.into(),
         _ => panic!("{operator:?} does not take a {from}"),
     };
     Answer::Exact(number as u64 & to.mask())
@@ -137,7 +138,7 @@ fn float(operator: Operator, from: Scalar, to: Scalar, bits: [u64; 3]) -> Answer
         IsInfinite => return truth(a.is_infinite()),
         IsFinite => return truth(a.is_finite()),
         IsSignNegative => return truth(a.is_sign_negative()),
-        Cast if to.is_integer() => {
+        Cast if to.is_integer() || to.is_nibble() => {
             return Answer::Exact(
                 (a as i128).clamp(*to.range().start(), *to.range().end()) as u64 & to.mask(),
             );

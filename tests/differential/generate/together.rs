@@ -44,7 +44,7 @@ impl Generator {
             self.typed(array_of(self.graph.scalar(elements[0]), elements.len() as u32), Array, elements);
         let word = self.typed(U32, Reinterpret, &[array]);
         self.offer(word);
-        if self.random.percent(10) && !self.graph.scalar(elements[0]).is_small_float() {
+        if self.random.percent(10) && !self.graph.scalar(elements[0]).is_code() {
             self.offer(elements[0]);
         }
     }

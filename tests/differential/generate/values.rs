@@ -65,7 +65,7 @@ impl Generator {
                 let position = self.position(level);
                 self.convert(position, scalar)
             }
-            3..6 if scalar.is_small_float() => {
+            3..6 if scalar.is_code() => {
                 let single = self.operand(Scalar::F32, level);
                 self.convert(single, scalar)
             }
@@ -92,7 +92,7 @@ impl Generator {
     pub(super) fn convert(&mut self, value: Value, to: Scalar) -> Value {
         match self.graph.scalar(value) {
             from if from == to => value,
-            from if from.is_small_float() && to == Scalar::Bool => {
+            from if from.is_code() && to == Scalar::Bool => {
                 let single = self.typed(Scalar::F32, Cast, &[value]);
                 self.convert(single, to)
             }

@@ -69,6 +69,13 @@ impl Grid {
         self.cells[(row.min(self.size[0] - 1) * self.size[1] + column.min(self.size[1] - 1)) as usize]
     }
 
+    /// An element of the piece that is so many steps down and across. It is zero unless all of the piece is inside.
+    fn in_piece(&self, position: [u64; 2], steps: [u32; 2], size: [u32; 2], point: [u32; 2]) -> Cell {
+        let start = [0, 1].map(|i| position[i] as u32 * steps[i]);
+        let is_inside = (0..2).all(|i| start[i] + size[i] <= self.size[i]);
+        if is_inside { self.at([0, 1].map(|i| start[i] + point[i])) } else { Some(0) }
+    }
+
     /// Its elements as numbers, NaN for those in doubt.
     fn numbers(&self) -> Vec<f64> {
         self.cells.iter().map(|&cell| number(self.element, cell)).collect()
@@ -77,7 +84,11 @@ impl Grid {
 
 fn number(element: Scalar, cell: Cell) -> f64 {
     cell.map_or(f64::NAN, |bits| {
-        if element.is_integer() { element.integer(bits) as f64 } else { float_value(element, bits) }
+        if element.is_integer() || element.is_nibble() {
+            element.integer(bits) as f64
+        } else {
+            float_value(element, bits)
+        }
     })
 }
 
@@ -329,6 +340,11 @@ impl Machine<'_> {
             TileOp::Subtile(counting) => each(&|point| {
                 grids[0].at([0, 1].map(|i| index(1 + i) as u32 * counting.steps(size)[i] + point[i]))
             }),
+            TileOp::Rearrange(how) => each(&|point| rearranged(*how, &grids, size, point)),
+            TileOp::WaveSubtile(counting) => {
+                each(&|point| grids[0].in_piece([1, 2].map(index), counting.steps(size), size, point))
+            }
+            TileOp::Element => each(&|point| grids[0].in_piece([1, 2].map(index), size, size, point)),
             TileOp::WithSubtile(counting) => each(&|point| {
                 let piece = &grids[3];
                 let own = [0, 1]
@@ -366,6 +382,32 @@ impl Machine<'_> {
         points(size)
             .map(|[row, column]| sum(element, line(&a, row).iter().zip(line(&b, column)).map(|(a, b)| a * b)))
             .collect()
+    }
+}
+
+/// One element of a rearrangement's result, which has that size.
+fn rearranged(how: Rearrangement, grids: &[Grid], size: [u32; 2], point: [u32; 2]) -> Cell {
+    let (first, mut moved) = (&grids[0], point);
+    match how {
+        Rearrangement::Reshape => first.cells[(point[0] * size[1] + point[1]) as usize],
+        Rearrangement::RepeatEach => first.at([0, 1].map(|i| point[i] * first.size[i] / size[i])),
+        Rearrangement::Repeat => first.at([0, 1].map(|i| point[i] % first.size[i])),
+        Rearrangement::Join(dim, parts) => {
+            let (place, length) = (point[dim as usize], first.size[dim as usize]);
+            let part;
+            (part, moved[dim as usize]) = match parts {
+                Parts::Adjacent => place.checked_sub(length).map_or((0, place), |rest| (1, rest)),
+                Parts::Alternating => (place as usize % 2, place / 2),
+            };
+            grids[part].at(moved)
+        }
+        Rearrangement::Split(dim, parts, half) => {
+            moved[dim as usize] += match parts {
+                Parts::Adjacent => half as u32 * size[dim as usize],
+                Parts::Alternating => half as u32 + point[dim as usize],
+            };
+            first.at(moved)
+        }
     }
 }
 

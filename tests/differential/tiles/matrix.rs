@@ -32,7 +32,9 @@ pub fn byte_group(element: Scalar) -> u32 {
 pub fn some_element(random: &mut Random, element: Scalar) -> u64 {
     match element {
         Scalar::E8M0 => random.between(126, 129).into(),
-        _ if element.is_integer() || element == Scalar::Bool => random.bits() & element.mask(),
+        _ if element.is_integer() || element.is_nibble() || element == Scalar::Bool => {
+            random.bits() & element.mask()
+        }
         _ => float_bits(element, f64::from(random.below(13)) - 6.0),
     }
 }

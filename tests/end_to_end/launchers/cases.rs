@@ -261,16 +261,18 @@ pub fn all() -> Result<Vec<Case>, Error> {
         e8m0: "float8_e8m0fnu",
     }
     // Only matrices and tensors hold these.
-    macro_rules! packed_floats {
+    macro_rules! packed {
         ($($ty:ident: $bits:literal $torch:literal,)*) => {$(
             let ty = names(stringify!($ty), $bits, $torch, "|u1", "void");
             cases.push(matrices!(ty, $ty, |i| $ty::from_bits(5 * i as u8 + 1), f32::from));
         )*};
     }
-    packed_floats! {
+    packed! {
         f6e2m3: 6 "uint8",
         f6e3m2: 6 "uint8",
         f4e2m1: 4 "float4_e2m1fn_x2",
+        u4: 4 "uint8",
+        i4: 4 "uint8",
     }
     Ok(cases)
 }

@@ -136,6 +136,12 @@ fn is_tile(operation: &TileOp, operands: usize, results: usize) -> bool {
         TileOp::Store(_) => (3, 0),
         TileOp::StoreLds(_) => (4, 0),
         TileOp::Copy(_) => (5, 0),
+        TileOp::Rearrange(how) => (how.operands(), 1),
+        TileOp::WaveSubtile(_) | TileOp::Element => (3, 1),
+        TileOp::LoadElement(_) => (2, 1),
+        TileOp::StoreElement(_) => (3, 0),
+        TileOp::LoadLdsElement(_) => (5, 1),
+        TileOp::StoreLdsElement(_) => (6, 0),
     };
     let for_matrices = operation.matrices().iter().map(|access| {
         VIEW_OPERANDS * usize::from(!matches!(access.matrix, Base::Whole(_)))

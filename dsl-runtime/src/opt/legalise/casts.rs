@@ -40,7 +40,7 @@ pub fn from_word(b: &mut Builder, word: Value, ty: Scalar) -> Value {
             let bits = b.op_constant(Shl, word, 16);
             b.bitcast(bits, F32)
         }
-        _ if ty.is_small_float() => b.op_constant(And, word, ty.mask()),
+        _ if ty.is_code() => b.op_constant(And, word, ty.mask()),
         _ => wrap(b, word, ty),
     }
 }
@@ -52,6 +52,18 @@ pub fn cast(b: &mut Builder, value: Value, from: Scalar, to: Scalar) -> Value {
         (Bool, _) => {
             let word = to_word(b, value, Bool);
             cast(b, word, U32, to)
+        }
+        (U4, _) => cast(b, value, U8, to),
+        (I4, _) => {
+            let code = b.bitcast(value, I32);
+            let top = b.op_constant(Shl, code, 28);
+            let extended = b.op_constant(Shr, top, 28);
+            cast(b, extended, I8, to)
+        }
+        (_, U4 | I4) => {
+            let word = cast(b, value, from, I32);
+            let word = if from.is_float() { saturate(b, word, to) } else { b.bitcast(word, U32) };
+            from_word(b, word, to)
         }
         (F16 | Bf16, _) => {
             let single = b.cast(value, F32);

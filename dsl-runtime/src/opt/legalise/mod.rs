@@ -19,8 +19,8 @@
 //! | `atomics`, `loops`, `random` | Atomics, `for` loops and `Prng` |
 //!
 //! Takes a scalarised graph without tiles, and gives a legal graph with its ranges. An 8- or 16-bit integer is then
-//! held in a 32-bit one, sign- or zero-extended; a `bf16` in the `f32` of the same value; and a smaller float's
-//! bits in a `u32`. The input for a narrow argument is the aligned word that contains it. Every loop is a
+//! held in a 32-bit one, sign- or zero-extended; a `bf16` in the `f32` of the same value; and a smaller float's or a
+//! nibble's bits in a `u32`. The input for a narrow argument is the aligned word that contains it. Every loop is a
 //! `DoWhile`, and only these operators are left:
 //!
 //! | Type | Operators |
@@ -87,7 +87,7 @@ fn container(ty: Scalar) -> Scalar {
         Scalar::U8 | Scalar::U16 => Scalar::U32,
         Scalar::I8 | Scalar::I16 => Scalar::I32,
         Scalar::Bf16 => Scalar::F32,
-        _ if ty.is_small_float() => Scalar::U32,
+        _ if ty.is_code() => Scalar::U32,
         _ => ty,
     }
 }
@@ -234,7 +234,7 @@ fn wave(b: &mut Builder, op: WaveOp, ty: Scalar, mut operands: Values) -> Value 
         Scalar::Bool => Scalar::U32,
         _ => container(ty),
     };
-    if !ty.is_small_float() {
+    if !ty.is_code() {
         operands[0] = casts::cast(b, operands[0], ty, work);
     }
     if work.is_float() && matches!(op, WaveOp::Reduce(Reduction::Min | Reduction::Max)) {

@@ -74,6 +74,10 @@ enum Shifts {
 /// Two small integers, each plus a bias, as a pair of `f16`s; and that bias.
 fn raise(r: &mut Rewriter, integers: [Value; 2], shifts: Shifts) -> Option<(Value, i32)> {
     let types = integers.map(|integer| r.old.scalar(integer));
+    if types[0].is_nibble() && types[1] == types[0] {
+        let codes = integers.map(|integer| r.value(integer));
+        return raise_nibbles(&mut r.builder, codes, types[0], shifts);
+    }
     if !types.iter().all(|ty| ty.is_integer() && ty.bits() <= 32) {
         return None;
     }
@@ -98,6 +102,26 @@ fn raise(r: &mut Rewriter, integers: [Value; 2], shifts: Shifts) -> Option<(Valu
     (types == [I8; 2] && fields.iter().all(|field| field.byte().is_some())).then_some(())?;
     let flipped = fields.map(|field| Field { word: b.op_constant(Xor, field.word, 0x80 * BYTES), ..field });
     Some((raise_fields(b, flipped, 8, 0)?, bias(0) + 128))
+}
+
+/// The same for the codes of two nibbles.
+fn raise_nibbles(b: &mut Builder, codes: [Value; 2], ty: Scalar, shifts: Shifts) -> Option<(Value, i32)> {
+    // Flipping the sign bit of an `i4` adds 8.
+    let added = if ty == I4 { 8 } else { 0 };
+    let mut fields = codes.map(|code| {
+        let field = Field::of(&b.graph, code, 4);
+        let field = if field.start.is_multiple_of(4) { field } else { Field { word: code, start: 0 } };
+        Field { word: b.op_constant(Xor, field.word, added * 0x11 * BYTES), ..field }
+    });
+    // Neighbours lie alike once the upper one's word is shifted down.
+    if fields[0].start % 8 != fields[1].start % 8 {
+        fields = fields.map(|Field { word, start }| Field {
+            word: b.op_constant(Shr, word, (start % 8).into()),
+            start: start - start % 8,
+        });
+    }
+    let place = if shifts == Shifts::Fewest { fields[0].start % 8 } else { 0 };
+    Some((raise_fields(b, fields, 4, place)?, bias(place) + added as i32))
 }
 
 /// The power of two, as an `f16`, in whose fraction the bit at `place` is worth 1. ORing in an integer there adds it.

@@ -147,6 +147,9 @@ impl Estimator<'_> {
                 Some(TileOp::Transpose | TileOp::Hold(_) | TileOp::Subtile(_) | TileOp::Repack) => {
                     streamed.contains(data.operands[0])
                 }
+                Some(TileOp::Rearrange(how)) => {
+                    how.repeats() || data.operands.iter().all(|&it| streamed.contains(it))
+                }
                 operation => matches!(operation, Some(TileOp::Broadcast | TileOp::Index(_))),
             };
             streamed.extend(is_streamed.then_some(result));
@@ -165,7 +168,12 @@ impl Estimator<'_> {
     /// Marks a tile as live in its own layout.
     fn read(&self, live: &mut Live, mut tile: Value) {
         while let Some(data) = self.graph.producer(tile).filter(|data| {
-            matches!(data.operation.tile(), Some(TileOp::Transpose | TileOp::Broadcast | TileOp::Hold(_)))
+            let repeats = matches!(data.operation.tile(), Some(TileOp::Rearrange(how)) if how.repeats());
+            (repeats
+                || matches!(
+                    data.operation.tile(),
+                    Some(TileOp::Transpose | TileOp::Broadcast | TileOp::Hold(_))
+                ))
                 && tile_of(self.graph, data.operands[0]).is_some()
         }) {
             tile = data.operands[0];

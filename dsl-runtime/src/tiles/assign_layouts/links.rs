@@ -10,6 +10,7 @@ use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
 use crate::tiles::layout::Point;
 use crate::tiles::mma_layout::OUTER;
+use crate::tiles::rearrange::Mapping;
 use crate::tiles::{Context, subtile_origin};
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
@@ -28,6 +29,8 @@ pub enum Link {
     Repacked,
     /// One is a subtile of the other, at this offset. It holds only if the owners can stay the same.
     Subtile(Point),
+    /// One has the other's elements in other places. It holds only if those can keep their lanes.
+    Rearranged(Mapping),
 }
 
 #[derive(Default)]
@@ -156,6 +159,16 @@ impl LinkFinder<'_> {
                 Some(TileOp::Broadcast | TileOp::Load(_)) => self.link(result, operand, Link::Elementwise),
                 Some(TileOp::Reduce(..)) => self.link(operand, result, Link::Elementwise),
                 Some(TileOp::Subtile(_)) => self.link_both_ways(operand, result, subtile()),
+                Some(&TileOp::Rearrange(how)) => {
+                    for (index, &operand) in data.operands.iter().enumerate() {
+                        let mapping = Mapping::of(graph, data, how, index);
+                        self.link(result, operand, Link::Rearranged(mapping.reversed()));
+                        // As with a broadcast, the small tile's layout would not spread the large one well.
+                        if !how.repeats() {
+                            self.link(operand, result, Link::Rearranged(mapping));
+                        }
+                    }
+                }
                 Some(TileOp::WithSubtile(_)) => {
                     self.link_both_ways(operand, result, Link::Elementwise);
                     self.link_both_ways(data.operands[3], result, subtile());

@@ -84,6 +84,10 @@ impl Layouts {
             Some(TileOp::Exchange | TileOp::Reduce(..)) => (data.results[0], Ok(Point::default())),
             Some(TileOp::Subtile(_)) => (data.results[0], subtile_origin(graph, data)),
             Some(TileOp::WithSubtile(_)) => (data.operands[3], subtile_origin(graph, data)),
+            Some(&TileOp::Rearrange(how)) if self.free_layouts(graph, data, how).is_some() => return false,
+            Some(TileOp::Rearrange(_) | TileOp::WaveSubtile(_) | TileOp::Element) => {
+                return !self[data.operands[0]].waves.is_empty();
+            }
             _ => return false,
         };
         let (own, origin) = (&self[data.operands[0]], origin.expect("it has been checked"));

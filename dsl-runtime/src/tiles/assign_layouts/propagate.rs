@@ -7,7 +7,8 @@
 //! 1. MMAs: those whose division is forced, and then the most deeply nested first, so that any conversion falls outside
 //!    the inner loop.
 //! 2. Tiles that are stored to an LDS tile which is best laid out by columns. They get a blocked layout.
-//! 3. All other tiles, the largest first. They get a coalesced layout.
+//! 3. Tiles that are joined or split, if a coalesced layout would have their two parts in different lanes.
+//! 4. All other tiles, the largest first. They get a coalesced layout.
 //!
 //! ```text
 //! loop {
@@ -32,6 +33,7 @@ use crate::tiles::Context;
 use crate::tiles::layout::{Digit, Point, TileLayout, parts};
 use crate::tiles::lds_layout::AccessPattern;
 use crate::tiles::mma_layout::{self, MmaRequest, OUTER, WaveGrid};
+use crate::tiles::rearrange::Mapping;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -45,6 +47,7 @@ pub fn propagate(graph: &Graph, context: Context, links: &Links, choices: &Choic
         planner.anchor_mma(node, None)?;
     }
     planner.anchor_column_stores();
+    planner.anchor_joins();
     planner.anchor_remaining_tiles();
     Ok(planner.layouts)
 }
@@ -225,6 +228,31 @@ impl Planner<'_> {
         }
     }
 
+    /// Gives the whole of a join or a split the layout that follows from its first part's, if its own would not make that
+    /// free, and this one takes no more registers and still suits global memory.
+    fn anchor_joins(&mut self) {
+        const LEAST_SEGMENT: u32 = 32;
+        let graph = self.graph;
+        for data in self.links.nodes.iter().map(|&node| &graph.nodes[node]) {
+            let Some(&TileOp::Rearrange(how)) = data.operation.tile() else { continue };
+            let (mapping, operand, result) =
+                (Mapping::of(graph, data, how, 0), data.operands[0], data.results[0]);
+            let (part, whole, growing) = match how {
+                Rearrangement::Join(..) => (operand, result, mapping),
+                Rearrangement::Split(..) => (result, operand, mapping.reversed()),
+                _ => continue,
+            };
+            let (own, element) = (self.own_layout(whole, None), graph.scalar(whole));
+            if growing.reversed().layout(&own).is_none()
+                && let Some(layout) = growing.layout(&self.own_layout(part, None))
+                && layout.registers(element) <= own.registers(element).max(2)
+                && layout.segment_bytes(element) >= own.segment_bytes(element).min(LEAST_SEGMENT)
+            {
+                self.flood(whole, layout);
+            }
+        }
+    }
+
     /// Gives a coalesced layout to each tile that still has none.
     fn anchor_remaining_tiles(&mut self) {
         let graph = self.graph;
@@ -259,6 +287,7 @@ fn follow(layout: &TileLayout, link: Link, size: Point) -> Option<TileLayout> {
         Link::Carried => Some(layout.clone()),
         Link::Elementwise => Some(layout.broadcast_from(size)),
         Link::Transposed => Some(layout.completed().transposed()),
+        Link::Rearranged(mapping) => mapping.layout(layout),
         Link::Repacked => {
             let ratio = (layout.size[Dim::Column] / size[Dim::Column]).max(1);
             layout.starting_with(Digit::bits(Dim::Column, ratio)).repacked(size[Dim::Column])

@@ -57,6 +57,28 @@ pub struct Converter {
     pub loops: usize,
 }
 
+/// The part of a scratch array that a work-item uses for one trip through LDS.
+pub struct Scratch {
+    pub array: Lds,
+    /// The byte at which it starts.
+    pub start: Value,
+    /// Whether an earlier trip's loads may still be under way, so that the stores must be separated from them.
+    pub is_in_use: bool,
+    is_per_wave: bool,
+}
+
+impl Scratch {
+    /// Separates stores from loads. Within one wave that takes no barrier, only an operation that accesses to the array
+    /// are not moved across.
+    pub fn separate(&self, b: &mut Builder) {
+        b.operation(
+            if self.is_per_wave { Operation::AwaitCopies(self.array) } else { Operation::LdsBarrier },
+            &[],
+            &[],
+        );
+    }
+}
+
 /// The plan for a conversion through LDS.
 struct LdsRoundTrip {
     /// The layouts of the part that one round moves, as a tile of its own.
@@ -199,7 +221,7 @@ impl Converter {
     }
 
     /// The bytes of LDS that all arrays but one scratch array leave.
-    fn room(&self, b: &Builder, bytes_per_wave: Option<u64>) -> u64 {
+    pub fn room(&self, b: &Builder, bytes_per_wave: Option<u64>) -> u64 {
         let others = b
             .graph
             .declarations
@@ -209,6 +231,25 @@ impl Converter {
         others.fold(self.context.target.caps().lds_bytes.into(), |room, (_, lds)| {
             room.saturating_sub(lds.ty.bytes())
         })
+    }
+
+    /// The number of waves that may need a part of a scratch array.
+    pub fn waves(&self) -> u32 {
+        self.context.waves
+    }
+
+    /// Makes the scratch array for `bytes_per_wave` at least `bytes` long, and gives the work-item's part of it.
+    pub fn scratch(&mut self, b: &mut Builder, bytes_per_wave: Option<u64>, bytes: u64) -> Scratch {
+        let is_in_use = self.scratch.contains_key(&bytes_per_wave) || self.loops > 0;
+        let (name, location) = ("an exchange of tiles".into(), b.origin.location);
+        let arrays = &mut b.graph.declarations.lds;
+        let array = *self.scratch.entry(bytes_per_wave).or_insert_with(|| {
+            arrays.push(LdsData { name, ty: bytes_type(0), synchronised: true, location })
+        });
+        arrays[array].ty = bytes_type(bytes.max(arrays[array].ty.bytes()));
+        let wave = b.wave_id(self.context.target.wave_size());
+        let start = b.op_constant(Operator::Mul, wave, bytes_per_wave.unwrap_or(0));
+        Scratch { array, start, is_in_use, is_per_wave: bytes_per_wave.is_some() }
     }
 
     /// Builds a round trip. Elements of less than a byte make it as one byte each.
@@ -247,44 +288,26 @@ impl Converter {
         from: &TileLayout,
         to: &TileLayout,
     ) -> Fragment {
-        let (bytes, target) = (self.bytes(trip), self.context.target);
-        let mut is_in_use = self.scratch.contains_key(&trip.bytes_per_wave()) || self.loops > 0;
-        let (name, location) = ("an exchange of tiles".into(), b.origin.location);
-        let arrays = &mut b.graph.declarations.lds;
-        let array = *self.scratch.entry(trip.bytes_per_wave()).or_insert_with(|| {
-            arrays.push(LdsData { name, ty: bytes_type(0), synchronised: true, location })
-        });
-
-        arrays[array].ty = bytes_type(bytes.max(arrays[array].ty.bytes()));
-
-        let wave = b.wave_id(target.wave_size());
-        let start = b.op_constant(Operator::Mul, wave, trip.bytes_per_wave().unwrap_or(0));
+        let (scratch, target) =
+            (self.scratch(b, trip.bytes_per_wave(), self.bytes(trip)), self.context.target);
+        let Scratch { array, start, mut is_in_use, .. } = scratch;
         let [stored, loaded] = trip.origins.map(|origin| {
             let origin = Point::from_fn(|dim| b.u32(origin[dim]));
             LdsPiece { target, array, start, lds_layout: &trip.lds_layout, origin }
         });
-        // Separates the stores from the loads. Within one wave that takes no barrier, only an operation that
-        // accesses to the array are not moved across.
-        let separate = |b: &mut Builder| {
-            b.operation(
-                if trip.within_wave { Operation::AwaitCopies(array) } else { Operation::LdsBarrier },
-                &[],
-                &[],
-            )
-        };
         let [sent, received] = [from, to].map(|layout| -> Digits {
             layout.slots.iter().copied().filter(|digit| !trip.rounds.contains(digit)).collect()
         });
         let mut arrived = Vec::new();
         for round in positions(&trip.rounds) {
             if std::mem::replace(&mut is_in_use, true) {
-                separate(b);
+                scratch.separate(b);
             }
             // What lies before the stored tile is loaded too, so it must be defined.
             if trip.origins[0] != Point::default() {
                 let zeros = vec![b.constant(tile.element, 0); trip.to.len()];
                 loaded.store(b, &trip.to, &Fragment::of_elements(tile.element, zeros));
-                separate(b);
+                scratch.separate(b);
             }
             let slots: Vec<usize> =
                 positions(&sent).into_iter().map(|point| index_of(&from.slots, point + round)).collect();
@@ -301,7 +324,7 @@ impl Converter {
                 is_storer = b.bool(true);
             }
             stored.store_if(b, is_storer, &trip.from, &part);
-            separate(b);
+            scratch.separate(b);
             arrived.push(loaded.load(b, &trip.to));
         }
         let order: Digits = received.into_iter().chain(trip.rounds.iter().copied()).collect();

@@ -264,7 +264,7 @@ impl LdsPiece<'_> {
 
     /// The same for any origin, where `own` is the lane's place in the subtile. Only as much of `at` as affects the
     /// swizzle goes into the base.
-    fn summed_address(&self, b: &mut Builder, own: Point<Value>, at: Point) -> (Value, u32) {
+    pub fn summed_address(&self, b: &mut Builder, own: Point<Value>, at: Point) -> (Value, u32) {
         let lds_layout = self.lds_layout;
         let (element, along, across) = (lds_layout.element, lds_layout.along, lds_layout.along.other());
         let near =

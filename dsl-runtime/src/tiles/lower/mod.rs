@@ -13,6 +13,9 @@
 //! | `mma.rs` | MMAs |
 //! | `reduce.rs` | Reductions |
 //! | `subtile.rs` | Subtiles of tiles in registers |
+//! | `rearrange.rs` | Reshapes, repeats, joins and splits, a wave's subtile, and one element of a tile in registers |
+//! | `staging.rs` | Fetches of any element by any lane, through LDS |
+//! | `single.rs` | Loads and stores of single elements in memory |
 //! | `convert.rs` | Layout conversions: chooses a method, and makes those that go through LDS |
 //! | `permute.rs` | Layout conversions within a wave |
 //! | `global/` | Loads, stores and atomics in global memory |
@@ -31,7 +34,10 @@ mod lds;
 mod lds_dma;
 mod mma;
 mod permute;
+mod rearrange;
 mod reduce;
+mod single;
+mod staging;
 mod subtile;
 mod threads;
 
@@ -40,6 +46,7 @@ use super::copies::dma_kind;
 use super::layout::{Digit, Point, index_of, positions};
 use super::matrix::all;
 use super::mma_layout::OUTER;
+use super::rearrange::Mapping;
 use super::{Context, subtile_origin};
 use crate::analysis::ranges::Ranges;
 use crate::ir::*;
@@ -152,7 +159,9 @@ impl Pass for Lowerer<'_> {
             };
             r.bind(result, &parts);
         }
-        if data.regions.is_empty() && (data.operation.tile().is_some() || result.is_some()) {
+        if data.regions.is_empty()
+            && (data.operation.tile().is_some_and(|it| !it.is_single_access()) || result.is_some())
+        {
             // The user's own arithmetic keeps its priority. Address arithmetic and packing may run at any.
             let is_user_arithmetic = matches!(data.operation.tile(), None | Some(TileOp::Reduce(..)));
             for (node, added) in r.builder.graph.nodes.iter_mut().skip(first_new) {
@@ -290,6 +299,29 @@ impl Lowerer<'_> {
             ),
             TileOp::Subtile(_) => subtile(data.results[0]).extract(b, &mut self.converter, tile(0)),
             TileOp::WithSubtile(_) => subtile(old[3]).replace(b, &mut self.converter, tile(0), tile(3)),
+            &TileOp::Rearrange(how) => {
+                let shares: Vec<_> = (0..old.len()).map(|i| (tile(i), &layouts[old[i]])).collect();
+                match (0..old.len()).all(|i| Mapping::of(graph, data, how, i).is_free(shares[i].1, result()))
+                {
+                    true => rearrange::renumbered(b, how, &shares, result()),
+                    false => rearrange::staged(b, &mut self.converter, how, &shares, result()),
+                }
+            }
+            &TileOp::WaveSubtile(counting) => {
+                let (whole, position) = ((tile(0), &layouts[old[0]]), Point([scalars[1], scalars[2]]));
+                rearrange::wave_subtile(b, &mut self.converter, whole, (position, counting), result())
+            }
+            TileOp::Element => {
+                let (whole, position) = ((tile(0), &layouts[old[0]]), Point([scalars[1], scalars[2]]));
+                let element = rearrange::element(b, &mut self.converter, whole, position);
+                r.bind(data.results[0], &[element]);
+                return None;
+            }
+            TileOp::LoadElement(access) | TileOp::StoreElement(access) => {
+                let element = single::in_matrix(b, access, &scalars, operation.matrix_operands().1)?;
+                r.bind(data.results[0], &[element]);
+                return None;
+            }
             TileOp::Item => {
                 let element = tile(0).elements(b)[0];
                 let item = b.operation(Operation::Wave(WaveOp::First), &[element], &[tile(0).element.into()]);
@@ -317,9 +349,7 @@ impl Lowerer<'_> {
             .filter(|_| allocation.arrays.len() > 1)
             .and_then(|slot| allocation.arrays.get(slot as usize));
         let array = *own_array.unwrap_or(&allocation.arrays[0]);
-        let (TileOp::LoadLds(view) | TileOp::StoreLds(view) | TileOp::Copy(TileCopy { to: view, .. })) =
-            operation
-        else {
+        let Some(view) = operation.lds_view() else {
             b.operation(Operation::AwaitCopies(array), &[], &[]);
             return None;
         };
@@ -333,9 +363,8 @@ impl Lowerer<'_> {
             .zip([allocation.slots, down, across])
             .map(|(&index, count)| b.compare_constant(Comparison::Lt, index, count.into()))
             .collect();
-        let (is_inside, loaded) = (all(b, tests), data.results.first().map(|&result| &self.layouts[result]));
-        let zeros = vec![b.u32(0); loaded.map_or(0, |layout| words_for(element, layout.len()))];
-        let words = b.guarded(is_inside, &zeros, |b| {
+        let is_inside = all(b, tests);
+        let piece = |b: &mut Builder| {
             let start = b.op_constant(
                 Operator::Mul,
                 scalars[0],
@@ -344,13 +373,18 @@ impl Lowerer<'_> {
             let origin = Point::from_fn(|dim| {
                 b.op_constant(Operator::Mul, scalars[1 + dim as usize], steps[dim].into())
             });
-            let piece = LdsPiece {
-                target: self.context.target,
-                array,
-                start,
-                lds_layout: &allocation.lds_layout,
-                origin,
-            };
+            LdsPiece { target: self.context.target, array, start, lds_layout: &allocation.lds_layout, origin }
+        };
+        if operation.is_single_access() {
+            let (at, stored) = (Point([scalars[3], scalars[4]]), scalars.get(5).copied());
+            let element = single::in_lds(b, (element, size, is_inside), piece, at, stored)?;
+            r.bind(data.results[0], &[element]);
+            return None;
+        }
+        let loaded = data.results.first().map(|&result| &self.layouts[result]);
+        let zeros = vec![b.u32(0); loaded.map_or(0, |layout| words_for(element, layout.len()))];
+        let words = b.guarded(is_inside, &zeros, |b| {
+            let piece = piece(b);
             if let Some((tile, layout)) = &stored {
                 piece.store(b, layout, tile);
             } else if let TileOp::Copy(copy) = operation {

@@ -336,7 +336,7 @@ impl LoopAnalyser<'_> {
         let mut fresh = Vec::new();
         for &node in self.graph.regions[region].nodes.iter().filter(|&&node| !inside.contains(node)) {
             let data = &self.graph.nodes[node];
-            if let Some(TileOp::LoadLds(view)) = data.operation.tile()
+            if let Some(TileOp::LoadLds(view) | TileOp::LoadLdsElement(view)) = data.operation.tile()
                 && !fresh.contains(&view.lds)
             {
                 read.insert(view.lds);
@@ -355,7 +355,6 @@ impl LoopAnalyser<'_> {
     /// `break`, nothing outside may read the tile, because its data could be in any slot.
     fn fills(&self, body: Region) -> (Vec<Fill>, bool) {
         let graph = self.graph;
-        let is_read = |operation: &TileOp| matches!(operation, TileOp::LoadLds(_));
         let mut accesses = FxHashMap::<Lds, Vec<(Node, &TileOp)>>::default();
         let (mut nodes, mut leaves) = (EntitySet::<Node>::new(), self.body.exit.kind != ExitKind::Yield);
         graph.walk(body, &mut |node, data| {
@@ -379,7 +378,7 @@ if let Some(operation) = data.operation.tile() && let Some(lds) = operation.lds(
             let (lds, [first, others @ ..]) = (view.lds, &accesses[&view.lds][..]) else { return None };
             let is_whole = self.filled(data).is_some();
             let is_only = first.0 == node
-                && others.iter().all(|(_, other)| is_read(other) || matches!(other, TileOp::Wait(_)));
+                && others.iter().all(|(_, other)| other.only_reads() || matches!(other, TileOp::Wait(_)));
             let is_early = !data.operands.iter().any(|&operand| self.late.contains(operand))
                 && !self.is_guarded(node)
                 && operation.matrices().iter().all(|access| !access.cache.is_scoped());

@@ -19,6 +19,7 @@
 //! | `mod` | The solver's state, its basic constraints, and the dispatch on each node |
 //! | `operators`, `memory`, `control` | The rules for operators, for indexing and memory accesses, and for control flow |
 //! | `tiles`, `records`, `packed`, `inline_asm` | The rules for tiles, tuples and structs, packed arrays, and `instruction!` |
+//! | `tile_shapes` | The rules for reshaping, joining and splitting tiles, and for single elements |
 //! | `mma` | The rules for MMA |
 //! | `deferred` | The defaults, and the checks that wait for them |
 
@@ -30,6 +31,7 @@ mod mma;
 mod operators;
 mod packed;
 mod records;
+mod tile_shapes;
 mod tiles;
 
 use super::OperandLocations;
@@ -188,6 +190,12 @@ impl Solver<'_> {
             }
             Shape::Scalar(scalar) if scalar.is_small_float() && domain.contains(Scalar::F32) => {
                 let message = format!("`{scalar}` has no arithmetic; convert it to `f32` before `{name}`");
+                self.error(found.location, message);
+                false
+            }
+            Shape::Scalar(scalar) if scalar.is_nibble() && domain.contains(Scalar::I32) => {
+                let message =
+                    format!("`{scalar}` has no arithmetic; convert it to a wider type before `{name}`");
                 self.error(found.location, message);
                 false
             }

@@ -81,7 +81,7 @@ impl Solver<'_> {
     }
 
     /// The frame that the graph gives the node's result, as far as it is known.
-    fn written_frame(&mut self, node: Node) -> Option<Frame> {
+    pub(super) fn written_frame(&mut self, node: Node) -> Option<Frame> {
         match self.terms.shape(self.types[self.graph.nodes[node].results[0]]) {
             Shape::Tile(_, frame) => Some(frame),
             _ => None,
@@ -109,7 +109,7 @@ impl Solver<'_> {
     }
 
     /// Requires those operands to be `u32`s.
-    fn positions(&mut self, node: Node, operands: std::ops::Range<usize>) {
+    pub(super) fn positions(&mut self, node: Node, operands: std::ops::Range<usize>) {
         operands.for_each(|operand| self.index(self.operand(node, operand)));
     }
 
@@ -168,7 +168,7 @@ impl Solver<'_> {
         }
     }
 
-    fn matrix_element(&self, access: &MatrixAccess) -> Scalar {
+    pub(super) fn matrix_element(&self, access: &MatrixAccess) -> Scalar {
         self.graph.declarations.matrix_element(access.matrix)
     }
 
@@ -241,6 +241,18 @@ impl Solver<'_> {
                 _ => self.splat(node),
             },
             TileOp::Repack => self.reinterpret(node),
+            TileOp::Rearrange(how) => self.rearrangement(node, *how).unwrap_or(Term::ERROR),
+            TileOp::WaveSubtile(_) => {
+                self.wave_subtile(node, signature::name_of_tile_method(operation)).unwrap_or(Term::ERROR)
+            }
+            TileOp::Element => {
+                self.positions(node, 1..3);
+                self.as_tile(self.operand(node, 0), "[row][col]").map_or(Term::ERROR, |tile| tile.0)
+            }
+            TileOp::LoadElement(_) | TileOp::StoreElement(_) => self.element_in_memory(node, operation, 2),
+            TileOp::LoadLdsElement(_) | TileOp::StoreLdsElement(_) => {
+                self.element_in_memory(node, operation, 5)
+            }
             TileOp::Index(_) => {
                 self.written_frame(node).map_or(Term::ERROR, |frame| self.tile_of(Scalar::U32.into(), frame))
             }
@@ -252,8 +264,7 @@ impl Solver<'_> {
         }
     }
 
-    fn store_tile(&mut self, node: Node, access: &MatrixAccess) -> Term {
-        let (stored, element) = (self.operand(node, 2), self.matrix_element(access));
+    pub(super) fn require_writable(&mut self, node: Node, access: &MatrixAccess) {
         let name = self.graph.declarations.matrix_name(access.matrix);
         if self.graph.declarations.is_read_only(access.matrix.memory()) {
             let message = match access.matrix {
@@ -266,6 +277,11 @@ impl Solver<'_> {
             };
             self.error(self.graph.nodes[node].origin.location, message);
         }
+    }
+
+    fn store_tile(&mut self, node: Node, access: &MatrixAccess) -> Term {
+        let (stored, element) = (self.operand(node, 2), self.matrix_element(access));
+        self.require_writable(node, access);
         if let Some(signature) = access.atomic.map(signature::of_atomic) {
             let location = self.graph.nodes[node].origin.location;
             self.require(Use { term: element.into(), location }, signature.first, signature.name);

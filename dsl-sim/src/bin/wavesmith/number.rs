@@ -91,8 +91,10 @@ pub fn for_leaf(ty: &DataType, word: &str) -> Result<u64, String> {
 /// Splits a literal such as `2f32` into its number and its type.
 pub fn split_suffix(word: &str) -> Option<(&str, Scalar)> {
     // As in Rust, the end of `0x1f32` is digits. `bf16` must be tried before `f16`.
-    let mut possible =
-        Scalar::ALL.into_iter().rev().filter(|scalar| scalar.is_integer() || !word.contains("0x"));
+    let mut possible = Scalar::ALL
+        .into_iter()
+        .rev()
+        .filter(|scalar| scalar.is_integer() || scalar.is_nibble() || !word.contains("0x"));
     possible.find_map(|scalar| Some((word.strip_suffix(scalar.name())?, scalar)))
 }
 
@@ -111,7 +113,7 @@ fn class_of(word: &str) -> &'static [Scalar] {
 pub fn parse(scalar: Scalar, text: &str) -> Option<u64> {
     if scalar == Bool {
         return text.parse::<bool>().ok().map(u64::from);
-    } else if !scalar.is_integer() {
+    } else if !scalar.is_integer() && !scalar.is_nibble() {
         return parse_float(scalar, text);
     }
     let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
@@ -170,7 +172,7 @@ pub fn show(scalar: Scalar, bytes: &[u8]) -> String {
     match scalar {
         Bool => (bits != 0).to_string(),
         F64 => format!("{:?}", f64::from_bits(bits)),
-        _ if scalar.is_integer() => scalar.integer(bits).to_string(),
+        _ if scalar.is_integer() || scalar.is_nibble() => scalar.integer(bits).to_string(),
         _ => format!("{:?}", float_value(scalar, bits) as f32),
     }
 }

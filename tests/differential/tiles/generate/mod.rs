@@ -5,6 +5,7 @@
 
 mod memory;
 mod registers;
+mod shapes;
 
 use super::matrix::Matrix;
 use super::{Given, Program};
@@ -35,6 +36,7 @@ enum Statement {
     Reduce,
     Piece,
     Repack,
+    Rearrange,
     Hold,
     Multiply,
     Contract,
@@ -90,6 +92,7 @@ pub fn generate(seed: u64, target: Target) -> Program {
         (Reduce, 2),
         (Piece, 2),
         (Repack, 1),
+        (Rearrange, 3),
         (Hold, 1),
         (Multiply, 3),
         (Contract, 1),
@@ -259,6 +262,7 @@ impl Generator {
             Statement::Reshape => self.reshape(),
             Statement::Reduce => self.reduce(),
             Statement::Piece => self.piece(),
+            Statement::Rearrange => self.rearrange(),
             Statement::Repack => self.repack(),
             Statement::Hold => self.hold(),
             Statement::Multiply if self.has_mma() => self.multiply(),

@@ -56,7 +56,7 @@ impl Generator {
         match (kind.element, element) {
             (from, to) if from == to => tile,
             (from, Scalar::Bool) => {
-                let number = if from.is_small_float() { self.cast(tile, Scalar::F32) } else { tile };
+                let number = if from.is_code() { self.cast(tile, Scalar::F32) } else { tile };
                 let ty = self.graph.scalar(number);
                 let bound = some_element(&mut self.random, ty);
                 let operands = [number, self.constant(ty, bound)];

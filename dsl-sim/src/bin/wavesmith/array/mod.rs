@@ -1,7 +1,7 @@
 //! Arrays in files, as the contents of buffers.
 //!
 //! Takes a word such as `x.npy` or `model.safetensors:weight`, and gives an [`Array`] as the GPU wants it:
-//! little-endian, in C order, and with floats of 4 and 6 bits packed. [`save`] turns arrays back into the format that
+//! little-endian, in C order, and with numbers of 4 and 6 bits packed. [`save`] turns arrays back into the format that
 //! they came in.
 //!
 //! - `npy.rs`: NumPy's files of one array, in any order and endianness.
@@ -128,8 +128,7 @@ impl Array {
     /// Integers of the same size are interchangeable. NumPy and OpenCL have no `bf16` or smaller floats, so in both
     /// the array and the kernel, integers may stand for their bits.
     pub fn check_holds(&self, wanted: Scalar) -> Result<(), String> {
-        let is_bits =
-            |scalar: Scalar| scalar.is_integer() || scalar == Scalar::Bf16 || scalar.is_small_float();
+        let is_bits = |scalar: Scalar| scalar.is_integer() || scalar == Scalar::Bf16 || scalar.is_code();
         let holds_bits = is_bits(wanted)
             && is_bits(self.scalar)
             && (wanted.is_integer() || self.scalar.is_integer())

@@ -63,9 +63,9 @@ impl Header {
         Ok(Self { bytes, scalar, is_big_endian: order == ">", is_fortran, shape })
     }
 
-    /// The type of the elements. Bytes of no type have the expected one, if that is a small float.
+    /// The type of the elements. Bytes of no type have the expected one, if that is a small float or a nibble.
     pub fn scalar(&self, expected: Option<Scalar>) -> Scalar {
-        self.scalar.or(expected.filter(|scalar| scalar.is_small_float())).unwrap_or(Scalar::U8)
+        self.scalar.or(expected.filter(|scalar| scalar.is_code())).unwrap_or(Scalar::U8)
     }
 
     /// Converts elements of `size` bytes between the file's endianness and the GPU's.
@@ -144,5 +144,5 @@ pub fn write(header: &Header, array: &Array) -> Vec<u8> {
 
 /// The size of a type that the file holds one to a byte, and the GPU holds packed.
 fn packed_bits(scalar: Scalar) -> Option<usize> {
-    (scalar.is_small_float() && scalar.bits() < 8).then(|| scalar.bits() as usize)
+    (scalar.is_code() && scalar.bits() < 8).then(|| scalar.bits() as usize)
 }
