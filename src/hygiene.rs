@@ -23,7 +23,20 @@ pub fn same_local<const SERIAL: usize>(_: impl Is<SERIAL>) {}
 pub mod builtins {
     pub use crate::lang::*;
     pub use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, i4, u4};
-    pub use std::{assert, assert_eq, assert_ne, panic, unreachable};
+    pub use std::prelude::v1::{
+        Clone, Copy, Default, DoubleEndedIterator, Eq, Err, ExactSizeIterator, Fn, FnMut, FnOnce, From, Into,
+        IntoIterator, Iterator, None, Ok, Option, Ord, PartialEq, PartialOrd, Result, Send, Sized, Some,
+        Sync, align_of, size_of,
+    };
+    pub use std::{
+        assert, assert_eq, assert_ne, dbg, debug_assert, debug_assert_eq, debug_assert_ne, matches, panic,
+        print, println, todo, unimplemented, unreachable,
+    };
+}
+
+/// The number types that Rust lacks, for what the host sees of a module that does not import them.
+pub mod floats {
+    pub use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, i4, u4};
 }
 
 /// Holds of `T` alone.
@@ -40,8 +53,21 @@ impl<T: ?Sized> SameType<T> for T {}
 /// Compiles only if the two types are one.
 pub const fn same_type<Found: SameType<Wanted> + ?Sized, Wanted>() {}
 
-/// Holds of the function that stands for an item of a `#[kernels]` module. `T` is as in [`Carried`]. A constant that
-/// the host sees has no such function, and [`SameValue`] takes its place.
+/// Holds of the [`Key`](crate::link::Key) of an exported type and that type, or of a trait and all that implements it.
+pub trait Names<Local, T: ?Sized> {}
+
+/// Compiles only if the key is that of the type `Found`.
+pub const fn is_named<Key: Names<Local, Own>, Local, Own: ?Sized, Found: StandsFor<Type<Own>> + ?Sized>() {}
+
+/// Says that what [`StandsFor`] something must be that very type.
+#[derive(Debug)]
+pub struct Type<T: ?Sized>(std::marker::PhantomData<T>);
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> StandsFor<Type<T>> for T {}
+
+/// Holds of the function that stands for a function or a constant of a `#[kernels]` module. A constant that the host sees
+/// has no such function, and [`SameValue`] takes its place.
 #[diagnostic::on_unimplemented(
     message = "this name is imported from a `#[kernels]` module, but another item hides it here",
     label = "a kernel cannot use the item that hides it",
@@ -50,10 +76,10 @@ pub const fn same_type<Found: SameType<Wanted> + ?Sized, Wanted>() {}
 pub trait StandsFor<T: ?Sized> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: ?Sized, R: SameType<Carried<T>>, F: Fn(OnlyInKernels) -> R> StandsFor<T> for F {}
+impl<R: SameType<Carried>, F: Fn(OnlyInKernels) -> R> StandsFor<()> for F {}
 
 /// Compiles only if it is given such a function.
-pub const fn is_carried<T: ?Sized, F: StandsFor<T>>(_: &F) {}
+pub const fn is_carried<F: StandsFor<()>>(_: &F) {}
 
 /// Whether a constant's name gives the host the value that it gives a kernel.
 #[derive(Debug)]

@@ -101,10 +101,12 @@ pub mod __private {
     pub use crate::compiled::inner as compiled_of;
     pub use crate::device::aggregate::{CLayout, enum_type};
     pub use crate::device::{Arg, Bytes, Cache, bits, launch, launch_safely};
-    pub use crate::hygiene::{Local, SameValue, builtins, is_carried, is_unhidden, same_local, same_type};
+    pub use crate::hygiene::{
+        Local, Names, SameValue, builtins, floats, is_carried, is_named, is_unhidden, same_local, same_type,
+    };
     pub use crate::kernel::{count, from_graph, graph_of, kernel};
     pub use crate::lang::caller::{Caller, InKernel};
-    pub use crate::link::{Carried, Entry, OnlyInKernels, Wide};
+    pub use crate::link::{Carried, Entry, Key, NotNumber, OnlyInKernels, Probe, Table, Wide, entry};
     #[cfg(feature = "sim")]
     pub use crate::profile::inner as profile_of;
     pub use crate::{__absent as absent, __if_carried as if_carried, __unless_carried as unless_carried};

@@ -2,7 +2,6 @@
 
 use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, i4, u4};
 use std::any::Any;
-use std::marker::PhantomData;
 use wavesmith_runtime::ir::Scalar;
 
 /// Answers for a name that has no carrier.
@@ -32,21 +31,86 @@ macro_rules! __unless_carried {
 #[derive(Clone, Copy, Debug)]
 pub struct OnlyInKernels;
 
-/// What that function gives. `T` is the item if that is a type, and else `()`.
-pub struct Carried<T: ?Sized> {
-    /// The item's table of constants.
-    pub table: Entry,
-    /// For rustc to compare with the type that the item's name means where it is used.
-    pub item: PhantomData<T>,
+/// What that function gives.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried;
+
+/// Stands for the exported item that has this key.
+#[derive(Debug)]
+pub enum Key<const KEY: u64> {}
+
+/// The constants of plain Rust that an exported item uses. `Local` is a type of the item's crate, as the orphan rule
+/// demands; a [`Key`] has only one `impl`, so rustc infers it.
+pub trait Table<Local> {
+    /// One for each constant.
+    const ENTRIES: &'static [Entry];
 }
 
-/// A constant of plain Rust that an item of a `#[kernels]` module uses, or a table of those.
+/// An entry of that item's table.
+pub const fn entry<const KEY: u64, Local>(index: usize) -> Entry
+where
+    Key<KEY>: Table<Local>,
+{
+    <Key<KEY> as Table<Local>>::ENTRIES[index]
+}
+
+/// A constant of plain Rust that an item of a `#[kernels]` module uses.
 #[derive(Clone, Copy)]
-pub enum Entry {
-    /// With its type, if kernels have that, and whether it is an integer.
-    Number(&'static dyn Widen, Option<Scalar>, bool),
-    /// One for each link of an item.
-    Table(&'static [Entry]),
+pub struct Entry {
+    source: &'static dyn Source,
+    /// Its type, if kernels have that.
+    scalar: Option<Scalar>,
+    is_integer: bool,
+    is_number: bool,
+}
+
+/// A closure that gives a constant.
+trait Source {
+    fn value(&self) -> Box<dyn Widen>;
+}
+
+impl<T: Number, F: Fn() -> T> Source for F {
+    fn value(&self) -> Box<dyn Widen> {
+        Box::new(self())
+    }
+}
+
+/// Holds a constant that a method uses. Only the host may ever call that, so the constant may have any type.
+#[derive(Debug)]
+pub struct Probe<'a, T>(pub &'a T);
+
+impl<T: Number> Probe<'_, T> {
+    /// The constant.
+    pub fn number(self) -> T {
+        *self.0
+    }
+}
+
+/// Has the method that rustc falls back on if the constant of a [`Probe`] is no number.
+pub trait NotNumber: Sized {
+    /// What no kernel can use.
+    fn number(self) -> OnlyOnHost {
+        OnlyOnHost
+    }
+}
+
+impl<T> NotNumber for Probe<'_, T> {}
+
+/// Takes the place of a constant that is no number.
+#[derive(Clone, Copy, Debug)]
+pub struct OnlyOnHost;
+
+impl Widen for OnlyOnHost {
+    fn widen(&self) -> Wide {
+        unreachable!("rustc has confirmed that each constant of a kernel is a number")
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Number for OnlyOnHost {
+    const SCALAR: Option<Scalar> = None;
+    const IS_INTEGER: bool = false;
+    const IS_NUMBER: bool = false;
 }
 
 /// A number, from which `as` gives what it would from the original.
@@ -74,6 +138,8 @@ pub trait Number: Widen + Copy {
     const SCALAR: Option<Scalar>;
     /// Whether it can be a length.
     const IS_INTEGER: bool;
+    /// Whether it can be cast.
+    const IS_NUMBER: bool = true;
 }
 
 macro_rules! numbers {
@@ -106,37 +172,31 @@ numbers!(false, |x| Wide::Float(x.to_f32().into()); f8e4m3 => F8E4M3, f8e5m2 => 
 numbers!(false, |x| Wide::Float(x.to_f32().into()); f8e4m3fnuz => F8E4M3Fnuz, f8e5m2fnuz => F8E5M2Fnuz);
 numbers!(false, |x| Wide::Float(x.to_f32().into()); f6e2m3 => F6E2M3, f6e3m2 => F6E3M2, f4e2m1 => F4E2M1);
 
-/// The macro knows the table's shape, and has rustc confirm each type before it asks for the value.
+/// The macro has rustc confirm each type before it asks for the value.
 impl Entry {
-    /// The entry for a constant.
-    pub const fn number<T: Number>(value: &'static T) -> Self {
-        Entry::Number(value, T::SCALAR, T::IS_INTEGER)
-    }
-
-    /// One of a table's.
-    pub const fn at(self, index: usize) -> Self {
-        let Entry::Table(entries) = self else { panic!("the entry is a table") };
-        entries[index]
+    /// The entry for the constant that the closure gives.
+    pub const fn number<T: Number, F: Fn() -> T>(source: &'static F) -> Self {
+        Entry { source, scalar: T::SCALAR, is_integer: T::IS_INTEGER, is_number: T::IS_NUMBER }
     }
 
     /// Whether it is a constant of that type.
     pub const fn is<T: Number>(self) -> bool {
-        matches!((self, T::SCALAR), (Entry::Number(_, Some(own), _), Some(wanted)) if own as u8 == wanted as u8)
+        matches!((self.scalar, T::SCALAR), (Some(own), Some(wanted)) if own as u8 == wanted as u8)
     }
 
     /// Whether it is a constant of any integer type.
     pub const fn is_integer(self) -> bool {
-        matches!(self, Entry::Number(_, _, true))
+        self.is_integer
     }
 
-    fn value(self) -> &'static dyn Widen {
-        let Entry::Number(value, ..) = self else { panic!("the entry is a constant") };
-        value
+    /// Whether it is a number or a `bool`.
+    pub const fn is_number(self) -> bool {
+        self.is_number
     }
 
     /// The constant, of which [`Self::is`] holds.
     pub fn get<T: Number>(self) -> T {
-        *(self.value() as &dyn Any).downcast_ref().expect("its type has been confirmed")
+        *(&*self.source.value() as &dyn Any).downcast_ref().expect("its type has been confirmed")
     }
 
     /// The constant, of which [`Self::is_integer`] holds.
@@ -147,6 +207,6 @@ impl Entry {
 
     /// The constant, to be cast.
     pub fn widen(self) -> Wide {
-        self.value().widen()
+        self.source.value().widen()
     }
 }

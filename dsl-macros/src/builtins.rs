@@ -18,7 +18,40 @@ pub enum Builtin {
     Primitive,
     /// A float type that Rust lacks.
     Float,
+    /// A name of Rust's prelude.
+    Prelude,
 }
+
+/// As much of Rust's prelude as a kernel could mean. `hygiene::builtins` in the library has the same.
+const PRELUDE: [&str; 27] = [
+    "Option",
+    "Some",
+    "None",
+    "Result",
+    "Ok",
+    "Err",
+    "Iterator",
+    "IntoIterator",
+    "DoubleEndedIterator",
+    "ExactSizeIterator",
+    "From",
+    "Into",
+    "Clone",
+    "Copy",
+    "Default",
+    "PartialEq",
+    "Eq",
+    "PartialOrd",
+    "Ord",
+    "Fn",
+    "FnMut",
+    "FnOnce",
+    "Sized",
+    "Send",
+    "Sync",
+    "size_of",
+    "align_of",
+];
 
 pub const TARGET_TESTS: [&str; 2] = ["is", "has"];
 
@@ -43,9 +76,24 @@ pub fn named(name: &Ident) -> Option<Builtin> {
     match lower::scalar_named(&name) {
         Some(scalar) if is_rusts(scalar) => Some(Builtin::Primitive),
         Some(_) => Some(Builtin::Float),
+        None if PRELUDE.contains(&&*name) => Some(Builtin::Prelude),
         None if lower::function_names().any(|known| known == name) => Some(Builtin::Function),
         None => OTHERS.iter().find(|row| row.0 == name).map(|row| row.1),
     }
+}
+
+pub fn is_primitive(name: &Ident) -> bool {
+    name == "usize" || name == "isize" || named(name) == Some(Builtin::Primitive)
+}
+
+/// Whether it is the name of a float type that Rust lacks.
+pub fn is_extra_float(name: &str) -> bool {
+    lower::scalar_named(name).is_some_and(|scalar| !is_rusts(scalar))
+}
+
+/// The names of all the language's methods and associated functions.
+pub fn member_names() -> impl Iterator<Item = &'static str> {
+    Owner::ALL.into_iter().flat_map(lower::member_names).chain(["step_by", "rev"])
 }
 
 pub fn is_rusts(scalar: Scalar) -> bool {

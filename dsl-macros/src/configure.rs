@@ -8,7 +8,7 @@ use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, Item, ItemFn, ItemMod, Stmt};
+use syn::{Attribute, Expr, ImplItem, Item, ItemFn, ItemMod, Stmt, TraitItem};
 
 /// What to write in place of a kernel that has conditions to settle.
 pub fn kernel(options: &TokenStream, function: &mut ItemFn) -> Option<TokenStream> {
@@ -23,7 +23,7 @@ pub fn kernel(options: &TokenStream, function: &mut ItemFn) -> Option<TokenStrea
 
 /// The same for a module. Those of its items that are the host's alone are left to rustc.
 pub fn module(module: &mut ItemMod) -> Option<TokenStream> {
-    let is_ours = |item: &Item| items::name(item).is_some();
+    let is_ours = items::is_in_language;
     let content = &mut module.content.as_mut().expect("it is written out").1;
     let mut ours = content.iter().filter(|item| is_ours(item));
     let Some(condition) = ours.find_map(|item| first_condition(item.to_token_stream())) else {
@@ -165,17 +165,55 @@ impl VisitMut for Pruner {
             syn::FnArg::Typed(typed) => &typed.attrs,
             syn::FnArg::Receiver(receiver) => &receiver.attrs,
         });
-        prune(&mut signature.generics.params, |parameter| match parameter {
+        visit_mut::visit_signature_mut(self, signature);
+    }
+
+    fn visit_generics_mut(&mut self, generics: &mut syn::Generics) {
+        prune(&mut generics.params, |parameter| match parameter {
             syn::GenericParam::Const(parameter) => &parameter.attrs,
             syn::GenericParam::Type(parameter) => &parameter.attrs,
             syn::GenericParam::Lifetime(parameter) => &parameter.attrs,
         });
-        visit_mut::visit_signature_mut(self, signature);
+        visit_mut::visit_generics_mut(self, generics);
     }
 
     fn visit_fields_named_mut(&mut self, fields: &mut syn::FieldsNamed) {
         prune(&mut fields.named, |field| &field.attrs);
         visit_mut::visit_fields_named_mut(self, fields);
+    }
+
+    fn visit_fields_unnamed_mut(&mut self, fields: &mut syn::FieldsUnnamed) {
+        prune(&mut fields.unnamed, |field| &field.attrs);
+        visit_mut::visit_fields_unnamed_mut(self, fields);
+    }
+
+    fn visit_item_enum_mut(&mut self, item: &mut syn::ItemEnum) {
+        prune(&mut item.variants, |variant| &variant.attrs);
+        visit_mut::visit_item_enum_mut(self, item);
+    }
+
+    fn visit_item_impl_mut(&mut self, block: &mut syn::ItemImpl) {
+        block.items.retain(|member| {
+            !is_dead(match member {
+                ImplItem::Const(member) => &member.attrs,
+                ImplItem::Fn(member) => &member.attrs,
+                ImplItem::Type(member) => &member.attrs,
+                _ => &[],
+            })
+        });
+        visit_mut::visit_item_impl_mut(self, block);
+    }
+
+    fn visit_item_trait_mut(&mut self, block: &mut syn::ItemTrait) {
+        block.items.retain(|member| {
+            !is_dead(match member {
+                TraitItem::Const(member) => &member.attrs,
+                TraitItem::Fn(member) => &member.attrs,
+                TraitItem::Type(member) => &member.attrs,
+                _ => &[],
+            })
+        });
+        visit_mut::visit_item_trait_mut(self, block);
     }
 
     fn visit_pat_struct_mut(&mut self, pattern: &mut syn::PatStruct) {

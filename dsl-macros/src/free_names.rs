@@ -2,10 +2,13 @@
 
 use crate::attrs::is_inert;
 use crate::builtins::{self, Builtin};
+use crate::host::Only;
+use crate::imports::Import;
 use crate::lower::significant;
+use crate::macro_calls::{Arguments, captures};
 use crate::scope::name_of;
 use proc_macro2::TokenStream;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
@@ -20,7 +23,41 @@ const UNNAMEABLE: [&str; 10] =
 const MACROS: [&str; 9] =
     ["assert", "assert_eq", "assert_ne", "dbg", "panic", "print", "println", "todo", "unreachable"];
 /// The macros that kernels share with Rust.
-const TRAPS: [&str; 5] = ["assert", "assert_eq", "assert_ne", "panic", "unreachable"];
+const SHARED_MACROS: [&str; 14] = [
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "dbg",
+    "debug_assert",
+    "debug_assert_eq",
+    "debug_assert_ne",
+    "matches",
+    "panic",
+    "print",
+    "println",
+    "todo",
+    "unimplemented",
+    "unreachable",
+];
+/// Traits that commonly come with a derive macro of their name, which a chain would try to call.
+const DERIVABLE: [&str; 16] = [
+    "Debug",
+    "Display",
+    "Error",
+    "Hash",
+    "Serialize",
+    "Deserialize",
+    "Pod",
+    "Zeroable",
+    "NoUninit",
+    "AnyBitPattern",
+    "FromBytes",
+    "IntoBytes",
+    "Immutable",
+    "KnownLayout",
+    "FromPrimitive",
+    "ToPrimitive",
+];
 
 /// Each question is one more level of macros, of which rustc allows 128 unless told otherwise. Beyond this many, constants
 /// are taken for plain Rust without asking.
@@ -32,13 +69,29 @@ pub struct FreeNames {
     pub questions: Vec<Path>,
     /// What is a constant of plain Rust, unless it or its type turns out to be such an item.
     pub constants: Vec<Path>,
+    /// The keys of those that must be numbers. Any other is in code that perhaps only the host runs.
+    pub strict_constants: HashSet<String>,
     /// The keys of the questions that are asked where a type may stand.
     pub asked_as_types: HashSet<String>,
+    /// The same for a function or a constant.
+    pub asked_as_values: HashSet<String>,
+    /// The modules that bodies import everything from. All questions are asked beneath all of them.
+    pub globs: Vec<Path>,
+    /// The module's items that are used where such a glob might hide them.
+    pub beneath_globs: Vec<Ident>,
+    /// The keys of the enums whose variants a glob imports.
+    pub globbed_enums: HashSet<String>,
     pub builtins: Vec<BuiltinUse>,
     /// Those of Rust's that it calls and that kernels have, each once.
     pub macros: Vec<Path>,
-    /// Whether it calls a function that it declares.
-    pub calls_declared: bool,
+    /// The module's items that it uses.
+    pub own_items: HashSet<String>,
+    /// The methods and the associated functions that it calls.
+    pub calls: HashSet<String>,
+    /// Those, and the associated constants.
+    pub members: HashSet<String>,
+    /// Whether it has something that rustc would refuse: a name that only kernels have, or a length that is no `usize`.
+    needs_kernel: bool,
     /// Each use of what it does not declare, that must be a function, a variable or a method.
     pub uses: Vec<Use>,
     locals: Vec<String>,
@@ -47,9 +100,17 @@ pub struct FreeNames {
     types: Vec<String>,
     /// Those of the module, which `self::` reaches.
     items: HashSet<String>,
-    /// Whether a body has a `use`, which is a mistake.
-    has_use: bool,
-    in_arm_pattern: bool,
+    /// How many of the values and of the types are the module's.
+    in_module: (usize, usize),
+    /// The variants of each enum that has been declared.
+    variants: HashMap<String, Vec<String>>,
+    /// The constants that are declared with a type of integer other than `usize`.
+    narrow_constants: HashSet<String>,
+    /// Inside an item that may be meant for the host alone, where a name may mean anything.
+    is_lenient: bool,
+    in_member: bool,
+    is_beneath_glob: bool,
+    in_refutable_pattern: bool,
     /// Inside an attribute or `instruction!`, which have words of their own.
     among_words: bool,
 }
@@ -106,6 +167,15 @@ pub fn is_in_capitals(name: &str) -> bool {
     !name.contains(char::is_lowercase) && name.contains(char::is_uppercase)
 }
 
+pub fn is_capitalised(name: &Ident) -> bool {
+    name_of(name).starts_with(char::is_uppercase)
+}
+
+/// Whether it is an annotation of the language's, whose arguments may use constants.
+pub fn has_expressions(attribute: &syn::Attribute) -> bool {
+    !is_inert(attribute) && !["repr", "deprecated", "cfg"].iter().any(|word| attribute.path().is_ident(word))
+}
+
 fn prefix(path: &Path, length: usize) -> Path {
     let segments = path.segments.iter().take(length).map(|segment| PathSegment::from(segment.ident.clone()));
     Path { leading_colon: path.leading_colon, segments: segments.collect() }
@@ -114,8 +184,8 @@ fn prefix(path: &Path, length: usize) -> Path {
 /// The part of a path that names an item, which ends at the first name with a capital: `lib::Block` in
 /// `lib::Block::zeros`.
 pub fn item_path(path: &Path) -> Path {
-    let is_capitalised = |segment: &PathSegment| name_of(&segment.ident).starts_with(char::is_uppercase);
-    prefix(path, path.segments.iter().position(is_capitalised).map_or(usize::MAX, |index| index + 1))
+    let end = path.segments.iter().position(|segment| is_capitalised(&segment.ident));
+    prefix(path, end.map_or(usize::MAX, |index| index + 1))
 }
 
 /// Its arguments are words, and `MI300X` among them no constant.
@@ -132,39 +202,165 @@ fn note(paths: &mut Vec<Path>, path: Path) {
 impl FreeNames {
     /// Of items of one module, and of a kernel in it with its options.
     pub fn of(items: &[Item], kernel: Option<(&TokenStream, &syn::ItemFn)>) -> Self {
-        let mut free_names = FreeNames::default();
-        free_names.declare(items);
-        free_names.items = items.iter().filter_map(crate::items::name).map(name_of).collect();
-        items.iter().for_each(|item| free_names.visit_item(item));
+        let mut free_names = FreeNames::within(items, |_| {});
+        for item in items {
+            free_names.is_lenient = match item {
+                Item::Struct(item) => {
+                    !item.generics.params.is_empty() || !matches!(item.fields, syn::Fields::Named(_))
+                }
+                _ => matches!(item, Item::Enum(_) | Item::Impl(_) | Item::Trait(_)),
+            };
+            free_names.visit_item(item);
+        }
+        free_names.is_lenient = false;
         if let Some((options, function)) = kernel {
             free_names.visit_item_fn(function);
             // The options see its parameters.
             free_names.visit_generics(&function.sig.generics);
             free_names.visit_words(options.clone());
         }
-        if free_names.has_use {
-            // Paths through it lead nowhere, and rustc would report them in place of the mistake.
-            free_names.questions.clear();
-            free_names.constants.clear();
-            free_names.builtins.retain(|used| used.path.get_ident().is_some());
-        } else if free_names.questions.len() > MAX_QUESTIONS {
+        if free_names.questions.len() > MAX_QUESTIONS {
             let constants: HashSet<_> = free_names.constants.iter().map(key).collect();
             free_names.questions.retain(|path| !constants.contains(&key(path)));
         }
         free_names
     }
 
-    fn declare<'a>(&mut self, items: impl IntoIterator<Item = &'a Item>) {
-        for item in items {
-            let is_type = matches!(item, Item::Struct(_) | Item::Type(_));
-            let names = if is_type { &mut self.types } else { &mut self.values };
-            names.extend(crate::items::name(item).map(name_of));
+    /// Of whatever is visited, in a module with those items.
+    pub fn within(items: &[Item], visit: impl FnOnce(&mut Self)) -> Self {
+        let mut free_names = FreeNames::default();
+        free_names.declare(items);
+        free_names.items = items.iter().filter_map(crate::items::name).map(name_of).collect();
+        free_names.in_module = (free_names.values.len(), free_names.types.len());
+        visit(&mut free_names);
+        free_names
+    }
+
+    pub fn needs_kernel(&self) -> bool {
+        self.needs_kernel
+    }
+
+    /// Visits an item without its members, and leaves its generic parameters in scope.
+    pub fn visit_outline(&mut self, item: &Item) {
+        match item {
+            Item::Impl(block) => {
+                self.visit_generics(&block.generics);
+                block.trait_.iter().for_each(|(path, _)| self.refer(path, Role::Type));
+                self.visit_type(&block.self_ty);
+            }
+            Item::Trait(block) => {
+                self.visit_generics(&block.generics);
+                block.supertraits.iter().for_each(|bound| self.visit_type_param_bound(bound));
+            }
+            Item::Use(item) => Import::all_of(item).iter().for_each(|import| self.visit_import(import)),
+            _ => visit::visit_item(self, item),
         }
+    }
+
+    /// Visits one member of an `impl` or a trait, with the outline.
+    pub fn visit_member(&mut self, item: &Item, index: usize) {
+        self.visit_outline(item);
+        match item {
+            Item::Impl(block) => self.visit_impl_item(&block.items[index]),
+            Item::Trait(block) => self.visit_trait_item(&block.items[index]),
+            _ => {}
+        }
+    }
+
+    /// One of those that [`crate::imports`] leaves.
+    fn visit_import(&mut self, import: &Import) {
+        if import.name.is_none() && !import.is_glob_of_enum() {
+            return note(&mut self.globs, import.path.clone());
+        }
+        self.globbed_enums.extend(import.is_glob_of_enum().then(|| key(&import.path)));
+        let outer = std::mem::replace(&mut self.is_lenient, true);
+        self.refer(&import.path, Role::Type);
+        self.is_lenient = outer;
+    }
+
+    fn declare<'a>(&mut self, items: impl IntoIterator<Item = &'a Item>) {
+        let mut globs = Vec::new();
+        for item in items {
+            let names = if crate::items::is_type(item) { &mut self.types } else { &mut self.values };
+            names.extend(crate::items::name(item).map(name_of));
+            match item {
+                Item::Const(item) => self.declare_constant(&item.ident, &item.ty),
+                Item::Enum(item) => {
+                    let variants = item.variants.iter().map(|variant| name_of(&variant.ident));
+                    self.variants.insert(name_of(&item.ident), variants.collect());
+                }
+                Item::Use(item) => {
+                    globs.extend(Import::all_of(item).into_iter().filter(|import| import.name.is_none()))
+                }
+                _ => {}
+            }
+        }
+        for glob in globs {
+            self.is_beneath_glob |= !glob.is_glob_of_enum();
+            let variants = self.variants.get(key(&glob.path).trim_start_matches("self::"));
+            self.values.extend(variants.into_iter().flatten().cloned());
+        }
+    }
+
+    fn declare_constant(&mut self, name: &Ident, ty: &syn::Type) {
+        let is_narrow = matches!(ty, syn::Type::Path(ty) if ty.path.get_ident().is_some_and(|ty| ty != "usize" && builtins::is_primitive(ty)));
+        if is_narrow {
+            self.narrow_constants.insert(name_of(name))
+        } else {
+            self.narrow_constants.remove(&name_of(name))
+        };
+    }
+
+    /// The length of an array.
+    fn visit_length(&mut self, length: &Expr) {
+        match crate::lower::ungroup(length) {
+            Expr::Binary(binary) => {
+                [&binary.left, &binary.right].into_iter().for_each(|side| self.visit_length(side))
+            }
+            length => {
+                let name = crate::lower::as_ident(length);
+                self.needs_kernel |= name.is_some_and(|name| self.narrow_constants.contains(&name_of(name)));
+                self.visit_expr(length);
+            }
+        }
+    }
+
+    fn member(&mut self, attributes: &[syn::Attribute], visit: impl FnOnce(&mut Self)) {
+        if !Only::Host.is_marked(attributes) {
+            let outer = std::mem::replace(&mut self.in_member, true);
+            self.scoped(visit);
+            self.in_member = outer;
+        }
+    }
+
+    fn visit_refutable(&mut self, pattern: &syn::Pat) {
+        let outer = std::mem::replace(&mut self.in_refutable_pattern, true);
+        self.visit_pat(pattern);
+        self.in_refutable_pattern = outer;
+    }
+
+    /// `<T as Trait>::f` needs the type and the trait.
+    fn refer_qualified(&mut self, qself: &Option<syn::QSelf>, path: &Path, role: Role) {
+        let Some(qself) = qself else { return self.refer(path, role) };
+        self.visit_type(&qself.ty);
+        self.visit_arguments(path, true);
+        self.note_member(path, role);
+        if qself.position > 0 {
+            self.refer(&prefix(path, qself.position), Role::Type);
+        }
+    }
+
+    fn note_member(&mut self, path: &Path, role: Role) {
+        let name = &path.segments[path.segments.len() - 1].ident;
+        self.calls.extend((role == Role::Callee && !is_capitalised(name)).then(|| name_of(name)));
+        self.members.insert(name_of(name));
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
         let (locals, values, types) = (self.locals.len(), self.values.len(), self.types.len());
+        let is_beneath_glob = self.is_beneath_glob;
         visit(self);
+        self.is_beneath_glob = is_beneath_glob;
         self.locals.truncate(locals);
         self.values.truncate(values);
         self.types.truncate(types);
@@ -175,19 +371,21 @@ impl FreeNames {
         match path.segments.get(1) {
             _ if path.leading_colon.is_some() => false,
             Some(second) if first == "self" => self.items.contains(&name_of(&second.ident)),
+            _ if first == "Self" => true,
+            None if first == "self" => true,
             Some(_) => self.types.contains(&first),
-            None if matches!(role, Role::Value | Role::TypeOrValue) && self.locals.contains(&first) => true,
+            None if role != Role::Type && self.locals.contains(&first) => true,
             // The wrong kind of thing is for the lowering to report.
             None => self.types.contains(&first) || self.values.contains(&first),
         }
     }
 
-    fn refer(&mut self, path: &Path, role: Role) {
-        // Only these have numbers among their generic arguments.
-        let takes_numbers = matches!(role, Role::Callee | Role::Value)
-            || builtins::named(&significant(path)[0].ident) == Some(Builtin::Type);
+    fn visit_arguments(&mut self, path: &Path, takes_numbers: bool) {
         for segment in &path.segments {
-            let syn::PathArguments::AngleBracketed(list) = &segment.arguments else { continue };
+            let syn::PathArguments::AngleBracketed(list) = &segment.arguments else {
+                self.visit_path_arguments(&segment.arguments);
+                continue;
+            };
             for argument in &list.args {
                 match argument {
                     syn::GenericArgument::Type(syn::Type::Path(ty))
@@ -199,10 +397,34 @@ impl FreeNames {
                 }
             }
         }
-        if self.is_declared(path, role) {
-            self.calls_declared |= role == Role::Callee;
+    }
+
+    fn refer(&mut self, path: &Path, role: Role) {
+        let is_rusts =
+            is_standard(path) || builtins::named(&path.segments[0].ident) == Some(Builtin::Prelude);
+        self.visit_arguments(path, matches!(role, Role::Callee | Role::Value) || !is_rusts);
+        let is_of_scalar = path.segments.len() == 2 && builtins::is_primitive(&path.segments[0].ident);
+        if role != Role::Type && (is_of_scalar || item_path(path).segments.len() < path.segments.len()) {
+            self.note_member(path, role);
+        }
+        if !self.is_declared(path, role) {
+            return self.undeclared(path, role);
+        }
+        let is_through_self = path.segments.len() > 1 && path.segments[0].ident == "self";
+        let first = &path.segments[usize::from(is_through_self)].ident;
+        let name = name_of(first);
+        let is_inner =
+            self.values[self.in_module.0..].contains(&name) || self.types[self.in_module.1..].contains(&name);
+        let is_local = role != Role::Type && path.segments.len() == 1 && self.locals.contains(&name);
+        if self.items.contains(&name) && (is_through_self || !is_inner && !is_local) {
+            if self.is_beneath_glob && !is_through_self && !self.beneath_globs.contains(first) {
+                self.beneath_globs.push(first.clone());
+            }
+            self.own_items.insert(name);
         } else {
-            self.undeclared(path, role);
+            // A function inside a constant is in the kernels' language.
+            self.needs_kernel |=
+                role == Role::Callee && is_inner && !self.in_member && !is_capitalised(first);
         }
     }
 
@@ -212,27 +434,49 @@ impl FreeNames {
         let is_qualified = segments.len() < path.segments.len();
         let is_foreign = is_foreign(path);
         let builtin = builtins::named(first).filter(|builtin| match builtin {
-            Builtin::Function => segments.len() == 1 && role == Role::Callee,
+            Builtin::Function => {
+                segments.len() == 1
+                    && matches!(role, Role::Callee | Role::Value)
+                    && !self.among_words_as_value(role)
+            }
             Builtin::Module => is_target_test(path),
             Builtin::Macro => false,
+            Builtin::Prelude => !is_qualified,
             // The language's types have no constants, so `Tile::ROWS` is the host's.
             Builtin::Type => segments.len() == 1 || !is_in_capitals(&last),
             _ => true,
         });
-        if path.is_ident("usize") {
+        if path.is_ident("usize") || path.is_ident("isize") {
             self.builtins.push(BuiltinUse { path: path.clone(), builtin: Builtin::Primitive });
         }
         if let Some(builtin) = builtin {
-            self.builtins
-                .push(BuiltinUse { path: prefix(path, path.segments.len() - segments.len() + 1), builtin });
+            let is_kernels_own = match builtin {
+                Builtin::Type => {
+                    ["Tile", "WaveTile", "LdsTile", "LdsRing", "Prng"].iter().any(|own| first == own)
+                }
+                Builtin::Function => first != "drop",
+                Builtin::Primitive | Builtin::Float | Builtin::Prelude => false,
+                _ => true,
+            };
+            self.needs_kernel |= is_kernels_own;
+            // The host's code may have a `Result` or an `Ordering` of its own.
+            if !self.is_lenient || is_kernels_own || matches!(builtin, Builtin::Primitive | Builtin::Float) {
+                let path = prefix(path, path.segments.len() - segments.len() + 1);
+                self.builtins.push(BuiltinUse { path, builtin });
+            }
             // A module of the user's may be called `sync` too.
             if !is_qualified || is_foreign || matches!(builtin, Builtin::Primitive | Builtin::Float) {
                 return;
             }
         }
         let is_constant = builtin.is_none() && is_in_capitals(&last);
-        if is_constant && matches!(role, Role::Value | Role::TypeOrValue) {
+        let has_arguments = path.segments.iter().any(|segment| !segment.arguments.is_none());
+        if is_constant
+            && matches!(role, Role::Value | Role::TypeOrValue)
+            && !(self.is_lenient && has_arguments)
+        {
             note(&mut self.constants, prefix(path, usize::MAX));
+            self.strict_constants.extend((!self.is_lenient).then(|| key(path)));
         }
         match (role, path.get_ident()) {
             _ if self.among_words || builtin.is_some() => {}
@@ -246,12 +490,34 @@ impl FreeNames {
         let is_unnameable = UNNAMEABLE.iter().any(|word| name == word)
             || UNNAMEABLE[..6].iter().any(|word| first == word)
             || path.get_ident().is_some_and(|name| MACROS.iter().any(|word| name == word));
-        if !is_foreign && !is_unnameable && (role != Role::Value || is_constant) {
-            if matches!(role, Role::Type | Role::TypeOrValue) || item.segments.len() < path.segments.len() {
-                self.asked_as_types.insert(key(&item));
-            }
-            note(&mut self.questions, item);
+        // The macro of that name would be taken for a carrier.
+        let is_macro = DERIVABLE.iter().any(|word| name == word)
+            || role == Role::Value
+                && crate::link::NAMESAKES
+                    .iter()
+                    .any(|(_, names)| names.iter().any(|word| path.is_ident(word)));
+        let is_through_scalar =
+            path.segments.iter().rev().nth(1).is_some_and(|ty| builtins::is_extra_float(&name_of(&ty.ident)));
+        let is_word = self.among_words_as_value(role) && !is_constant;
+        if is_foreign || is_unnameable || is_macro || is_word || self.is_lenient && is_through_scalar {
+            return;
         }
+        let is_whole = item.segments.len() == path.segments.len();
+        let is_type = match role {
+            Role::Type | Role::TypeOrValue => true,
+            // It is the constructor of a struct.
+            Role::Callee | Role::Value => {
+                !is_whole || is_capitalised(name) && (role == Role::Callee || !is_constant)
+            }
+        };
+        self.asked_as_types.extend(is_type.then(|| key(&item)));
+        self.asked_as_values
+            .extend((!is_type || is_whole && is_constant && role == Role::TypeOrValue).then(|| key(&item)));
+        note(&mut self.questions, item);
+    }
+
+    fn among_words_as_value(&self, role: Role) -> bool {
+        self.among_words && role == Role::Value
     }
 
     /// `word, word = value, word(..)`, where the words are not names of Rust's.
@@ -286,9 +552,49 @@ impl FreeNames {
 
 impl Visit<'_> for FreeNames {
     fn visit_item(&mut self, item: &Item) {
-        self.has_use |= matches!(item, Item::Use(_));
-        if crate::items::name(item).is_some() {
-            self.scoped(|this| visit::visit_item(this, item));
+        self.scoped(|this| {
+            if crate::items::is_in_language(item) {
+                this.visit_outline(item);
+            }
+            match item {
+                Item::Impl(block) => block.items.iter().for_each(|member| this.visit_impl_item(member)),
+                Item::Trait(block) => block.items.iter().for_each(|member| this.visit_trait_item(member)),
+                _ => {}
+            }
+        });
+    }
+
+    fn visit_impl_item(&mut self, member: &syn::ImplItem) {
+        let attributes = match member {
+            syn::ImplItem::Const(member) => &member.attrs,
+            syn::ImplItem::Fn(member) => &member.attrs,
+            syn::ImplItem::Type(member) => &member.attrs,
+            _ => return,
+        };
+        self.member(attributes, |this| visit::visit_impl_item(this, member));
+    }
+
+    fn visit_trait_item(&mut self, member: &syn::TraitItem) {
+        let attributes = match member {
+            syn::TraitItem::Const(member) => &member.attrs,
+            syn::TraitItem::Fn(member) => &member.attrs,
+            syn::TraitItem::Type(member) => &member.attrs,
+            _ => return,
+        };
+        self.member(attributes, |this| visit::visit_trait_item(this, member));
+    }
+
+    /// The attributes of a type, its fields and its variants are for rustc and for derive macros.
+    fn visit_item_struct(&mut self, item: &syn::ItemStruct) {
+        self.visit_generics(&item.generics);
+        item.fields.iter().for_each(|field| self.visit_type(&field.ty));
+    }
+
+    fn visit_item_enum(&mut self, item: &syn::ItemEnum) {
+        self.visit_generics(&item.generics);
+        for variant in &item.variants {
+            variant.fields.iter().for_each(|field| self.visit_type(&field.ty));
+            variant.discriminant.iter().for_each(|(_, value)| self.visit_expr(value));
         }
     }
 
@@ -296,11 +602,47 @@ impl Visit<'_> for FreeNames {
         self.scoped(|this| visit::visit_item_fn(this, function));
     }
 
-    /// Bounds are ignored.
     fn visit_generics(&mut self, generics: &syn::Generics) {
         self.types.extend(generics.type_params().map(|parameter| name_of(&parameter.ident)));
         self.values.extend(generics.const_params().map(|parameter| name_of(&parameter.ident)));
-        generics.const_params().for_each(|parameter| self.visit_const_param(parameter));
+        generics.const_params().for_each(|parameter| self.declare_constant(&parameter.ident, &parameter.ty));
+        visit::visit_generics(self, generics);
+    }
+
+    fn visit_trait_bound(&mut self, bound: &syn::TraitBound) {
+        self.refer(&bound.path, Role::Type);
+    }
+
+    fn visit_type_array(&mut self, array: &syn::TypeArray) {
+        self.visit_type(&array.elem);
+        self.visit_length(&array.len);
+    }
+
+    fn visit_expr_repeat(&mut self, array: &syn::ExprRepeat) {
+        self.visit_expr(&array.expr);
+        self.visit_length(&array.len);
+    }
+
+    fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
+        self.scoped(|this| visit::visit_expr_closure(this, closure));
+    }
+
+    fn visit_expr_let(&mut self, test: &syn::ExprLet) {
+        self.visit_expr(&test.expr);
+        self.visit_refutable(&test.pat);
+    }
+
+    fn visit_expr_if(&mut self, branch: &syn::ExprIf) {
+        branch.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
+        self.scoped(|this| {
+            this.visit_expr(&branch.cond);
+            this.visit_block(&branch.then_branch);
+        });
+        branch.else_branch.iter().for_each(|(_, other)| self.visit_expr(other));
+    }
+
+    fn visit_expr_while(&mut self, repeat: &syn::ExprWhile) {
+        self.scoped(|this| visit::visit_expr_while(this, repeat));
     }
 
     fn visit_block(&mut self, block: &syn::Block) {
@@ -312,8 +654,11 @@ impl Visit<'_> for FreeNames {
 
     fn visit_local(&mut self, local: &syn::Local) {
         local.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
-        local.init.iter().for_each(|init| self.visit_expr(&init.expr));
-        self.visit_pat(&local.pat);
+        local.init.iter().for_each(|init| self.visit_local_init(init));
+        match local.init.as_ref().is_some_and(|init| init.diverge.is_some()) {
+            true => self.visit_refutable(&local.pat),
+            false => self.visit_pat(&local.pat),
+        }
     }
 
     fn visit_expr_for_loop(&mut self, repeat: &syn::ExprForLoop) {
@@ -328,36 +673,40 @@ impl Visit<'_> for FreeNames {
     fn visit_arm(&mut self, arm: &syn::Arm) {
         let (pattern, guard) = crate::lower::split_guard(arm);
         self.scoped(|this| {
-            this.in_arm_pattern = true;
-            this.visit_pat(pattern);
-            this.in_arm_pattern = false;
+            this.visit_refutable(pattern);
             guard.into_iter().chain([&*arm.body]).for_each(|expr| this.visit_expr(expr));
         });
     }
 
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
         let name = name_of(&pattern.ident);
-        match self.in_arm_pattern && is_in_capitals(&name) {
+        match self.in_refutable_pattern && is_capitalised(&pattern.ident) {
             true => self.refer(&pattern.ident.clone().into(), Role::Value),
             false => self.locals.push(name),
         }
+        pattern.subpat.iter().for_each(|(_, inner)| self.visit_pat(inner));
+    }
+
+    fn visit_pat_tuple_struct(&mut self, pattern: &syn::PatTupleStruct) {
+        self.refer_qualified(&pattern.qself, &pattern.path, Role::Type);
+        pattern.elems.iter().for_each(|element| self.visit_pat(element));
     }
 
     fn visit_pat_struct(&mut self, pattern: &syn::PatStruct) {
-        self.refer(&pattern.path, Role::Type);
+        self.refer_qualified(&pattern.qself, &pattern.path, Role::Type);
         pattern.fields.iter().for_each(|field| self.visit_pat(&field.pat));
     }
 
     fn visit_expr_struct(&mut self, literal: &syn::ExprStruct) {
-        self.refer(&literal.path, Role::Type);
+        self.refer_qualified(&literal.qself, &literal.path, Role::Type);
         visit::visit_expr_struct(self, literal);
     }
 
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
         call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
         match crate::lower::ungroup(&call.func) {
-            Expr::Path(callee) if callee.qself.is_none() => {
-                self.refer(&callee.path, Role::Callee);
+            Expr::Path(callee) => {
+                self.refer_qualified(&callee.qself, &callee.path, Role::Callee);
                 if is_target_test(&callee.path) {
                     return;
                 }
@@ -371,6 +720,7 @@ impl Visit<'_> for FreeNames {
         call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
         self.visit_expr(&call.receiver);
         self.uses.push(Use::Method(call.method.clone()));
+        self.note_member(&call.method.clone().into(), Role::Callee);
         for argument in call.turbofish.iter().flat_map(|list| &list.args) {
             match argument {
                 syn::GenericArgument::Type(syn::Type::Path(ty)) if ty.qself.is_none() => {
@@ -384,16 +734,11 @@ impl Visit<'_> for FreeNames {
 
     fn visit_expr_path(&mut self, path: &syn::ExprPath) {
         path.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
-        match &path.qself {
-            Some(qself) => self.visit_type(&qself.ty),
-            None => self.refer(&path.path, Role::Value),
-        }
+        self.refer_qualified(&path.qself, &path.path, Role::Value);
     }
 
     fn visit_type_path(&mut self, ty: &syn::TypePath) {
-        if ty.qself.is_none() {
-            self.refer(&ty.path, Role::Type);
-        }
+        self.refer_qualified(&ty.qself, &ty.path, Role::Type);
     }
 
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
@@ -404,7 +749,7 @@ impl Visit<'_> for FreeNames {
                 self.visit_expr(&value);
                 self.locals.push(name_of(&name));
             }
-        } else if let (syn::Meta::List(list), false) = (&attribute.meta, is_inert(attribute)) {
+        } else if let (syn::Meta::List(list), true) = (&attribute.meta, has_expressions(attribute)) {
             self.visit_words(list.tokens.clone());
         }
     }
@@ -413,15 +758,44 @@ impl Visit<'_> for FreeNames {
         let name = &call.path.segments[call.path.segments.len() - 1].ident;
         if builtins::named(name) == Some(Builtin::Macro) {
             self.builtins.push(BuiltinUse { path: call.path.clone(), builtin: Builtin::Macro });
-            self.visit_words(call.tokens.clone());
-        } else {
-            if TRAPS.iter().any(|known| name == known) {
-                note(&mut self.macros, call.path.clone());
+            self.needs_kernel = true;
+            return self.visit_words(call.tokens.clone());
+        }
+        if SHARED_MACROS.iter().all(|known| name != known) {
+            return;
+        }
+        if !self.is_lenient {
+            note(&mut self.macros, call.path.clone());
+        }
+        match Arguments::of(call) {
+            Some(Arguments::List(list)) => self.scoped(|this| {
+                let (mut texts, mut named) = (Vec::new(), Vec::new());
+                for argument in &list {
+                    match crate::lower::ungroup(argument) {
+                        Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => texts.push(text),
+                        Expr::Assign(argument) => {
+                            named.extend(crate::lower::as_ident(&argument.left).map(name_of));
+                            this.visit_expr(&argument.right);
+                        }
+                        _ => this.visit_expr(argument),
+                    }
+                }
+                for text in texts {
+                    let constants = captures(&text.value())
+                        .into_iter()
+                        .filter(|name| is_in_capitals(name) && !named.contains(name));
+                    constants
+                        .for_each(|name| this.refer(&Ident::new(&name, text.span()).into(), Role::Value));
+                }
+            }),
+            Some(Arguments::Matches(subject, pattern, guard)) => {
+                self.visit_expr(&subject);
+                self.scoped(|this| {
+                    this.visit_refutable(&pattern);
+                    guard.iter().for_each(|guard| this.visit_expr(guard));
+                });
             }
-            crate::lower::macro_arguments(call)
-                .iter()
-                .flatten()
-                .for_each(|argument| self.visit_expr(argument));
+            None => {}
         }
     }
 }

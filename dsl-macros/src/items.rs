@@ -1,27 +1,43 @@
 //! Finds which items some code needs, and an order to declare them in. Only names are looked at, so it may find more.
 
+use crate::macro_calls::captures;
 use crate::scope::name_of;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::collections::HashMap;
-use syn::{Attribute, Block, Ident, Item, Stmt, Visibility};
+use syn::{Attribute, Block, Ident, Item, ItemImpl, Stmt, TraitItem, Visibility};
 
-/// The name of an item that kernels can use.
+/// The name of an item that kernels can use. An `impl` has none.
 pub fn name(item: &Item) -> Option<&Ident> {
     match item {
         Item::Const(item) => Some(&item.ident),
+        Item::Enum(item) => Some(&item.ident),
         Item::Fn(item) => Some(&item.sig.ident),
         Item::Struct(item) => Some(&item.ident),
+        Item::Trait(item) => Some(&item.ident),
         Item::Type(item) => Some(&item.ident),
         _ => None,
     }
 }
 
+/// Whether kernels have items of its kind.
+pub fn is_in_language(item: &Item) -> bool {
+    name(item).is_some() || matches!(item, Item::Impl(_) | Item::Use(_))
+}
+
+/// Whether its name is in Rust's namespace of types.
+pub fn is_type(item: &Item) -> bool {
+    matches!(item, Item::Enum(_) | Item::Struct(_) | Item::Trait(_) | Item::Type(_))
+}
+
 pub fn attributes(item: &Item) -> &[Attribute] {
     match item {
         Item::Const(item) => &item.attrs,
+        Item::Enum(item) => &item.attrs,
         Item::Fn(item) => &item.attrs,
+        Item::Impl(item) => &item.attrs,
         Item::Struct(item) => &item.attrs,
+        Item::Trait(item) => &item.attrs,
         Item::Type(item) => &item.attrs,
         Item::Use(item) => &item.attrs,
         _ => &[],
@@ -31,11 +47,17 @@ pub fn attributes(item: &Item) -> &[Attribute] {
 pub fn visibility(item: &Item) -> &Visibility {
     match item {
         Item::Const(item) => &item.vis,
+        Item::Enum(item) => &item.vis,
         Item::Fn(item) => &item.vis,
         Item::Struct(item) => &item.vis,
+        Item::Trait(item) => &item.vis,
         Item::Type(item) => &item.vis,
         _ => &Visibility::Inherited,
     }
+}
+
+pub fn is_private(item: &Item) -> bool {
+    matches!(visibility(item), Visibility::Inherited)
 }
 
 /// The item as its documentation shows it: without attributes, or a function's body.
@@ -64,26 +86,152 @@ pub fn in_block(block: &Block) -> impl Iterator<Item = &Item> + Clone {
         .filter_map(|statement| if let Stmt::Item(item) = statement { Some(item) } else { None })
 }
 
-/// Those of the items that the tokens mention, directly or through others. Each comes after those that it mentions.
-pub fn needed<'a>(items: impl IntoIterator<Item = &'a Item>, tokens: TokenStream) -> Vec<&'a Item> {
-    let mut unvisited: HashMap<String, Vec<&Item>> = HashMap::new();
-    for item in items {
-        name(item).into_iter().for_each(|name| unvisited.entry(name_of(name)).or_default().push(item));
-    }
-    let (mut order, mut pending) = (Vec::new(), vec![(tokens.into_iter(), None)]);
-    while let Some((tokens, item)) = pending.last_mut() {
-        match tokens.next() {
-            Some(TokenTree::Group(group)) => pending.push((group.stream().into_iter(), None)),
-            Some(TokenTree::Ident(word)) => {
-                let found = unvisited.remove(&name_of(&word)).into_iter().flatten();
-                pending.extend(found.map(|item| (item.to_token_stream().into_iter(), Some(item))));
-            }
+/// Every word of the tokens in order, with those that a format string would capture.
+pub fn words(tokens: TokenStream) -> Vec<String> {
+    let (mut words, mut pending) = (Vec::new(), vec![(tokens.into_iter(), false)]);
+    let mut follows_bang = false;
+    while let Some((tokens, is_in_macro)) = pending.last_mut() {
+        let (token, is_in_macro) = (tokens.next(), *is_in_macro);
+        match &token {
+            Some(TokenTree::Group(group)) => pending.push((group.stream().into_iter(), follows_bang)),
+            Some(TokenTree::Ident(word)) => words.push(name_of(word)),
+            Some(TokenTree::Literal(text)) if is_in_macro => words.extend(captures(&text.to_string())),
             Some(_) => {}
-            None => {
-                order.extend(*item);
-                pending.pop();
+            None => _ = pending.pop(),
+        }
+        follows_bang = matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == '!');
+    }
+    words
+}
+
+/// The trait and the type of an `impl`.
+pub fn header(block: &ItemImpl) -> TokenStream {
+    let (implemented, ty) = (block.trait_.as_ref().map(|(path, _)| path), &block.self_ty);
+    quote!(#implemented #ty)
+}
+
+/// Which items each word brings with it.
+///
+/// A word brings the item of that name, and the `impl` blocks whose headers have it. A trait also comes with the name of
+/// any of its members, since a call of a method does not name it.
+pub struct Index {
+    brought: HashMap<String, Vec<usize>>,
+    /// The words of each item that bring something.
+    mentions: Vec<Vec<String>>,
+    /// The `impl` blocks and the globs of enums that name none of the items, and so may matter to any code.
+    unattached: Vec<usize>,
+    is_named: Vec<bool>,
+}
+
+impl Index {
+    pub fn new(items: &[&Item]) -> Self {
+        let named: HashMap<_, _> =
+            items.iter().filter_map(|&item| Some((name_of(name(item)?), item))).collect();
+        let (mut brought, mut unattached) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for (index, &item) in items.iter().enumerate() {
+            let mut keys = Vec::from_iter(name(item).map(name_of));
+            match item {
+                Item::Impl(block) => keys = types_among(header(block), &named),
+                Item::Trait(item) => keys.extend(item.items.iter().filter_map(member_name).map(name_of)),
+                Item::Use(glob) => {
+                    for name in types_among(glob.tree.to_token_stream(), &named) {
+                        let Item::Enum(item) = named[&name] else { continue };
+                        keys.extend(item.variants.iter().map(|variant| name_of(&variant.ident)));
+                    }
+                }
+                _ => {}
+            }
+            if keys.is_empty() && is_in_language(item) {
+                unattached.push(index);
+            }
+            keys.into_iter().for_each(|key| brought.entry(key).or_default().push(index));
+        }
+        let mentions = items.iter().map(|item| {
+            words(item.to_token_stream()).into_iter().filter(|word| brought.contains_key(word)).collect()
+        });
+        let is_named = items.iter().map(|item| name(item).is_some()).collect();
+        Index { mentions: mentions.collect(), brought, unattached, is_named }
+    }
+
+    /// What the words need, directly or not. Each item comes after those that it mentions, unless they mention it too.
+    pub fn needed(&self, words: &[String]) -> Vec<usize> {
+        self.reach(self.brought_by(words).chain(self.unattached.iter().copied()).collect(), |_| true)
+    }
+
+    /// The same for one of the items, which comes last.
+    pub fn needed_by(&self, item: usize) -> Vec<usize> {
+        let mut order =
+            self.reach([item].into_iter().chain(self.unattached.iter().copied()).collect(), |_| true);
+        order.retain(|&other| other != item);
+        order.push(item);
+        order
+    }
+
+    /// As [`Self::needed_by`], without any `impl` or `use`.
+    pub fn named_by(&self, item: usize) -> Vec<usize> {
+        self.reach(vec![item], |other| self.is_named[other])
+    }
+
+    /// What the words need, through those items alone that pass the test.
+    pub fn named_in(&self, words: &[String], passes: impl Fn(usize) -> bool) -> Vec<usize> {
+        self.reach(self.brought_by(words).collect(), passes)
+    }
+
+    fn brought_by<'a>(&'a self, words: &'a [String]) -> impl Iterator<Item = usize> + 'a {
+        words.iter().filter_map(|word| self.brought.get(word)).flatten().copied()
+    }
+
+    fn reach(&self, roots: Vec<usize>, passes: impl Fn(usize) -> bool) -> Vec<usize> {
+        let (mut order, mut is_seen) = (Vec::new(), vec![false; self.mentions.len()]);
+        let mut pending = vec![(roots.into_iter(), None)];
+        while let Some((next, item)) = pending.last_mut() {
+            match next.next() {
+                Some(found) if is_seen[found] || !passes(found) => {}
+                Some(found) => {
+                    is_seen[found] = true;
+                    pending.push((
+                        Vec::from_iter(self.brought_by(&self.mentions[found])).into_iter(),
+                        Some(found),
+                    ));
+                }
+                None => {
+                    order.extend(*item);
+                    pending.pop();
+                }
             }
         }
+        order
     }
-    order
+}
+
+fn member_name(member: &TraitItem) -> Option<&Ident> {
+    match member {
+        TraitItem::Const(member) => Some(&member.ident),
+        TraitItem::Fn(member) => Some(&member.sig.ident),
+        _ => None,
+    }
+}
+
+/// The structs, enums and traits that the tokens name, through any aliases.
+fn types_among(tokens: TokenStream, named: &HashMap<String, &Item>) -> Vec<String> {
+    let (mut pending, mut seen, mut found) = (words(tokens), Vec::new(), Vec::new());
+    while let Some(word) = pending.pop() {
+        match named.get(&word) {
+            _ if seen.contains(&word) => continue,
+            Some(Item::Type(alias)) => pending.extend(words(alias.ty.to_token_stream())),
+            Some(item) if is_type(item) => found.push(word.clone()),
+            _ => {}
+        }
+        seen.push(word);
+    }
+    found
+}
+
+/// Those of the items that the tokens need, in the order of [`Index::needed`].
+pub fn needed<'a>(items: impl IntoIterator<Item = &'a Item>, tokens: TokenStream) -> Vec<&'a Item> {
+    let items = Vec::from_iter(items);
+    if items.is_empty() {
+        return items;
+    }
+    Index::new(&items).needed(&words(tokens)).into_iter().map(|index| items[index]).collect()
 }

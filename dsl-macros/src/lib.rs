@@ -9,9 +9,12 @@ mod configure;
 mod expand;
 mod free_names;
 mod groups;
+mod host;
+mod imports;
 mod items;
 mod link;
 mod lower;
+mod macro_calls;
 mod module;
 mod nesting;
 mod scope;
@@ -77,8 +80,13 @@ fn translate(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream
         syn::Item::Fn(function) => Box::new(function),
         _ => return Err(syn::Error::new(proc_macro2::Span::call_site(), "`#[kernel]` goes on a function")),
     };
-    Ok(configure::kernel(&options, &mut function)
-        .unwrap_or_else(|| Job { task: Task::Kernel { options, function }, items: Vec::new() }.start()))
+    if let Some(choice) = configure::kernel(&options, &mut function) {
+        return Ok(choice);
+    }
+    let mut rewriter = imports::Rewriter::default();
+    rewriter.kernel(&mut function);
+    let job = Job { task: Task::Kernel { options, function }, module: link::Module::default() };
+    Ok(rewriter.errors.into_iter().map(syn::Error::into_compile_error).chain([job.start()]).collect())
 }
 
 /// The unit has all that the kernel needs, of its own module and of others.

@@ -1,15 +1,17 @@
-//! `#[kernels]`: a module whose kernels share its functions, constants, types and structs, and lend the `pub` ones to others.
+//! `#[kernels]`: a module whose kernels share its items, and lend the `pub` ones to others.
 
-use crate::builtins::Builtin;
-use crate::free_names::{BuiltinUse, FreeNames};
-use crate::link::{self, Job, Task, Unit};
+use crate::free_names::FreeNames;
+use crate::host::{self, Division};
+use crate::imports::{Import, Rewriter};
+use crate::items::{self, Index};
+use crate::link::{self, Job, Module, ModuleId, Task, Unit, confirm};
 use crate::scope::name_of;
 use crate::spans::Spans;
-use crate::{configure, groups, items, lower, nesting};
+use crate::{configure, groups, lower, nesting};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use std::collections::HashSet;
-use syn::{Attribute, Error, Fields, Item, ItemMod, Meta, Result, Visibility};
+use syn::{Attribute, Error, Item, ItemFn, ItemMod, Meta, Result, Stmt};
 use wavesmith_runtime::typeck::Known;
 
 fn is_kernel(attribute: &Attribute) -> bool {
@@ -35,18 +37,39 @@ pub fn translate(options: TokenStream, item: TokenStream) -> Result<TokenStream>
         return Ok(choice);
     }
     let content = &mut module.content.as_mut().expect("it has been matched").1;
-    let (mut kernels, mut shared, mut output) = (Vec::new(), Vec::new(), TokenStream::new());
+    let (mut kernels, mut written, mut imports, mut output) =
+        (Vec::new(), Vec::new(), Vec::new(), TokenStream::new());
     for item in std::mem::take(content) {
         match item {
             Item::Fn(mut function) if let Some(index) = function.attrs.iter().position(is_kernel) => {
                 kernels.push((function.attrs.remove(index), function));
             }
-            _ if items::name(&item).is_some() => shared.push(item),
-            Item::Use(_) => output.extend(quote!(#[allow(unused_imports)] #item)),
+            Item::Use(item) => {
+                imports.extend(Import::all_of(&item));
+                output.extend(quote!(#[allow(unused_imports)] #item));
+            }
+            _ if items::is_in_language(&item) => written.push(item),
             _ => item.to_tokens(&mut output),
         }
     }
-    let mut jobs = Vec::new();
+    written.extend(imports.iter().filter(|import| import.is_glob_of_enum()).filter_map(Import::remainder));
+
+    let (mut rewriter, mut items) = (Rewriter::of_module(&written, &imports), written.clone());
+    items.iter_mut().for_each(|item| rewriter.item(item));
+    kernels.iter_mut().for_each(|(_, function)| rewriter.kernel(function));
+    output.extend(rewriter.errors.into_iter().map(Error::into_compile_error));
+    import_traits(&mut items, kernels.iter_mut().map(|(_, function)| function), &imports);
+
+    let division = Division::new(&mut items, &imports);
+    for (item, _) in items.iter_mut().zip(&division.is_host_only).filter(|(_, is_host_only)| **is_host_only) {
+        if let Item::Impl(_) = item {
+            *item = Item::Verbatim(TokenStream::new());
+        }
+    }
+    let index = Index::new(&Vec::from_iter(&items));
+    output.extend(division.write(&written, &index, &imports));
+    let shared = Shared { id: ModuleId::new(&module.ident), items, index, division };
+
     for (attribute, function) in kernels {
         // The attribute is not expanded, but whatever imports it is used.
         let claim = attribute.path().get_ident().map(|name| link::claim(&[(name, false)]));
@@ -57,97 +80,97 @@ pub fn translate(options: TokenStream, item: TokenStream) -> Result<TokenStream>
             Meta::Path(_) => TokenStream::new(),
             meta => meta.require_list()?.tokens.clone(),
         };
-        let items = items::needed(&shared, quote!(#options #function)).into_iter().cloned().collect();
-        jobs.push(Job { task: Task::Kernel { options, function: Box::new(function) }, items });
+        let module = shared.part(shared.index.needed(&items::words(quote!(#options #function))));
+        output.extend(Job { task: Task::Kernel { options, function: Box::new(function) }, module }.start());
     }
-    output.extend(publish(&shared, &mut jobs));
-    let mut checked: HashSet<_> =
-        jobs.iter().flat_map(|job| &job.items).filter_map(items::name).map(name_of).collect();
-    for item in shared.iter().filter(|item| matches!(item, Item::Fn(_))) {
-        if items::name(item).is_some_and(|name| checked.insert(name_of(name))) {
-            jobs.push(job_for(item, &shared, Task::Audit));
-        }
-    }
-    output.extend(jobs.into_iter().map(Job::start));
+    output.extend((0..shared.items.len()).map(|serial| shared.start_jobs(serial)));
     content.push(Item::Verbatim(output));
     Ok(module.into_token_stream())
 }
 
-fn job_for(item: &Item, shared: &[Item], task: Task) -> Job {
-    let others = shared.iter().filter(|other| !std::ptr::eq(*other, item));
-    Job {
-        task,
-        items: items::needed(others, item.to_token_stream()).into_iter().chain([item]).cloned().collect(),
+/// Repeats the module's imports of what may be traits, in each function that calls a method which is neither the language's
+/// nor the module's. To ask about them everywhere would make carriers wait for each other.
+fn import_traits<'a>(
+    items: &'a mut [Item],
+    kernels: impl Iterator<Item = &'a mut ItemFn>,
+    imports: &[Import],
+) {
+    let traits =
+        Vec::from_iter(imports.iter().filter(|import| import.may_be_trait()).filter_map(Import::remainder));
+    if traits.is_empty() {
+        return;
     }
-}
-
-/// Adds a job for each `pub` item that kernels can use. Gives what the host sees of them all.
-fn publish(shared: &[Item], jobs: &mut Vec<Job>) -> TokenStream {
-    let (mut output, mut hosted) = (TokenStream::new(), Vec::new());
-    for item in shared.iter().filter(|item| !matches!(items::visibility(item), Visibility::Inherited)) {
-        let job = job_for(item, shared, Task::Export);
-        let is_rust = is_plain_rust(&job.items);
-        hosted.extend(items::name(item).filter(|_| is_rust));
-        let is_usable = match item {
-            // Any other is still a constant of plain Rust.
-            Item::Const(_) if is_rust => is_self_contained(&job),
-            Item::Struct(item) => item.generics.params.is_empty() && matches!(item.fields, Fields::Named(_)),
-            Item::Type(item) => item.generics.params.is_empty(),
-            _ => true,
-        };
-        if is_usable {
-            output.extend(stand_in(item, is_rust));
-            jobs.push(job);
-        } else if !is_rust {
-            let message = "only functions are generic in a kernel, and its structs have named fields";
-            output.extend(Error::new_spanned(items::name(item), message).into_compile_error());
+    let mut known: HashSet<_> = crate::builtins::member_names().map(String::from).collect();
+    known.extend(items.iter().flat_map(host::member_names).map(name_of));
+    let helpers =
+        items.iter_mut().filter_map(|item| if let Item::Fn(function) = item { Some(function) } else { None });
+    for function in helpers.chain(kernels) {
+        if !FreeNames::of(&[], Some((&TokenStream::new(), function))).calls.is_subset(&known) {
+            function.block.stmts.splice(..0, traits.iter().cloned().map(Stmt::Item));
         }
     }
-    let hosted =
-        items::needed(shared.iter().filter(|item| !matches!(item, Item::Fn(_))), quote!(#(#hosted)*));
-    let mut seen: HashSet<_> = hosted.iter().copied().filter_map(items::name).map(name_of).collect();
-    let private = shared.iter().filter(|item| matches!(items::visibility(item), Visibility::Inherited));
-    let unseen = private
-        .filter(|item| items::name(item).is_some_and(|name| name != "_" && seen.insert(name_of(name))));
-    output.extend(unseen.map(placeholder));
-    quote!(#output #(#[allow(dead_code)] #hosted)*)
 }
 
-/// Takes the name of a private item that the host does not see. A path to the item is then an error, where it might have
-/// led to something else that the module imports.
-fn placeholder(item: &Item) -> TokenStream {
-    let name = items::name(item);
-    let placeholder = match item {
-        Item::Const(_) | Item::Fn(_) => quote!(fn #name(_: ::wavesmith::__private::OnlyInKernels) {}),
-        _ => quote!(trait #name {}),
-    };
-    quote!(#[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic, clippy::nursery)] #placeholder)
+/// The items of a module as jobs get them. An item's place among them is its serial number.
+struct Shared {
+    id: ModuleId,
+    items: Vec<Item>,
+    index: Index,
+    division: Division,
 }
 
-/// Whether the last of the items needs nothing that only kernels have.
-pub fn is_plain_rust(items: &[Item]) -> bool {
-    let free_names = FreeNames::of(items, None);
-    let is_kernels_own = |used: &BuiltinUse| match used.builtin {
-        Builtin::Type => ["Tile", "WaveTile", "Prng"].iter().any(|own| used.name() == own),
-        Builtin::Primitive | Builtin::Float => false,
-        _ => true,
-    };
-    let item = items.last().expect("an export has its item");
-    !matches!(item, Item::Fn(_))
-        && !free_names.builtins.iter().any(is_kernels_own)
-        && !free_names.calls_declared
-}
-
-/// Whether a constant is in the kernels' language, needs nothing from outside its module, and has a value that the macro
-/// knows, so that rustc can confirm it wherever it is used.
-fn is_self_contained(job: &Job) -> bool {
-    let (free_names, mut spans) = (job.free_names(), Spans::default());
-    if !free_names.questions.is_empty() || !free_names.constants.is_empty() {
-        return false;
+impl Shared {
+    fn part(&self, serials: Vec<usize>) -> Module {
+        Module::part(self.id, &self.items, serials)
     }
-    let unit = Unit { items: job.items.clone(), links: Vec::new() }.hoisted();
+
+    /// Exports the item if it is `pub`, and audits it if it has code that rustc does not see.
+    fn start_jobs(&self, serial: usize) -> TokenStream {
+        let (item, is_hosted) = (&self.items[serial], !self.division.is_kernel_only[serial]);
+        let job = |task| Job { task, module: self.part(self.index.needed_by(serial)) }.start();
+        let mut output = TokenStream::new();
+        match item {
+            _ if items::is_private(item) || self.division.is_host_only[serial] => {}
+            Item::Const(_) if is_hosted => output.extend(self.export_constant(serial)),
+            _ => {
+                let (beside, check) = confirm::identity(item, self.id.key(serial), is_hosted);
+                output.extend([beside, job(Task::Export { check })]);
+            }
+        }
+        if matches!(item, Item::Fn(_)) && items::is_private(item)
+            || !host::kernel_only_members(item).is_empty()
+        {
+            output.extend(job(Task::Audit));
+        }
+        output
+    }
+
+    /// A constant that the host sees has a carrier only if rustc can confirm its value wherever it is used. Any other is
+    /// still a constant of plain Rust.
+    fn export_constant(&self, serial: usize) -> Option<TokenStream> {
+        let (named, all) = (self.index.named_by(serial), self.index.needed_by(serial));
+        let has_methods =
+            named.iter().any(|&serial| matches!(self.items[serial], Item::Enum(_) | Item::Struct(_)));
+        let check = value_check(self.part(named.clone()))
+            .or_else(|| has_methods.then(|| value_check(self.part(all.clone()))).flatten())?;
+        Some(
+            Job { task: Task::Export { check }, module: self.part(if has_methods { all } else { named }) }
+                .start(),
+        )
+    }
+}
+
+/// `None` unless the last item is a constant in the kernels' language that needs nothing from outside its module, and has a
+/// value that the macro knows.
+fn value_check(module: Module) -> Option<TokenStream> {
+    let (free_names, mut spans) = (FreeNames::of(&module.items, None), Spans::default());
+    if !free_names.questions.is_empty() || !free_names.constants.is_empty() {
+        return None;
+    }
+    let unit = Unit::from(module).hoisted();
     lower::audit(&unit, &mut spans);
-    !spans.has_errors() && is_complete(&lower::constant_value(&unit).1)
+    let (ty, value) = (!spans.has_errors()).then(|| lower::constant_value(&unit))?;
+    is_complete(&value).then(|| confirm::same_constant(&unit, &ty, &value))
 }
 
 fn is_complete(value: &Known) -> bool {
@@ -155,33 +178,5 @@ fn is_complete(value: &Known) -> bool {
         Known::Nothing => false,
         Known::Number(number) => number.bits.is_some(),
         Known::Parts(parts) => parts.iter().all(is_complete),
-    }
-}
-
-/// The function that gives the item's table of constants, and a type in place of one that is no Rust. They bear its
-/// documentation, where the host does not see the item itself.
-fn stand_in(item: &Item, is_rust: bool) -> TokenStream {
-    let (name, visibility) = (items::name(item).expect("it is exported by name"), items::visibility(item));
-    let docs = items::attributes(item).iter().filter(|attribute| attribute.path().is_ident("doc"));
-    let usage = format!("Only for kernels, where it is:\n\n```text\n{}\n```", items::heading(item));
-    let (docs, hidden) = (quote!(#(#docs)* #[doc = ""] #[doc = #usage]), quote!(#[doc(hidden)]));
-    let (ty, docs) = match item {
-        Item::Const(_) if is_rust => return TokenStream::new(),
-        Item::Const(_) | Item::Fn(_) => (None, docs),
-        _ if is_rust => (None, hidden),
-        _ => (
-            Some(quote!(#docs #[derive(Clone, Copy, Debug)] #[allow(dead_code)] #visibility enum #name {})),
-            hidden,
-        ),
-    };
-    let route = link::route(name);
-    let carried = if let Item::Const(_) | Item::Fn(_) = item { quote!(()) } else { quote!(#name) };
-    quote! {
-        #ty
-        #docs
-        #[allow(dead_code, deprecated, non_snake_case)]
-        #visibility const fn #name(_: ::wavesmith::__private::OnlyInKernels) -> ::wavesmith::__private::Carried<#carried> {
-            ::wavesmith::__private::Carried { table: #(#route::)* TABLE, item: ::core::marker::PhantomData }
-        }
     }
 }

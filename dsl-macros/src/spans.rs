@@ -113,11 +113,17 @@ impl Spans {
             pieces.extend(sig.to_token_stream().into_iter().map(|token| located(token.span())).chain([body]));
             pieces.retain(|(position, _)| lines.contains(&position.line));
         }
-        let tokens = unit.items.iter().chain(linked.iter().copied()).flat_map(Item::to_token_stream);
+        let tokens =
+            unit.modules[0].items.iter().chain(linked.iter().copied()).flat_map(Item::to_token_stream);
         pieces.extend(tokens.map(|token| located(token.span())));
-        let ranges = linked.iter().map(|item| spans.range(item)).collect();
+        let extent = |item: &Item| {
+            let Extent(first, last) = Extent::of(item);
+            let keyword = if let Item::Impl(block) = item { block.impl_token.span } else { first };
+            Extent(crate::items::name(item).map_or(keyword, Ident::span), last)
+        };
+        let ranges = linked.iter().map(|item| spans.range(extent(item))).collect();
         spans.borrowed =
-            Some((kernel.map_or_else(|| unit.name(), |kernel| &kernel.sig.ident).clone(), ranges));
+            Some((kernel.map_or_else(|| unit.name(), |kernel| kernel.sig.ident.clone()), ranges));
         // A doc comment is two tokens that have one span.
         pieces.sort_by_key(|&(position, _)| position);
         pieces.dedup_by_key(|&mut (position, _)| position);
@@ -155,11 +161,9 @@ impl Spans {
         }
     }
 
-    /// From the item's name to the end of its last token.
-    fn range(&mut self, item: &Item) -> RangeInclusive<Position> {
-        let Extent(first, last) = Extent::of(item);
-        let (start, line) =
-            (self.position(crate::items::name(item).map_or(first, Ident::span)), self.position(last).line);
+    /// To the end of the last token.
+    fn range(&mut self, Extent(first, last): Extent) -> RangeInclusive<Position> {
+        let (start, line) = (self.position(first), self.position(last).line);
         start..=Position {
             line: Line { number: last.end().line as u32, ..line },
             column: last.end().column as u32,
@@ -210,6 +214,12 @@ impl Spans {
         for Diagnostic { location, message } in diagnostics {
             self.error(self.extent(location), message);
         }
+    }
+
+    /// Forgets the errors that are in none of these pieces of code.
+    pub fn keep_errors_within(&mut self, pieces: &[TokenStream]) {
+        let ranges: Vec<_> = pieces.iter().map(|piece| self.range(Extent::of(piece))).collect();
+        self.errors.retain(|(position, ..)| ranges.iter().any(|range| range.contains(position)));
     }
 
     pub fn has_errors(&self) -> bool {

@@ -9,10 +9,9 @@ use syn::{Attribute, Block, Expr, Item, Stmt};
 /// A match on an expression, with one arm for all that a kernel can annotate.
 macro_rules! with_attributes {
     ($expr:expr, $attrs:ident => $found:expr, $otherwise:expr) => {
-        with_attributes!($expr, $attrs => $found, $otherwise; Array Assign Binary Block Break Call Cast Const
-            Continue Field ForLoop Group If Index Lit Loop Macro Match MethodCall Paren Path Repeat Return Struct Tuple
-            Unary Unsafe
-            While)
+        with_attributes!($expr, $attrs => $found, $otherwise; Array Assign Binary Block Break Call Cast Closure Const
+            Continue Field ForLoop Group If Index Lit Loop Macro Match MethodCall Paren Path Reference Repeat Return Struct
+            Try Tuple Unary Unsafe While)
     };
     ($expr:expr, $attrs:ident => $found:expr, $otherwise:expr; $($variant:ident)*) => {
         match $expr {

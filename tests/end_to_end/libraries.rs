@@ -272,3 +272,155 @@ fn a_mistake_that_compile_finds_is_in_its_own_file() {
     let error = nap::kernel().compile_with(Target::Gfx942, &Options::new().param("N", 500)).unwrap_err();
     assert!(error.to_string().contains("support/elsewhere.rs:6:15: "), "{error}");
 }
+
+same_as_rust! {
+    imports_in_a_body {
+        mod steps {
+            pub const ONE: u32 = 1;
+            pub fn double(n: u32) -> u32 { n * 2 }
+            pub fn triple(n: u32) -> u32 { n * 3 }
+        }
+        mod walks {
+            use self::{inner as own};
+            struct Step { by: u32 }
+            fn inner(n: u32) -> u32 { n + 7 }
+            pub fn named(n: u32) -> u32 {
+                use base::{double as grow, ONE as BY};
+                use super::steps::{self as base};
+                let first = grow(n) + base::ONE + BY;
+                let inner = own(first);
+                {
+                    use super::steps::triple as grow;
+                    let by = Step { by: grow(own(inner)) };
+                    by.by
+                }
+            }
+            pub fn globbed(n: u32) -> u32 {
+                use super::{plain::*, steps::*};
+                triple(inner(n)) + ONE + TEN
+            }
+        }
+    } {
+        mod plain { pub const TEN: u32 = 10; }
+    }
+    |n| {
+        use {plain::*, walks::*};
+        use steps::double as twice;
+        named(twice(n)) + globbed(n) * TEN
+    }
+}
+
+/// Writes layers of three items, which name those of the layer before by many routes.
+macro_rules! layers {
+    ($below:ident $layer:ident $($rest:ident)*) => {
+        #[wavesmith::kernels]
+        mod $layer {
+            use super::$below as below;
+            pub type Word = below::Word;
+            pub fn first(n: Word) -> below::Word { below::first(n) + WIDTH }
+            pub const WIDTH: Word = below::WIDTH + WAVE_SIZE % 2;
+        }
+        layers!($layer $($rest)*);
+    };
+    ($top:ident) => {};
+}
+
+mod layered {
+    use super::*;
+
+    const BASE: u32 = 2;
+
+    #[kernels]
+    mod l0 {
+        pub type Word = u32;
+        pub const WIDTH: Word = WAVE_SIZE / 32;
+        pub fn first(n: Word) -> Word {
+            n + super::BASE
+        }
+    }
+
+    layers!(l0 l1 l2 l3 l4 l5 l6 l7 l8 l9 l10 l11 l12 l13 l14);
+
+    #[test]
+    fn an_item_that_many_routes_reach_travels_once() -> Outcome {
+        #[kernel]
+        fn top(y: &mut [u32]) {
+            y[0] = l14::first(1);
+        }
+        assert_eq!(output_of!(top)[0], 1 + BASE + 14 * 2);
+        Ok(())
+    }
+}
+
+const NAMES: [&str; 2] = ["near", "far"];
+
+/// It imports nothing of Wavesmith's.
+#[wavesmith::kernels]
+mod shared_with_the_host {
+    use std::cmp::Ordering;
+    use std::fmt::{self, Debug};
+
+    type Result<T> = std::result::Result<T, Range>;
+
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub enum Range {
+        Near,
+        #[cfg(not(test))]
+        Missing(Missing),
+        Far,
+    }
+
+    #[derive(Clone, Copy)]
+    pub struct Scale {
+        pub by: f16,
+    }
+
+    pub trait Described {
+        fn describe(&self) -> String;
+    }
+
+    impl Scale {
+        pub fn range(self) -> Result<Range> {
+            match self.by.partial_cmp(&f16::ONE) {
+                Some(Ordering::Greater) => Ok(Range::Far),
+                _ => Err(Range::Near),
+            }
+        }
+
+        pub fn name(self, _: impl Debug) -> &'static str {
+            super::NAMES[usize::from(self.range().is_ok())]
+        }
+
+        #[cfg(not(test))]
+        fn missing(self) -> Missing {}
+    }
+
+    impl fmt::Display for Scale {
+        fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(formatter, "{} ({})", self.by, self.name(()))
+        }
+    }
+
+    impl Described for Scale {
+        fn describe(&self) -> String {
+            vec![self.to_string(); 2].join(" and ")
+        }
+    }
+
+    pub fn scaled(scale: Scale, n: u32) -> u32 {
+        (scale.by as f32 * n as f32) as u32
+    }
+}
+
+#[test]
+fn the_host_keeps_code_that_no_kernel_could_run() -> Outcome {
+    use shared_with_the_host::{Described, Scale, scaled};
+
+    #[kernel]
+    fn thrice(y: &mut [u32]) {
+        y[global_id().x] = scaled(Scale { by: 3.0 }, global_id().x);
+    }
+    assert_eq!(output_of!(thrice)[5], 15);
+    assert_eq!(Scale { by: f16::from_f32(3.0) }.describe(), "3 (far) and 3 (far)");
+    Ok(())
+}

@@ -84,12 +84,15 @@ fn imported(import: &Import, ty: &Type) -> TokenStream {
     let value = match (&import.origin, cast) {
         (Origin::Here(path), None) => quote_spanned!(span=> const { #path }),
         (Origin::Here(path), Some(ty)) => quote_spanned!(span=> const { #path as #ty }),
-        (Origin::Table(entry), Some(ty)) => quote! {
-            match #entry.widen() {
-                ::wavesmith::__private::Wide::Integer(number) => number as #ty,
-                ::wavesmith::__private::Wide::Float(number) => number as #ty,
-            }
-        },
+        (Origin::Table(entry), Some(ty)) => {
+            let value = quote! {
+                match #entry.widen() {
+                    ::wavesmith::__private::Wide::Integer(number) => number as #ty,
+                    ::wavesmith::__private::Wide::Float(number) => number as #ty,
+                }
+            };
+            confirmed(quote!(#entry.is_number()), "a number".into(), value)
+        }
         (Origin::Table(entry), None) if import.is_count => {
             confirmed(quote!(#entry.is_integer()), "a whole number".into(), quote!(#entry.integer()))
         }

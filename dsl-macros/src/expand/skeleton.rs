@@ -23,7 +23,10 @@ pub fn skeleton(mentions: &[Mention]) -> TokenStream {
 
 /// Refers to each of the language's names that the code uses, and counts as a use of what imports it.
 pub fn builtins(free_names: &FreeNames) -> TokenStream {
-    let used = free_names.builtins.iter().filter(|used| used.builtin != Builtin::Primitive);
+    let used = free_names
+        .builtins
+        .iter()
+        .filter(|used| !matches!(used.builtin, Builtin::Primitive | Builtin::Prelude));
     let references = used.clone().map(|used| match (used.name(), used.builtin) {
         (name, Builtin::Float) => quote!(use ::wavesmith::#name as _;),
         (name, _) => quote!(use ::wavesmith::lang::#name as _;),

@@ -1,9 +1,9 @@
 //! Writes the chain of calls that asks rustc what some names are.
 //!
 //! No name may fail to resolve merely for having no carrier. So each is imported under an [`alias`], over a macro of that
-//! alias that answers "absent". An import succeeds if it finds anything, and the bare name of a value is given a type to
-//! find, as a decoy. A type's name gets none, since both its meanings are confirmed: the type, and the function that stands
-//! for it. A type or a path that leads nowhere is left to rustc.
+//! alias that answers "absent". An import succeeds if it finds anything, so a bare name is given a decoy to find, in
+//! the namespace that it is not wanted in: a type for the name of a value, and a function for that of a type. A path that
+//! leads nowhere is left to rustc.
 
 use super::Job;
 use crate::free_names::FreeNames;
@@ -12,7 +12,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Ident, Path};
 
-pub fn alias(question: usize) -> Ident {
+fn alias(question: usize) -> Ident {
     format_ident!("__link{question}")
 }
 
@@ -44,15 +44,38 @@ fn unplaced(name: &Ident) -> Ident {
     name
 }
 
-/// Types for the bare names, but for those that must or may mean some other type or module.
-fn decoys(free_names: &FreeNames, taken: Option<&Ident>) -> TokenStream {
-    let longer =
-        free_names.questions.iter().chain(&free_names.constants).filter(|path| path.segments.len() > 1);
-    let mut taken: Vec<_> = longer.map(|path| &path.segments[0].ident).chain(taken).map(name_of).collect();
-    taken.extend(free_names.asked_as_types.iter().cloned());
-    let bare = free_names.questions.iter().filter_map(Path::get_ident);
-    let names = bare.filter(|name| !taken.contains(&name_of(name))).map(unplaced);
-    quote!(#(enum #names {})*)
+/// Which namespace a question's decoy hides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Decoy {
+    Type,
+    Value,
+}
+
+/// `None` if the name may be wanted in both.
+pub fn decoy(question: &Path, free_names: &FreeNames) -> Option<Decoy> {
+    let name = name_of(question.get_ident()?);
+    let paths = free_names.questions.iter().chain(&free_names.constants).chain(&free_names.globs);
+    let starts_path = paths.filter(|path| path.segments.len() > 1).any(|path| path.segments[0].ident == name)
+        || free_names.globs.iter().any(|path| path.is_ident(&name));
+    let is_type = free_names.asked_as_types.contains(&name);
+    match (is_type || starts_path, free_names.asked_as_values.contains(&name)) {
+        (true, true) => None,
+        (true, false) => Some(Decoy::Value),
+        (false, _) => Some(Decoy::Type),
+    }
+}
+
+/// A kernel's name is a type's already.
+fn decoys(free_names: &FreeNames, kernel: Option<&Ident>) -> TokenStream {
+    let decoys = free_names.questions.iter().filter_map(|path| {
+        let name = path.get_ident().filter(|&name| Some(name) != kernel).map(unplaced)?;
+        Some(if decoy(path, free_names)? == Decoy::Type {
+            quote!(enum #name {})
+        } else {
+            quote!(fn #name() {})
+        })
+    });
+    decoys.collect()
 }
 
 /// The aliases are in scope.
@@ -72,12 +95,13 @@ pub fn in_block(job: &Job, free_names: &FreeNames) -> TokenStream {
         Some(name) => past_locals(name).into(),
         None => path.clone(),
     });
-    let aliases = aliases(free_names);
+    let (aliases, globs) = (aliases(free_names), &free_names.globs);
     // An import waits for every macro in the blocks around it, so the chain has one to itself.
     quote! {
-        #[allow(unused, non_camel_case_types)]
+        #[allow(unused, nonstandard_style)]
         const _: () = {
             #defaults
+            #(use #globs::*;)*
             {
                 #decoys
                 #(use #paths as #aliases;)*
@@ -91,7 +115,7 @@ pub fn in_block(job: &Job, free_names: &FreeNames) -> TokenStream {
 pub fn from_within(path: &Path, depth: usize) -> TokenStream {
     let (supers, first) = (vec![quote!(super); depth], &path.segments[0].ident);
     let rest = path.segments.iter().skip(usize::from(first == "self"));
-    if first == "self" || first == "super" { quote!(#(#supers::)* #(#rest)::*) } else { quote!(#path) }
+    if first == "self" || first == "super" { quote!(#(#supers)::* #(::#rest)*) } else { quote!(#path) }
 }
 
 /// The aliases, for a module inside that of the job. What a block defines could not be exported.
@@ -101,10 +125,10 @@ pub fn in_module(free_names: &FreeNames) -> TokenStream {
         Some(name) => quote!(self::#name),
         None => from_within(path, 1),
     });
-    let aliases = aliases(free_names);
+    let (aliases, globs) = (aliases(free_names), free_names.globs.iter().map(|path| from_within(path, 1)));
     quote! {
         mod __defaults { #defaults }
-        use {self::__defaults::*, super::*};
+        use {self::__defaults::*, super::*, #(#globs::*),*};
         #decoys
         #(use #paths as #aliases;)*
     }

@@ -3,16 +3,17 @@
 //! The two can differ. The macro knows the language's own names by their text, and it finds another module's item through
 //! a carrier, which is a macro and so is not hidden by a constant, a function or a type of the same name.
 
-use super::ask::{self, past_locals};
-use super::{Link, Unit};
+use super::Unit;
+use super::ask::{self, Decoy, past_locals};
+use super::unit::Answer;
 use crate::builtins::Builtin;
 use crate::expand::host_type;
 use crate::free_names::{FreeNames, is_foreign, is_standard, key};
 use crate::scope::name_of;
-use crate::{lower, module};
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use crate::{groups, items, lower};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Item, Path, Visibility};
+use syn::{GenericParam, Generics, Item, Path, Visibility};
 use wavesmith_runtime::ir::Type;
 use wavesmith_runtime::typeck::Known;
 
@@ -66,7 +67,11 @@ pub fn builtins(free_names: &FreeNames) -> TokenStream {
             None => checks.extend(same_item(path, quote!(::std))),
         }
     }
+    // A body's glob is not seen to hide the items of its module either.
+    let (globs, own) = (&free_names.globs, free_names.beneath_globs.iter().map(past_locals));
     quietly(quote! {
+        #(use #globs::*;)*
+        #(use #own as _;)*
         #checks
         {
             use ::wavesmith::__private::builtins::*;
@@ -87,37 +92,92 @@ fn same_item(path: &Path, home: TokenStream) -> TokenStream {
 }
 
 /// Each name that has a carrier must also mean the carrier's item. The aliases are in scope.
-pub fn links(unit: &Unit, free_names: &FreeNames) -> TokenStream {
-    let checks = ask::aliases(free_names).zip(&unit.links).filter_map(|(alias, (_, link))| {
-        let (Link::Item(linked), span) = (link, alias.span()) else { return None };
-        let ty = match linked.items.last()? {
-            Item::Const(_) if module::is_plain_rust(&linked.items) => {
-                return Some(same_constant(&alias, linked));
-            }
-            Item::Const(_) | Item::Fn(_) => quote!(()),
-            _ => quote!(#alias),
-        };
-        Some(quote_spanned!(span=> ::wavesmith::__private::is_carried::<#ty, _>(&#alias);))
+pub(super) fn links(free_names: &FreeNames, answers: &[Option<Answer>]) -> TokenStream {
+    let asked = ask::aliases(free_names).zip(&free_names.questions).zip(answers);
+    let checks = asked.filter_map(|((alias, path), answer)| {
+        let Answer { check, unit } = answer.as_ref()?;
+        let hiding = if items::is_type(unit.subject()) { Decoy::Type } else { Decoy::Value };
+        (ask::decoy(path, free_names) != Some(hiding)).then(|| applied(check.clone(), &alias))
     });
     let checks: TokenStream = checks.collect();
     if checks.is_empty() { checks } else { quietly(checks) }
 }
 
-/// A constant that the host sees has no function to stand for it, so its type and its value are compared.
-fn same_constant(alias: &Ident, unit: &Unit) -> TokenStream {
-    let (ty, known) = lower::constant_value(&unit.clone().hoisted());
+/// The check of a carrier, for the alias and at its place.
+fn applied(check: TokenStream, alias: &Ident) -> TokenStream {
+    let apply = |token| {
+        let mut token = match token {
+            TokenTree::Group(group) => groups::refilled(&group, applied(group.stream(), alias)),
+            TokenTree::Ident(word) if word == "__item" => alias.clone().into(),
+            token => token,
+        };
+        token.set_span(alias.span());
+        token
+    };
+    check.into_iter().map(apply).collect()
+}
+
+/// Whether code anywhere can declare the same parameters.
+fn is_portable(generics: &Generics) -> bool {
+    let is_plain = |parameter: &GenericParam| match parameter {
+        GenericParam::Type(parameter) => parameter.bounds.is_empty(),
+        GenericParam::Const(parameter) => {
+            matches!(&parameter.ty, syn::Type::Path(ty) if ty.path.get_ident().is_some_and(crate::builtins::is_primitive))
+        }
+        GenericParam::Lifetime(_) => false,
+    };
+    generics.where_clause.is_none() && generics.params.iter().all(is_plain)
+}
+
+/// What to write beside an exported item, and the check for its carrier. Both are empty if it cannot be named without
+/// meeting bounds, whose traits may be out of reach.
+pub fn identity(item: &Item, key: u64, is_hosted: bool) -> (TokenStream, TokenStream) {
+    let (name, none) = (items::name(item), Generics::default());
+    let generics = match item {
+        Item::Const(_) | Item::Fn(_) => {
+            return (quote!(), quote!(::wavesmith::__private::is_carried(&__item);));
+        }
+        _ if !is_hosted => &none,
+        Item::Enum(item) => &item.generics,
+        Item::Struct(item) => &item.generics,
+        Item::Trait(syn::ItemTrait { generics, .. }) | Item::Type(syn::ItemType { generics, .. })
+            if generics.params.is_empty() =>
+        {
+            generics
+        }
+        _ => return Default::default(),
+    };
+    if !is_portable(generics) {
+        return Default::default();
+    }
+    let (parameters, arguments, _) = generics.split_for_impl();
+    let [(declared, own), (used, found)] = [quote!(#name), quote!(__item)].map(|name| match item {
+        Item::Trait(_) => (quote!(<__T: #name>), quote!(__T)),
+        _ => (quote!(#parameters), quote!(#name #arguments)),
+    });
+    let beside = quietly(quote! {
+        pub enum __Local {}
+        #[diagnostic::do_not_recommend]
+        impl #declared ::wavesmith::__private::Names<__Local, #own> for ::wavesmith::__private::Key<#key> {}
+    });
+    let check = quote!(::wavesmith::__private::is_named::<::wavesmith::__private::Key<#key>, _, _, #found>());
+    (beside, quote!({ fn __check #used() { #check } }))
+}
+
+/// The check for a constant that the host sees. It has no function to stand for it, so its type and its value are compared.
+pub fn same_constant(unit: &Unit, ty: &Type, known: &Known) -> TokenStream {
     let mut tests = Vec::new();
-    match (unit.items.last(), &known) {
-        (Some(Item::Const(item)), Known::Number(number)) if lower::is_size(&item.ty) => tests.extend(
+    match (unit.subject(), known) {
+        (Item::Const(item), Known::Number(number)) if lower::is_size(&item.ty) => tests.extend(
             number
                 .bits
                 .map(Literal::u64_unsuffixed)
-                .map(|bits| quote!(#alias == #bits as ::core::primitive::usize)),
+                .map(|bits| quote!(__item == #bits as ::core::primitive::usize)),
         ),
-        _ => compare(quote!(#alias), &ty, &known, unit, &mut tests),
+        _ => compare(quote!(__item), ty, known, unit, &mut tests),
     }
     let passes = vec![quote!(true); tests.len()];
-    quote_spanned! {alias.span()=>
+    quote! {
         ::wavesmith::__private::is_unhidden::<
             ::wavesmith::__private::SameValue<{ ::core::matches!([true, #(#tests),*], [true, #(#passes),*]) }>
         >();
@@ -161,7 +221,7 @@ fn compare(place: TokenStream, ty: &Type, known: &Known, unit: &Unit, tests: &mu
 }
 
 fn public_field(unit: &Unit, structure: &str, name: &str) -> Option<Ident> {
-    let structure = unit.items.iter().find_map(|item| match item {
+    let structure = unit.modules[0].items.iter().find_map(|item| match item {
         Item::Struct(item) if name_of(&item.ident) == structure => Some(item),
         _ => None,
     })?;

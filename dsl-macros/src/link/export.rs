@@ -1,19 +1,17 @@
 //! Writes what stands for a module's `pub` item elsewhere: its carrier, and its table of constants.
 
-use super::ask::{alias, from_within};
-use super::{Link, Unit};
+use super::ask::from_within;
+use super::unit::Answer;
 use crate::free_names::{FreeNames, key};
 use crate::items;
 use crate::scope::name_of;
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::atomic::{AtomicU64, Ordering};
-use syn::{Item, Visibility};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Item, Path, Visibility};
 
 /// The modules that lead to an item's carrier and table, at its name. The last is never made if the item needs itself
 /// through another module, and they are named for what rustc then says: "could not find `an_end` in `the_recursion_of_f`".
-pub fn route(name: &syn::Ident) -> [syn::Ident; 3] {
+fn route(name: &syn::Ident) -> [syn::Ident; 3] {
     let (span, name) = (name.span(), name_of(name));
     [format!("__wavesmith_{name}"), format!("the_recursion_of_{name}"), "an_end".into()]
         .map(|module| syn::Ident::new(&module, span))
@@ -35,18 +33,8 @@ pub fn place(item: &Item, aliases: TokenStream, body: TokenStream) -> TokenStrea
     }
 }
 
-/// Every exported macro is at its crate's root. One `macro_rules!` may write two modules whose tokens and places are alike,
-/// so only a count tells them apart; the hash does so between crates.
-fn unique_name() -> syn::Ident {
-    static COUNT: AtomicU64 = AtomicU64::new(0);
-    let mut hasher = DefaultHasher::new();
-    (std::env::var_os("CARGO_CRATE_NAME"), std::env::var_os("CARGO_PKG_VERSION")).hash(&mut hasher);
-    let name = format!("__wavesmith_{:x}_{}", hasher.finish(), COUNT.fetch_add(1, Ordering::Relaxed));
-    syn::Ident::new(&name, Span::call_site())
-}
-
 /// Macros of Rust's whose names a function might have, with the crates that they are in.
-const NAMESAKES: [(&str, &[&str]); 2] = [
+pub const NAMESAKES: [(&str, &[&str]); 2] = [
     ("core", &["column", "concat", "env", "file", "include", "line", "matches", "write"]),
     ("std", &["format", "print", "vec"]),
 ];
@@ -58,41 +46,64 @@ fn forwarding_rule(name: &syn::Ident) -> Option<TokenStream> {
     Some(quote!(($($arguments:tt)*) => { ::#home::#name!($($arguments)*) };))
 }
 
+/// An expression for an entry in the table of the item with that key.
+pub fn entry(key: u64, index: usize) -> TokenStream {
+    quote!(::wavesmith::__private::entry::<#key, _>(#index))
+}
+
+/// An expression for the entry of a constant that is written `written`, and that `path` leads to.
+fn new_entry(written: &Path, path: TokenStream, free_names: &FreeNames) -> TokenStream {
+    match free_names.strict_constants.contains(&key(written)) {
+        true => quote!(::wavesmith::__private::Entry::number(&|| #path)),
+        false => quote!(::wavesmith::__private::Entry::number(&|| {
+            use ::wavesmith::__private::NotNumber as _;
+            ::wavesmith::__private::Probe(&#path).number()
+        })),
+    }
+}
+
+/// The same for a job that is not exported. `None` if the path will do as it is, since no body has a glob.
+pub fn entry_beneath_globs(path: &Path, free_names: &FreeNames) -> Option<TokenStream> {
+    let (globs, entry) = (&free_names.globs, new_entry(path, path.to_token_stream(), free_names));
+    (!globs.is_empty()).then(|| quote!(({ #(#[allow(unused_imports)] use #globs::*;)* #entry })))
+}
+
 /// The last module of the [`route`].
-pub fn carrier(unit: &Unit, free_names: &FreeNames) -> TokenStream {
-    let (name, is_public) =
-        (unique_name(), matches!(unit.items.last().map(items::visibility), Some(Visibility::Public(_))));
-    let (export, visibility) = match is_public {
-        true => (quote!(#[doc(hidden)] #[macro_export] #[allow(non_local_definitions)]), quote!(pub)),
-        false => (quote!(), quote!(pub(crate))),
+pub fn carrier(answer: &Answer, constants: &[&Path], free_names: &FreeNames) -> TokenStream {
+    let unit = &answer.unit;
+    // Every exported macro is at its crate's root.
+    let key = unit.modules[0].key();
+    let name = format_ident!("__wavesmith_{key:x}");
+    let (export, visibility) = match items::visibility(unit.subject()) {
+        Visibility::Public(_) => {
+            (quote!(#[doc(hidden)] #[macro_export] #[allow(non_local_definitions)]), quote!(pub))
+        }
+        _ => (quote!(), quote!(pub(crate))),
     };
-    let entries = unit.links.iter().enumerate().map(|(index, (name, link))| match link {
-        Link::Constant => {
-            let path =
-                free_names.constants.iter().find(|path| key(path) == *name).expect("it is a free name");
-            let path = from_within(path, 3);
-            quote!(::wavesmith::__private::Entry::number(&#path))
+    let table = (!constants.is_empty()).then(|| {
+        let entries = constants.iter().map(|path| new_entry(path, from_within(path, 3), free_names));
+        let globs = free_names.globs.iter().map(|path| from_within(path, 3));
+        quote! {
+            pub enum __Local {}
+            impl ::wavesmith::__private::Table<__Local> for ::wavesmith::__private::Key<#key> {
+                const ENTRIES: &'static [::wavesmith::__private::Entry] = {
+                    use super::super::super::*;
+                    #(use #globs::*;)*
+                    &[#(#entries),*]
+                };
+            }
         }
-        Link::Item(unit) if unit.has_constants() => {
-            let alias = alias(index);
-            quote!(super::super::#alias(::wavesmith::__private::OnlyInKernels).table)
-        }
-        _ => quote!(::wavesmith::__private::Entry::Table(&[])),
     });
-    let ([.., inner], forward) = (route(unit.name()), forwarding_rule(unit.name()));
+    let ([.., inner], forward) = (route(&unit.name()), forwarding_rule(&unit.name()));
     quote! {
         pub mod #inner {
             #export
             macro_rules! #name {
-                ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #unit } };
+                ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #answer } };
                 #forward
             }
             #visibility use #name as carrier;
-
-            pub const TABLE: ::wavesmith::__private::Entry = {
-                use super::super::super::*;
-                ::wavesmith::__private::Entry::Table(&[#(#entries),*])
-            };
+            #table
         }
     }
 }

@@ -3,51 +3,61 @@
 //! Beside each item that is `pub`, its module defines a *carrier*: a `macro_rules!` macro of the same name, which `use`,
 //! renames and globs take wherever the item goes. Code that names something it does not declare expands to a chain of
 //! calls of those names. Each carrier appends its item, as a [`Unit`], and calls the next; a name without one appends
-//! nothing. The last call is of `link!`, which finishes the [`Job`].
+//! nothing. The last call is of `link!`, which merges the units and finishes the [`Job`].
 //!
 //! A carrier is itself made by such a chain, in its own module. So it holds all that its item needs, found where that was
 //! written, and nothing has to be visible to the kernel but the item. Constants of plain Rust cannot travel as tokens:
-//! they are in a table that a function of the item's name gives, with an entry for each of the unit's links.
+//! they are in a table beside the carrier. That is the `impl` of a trait for a type that the item's key names, so it can be
+//! reached from anywhere without a path.
 
 mod ask;
-mod confirm;
+pub mod confirm;
 mod export;
 mod unit;
 
-pub use ask::{alias, claim};
-pub use export::route;
-pub use unit::{Link, Unit};
+pub use ask::claim;
+pub use export::NAMESAKES;
+pub use unit::{Link, Module, ModuleId, Unit};
 
-use crate::free_names::FreeNames;
+use crate::free_names::{FreeNames, item_path, key};
+use crate::imports::Stripper;
+use crate::scope::name_of;
 use crate::spans::Spans;
 use crate::{expand, lower};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
-use syn::{Ident, Item, ItemFn, Result};
+use syn::visit_mut::VisitMut;
+use syn::{Error, Ident, Item, ItemFn, Path, Result};
+use unit::Answer;
 
 pub enum Task {
     Kernel {
         options: TokenStream,
         function: Box<ItemFn>,
     },
-    /// Checks the last of the items, and makes its carrier.
-    Export,
+    /// Checks the last of the items if it is a function, and makes its carrier.
+    Export {
+        /// As in [`Answer`].
+        check: TokenStream,
+    },
     /// Only checks it.
     Audit,
 }
 
-/// What to do, and the items of its module that this needs, each after those that it mentions.
+/// What to do, and the items of its module that this needs.
 pub struct Job {
     pub task: Task,
-    pub items: Vec<Item>,
+    pub module: Module,
 }
 
 impl Job {
     pub fn free_names(&self) -> FreeNames {
         match &self.task {
-            Task::Kernel { options, function } => FreeNames::of(&self.items, Some((options, function))),
-            _ => FreeNames::of(&self.items, None),
+            Task::Kernel { options, function } => {
+                FreeNames::of(&self.module.items, Some((options, function)))
+            }
+            _ => FreeNames::of(&self.module.items, None),
         }
     }
 
@@ -59,8 +69,8 @@ impl Job {
         if let Task::Kernel { function, .. } = &self.task {
             output.extend(expand::declaration(function));
         }
-        output.extend(match (&self.task, self.items.last()) {
-            (Task::Export, Some(item)) => {
+        output.extend(match (&self.task, self.module.items.last()) {
+            (Task::Export { .. }, Some(item)) => {
                 let (item, is_ready) = (item.clone(), free_names.questions.is_empty());
                 let body = if is_ready {
                     self.finish(&free_names, Vec::new())
@@ -82,12 +92,12 @@ impl Job {
                 "kernel" => {
                     Task::Kernel { options: contents(input)?, function: syn::parse2(contents(input)?)? }
                 }
-                "export" => Task::Export,
+                "export" => Task::Export { check: contents(input)? },
                 _ => Task::Audit,
             };
-            let (job, mut answers) = (Job { task, items: unit::items(input)? }, Vec::new());
+            let (job, mut answers) = (Job { task, module: input.parse()? }, Vec::new());
             while !input.is_empty() {
-                answers.push(input.parse()?);
+                answers.push(Answer::parse(input)?);
             }
             Ok((job, answers))
         };
@@ -96,37 +106,92 @@ impl Job {
         Ok(job.finish(&free_names, answers))
     }
 
-    fn finish(self, free_names: &FreeNames, answers: Vec<Link>) -> TokenStream {
-        let unit = Unit::new(self.items, free_names, answers);
-        let mut output = confirm::links(&unit, free_names);
-        output.extend(match self.task {
-            Task::Kernel { options, function } => {
+    fn finish(self, free_names: &FreeNames, answers: Vec<Option<Answer>>) -> TokenStream {
+        let mut output = confirm::links(free_names, &answers);
+        let Job { task, mut module } = self;
+        let globs = &free_names.globs;
+        let globs = quote!(#(#globs)*).to_string();
+        for (path, answer) in free_names.questions.iter().zip(&answers) {
+            let item = |Answer { unit, .. }: &Answer| Link::Item(unit.modules[0].id, name_of(&unit.name()));
+            module.link(key(path), answer.as_ref().map_or(Link::Absent, item), &globs);
+        }
+        let constants = outer_constants(free_names, &module, &answers);
+        for (index, path) in constants.iter().enumerate() {
+            let entry = match task {
+                Task::Export { .. } => Some(export::entry(module.key(), index)),
+                _ => export::entry_beneath_globs(path, free_names),
+            };
+            module.link(key(path), Link::Constant(entry), &globs);
+        }
+        let mut unit = Unit::from(module);
+        for (alias, answer) in ask::aliases(free_names).zip(answers) {
+            for name in answer.into_iter().flat_map(|answer| unit.merge(answer.unit)) {
+                let message = format!(
+                    "a glob in a function that this needs gives `{name}` a second meaning in its module; import it by name"
+                );
+                output.extend(Error::new(alias.span(), message).into_compile_error());
+            }
+        }
+        output.extend(match task {
+            Task::Kernel { options, mut function } => {
+                Stripper.visit_item_fn_mut(&mut function);
                 crate::translate_kernel(options, *function, &unit.hoisted())
             }
-            Task::Export => [export::carrier(&unit, free_names), audit(unit)].into_iter().collect(),
+            Task::Export { check } => {
+                let answer = Answer { check, unit };
+                let carrier = export::carrier(&answer, &constants, free_names);
+                let is_function = matches!(answer.unit.subject(), Item::Fn(_));
+                [carrier].into_iter().chain(is_function.then(|| audit(answer.unit))).collect()
+            }
             Task::Audit => audit(unit),
         });
         output
     }
 }
 
-/// The mistakes of the unit's last item if that is a function, and its skeleton.
+/// Those of the names that look like constants and have turned out to be no item, nor a variant that a glob brings.
+fn outer_constants<'a>(
+    free_names: &'a FreeNames,
+    module: &Module,
+    answers: &[Option<Answer>],
+) -> Vec<&'a Path> {
+    let is_variant = |name: &Ident| {
+        let globbed = free_names
+            .questions
+            .iter()
+            .zip(answers)
+            .filter(|(path, _)| free_names.globbed_enums.contains(&key(path)));
+        globbed.filter_map(|(_, answer)| answer.as_ref()).any(|answer| {
+            matches!(answer.unit.subject(), Item::Enum(item) if item.variants.iter().any(|variant| variant.ident == *name))
+        })
+    };
+    let is_item = |path: &Path| matches!(module.links.get(&key(&item_path(path))), Some(Link::Item(..)));
+    free_names
+        .constants
+        .iter()
+        .filter(|path| !is_item(path) && !path.get_ident().is_some_and(is_variant))
+        .collect()
+}
+
+/// The mistakes of the unit's subject, and its skeleton.
 fn audit(unit: Unit) -> TokenStream {
-    let Some(Item::Fn(_)) = unit.items.last() else { return TokenStream::new() };
     let mut spans = Spans::new(None, &unit);
-    let mentions = lower::audit(&unit.hoisted(), &mut spans);
+    let unit = unit.hoisted();
+    let mentions = lower::audit(&unit, &mut spans);
+    if !matches!(unit.subject(), Item::Fn(_)) {
+        spans.keep_errors_within(&crate::host::kernel_only_members(unit.subject()));
+    }
     [spans.into_errors(), expand::skeleton(&mentions)].into_iter().collect()
 }
 
 impl ToTokens for Job {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let items = &self.items;
         tokens.extend(match &self.task {
             Task::Kernel { options, function } => quote!(kernel { #options } { #function }),
-            Task::Export => quote!(export),
+            Task::Export { check } => quote!(export { #check }),
             Task::Audit => quote!(audit),
         });
-        tokens.extend(quote!({ #(#items)* }));
+        self.module.to_tokens(tokens);
     }
 }
 
@@ -134,6 +199,6 @@ impl ToTokens for Job {
 fn contents(input: ParseStream) -> Result<TokenStream> {
     match input.parse()? {
         TokenTree::Group(group) => Ok(group.stream()),
-        other => Err(syn::Error::new(other.span(), "this was written by another version of Wavesmith")),
+        other => Err(Error::new(other.span(), "this was written by another version of Wavesmith")),
     }
 }

@@ -207,7 +207,7 @@ impl Lowerer<'_> {
     fn import(&mut self, path: &ExprPath, cast: Option<Scalar>, is_count: bool) -> usize {
         self.check_outer_arguments(path);
         let name = path.to_token_stream().to_string().replace(" :: ", "::");
-        let entry = self.home().and_then(|home| home.entry(&path.path));
+        let entry = self.home().or(self.own_entries.as_ref()).and_then(|home| home.entry(&path.path));
         let origin = entry.map_or_else(|| Origin::Here(path.clone()), Origin::Table);
         let is_same = |import: &Import| {
             (&import.name, import.cast, import.is_count) == (&name, cast, is_count)

@@ -3,8 +3,9 @@
 //! Each unit's items are declared in a scope of their own, so they see their own module and nothing of the kernel's.
 
 use super::Lowerer;
+use crate::free_names::FreeNames;
 use crate::free_names::{item_path, key};
-use crate::link::{Link, Unit, alias};
+use crate::link::{Link, Module, ModuleId, Unit};
 use crate::scope::{Binding, Names, Scope, name_of};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -12,16 +13,14 @@ use syn::{Path, PathSegment};
 
 /// What is known of a unit from another module.
 pub struct Home {
-    /// An expression for its table of constants.
-    table: TokenStream,
-    /// Each constant's path, and its place in the table.
-    constants: Vec<(String, usize)>,
+    item: (ModuleId, String),
+    binding: Option<Binding>,
+    links: std::collections::HashMap<String, Link>,
 }
 
 impl Home {
     pub fn entry(&self, path: &Path) -> Option<TokenStream> {
-        let (table, key) = (&self.table, key(path));
-        self.constants.iter().find(|(own, _)| *own == key).map(|(_, index)| quote!(#table.at(#index)))
+        if let Link::Constant(entry) = self.links.get(&key(path))? { entry.clone() } else { None }
     }
 }
 
@@ -30,32 +29,45 @@ impl Lowerer<'_> {
         self.scope.home().map(|home| &self.homes[home])
     }
 
-    pub(super) fn declare_unit(&mut self, unit: &Unit) {
-        for (index, (path, link)) in unit.links.iter().enumerate() {
-            if let Link::Item(linked) = link {
-                let binding = self.declare_linked(linked, index);
-                self.scope.bind_path(path.clone(), binding);
-            }
-        }
-        self.declare_items(&unit.items.iter().collect::<Vec<_>>(), true);
+    pub(super) fn declare_unit(&mut self, unit: &Unit, root: TokenStream) {
+        let own = &unit.modules[0];
+        self.own_entries =
+            Some(Home { item: (own.id, String::new()), binding: None, links: own.links.clone() });
+        let named =
+            crate::items::needed(own.items.iter().filter(|item| crate::items::name(item).is_some()), root);
+        self.declare_part(unit, own, &named, own.links.keys().cloned().collect());
     }
 
-    fn declare_linked(&mut self, unit: &Unit, index: usize) -> Binding {
-        let table = match self.home() {
-            Some(Home { table, .. }) => quote!(#table.at(#index)),
-            None => {
-                let alias = alias(index);
-                quote!(#alias(::wavesmith::__private::OnlyInKernels).table)
+    fn declare_part(&mut self, unit: &Unit, module: &Module, items: &[&syn::Item], mut keys: Vec<String>) {
+        keys.sort();
+        for key in keys {
+            if let Some(Link::Item(id, name)) = module.links.get(&key)
+                && let Some(binding) = self.declare_linked(unit, *id, name)
+            {
+                self.scope.bind_path(key, binding);
             }
-        };
-        let links = unit.links.iter().enumerate().filter(|(_, (_, link))| matches!(link, Link::Constant));
-        let constants = links.map(|(index, (path, _))| (path.clone(), index)).collect();
-        self.homes.push(Home { table, constants });
-        let outer = self.scope.replace_names(Names::of_home(self.homes.len() - 1));
-        self.declare_unit(unit);
-        let binding = self.scope.peek(&name_of(unit.name())).expect("it has just been declared").clone();
+        }
+        self.declare_items(items, true);
+    }
+
+    fn declare_linked(&mut self, unit: &Unit, id: ModuleId, name: &str) -> Option<Binding> {
+        let item = (id, name.to_string());
+        if let Some(home) = self.homes.iter().find(|home| home.item == item) {
+            return home.binding.clone();
+        }
+        let (module, home) = (unit.modules.iter().find(|module| module.id == id)?, self.homes.len());
+        self.homes.push(Home { item, binding: None, links: module.links.clone() });
+        let word = syn::Ident::new_raw(name, proc_macro2::Span::call_site());
+        let items = crate::items::needed(
+            module.items.iter().filter(|item| crate::items::name(item).is_some()),
+            quote!(#word),
+        );
+        let questions = FreeNames::of(&Vec::from_iter(items.iter().copied().cloned()), None).questions;
+        let outer = self.scope.replace_names(Names::of_home(home));
+        self.declare_part(unit, module, &items, questions.iter().map(key).collect());
+        self.homes[home].binding = self.scope.peek(name).cloned();
         self.scope.replace_names(outer);
-        binding
+        self.homes[home].binding.clone()
     }
 
     pub(super) fn is_local(&self, path: &Path) -> bool {

@@ -32,7 +32,7 @@ mod subslices;
 mod tiles;
 mod types;
 
-pub use call::{function_names, macro_arguments};
+pub use call::function_names;
 pub use constant::is_size;
 pub use items::{Import, Origin};
 pub use matching::split_guard;
@@ -127,7 +127,7 @@ pub fn audit(unit: &Unit, spans: &mut Spans) -> Vec<Mention> {
 pub fn constant_value(unit: &Unit) -> (Type, Known) {
     let mut spans = Spans::default();
     let mut lowerer = Lowerer::new(String::new(), None, unit, &mut spans);
-    let Some(&Binding::Constant(value, _)) = lowerer.scope.peek(&name_of(unit.name())) else {
+    let Some(&Binding::Constant(value, _)) = lowerer.scope.peek(&name_of(&unit.name())) else {
         unreachable!("the item is a constant")
     };
     check_types(&mut lowerer.graph, &lowerer.operands);
@@ -175,6 +175,7 @@ struct Lowerer<'a> {
     drops: drops::Drops,
     helpers: Vec<helpers::Helper>,
     homes: Vec<links::Home>,
+    own_entries: Option<links::Home>,
     /// The helpers whose bodies are being lowered, outermost first.
     callers: Vec<usize>,
     /// How many expressions are being lowered, one inside another.
@@ -232,10 +233,11 @@ pub fn as_ident(expr: &Expr) -> Option<&Ident> {
 impl<'a> Lowerer<'a> {
     /// Declares the unit's items.
     fn new(name: String, function: Option<&ItemFn>, unit: &Unit, spans: &'a mut Spans) -> Self {
-        let location = spans.locate(function.map_or_else(|| unit.name(), |function| &function.sig.ident));
+        let location =
+            spans.locate(&function.map_or_else(|| unit.name(), |function| function.sig.ident.clone()));
         let (graph, items) = (
             Graph::new(Declarations { name, location, ..Declarations::default() }),
-            unit.items.iter().chain(unit.linked_items()),
+            unit.modules[0].items.iter().chain(unit.linked_items()),
         );
         let signature = function.map(|function| &function.sig);
         let mut lowerer = Lowerer {
@@ -255,6 +257,7 @@ impl<'a> Lowerer<'a> {
             drops: drops::Drops::within(quote!(#function #(#items)*)),
             helpers: Vec::new(),
             homes: Vec::new(),
+            own_entries: None,
             callers: Vec::new(),
             depth: 0,
             variables: 0,
@@ -267,7 +270,8 @@ impl<'a> Lowerer<'a> {
             unknown_names: HashSet::new(),
             has_use: false,
         };
-        lowerer.declare_unit(unit);
+        let subject = function.is_none().then(|| unit.name());
+        lowerer.declare_unit(unit, quote!(#function #subject));
         lowerer
     }
 

@@ -56,7 +56,13 @@ impl Lowerer<'_> {
             self.error(Extent::of(item), message);
         }
         let names = items.clone().filter_map(crate::items::name);
-        self.declare_items(&crate::items::needed(items, quote::quote!(#(#names)*)), false);
+        self.declare_items(
+            &crate::items::needed(
+                items.filter(|item| crate::items::name(item).is_some()),
+                quote::quote!(#(#names)*),
+            ),
+            false,
+        );
         mark
     }
 

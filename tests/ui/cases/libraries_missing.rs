@@ -18,8 +18,11 @@ fn calls(y: &mut [u32]) {
 
 #[kernel]
 fn imports(y: &mut [u32]) {
-    use library as maths;
-    y[0] = maths::twice(1);
+    use library::twice;
+    {
+        type library = u32;
+        y[0] = twice(1);
+    }
 }
 
 fn main() {
