@@ -126,7 +126,7 @@ fn lower<'a>(
         "scalarise"   Scalarised:    let (graph, ranges) = opt::scalarise(graph, target)?;
     }
     let (mut graph, shares) = if tiles::has_tiles(&graph) {
-        lower_tiles(graph, &ranges, target, watcher)?
+        lower_tiles(graph, ranges, target, watcher)?
     } else {
         (graph, Vec::new())
     };
@@ -159,13 +159,14 @@ fn lower<'a>(
 /// The passes that turn operations on whole tiles into what each lane does. Also gives how the large tiles were divided.
 fn lower_tiles(
     graph: Graph,
-    ranges: &Ranges,
+    ranges: Ranges,
     target: Target,
     watcher: &mut Watcher,
 ) -> Result<(Graph, Vec<tiles::Share>), Stop> {
     let context = tiles::Context::new(&graph.declarations, target);
     passes! { watcher, &graph;
-        "validate"         Scalarised:      tiles::validate(&graph, ranges, context)?;
+        "functions"        Scalarised:      let (graph, ranges) = tiles::simplify_functions(graph, ranges)?;
+        "validate"         Scalarised:      tiles::validate(&graph, &ranges, context)?;
         "copies"           CopiesExpanded:  let graph = tiles::expand_copies(graph, context)?;
         "pipelining"       Pipelined:       let (mut graph, ranges) = tiles::pipeline(graph, context)?;
         "dce"              Pipelined:       opt::dce::eliminate_dead_code(&mut graph, &Default::default());

@@ -206,6 +206,7 @@ impl DivergenceSolver<'_> {
                     .flat_map(|&(port, count)| std::iter::repeat_n(port, count.into()));
                 return self.instruction(data, instruction.row, ports);
             }
+            operation if let Some(apply) = operation.apply() => return self.function(data, apply),
             Operation::Atomic(..) if self.spread == Spread::Group => true,
             Operation::Wave(op)
                 if self.spread == Spread::Group && !data.operands.is_empty() && *op != WaveOp::Scan =>
@@ -251,6 +252,17 @@ impl DivergenceSolver<'_> {
                 self.diverge(result);
             }
         }
+    }
+
+    /// A function on tiles. Each lane has its own elements and carries its own values, and all lanes come out of it.
+    fn function(&mut self, data: &NodeData, apply: Apply) {
+        let body = &self.graph.regions[data.regions[0]];
+        for &value in body.parameters.iter().chain(data.results.iter().rev().take(apply.carried(data))) {
+            self.diverge(value);
+        }
+        let outside = std::mem::take(&mut self.enclosing);
+        body.nodes.iter().for_each(|&inner| self.node(inner));
+        self.enclosing = outside;
     }
 
     /// A node with regions. Returns whether its control flow makes all of its results divergent.
@@ -336,7 +348,7 @@ impl DivergenceSolver<'_> {
         if missing.is_some() {
             self.result.partial[node] = missing;
         }
-        if data.regions.is_empty() {
+        if data.regions.is_empty() || data.operation.apply().is_some() {
             return None;
         }
         let tests_lanes =

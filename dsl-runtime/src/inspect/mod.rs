@@ -87,6 +87,8 @@ pub enum OperationKind {
     Exchange,
     /// `Prng::seed` or `Prng::seed_per_item`.
     SeedPrng,
+    /// `map`, `row_reduce` or another method of tiles that takes a function, which is its body.
+    TileFunction,
 }
 
 impl OperationKind {
@@ -101,6 +103,7 @@ impl OperationKind {
                 | Self::ForLoop
                 | Self::DoWhile
                 | Self::SetCoordinate
+                | Self::TileFunction
         )
     }
 
@@ -205,6 +208,7 @@ impl View<'_> {
                 TileOp::Multiply(_) => Kind::Multiply,
                 TileOp::Contract(_) => Kind::TensorContraction,
                 TileOp::Exchange => Kind::Exchange,
+                TileOp::Apply(_) => Kind::TileFunction,
                 _ => Kind::Assign,
             },
             Operation::Mma(_) => Kind::Multiply,

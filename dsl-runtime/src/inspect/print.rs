@@ -335,6 +335,9 @@ impl View<'_> {
             Operation::ScheduleBarrier(pattern) => {
                 pattern.iter().map(|(class, count)| format!("{class:?} {} ", count.value)).collect()
             }
+            operation if let Some(apply) = operation.apply() => {
+                format!("{}({}) |{}|", apply.name(), self.list(operands), self.list(parameters))
+            }
             Operation::Tile(operation) => self.tile(operation, operands) + &self.tested(operation, operands),
             Operation::Deallocate(None) => self.list(operands),
             Operation::LdsDma(dma) => {

@@ -18,6 +18,7 @@
 //! | `operation` | What a node does |
 //! | `surface` | The operations that exist only until type checking |
 //! | `tile`, `lowered` | Tile operations, and what tile lowering makes of them |
+//! | `apply` | The user's own functions on tiles |
 //! | `inline_asm` | `instruction!` |
 //! | `cache`, `effects` | The cache policy and the memory effect of an operation |
 //! | `fold` | Constant folding |
@@ -25,6 +26,7 @@
 //! | `source` | Source locations and diagnostics |
 //! | `verify` | The verifier |
 
+mod apply;
 mod cache;
 mod declarations;
 mod effects;
@@ -46,6 +48,7 @@ pub use crate::object::parameter::{MAX_RANK, max_slice_length};
 pub use crate::scalar::Scalar;
 pub use crate::target::matrix::Mma;
 pub use crate::target::sharing::DmaKind;
+pub use apply::{Apply, Copies};
 pub use cache::{CachePolicy, Hint, Scope};
 pub use declarations::{
     ArgumentData, ArgumentKind, Declarations, Given, LdsData, ParameterData, PriorityData, Setting,

@@ -5,7 +5,7 @@
 //! operands is a tile of the result's shape and spread, or a scalar that stands for every element.
 
 use super::{
-    Argument, AtomicOp, CachePolicy, Lds, Location, Memory, Rearrangement, Reduction, Scalar, Setting,
+    Apply, Argument, AtomicOp, CachePolicy, Lds, Location, Memory, Rearrangement, Reduction, Scalar, Setting,
     Static, Type,
 };
 use serde::{Deserialize, Serialize};
@@ -85,6 +85,8 @@ pub enum TileOp {
     Index(Dim),
     /// Combines the elements along a dimension, which is 1 in the result. `row_sum()` runs along `Column`.
     Reduce(Reduction, Dim),
+    /// Applies the user's function, which is the node's one region.
+    Apply(Apply),
     /// Operands: a tile, then where the result lies in it, down and across. Those two must be constants once loops
     /// are unrolled.
     Subtile(Counting),

@@ -124,6 +124,11 @@ impl Marker<'_> {
         if data.regions.is_empty() {
             return;
         }
+        // A function on tiles is kept whole. What it need not compute goes once it has been lowered.
+        if data.operation.apply().is_some() {
+            let yielded = &self.graph.regions[data.regions[0]].exit.values;
+            data.results.iter().chain(yielded).for_each(|&value| self.mark_value(value));
+        }
         for region in self.exits[node].clone() {
             self.mark_node(self.owners[region]);
             let exit = &self.graph.regions[region].exit;
@@ -144,7 +149,7 @@ impl Marker<'_> {
         };
         self.mark_node(node);
         let data = &graph.nodes[node];
-        if data.regions.is_empty() {
+        if data.regions.is_empty() || data.operation.apply().is_some() {
             return;
         }
         let from_end =
@@ -183,6 +188,7 @@ fn sweep(graph: &mut Graph, node: Node, nodes: &[bool], values: &[bool]) {
         }
         let exit = &mut graph.regions[region].exit;
         match exit.kind {
+            ExitKind::Yield if graph.nodes[node].operation.apply().is_some() => {}
             ExitKind::Yield => drop_dead(&mut exit.values, &graph.nodes[node].results),
             ExitKind::Break(target) => drop_dead(&mut exit.values, &graph.nodes[target].results),
             ExitKind::Unreachable => {}

@@ -45,6 +45,11 @@ pub trait Pass: Sized {
     fn parts(&self, _: &Graph, _: Value) -> usize {
         1
     }
+
+    /// The type of each of those, unless the pass replaces every node that has one.
+    fn part_type<'t>(&self, ty: &'t Type) -> &'t Type {
+        ty
+    }
 }
 
 pub fn copy_leaf(builder: &mut Builder, value: &ValueData) -> Value {
@@ -61,8 +66,8 @@ pub struct Rewriter<'a> {
     pub builder: Builder,
     /// The new values that stand for each old one.
     values: SecondaryMap<Value, Values>,
-    /// For each old node: the new node to which breaks out of it go, and any extra value that they must pass.
-    targets: SecondaryMap<Node, (PackedOption<Node>, PackedOption<Value>)>,
+    /// For each old node: the new node to which breaks out of it go, and any extra values that they must pass.
+    targets: SecondaryMap<Node, (PackedOption<Node>, Values)>,
     priority: Option<Priority>,
     /// Whether to mark everything that is built from now on as cold.
     pub cold: bool,
@@ -159,11 +164,11 @@ impl Rewriter<'_> {
 
     /// Sends breaks out of the old node to the new one.
     pub fn retarget(&mut self, old: Node, new: Node) {
-        self.targets[old] = (new.into(), None.into());
+        self.targets[old] = (new.into(), Values::new());
     }
 
-    /// As [`Self::retarget`], for a new node with one more result than the old. Each break passes `last` for it.
-    pub fn retarget_with(&mut self, old: Node, new: Node, last: Value) {
+    /// As [`Self::retarget`], for a new node with more results than the old. Each break passes `last` for them.
+    pub fn retarget_with(&mut self, old: Node, new: Node, last: &[Value]) {
         self.targets[old] = (new.into(), last.into());
     }
 
@@ -189,16 +194,18 @@ impl Rewriter<'_> {
         let values = self.flatten(&region.exit.values);
         let mut values: Values = values.into_iter().map(|value| self.builder.resolve(value)).collect();
         match region.exit.kind {
-            ExitKind::Break(target) => {
-                let (target, last) = self.targets[target];
-                values.extend(last.expand());
-                self.builder.jump(target.unwrap(), &values);
-            }
+            ExitKind::Break(target) => self.break_out(target, &mut values),
             // The builder has not proved this end unreachable, but it never runs, so a return will do.
-            ExitKind::Unreachable => self.builder.jump(self.builder.graph.root, &[]),
+            ExitKind::Unreachable => self.break_out(self.old.root, &mut Values::new()),
             ExitKind::Yield => {}
         }
         Ok(values)
+    }
+
+    fn break_out(&mut self, old: Node, values: &mut Values) {
+        let (target, last) = &self.targets[old];
+        values.extend_from_slice(last);
+        self.builder.jump(target.unwrap(), values);
     }
 
     fn check_size(&self) -> Outcome {
@@ -241,6 +248,22 @@ impl Rewriter<'_> {
             }
             Operation::Conditional(_) if let Some(truth) = self.builder.ranges[operands[0]].single() => {
                 self.inline(pass, data.regions[usize::from(truth == 0)])?
+            }
+            _ if data.operation.apply().is_some() => {
+                let body = &self.old.regions[data.regions[0]];
+                let [parameters, results] = [&body.parameters, &data.results].map(|values| {
+                    let parts = |&value: &Value| {
+                        let ty = pass.part_type(&self.old.values[value].ty);
+                        std::iter::repeat_n(ty.clone(), pass.parts(self.old, value))
+                    };
+                    values.iter().flat_map(parts).collect::<Vec<Type>>()
+                });
+                let open = self.builder.open(data.operation.clone(), &operands);
+                let parameters = self.builder.enter_function(&open, parameters);
+                self.bind_all(pass, &body.parameters, &parameters);
+                let yielded = self.inline(pass, data.regions[0])?;
+                self.builder.leave(&yielded);
+                self.builder.close_function(open, results)
             }
             _ => {
                 let open = self.builder.open(data.operation.clone(), &operands);

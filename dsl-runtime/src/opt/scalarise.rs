@@ -46,6 +46,14 @@ impl Pass for Scalariser {
         graph.values[value].ty.count() as usize
     }
 
+    fn part_type<'t>(&self, ty: &'t Type) -> &'t Type {
+        match ty {
+            Type::Array(array) => self.part_type(&array.0),
+            Type::Pointer { .. } => &Type::Scalar(Scalar::U64),
+            _ => ty,
+        }
+    }
+
     fn leaf(&mut self, builder: &mut Builder, value: &ValueData) -> Value {
         match value.definition {
             Definition::Input(Input::DynamicLdsLength) => builder.dynamic_lds_length(),

@@ -283,7 +283,10 @@ impl BarrierPlacer<'_> {
                 if self.layouts.crosses_waves(self.graph, data) {
                     self.check_in_step(node)?;
                 }
-                return Ok(self.access(data, operation));
+                return match regions.first() {
+                    Some(&function) => self.function(function),
+                    None => Ok(self.access(data, operation)),
+                };
             }
             _ => {}
         }
@@ -333,6 +336,20 @@ impl BarrierPlacer<'_> {
         let (exposed, pending) =
             (unless(matches!(operation, TileOp::Wait(_))), unless(matches!(operation, TileOp::Copy(_))));
         AccessSummary { exposed, pending, all, has_barrier: [false; 2] }
+    }
+
+    /// Summarises the accesses to single elements in a user's function, which can have no barrier between them.
+    fn function(&self, function: Region) -> Outcome<AccessSummary> {
+        let (mut summary, mut racing) = (AccessSummary::default(), None);
+        self.graph.walk(function, &mut |node, data| {
+            if let Some(own) = data.operation.tile().map(|it| self.single_access(node, function, it)) {
+                racing = racing.or(own.conflict_with(&summary.all).map(|_| data.origin.location));
+                summary.then(&own);
+            }
+        });
+        const MESSAGE: &str = "this needs a barrier, since the function both reads and writes the LDS tile; read it in \
+                               one `map`, and write it in another";
+        racing.map_or(Ok(summary), |location| Err(Diagnostic::new(location, MESSAGE)))
     }
 
     /// Summarises a load or a store of a single element.

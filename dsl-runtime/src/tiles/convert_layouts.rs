@@ -120,6 +120,7 @@ impl Layouts {
             TileOp::Hold(_) | TileOp::WithSubtile(_) if index == 0 => {
                 return Cow::Borrowed(&self[data.results[0]]);
             }
+            TileOp::Apply(_) => return Cow::Owned(self.applied(graph, data)),
             TileOp::Exchange | TileOp::ShowLayout => return Cow::Borrowed(own),
             TileOp::Transpose => Some(self[data.results[0]].transposed()),
             TileOp::Repack => self.produced(graph, node).repacked(own.size[Dim::Column]),
@@ -164,6 +165,7 @@ impl Layouts {
             Some(&TileOp::Rearrange(how)) if let Some(free) = self.free_layouts(graph, data, how) => {
                 Cow::Owned(free.result)
             }
+            Some(TileOp::Apply(_)) => Cow::Owned(self.after_applying(graph, data)),
             // The wider elements can be in any layout, and the narrower follow from that.
             Some(TileOp::Repack)
                 if graph.scalar(data.operands[0]).bits() > graph.scalar(data.results[0]).bits() =>
@@ -227,7 +229,8 @@ impl ConversionInserter<'_> {
             self.depth -= loops;
             self.graph.nodes[node].results.iter().for_each(|&result| self.depths[result] = self.depth);
             nodes.push(node);
-            nodes.extend(self.convert_result(node));
+            let results = 0..self.graph.nodes[node].results.len();
+            nodes.extend(results.filter_map(|index| self.convert_result(node, index)));
         }
         let exit = self.graph.regions[region].exit.clone();
         let results = self.graph.nodes[destination(owner, &exit)].results.clone();
@@ -374,21 +377,24 @@ impl ConversionInserter<'_> {
         converted
     }
 
-    /// If a node does not produce its result in the assigned layout, returns a conversion to put after it.
+    /// If a node does not produce that result in the assigned layout, returns a conversion to put after it.
     /// The conversion takes over the original result, so no use has to change.
-    fn convert_result(&mut self, node: Node) -> Option<Node> {
+    fn convert_result(&mut self, node: Node, index: usize) -> Option<Node> {
         let data = &self.graph.nodes[node];
-        let &result = data
-            .results
-            .first()
-            .filter(|&&result| data.regions.is_empty() && tile_of(self.graph, result).is_some())?;
+        let is_control = !data.regions.is_empty() && data.operation.apply().is_none();
+        let result =
+            Some(data.results[index]).filter(|&it| !is_control && tile_of(self.graph, it).is_some())?;
         let (produced, origin) = (self.layouts.produced(self.graph, node), data.origin);
         if *produced == self.layouts[result] {
             return None;
         }
         let produced = produced.into_owned();
-        self.graph.nodes[node].results.clear();
-        let own = self.graph.add_result(node, self.graph.values[result].ty.clone());
+        let own = self.graph.add_value(
+            self.graph.values[result].ty.clone(),
+            Definition::Result(node),
+            origin.location,
+        );
+        self.graph.nodes[node].results[index] = own;
         self.layouts.tiles[own] = Some(produced);
         let exchange = self.graph.add_node(Operation::Tile(TileOp::Exchange.into()), &[own], origin);
         self.graph.nodes[exchange].results.push(result);

@@ -5,6 +5,7 @@
 //!
 //! | Pass | Job |
 //! |---|---|
+//! | `functions` | finds the cheapest form of each map and sort |
 //! | `validate` | refuses the uses of tiles that have no meaning |
 //! | `copies` | expands contractions into loops, and decides how each copy gets to LDS |
 //! | `pipelining/` | software pipelining, for `#[pipeline]` |
@@ -36,6 +37,7 @@ mod async_waits;
 mod barriers;
 mod convert_layouts;
 mod copies;
+mod functions;
 mod global_layout;
 mod layout;
 mod lds_layout;
@@ -58,6 +60,7 @@ pub use async_waits::insert_async_waits;
 pub use barriers::place_barriers;
 pub use convert_layouts::convert_layouts;
 pub use copies::expand_copies;
+pub use functions::simplify_functions;
 pub use lower::lower;
 pub use pipelining::pipeline;
 pub use print::WithLayouts;

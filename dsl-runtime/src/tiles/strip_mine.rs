@@ -77,6 +77,7 @@ impl StripMiner<'_> {
             Some(TileOp::Store(_)) => data.operands[2],
             Some(TileOp::Load(MatrixAccess { tested: None, .. }) | TileOp::Index(_)) => data.results[0],
             None if matches!(data.operation, Operation::Assign(_)) => data.results[0],
+            Some(TileOp::Apply(Apply::Map { copies: Copies::Each, .. })) => *data.results.first()?,
             _ => return None,
         };
         tile_of(self.graph, tile).filter(|_| self.layouts[tile].len() as u32 >= LARGE).map(|_| tile)
@@ -209,7 +210,7 @@ impl StripMiner<'_> {
 
     /// Does one node of the run for one piece.
     fn repeat(&mut self, node: Node, piece: &mut Piece) {
-        let NodeData { operation, mut operands, results, origin, .. } = self.graph.nodes[node].clone();
+        let NodeData { operation, mut operands, results, regions, origin } = self.graph.nodes[node].clone();
         for (i, operand) in operands.iter_mut().enumerate() {
             if tile_of(self.graph, *operand).is_some() {
                 *operand = self.piece_of(*operand, piece, origin);
@@ -220,6 +221,15 @@ impl StripMiner<'_> {
                 self.placed.push(sum);
                 *operand = self.graph.add_result(sum, Scalar::U32.into());
             }
+        }
+        if let Some(&function) = regions.first() {
+            let copy = self.graph.add_node(operation, &operands, origin);
+            self.graph.copy_function(function, copy);
+            self.placed.push(copy);
+            for result in results {
+                piece.of.insert(result, self.add_result(copy, result, piece.size));
+            }
+            return;
         }
         let Some(&result) = results.first() else {
             return self.placed.push(self.graph.add_node(operation, &operands, origin));
@@ -267,16 +277,18 @@ impl StripMiner<'_> {
         size: Point,
         origin: Origin,
     ) -> Value {
-        let (node, spread) = (
-            self.graph.add_node(operation, operands, origin),
-            tile_of(self.graph, like).expect("a tile").spread,
-        );
+        let node = self.graph.add_node(operation, operands, origin);
+        self.placed.push(node);
+        self.add_result(node, like, size)
+    }
+
+    fn add_result(&mut self, node: Node, like: Value, size: Point) -> Value {
+        let spread = tile_of(self.graph, like).expect("a tile").spread;
         let result = self
             .graph
             .add_result(node, Type::tile(self.graph.scalar(like), size.0.map(Static::Number), spread));
         self.graph.values[result].name = self.graph.values[like].name;
         self.layouts.tiles[result] = Some(self.layouts[like].resized(size));
-        self.placed.push(node);
         result
     }
 }

@@ -112,7 +112,9 @@ impl TileValidator<'_> {
                 "only some {who} may reach this operation on a tile, because they part ways on {line}"
             ));
         }
-        if !self.graph.nodes[node].regions.is_empty() {
+        let data = &self.graph.nodes[node];
+        let apply = data.operation.apply();
+        if !data.regions.is_empty() && apply.is_none() {
             return match uniformity.splits(node) {
                 true => Err(format!("the {who} may take different paths here, but a tile comes out of it")),
                 false => Ok(()),
@@ -121,7 +123,13 @@ impl TileValidator<'_> {
         let differs = |&&value: &&Value| {
             self.graph.values[value].ty.as_tile().is_none() && !uniformity.is_uniform(value)
         };
-        operands.iter().find(differs).map_or(Ok(()), |&value| {
+        // A mapped function runs in one lane if it must, but an operator or a comparison runs in any.
+        let given = match apply {
+            Some(Apply::Map { .. }) => return Ok(()),
+            Some(_) => &self.graph.captures(data.regions[0]),
+            None => operands,
+        };
+        given.iter().find(differs).map_or(Ok(()), |&value| {
             let what = self.graph.values[value]
                 .name
                 .map_or("a number given to it".into(), |name| format!("`{}`", declarations.texts[name]));

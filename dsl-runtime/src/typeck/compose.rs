@@ -42,6 +42,9 @@ pub fn replace_surface(graph: &mut Graph, decided: &EntitySet<Node>) {
                 Operation::Assign(operator) if gives_tile && operator != Operator::Extract => {
                     rewrite(graph, node, &mut nodes)
                 }
+                Operation::Tile(_) if data.operation.apply().is_some() => {
+                    stretch_operands(graph, node, &mut nodes)
+                }
                 _ => {}
             }
             nodes.push(node);
@@ -66,6 +69,20 @@ fn rewrite(graph: &mut Graph, node: Node, nodes: &mut Vec<Node>) {
         }
         graph.nodes[node].operation = Operation::Assign(operator);
     }
+    graph.nodes[node].operands = operands;
+}
+
+/// Gives one shape to the tiles to which a function is applied.
+fn stretch_operands(graph: &mut Graph, node: Node, nodes: &mut Vec<Node>) {
+    let NodeData { operands, origin, .. } = graph.nodes[node].clone();
+    let tiles = operands.iter().filter_map(|&operand| graph.values[operand].ty.as_tile().cloned());
+    let frame = tiles.reduce(|mut all, tile| {
+        let short = all.shape.iter_mut().zip(tile.shape).filter(|(side, _)| **side == Static::Number(1));
+        short.for_each(|(side, other)| *side = other);
+        all
+    });
+    let mut composer = Composer { scalar: graph.scalar(operands[0]), graph, nodes, origin, frame };
+    let operands = operands.into_iter().map(|operand| composer.stretched(operand)).collect();
     graph.nodes[node].operands = operands;
 }
 

@@ -14,12 +14,14 @@
 //! | `literal` | turns each literal into a constant of its inferred type |
 //! | `constants/` | evaluates constant expressions |
 //! | `shapes` | checks the shapes of tiles |
+//! | `functions` | checks what the user's functions on tiles hold |
 //! | `flatten` | replaces tuples and structs by their fields |
 //! | `compose` | rewrites surface operations as ordinary ones |
 
 mod compose;
 mod constants;
 mod flatten;
+mod functions;
 mod infer;
 mod limits;
 mod literal;
@@ -60,6 +62,7 @@ pub fn check(graph: &mut Graph, operands: &OperandLocations) -> Findings {
     let Findings { errors, inferred: Some(inferred), has_records } = &mut findings else { return findings };
     errors.extend(limits::check_settings(graph));
     errors.extend(shapes::check_shapes(graph));
+    errors.extend(functions::check_functions(graph));
     *has_records = flatten::has_records(graph);
     if *has_records && errors.is_empty() && inferred.complete {
         flatten::flatten(graph, &inferred.decided);

@@ -2,6 +2,8 @@
 //!
 //! Waves run in lock step, and each has every tile whole, row after row. A copy is complete at once.
 
+mod functions;
+
 use super::matrix::{Cell, Matrix, unsigned_zero};
 use super::{Given, Program};
 use crate::evaluate::scalar::{self, Answer};
@@ -197,6 +199,21 @@ impl Machine<'_> {
                         .for_each(|&wave| self.values[wave][parameters[0]] = Some(Rc::new([Some(counter)])));
                     self.copy(&data.results, &parameters[1..], &waves);
                     waves = self.region(node, 0, waves)?;
+                }
+            }
+            operation if let Some(apply) = operation.apply() => {
+                let is_shared = self.graph.values[data.operands[0]]
+                    .ty
+                    .as_tile()
+                    .is_some_and(|it| it.spread == Spread::Group);
+                for &wave in &waves {
+                    if wave == waves[0] || !is_shared {
+                        self.apply(data, apply, wave)?;
+                    } else {
+                        data.results
+                            .iter()
+                            .for_each(|&it| self.values[wave][it] = self.values[waves[0]][it].clone());
+                    }
                 }
             }
             _ if !data.regions.is_empty() => waves = self.region(node, 0, waves)?,

@@ -8,6 +8,7 @@
 //! - A break names a block, loop or kernel that it is inside.
 //! - An exit has a value of the right type for each result of the node that it leaves.
 //! - A loop's operands, parameters and results agree, and a `DoWhile` first yields a `bool`.
+//! - A function on tiles takes their elements, and yields those of the results.
 //!
 //! In [`signatures`]:
 //!
@@ -22,7 +23,7 @@ mod stages;
 
 pub use stages::GraphStage;
 
-use super::{Definition, ExitKind, Graph, Node, Operation, Region, RegionData, Scalar, Type, Value};
+use super::{Apply, Definition, ExitKind, Graph, Node, Operation, Region, RegionData, Scalar, Type, Value};
 use cranelift_entity::EntitySet;
 
 pub fn verify(graph: &Graph, stage: GraphStage) -> Result<(), String> {
@@ -78,6 +79,8 @@ impl Verifier<'_> {
             if own_parameters > 0 && self.ty(parameters[0]) != self.ty(data.operands[0]) {
                 return Err(format!("the counter of {owner} does not have the type of its bounds"));
             }
+        } else if let Some(apply) = data.operation.apply() {
+            self.function(owner, apply)?;
         } else if !parameters.is_empty() {
             return Err(format!("{owner} is not a loop, but its region has parameters"));
         }
@@ -86,6 +89,7 @@ impl Verifier<'_> {
         nodes.iter().try_for_each(|&inner| self.node(inner))?;
         self.uses(&exit.values, owner)?;
         match exit.kind {
+            ExitKind::Yield if data.operation.apply().is_some() => {}
             ExitKind::Yield => {
                 self.agree(&exit.values, own_yields, owner)?;
                 if own_yields > 0 && *self.ty(exit.values[0]) != Type::Scalar(Scalar::Bool) {
@@ -107,6 +111,20 @@ impl Verifier<'_> {
             self.visible.remove(value);
         }
         Ok(())
+    }
+
+    fn function(&self, node: Node, apply: Apply) -> Result<(), String> {
+        let data = &self.graph.nodes[node];
+        let RegionData { parameters, exit, .. } = &self.graph.regions[data.regions[0]];
+        let scalars = |values: &[Value]| values.iter().map(|&it| self.graph.scalar(it)).collect::<Vec<_>>();
+        let (operands, results) = (scalars(&data.operands), scalars(&data.results));
+        let kept = if apply.along().is_some() { 0 } else { operands.len() - apply.carried(data) };
+        let yields = if let Apply::Sort(_) = apply { &[Scalar::Bool][..] } else { &results };
+        let is_sound = scalars(parameters) == operands.repeat(1 + usize::from(apply.along().is_some()))
+            && results.ends_with(&operands[kept..])
+            && (exit.kind != ExitKind::Yield || scalars(&exit.values) == yields)
+            && self.graph.all_operations(data.regions[0], |operation| !operation.is_on_whole_tile());
+        if is_sound { Ok(()) } else { Err(format!("{} does not match its function", self.describe(node))) }
     }
 
     fn ty(&self, value: Value) -> &Type {

@@ -18,7 +18,7 @@ pub fn is_well_formed(graph: &Graph, data: &NodeData) -> bool {
     let regions = match data.operation {
         Conditional(_) => 2,
         Kernel | Block | Priority(_) | ForLoop { .. } | DoWhile { .. } | SetCoordinate(_) => 1,
-        _ => 0,
+        _ => usize::from(data.operation.apply().is_some()),
     };
     let has_types = match &data.operation {
         Assign(operator) => matches!(*results, [result] if is_assign(*operator, operands, result)),
@@ -120,6 +120,8 @@ fn is_wave(op: WaveOp, operands: &[Scalar], result: Scalar) -> bool {
 /// Only the counts: an operand of a tile operation may be a tile or a scalar of many types.
 fn is_tile(operation: &TileOp, operands: usize, results: usize) -> bool {
     let (own_operands, own_results) = match operation {
+        // Its function is checked with the graph's structure.
+        TileOp::Apply(_) => return operands > 0,
         TileOp::Index(_) => (0, 1),
         TileOp::Exchange
         | TileOp::Hold(_)

@@ -71,6 +71,33 @@ impl Builder {
         parameter_like.into_iter().map(define).collect()
     }
 
+    /// As [`Self::enter`], for a function on tiles, whose parameters have those types.
+    pub fn enter_function(&mut self, open: &Open, parameters: Vec<Type>) -> Values {
+        let region = self.graph.add_region(open.node);
+        self.push_region(region);
+        let define = |ty: Type| {
+            let range = Range::up_to(ty.scalar().mask());
+            let value = self.graph.add_parameter(region, ty, self.origin.location);
+            self.ranges[value] = range;
+            value
+        };
+        parameters.into_iter().map(define).collect()
+    }
+
+    /// As [`Self::close`], for a node that applies a function on tiles. It is placed as it is.
+    pub fn close_function(&mut self, Open { node, .. }: Open, results: Vec<Type>) -> Values {
+        self.origin = self.graph.nodes[node].origin;
+        self.place([node]);
+        let define = |ty: Type| {
+            let range =
+                if let Type::Scalar(scalar) = ty { Range::up_to(scalar.mask()) } else { Range::default() };
+            let value = self.graph.add_result(node, ty);
+            self.ranges[value] = range;
+            value
+        };
+        results.into_iter().map(define).collect()
+    }
+
     /// Ends the current region by breaking out of an open node.
     pub fn jump(&mut self, target: Node, values: &[Value]) {
         self.breaks.entry(target).or_default().push(Values::from_slice(values));

@@ -45,7 +45,7 @@ pub fn lower(
     b.ranges[parameters[initial.len()]] = range;
     parameters.rotate_right(1);
     let counter = parameters[0];
-    r.retarget_with(node, open.node, counter);
+    r.retarget_with(node, open.node, &[counter]);
     r.bind_parameters(pass, node, &parameters);
     let mut yielded = r.inline(pass, data.regions[0])?;
     r.set_origin(data.origin);

@@ -221,7 +221,7 @@ impl Estimator<'_> {
                 (passing, spared) = (passing + all, lazy.max(spared));
             }
             peak = peak.max(live.registers + passing - spared);
-            if data.regions.is_empty() {
+            if data.regions.is_empty() || data.operation.apply().is_some() {
                 self.operation(node, live.depth);
             }
         }
@@ -403,6 +403,13 @@ impl Estimator<'_> {
                     self.combination(node, depth, &result, waves, element);
                 }
                 ALU * (own.len() + 2 * result.len() * parts(&own.lanes)[dim].ilog2() as usize) as u64
+            }
+            Some(TileOp::Apply(_)) => {
+                let own = layouts.applied(graph, data);
+                let bytes = own.extent().0.iter().product::<u32>() * element.bytes();
+                let crosses = layouts.crosses_waves(graph, data);
+                let waits = if crosses { self.trip(node, depth, bytes, own.len() as u64) } else { 0 };
+                waits + ALU * (own.len() * graph.regions[data.regions[0]].nodes.len()) as u64
             }
             Some(TileOp::Exchange) => {
                 return self.conversion(node, depth, [&layouts[data.operands[0]], layout], element);

@@ -5,6 +5,7 @@
 //!
 //! Takes the graph, and gives its [`Links`].
 
+use super::functions::leader;
 use super::{destination, is_rematerialisable, size_of, tile_of};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::*;
@@ -27,6 +28,8 @@ pub enum Link {
     Transposed,
     /// They have the same bits, as elements of different widths.
     Repacked,
+    /// The other has only the first rows or columns, as the result of a top-k does.
+    Shortened,
     /// One is a subtile of the other, at this offset. It holds only if the owners can stay the same.
     Subtile(Point),
     /// One has the other's elements in other places. It holds only if those can keep their lanes.
@@ -78,7 +81,8 @@ impl Links {
             finder.find_crosswise(context);
             let deepest = finder.links.depths[graph.nodes[finder.links.sites[0][0]].results[0]];
             finder.links.has_arithmetic_among_mmas = finder.nodes.iter().any(|&(node, depth)| {
-                depth >= deepest && matches!(graph.nodes[node].operation, Operation::Assign(_))
+                let operation = &graph.nodes[node].operation;
+                depth >= deepest && (matches!(operation, Operation::Assign(_)) || operation.apply().is_some())
             });
         }
         if finder.has_barrier {
@@ -142,6 +146,9 @@ impl LinkFinder<'_> {
             for &inner in &data.regions {
                 self.link_region(node, inner, depth + usize::from(data.operation.is_loop()));
             }
+            if data.operation.apply().is_some() {
+                self.link_function(data);
+            }
             let (true, Some(&operand), Some(&result)) =
                 (has_tile, data.operands.first(), data.results.first())
             else {
@@ -177,6 +184,18 @@ impl LinkFinder<'_> {
             }
         }
         self.link_flow(&region.exit.values, &graph.nodes[destination(owner, &region.exit)].results);
+    }
+
+    /// Links the tiles of a node that applies a function to its leader.
+    fn link_function(&mut self, data: &NodeData) {
+        let (graph, leader) = (self.graph, leader(self.graph, data));
+        for &tile in data.operands.iter().chain(&data.results) {
+            match tile_of(graph, tile).map(|_| size_of(graph, tile) == size_of(graph, leader)) {
+                Some(true) if tile != leader => self.link_both_ways(leader, tile, Link::Elementwise),
+                Some(false) => self.link(leader, tile, Link::Shortened),
+                _ => {}
+            }
+        }
     }
 
     fn find_sites(&mut self) {
@@ -288,6 +307,7 @@ impl LinkFinder<'_> {
             for (i, &operand) in data.operands.iter().enumerate() {
                 let wish = match data.operation.tile() {
                     Some(TileOp::Reduce(_, dim)) => Some(*dim),
+                    Some(TileOp::Apply(apply)) => apply.along().or(own),
                     Some(TileOp::Multiply(_)) if i < 2 => Some(OUTER[i].other()),
                     Some(TileOp::Transpose) => own.map(Dim::other),
                     Some(TileOp::Multiply(_)) => own,

@@ -12,6 +12,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `links.rs` | Finds what holds for every plan: which tiles are linked, and what their uses want |
+//! | `functions.rs` | Says in which layouts the user's functions are applied |
 //! | `propagate.rs` | Makes one plan |
 //! | `estimate.rs` | Estimates a plan's time, registers and LDS |
 //! | `search.rs` | Looks for better choices |
@@ -22,6 +23,7 @@
 //! the one that its use needs, `convert_layouts` later inserts a conversion.
 
 mod estimate;
+mod functions;
 mod links;
 mod propagate;
 mod resident;
@@ -88,6 +90,7 @@ impl Layouts {
             Some(TileOp::Rearrange(_) | TileOp::WaveSubtile(_) | TileOp::Element) => {
                 return !self[data.operands[0]].waves.is_empty();
             }
+            Some(&TileOp::Apply(apply)) => return self.applies_across_waves(graph, data, apply),
             _ => return false,
         };
         let (own, origin) = (&self[data.operands[0]], origin.expect("it has been checked"));

@@ -286,6 +286,7 @@ fn follow(layout: &TileLayout, link: Link, size: Point) -> Option<TileLayout> {
     match link {
         Link::Carried => Some(layout.clone()),
         Link::Elementwise => Some(layout.broadcast_from(size)),
+        Link::Shortened => Some(layout.shortened(size)),
         Link::Transposed => Some(layout.completed().transposed()),
         Link::Rearranged(mapping) => mapping.layout(layout),
         Link::Repacked => {

@@ -83,7 +83,7 @@ impl Pass for CopyExpander {
             }
             _ => {
                 self.finish_before(b, data, &operands);
-                match operation {
+                match operation.filter(|_| data.regions.is_empty()) {
                     Some(operation) => {
                         drop(r.rebuild(data, Operation::Tile(operation.clone().into()), &operands))
                     }

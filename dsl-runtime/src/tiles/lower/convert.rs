@@ -133,6 +133,26 @@ impl Converter {
         }
     }
 
+    /// As `convert`, for layouts that differ in a digit or two. A permutation is then the cheaper, and is quicker to plan.
+    pub fn permute(
+        &mut self,
+        b: &mut Builder,
+        tile: &Fragment,
+        from: &TileLayout,
+        to: &TileLayout,
+    ) -> Fragment {
+        match Permutation::new(from, to, tile.element, self.context.target.caps().sharing) {
+            Some(permutation) if !from.has_same_owners(to) => permutation.apply(b, tile),
+            _ => self.convert(b, tile, from, to),
+        }
+    }
+
+    /// Gives each wave the share of the first wave that holds the same elements.
+    pub fn share_first_wave(&mut self, b: &mut Builder, tile: &Fragment, layout: &TileLayout) -> Fragment {
+        let trip = self.plan_trip(b, [layout; 2], [Point::default(); 2], tile.element, false);
+        self.through_lds(b, &trip, tile, layout, layout)
+    }
+
     /// Stores a tile at the first of `origins` in a scratch tile, and loads one of another layout and size from the
     /// second. What was not stored is unspecified.
     pub fn shift(
@@ -161,9 +181,22 @@ impl Converter {
         origins: [Point; 2],
         element: Scalar,
     ) -> LdsRoundTrip {
+        let within_wave =
+            from.waves == to.waves && from.waves.iter().flatten().all(|it| is_kept(it, origins));
+        self.plan_trip(b, [from, to], origins, element, within_wave)
+    }
+
+    /// The same, given whether every wave reads back only what it wrote.
+    fn plan_trip(
+        &self,
+        b: &Builder,
+        [from, to]: [&TileLayout; 2],
+        origins: [Point; 2],
+        element: Scalar,
+        within_wave: bool,
+    ) -> LdsRoundTrip {
         let element = if element.bits() < 8 { Scalar::U8 } else { element };
-        let is_kept = |digit: &Digit| origins.iter().all(|it| it[digit.dim].is_multiple_of(digit.period()));
-        let within_wave = from.waves == to.waves && from.waves.iter().flatten().all(is_kept);
+        let is_kept = |digit: &Digit| is_kept(digit, origins);
         let mut dropped: Digits = from.waves.iter().flatten().copied().filter(|_| within_wave).collect();
         let copies = if within_wave { self.context.waves } else { 1 };
         let ends = [from.extent() + origins[0], to.extent() + origins[1]];
@@ -330,6 +363,11 @@ impl Converter {
         let order: Digits = received.into_iter().chain(trip.rounds.iter().copied()).collect();
         Fragment::concatenate(b, &arrived).reordered(b, &order, &to.slots)
     }
+}
+
+/// Whether a digit has the same value for an element at either of the origins.
+fn is_kept(digit: &Digit, origins: [Point; 2]) -> bool {
+    origins.iter().all(|it| it[digit.dim].is_multiple_of(digit.period()))
 }
 
 /// The layout with enough padding to reach `extent`. Storing that leaves nothing undefined for a load of that extent,

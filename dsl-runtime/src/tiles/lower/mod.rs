@@ -12,6 +12,7 @@
 //! | `elements.rs` | Element-wise arithmetic |
 //! | `mma.rs` | MMAs |
 //! | `reduce.rs` | Reductions |
+//! | `function.rs`, `fold.rs`, `sort.rs` | Maps, reductions, scans and sorts with the user's own functions |
 //! | `subtile.rs` | Subtiles of tiles in registers |
 //! | `rearrange.rs` | Reshapes, repeats, joins and splits, a wave's subtile, and one element of a tile in registers |
 //! | `staging.rs` | Fetches of any element by any lane, through LDS |
@@ -29,6 +30,8 @@ mod arrays;
 mod convert;
 mod descriptor;
 mod elements;
+mod fold;
+mod function;
 mod global;
 mod lds;
 mod lds_dma;
@@ -37,6 +40,7 @@ mod permute;
 mod rearrange;
 mod reduce;
 mod single;
+mod sort;
 mod staging;
 mod subtile;
 mod threads;
@@ -129,6 +133,7 @@ impl Pass for Lowerer<'_> {
             (Operation::Assign(operator), Some(result)) => {
                 Some(self.each_element(r, *operator, &data.operands, result))
             }
+            (operation, _) if operation.apply().is_some() => return self.function(r, data),
             (Operation::Tile(operation), _) if operation.lds().is_some() => self.in_lds(r, node, operation),
             (Operation::Tile(operation), _) => self.operation(r, node, operation),
             (Operation::Deallocate(Some(lds)), _) if let Some(allocation) = self.allocations.get(lds) => {
@@ -150,14 +155,7 @@ impl Pass for Lowerer<'_> {
             }
         };
         if let (Some(result), Some(tile)) = (result, tile) {
-            // The registers that the user has placed are the packed ones.
-            let is_placed = r.old.values[result].file.is_some_and(|it| it.file.is_some());
-            let parts = if self.carried.contains(result) || is_placed {
-                tile.carried(&mut r.builder)
-            } else {
-                tile.parts
-            };
-            r.bind(result, &parts);
+            self.bind(r, result, tile);
         }
         if data.regions.is_empty()
             && (data.operation.tile().is_some_and(|it| !it.is_single_access()) || result.is_some())
@@ -189,6 +187,33 @@ impl Lowerer<'_> {
             len: self.layouts[value].len(),
             parts: r.parts(value).to_vec(),
         }
+    }
+
+    fn bind(&self, r: &mut Rewriter, result: Value, tile: Fragment) {
+        // The registers that the user has placed are the packed ones.
+        let is_placed = r.old.values[result].file.is_some_and(|it| it.file.is_some());
+        let parts = if self.carried.contains(result) || is_placed {
+            tile.carried(&mut r.builder)
+        } else {
+            tile.parts
+        };
+        r.bind(result, &parts);
+    }
+
+    /// Lowers a node that applies the user's function.
+    fn function(&mut self, r: &mut Rewriter, data: &NodeData) -> Outcome {
+        let (first_new, layouts) = (r.builder.graph.nodes.len(), self.layouts);
+        let tiles: Vec<Fragment> =
+            data.operands.iter().filter(|&&it| Self::is_tile(r, it)).map(|&it| self.tile(r, it)).collect();
+        let leading = data.results.first().filter(|&&it| Self::is_tile(r, it)).unwrap_or(&data.operands[0]);
+        let (tiles, carried) =
+            function::apply(r, self, data, &tiles, [&layouts[data.operands[0]], &layouts[*leading]])?;
+        r.bind_all(self, &data.results[tiles.len()..], &carried);
+        data.results.iter().zip(tiles).for_each(|(&result, tile)| self.bind(r, result, tile));
+        let added = r.builder.graph.nodes.iter().skip(first_new);
+        self.movable
+            .extend(added.filter(|(_, it)| matches!(it.operation, Operation::Assign(_))).map(|it| it.0));
+        Ok(())
     }
 
     fn is_tile(r: &Rewriter, value: Value) -> bool {

@@ -104,7 +104,7 @@ impl Pass for Pipeliner {
             && let Ok(analysis) = LoopAnalysis::of(r, &self.uniformity, node, None)
         {
             self.split_loop(r, node, &analysis)?;
-        } else if data.operation.tile().is_some() {
+        } else if data.operation.tile().is_some() && data.regions.is_empty() {
             self.build(r, node, data.operation.tile().and_then(TileOp::lds).and_then(|lds| self.slots[lds]));
         } else {
             r.copy(self, node)?;

@@ -20,11 +20,13 @@
 //! | `operators`, `memory`, `control` | The rules for operators, for indexing and memory accesses, and for control flow |
 //! | `tiles`, `records`, `packed`, `inline_asm` | The rules for tiles, tuples and structs, packed arrays, and `instruction!` |
 //! | `tile_shapes` | The rules for reshaping, joining and splitting tiles, and for single elements |
+//! | `functions` | The rules for the user's functions on tiles |
 //! | `mma` | The rules for MMA |
 //! | `deferred` | The defaults, and the checks that wait for them |
 
 mod control;
 mod deferred;
+mod functions;
 mod inline_asm;
 mod memory;
 mod mma;
@@ -215,6 +217,7 @@ impl Solver<'_> {
             Operation::Wave(op) => {
                 self.apply(node, signature::of_wave(*op), self.operand(node, 0), &self.operands(node, 1))
             }
+            operation if let Some(apply) = operation.apply() => return self.applied_function(node, apply),
             Operation::Tile(operation) => self.tile_operation(node, operation),
             Operation::Surface(surface) if let Some(signature) = signature::of_surface(*surface) => {
                 self.mapped(node, signature)

@@ -3,6 +3,7 @@
 //! A statement asks for tiles of the types that it needs, and gets them from those in scope or has them made. Whatever is
 //! unused at the end of a region is stored, each tile in rows of its own.
 
+mod functions;
 mod memory;
 mod registers;
 mod shapes;
@@ -34,6 +35,7 @@ enum Statement {
     Elementwise,
     Reshape,
     Reduce,
+    Function,
     Piece,
     Repack,
     Rearrange,
@@ -90,6 +92,7 @@ pub fn generate(seed: u64, target: Target) -> Program {
         (Elementwise, 3),
         (Reshape, 2),
         (Reduce, 2),
+        (Function, 2),
         (Piece, 2),
         (Repack, 1),
         (Rearrange, 3),
@@ -261,6 +264,7 @@ impl Generator {
         match self.random.pick(&self.statements) {
             Statement::Reshape => self.reshape(),
             Statement::Reduce => self.reduce(),
+            Statement::Function => self.function(),
             Statement::Piece => self.piece(),
             Statement::Rearrange => self.rearrange(),
             Statement::Repack => self.repack(),
