@@ -1,9 +1,10 @@
 //! A kernel after it is compiled.
 
-use crate::{Message, Stats, Target};
+use crate::{Error, Kernel, Message, Options, Stats, Stop, Target};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// A kernel compiled for one target.
 ///
@@ -31,6 +32,9 @@ struct Shared {
     record: wavesmith_runtime::Compiled,
     remarks: Vec<Message>,
     was_launched: AtomicBool,
+    /// What it was compiled from, and what that has become for devices that were asked to stop.
+    recipe: (Kernel, Options),
+    with_stops: Mutex<BTreeMap<BTreeSet<Stop>, Compiled>>,
 }
 
 /// The compiler's own record.
@@ -39,9 +43,24 @@ pub fn inner(compiled: &Compiled) -> &wavesmith_runtime::Compiled {
 }
 
 impl Compiled {
-    pub(crate) fn new(compiled: wavesmith_runtime::Compiled) -> Self {
-        let remarks = Message::all(&compiled.remarks);
-        Compiled(Arc::new(Shared { record: compiled, remarks, was_launched: AtomicBool::new(false) }))
+    pub(crate) fn new(record: wavesmith_runtime::Compiled, recipe: (Kernel, Options)) -> Self {
+        let remarks = Message::all(&record.remarks);
+        let (was_launched, with_stops) = Default::default();
+        Compiled(Arc::new(Shared { record, remarks, was_launched, recipe, with_stops }))
+    }
+
+    /// The same kernel with these stops as well, which is compiled the first time.
+    pub(crate) fn stopping_at(&self, stops: &BTreeSet<Stop>) -> Result<Compiled, Error> {
+        if stops.is_empty() {
+            return Ok(self.clone());
+        }
+        let mut known = self.0.with_stops.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(stops) {
+            let (kernel, options) = &self.0.recipe;
+            let options = stops.iter().copied().fold(options.clone(), Options::stop_at);
+            known.insert(stops.clone(), kernel.compile_with(self.target(), &options)?);
+        }
+        Ok(known[stops].clone())
     }
 
     pub(crate) fn note_launch(&self) {

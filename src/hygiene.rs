@@ -36,7 +36,9 @@ pub mod builtins {
 
 /// The number types that Rust lacks, for what the host sees of a module that does not import them.
 pub mod floats {
-    pub use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, i4, u4};
+    pub use crate::{
+        bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, f16, i4, u4,
+    };
 }
 
 /// Holds of `T` alone.

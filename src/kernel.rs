@@ -71,7 +71,8 @@ impl Kernel {
 
     /// Compiles. The same kernel, target and options always give the same bytes.
     pub fn compile_with(&self, target: Target, options: &Options) -> Result<Compiled, Error> {
-        wavesmith_runtime::compile(&self.0.graph, target, options).map(Compiled::new).map_err(Error::compile)
+        let record = wavesmith_runtime::compile(&self.0.graph, target, options).map_err(Error::compile)?;
+        Ok(Compiled::new(record, (self.clone(), options.clone())))
     }
 
     fn view(&self) -> View<'_> {

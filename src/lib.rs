@@ -70,7 +70,7 @@ pub use wavesmith_macros::{kernel, kernels};
 ///
 pub use wavesmith_runtime::Options;
 pub use wavesmith_runtime::target::UnknownTarget;
-pub use wavesmith_runtime::{Candidate, Cost, InstructionKind, Policy, PriorityMode, Stats, Target};
+pub use wavesmith_runtime::{Candidate, Cost, InstructionKind, Policy, PriorityMode, Stats, Stop, Target};
 #[cfg(feature = "sim")]
 pub use wavesmith_sim::perf::{CacheState, Card, UnknownCard};
 

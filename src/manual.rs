@@ -14,6 +14,7 @@ pages! {
     checking: "../docs/checking.md",
     command: "../docs/command.md",
     contributing: "../docs/contributing.md",
+    debugging: "../docs/debugging.md",
     emulator: "../docs/emulator.md",
     gpus: "../docs/gpus.md",
     host: "../docs/host.md",

@@ -1,6 +1,6 @@
 //! Modelled times of launches.
 
-use crate::device::Driver;
+use crate::device::{Debugging, Driver};
 use crate::{Compiled, Device, Error, ErrorKind, Groups, Target};
 use std::fmt;
 use std::num::NonZeroU32;
@@ -94,7 +94,7 @@ impl Profiler {
     pub fn profile(&self, work: impl FnOnce(&Device) -> Result<(), Error>) -> Result<Profile, Error> {
         let sampling = self.sampling()?;
         let tracer = Arc::new(Tracer { target: self.target, sampling, state: Mutex::default() });
-        work(&Device(tracer.clone()))?;
+        work(&Device(tracer.clone(), Debugging::silent()))?;
         let trace =
             tracer.state().trace.take().ok_or_else(|| Error::usage("nothing was launched to profile"))?;
         trace.profile(&self.settings).map(Profile).map_err(error)

@@ -57,6 +57,7 @@ pub mod typeck;
 pub use compiled::{CompileError, Compiled};
 pub use compiled::{Message, Stats};
 pub use late::PriorityMode;
+pub use opt::Stop;
 pub use options::Options;
 #[doc(hidden)]
 pub use pipeline::{Observer, check, compile, compile_observed, diagnose, peak_vgprs};

@@ -2,6 +2,7 @@
 
 use crate::late::PriorityMode;
 use crate::object;
+use crate::opt::Stop;
 use crate::sched::{Cost, Policy};
 use crate::target::Target;
 
@@ -14,6 +15,7 @@ pub struct Options {
     pub(crate) parameters: Vec<(String, i128)>,
     pub(crate) symbol: Option<String>,
     pub(crate) never_preloads: bool,
+    pub(crate) stops: Vec<Stop>,
 }
 
 impl Options {
@@ -58,6 +60,13 @@ impl Options {
     #[must_use]
     pub fn symbol(self, symbol: impl Into<String>) -> Self {
         Options { symbol: Some(symbol.into()), ..self }
+    }
+
+    /// Compiles in tests that fail a launch there, with the line and the work-item. It may be given more than once.
+    #[must_use]
+    pub fn stop_at(mut self, stop: Stop) -> Self {
+        self.stops.push(stop);
+        self
     }
 
     /// The most words of arguments that the launch may be asked to preload.

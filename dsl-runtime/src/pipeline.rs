@@ -122,15 +122,17 @@ fn lower<'a>(
     passes! { watcher, &graph;
         "specialise"  Unchecked:     Stop::on(opt::specialise(&mut graph, target, &options.parameters))?;
         "typeck"      Checked:       Stop::on(check(&mut graph, &OperandLocations::new()))?;
+        "stops"       Checked:       opt::insert_stops(&mut graph, &options.stops);
         "unroll"      Unrolled:      let graph = opt::unroll(graph, target.wave_size())?;
         "scalarise"   Scalarised:    let (graph, ranges) = opt::scalarise(graph, target)?;
     }
-    let (mut graph, shares) = if tiles::has_tiles(&graph) {
+    let (graph, shares) = if tiles::has_tiles(&graph) {
         lower_tiles(graph, ranges, target, watcher)?
     } else {
         (graph, Vec::new())
     };
     passes! { watcher, &graph;
+        "records"     TilesLowered:  let mut graph = opt::write_records(graph, target.wave_size())?;
         "lds_alloc"   LdsAllocated:  let lds = opt::place_lds(&mut graph, target)?;
     }
     let layout = KernelLayout::of(&graph.declarations, lds, options.max_preloaded(target));

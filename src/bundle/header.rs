@@ -137,6 +137,14 @@ fn declarations(name: &str, kernels: &[Compiled]) -> Vec<String> {
                 comment: if index == 0 && parameter.declared.optional { " /* NULL is None */" } else { "" },
             }));
         }
+        // What is left is for printing. The kernel uses it only if it finds its key there.
+        let own: usize = parameters.iter().map(|parameter| parameter.fields.len()).sum();
+        members.extend(inner(compiled).kernel.arguments.as_slice()[own..].iter().map(|field| Member {
+            name: field.name.as_deref().unwrap_or_default(),
+            offset: field.offset.into(),
+            ty: if field.size == 4 { &short } else { &long },
+            comment: " /* leave it zero */",
+        }));
         types.define_struct(&tag(compiled), &members, Repr::default());
         let size = inner(compiled).kernel.arguments.end();
         format!("{}#define {}_size {size}\n", std::mem::take(&mut types.text), tag(compiled))

@@ -56,7 +56,8 @@ fn parameters(compiled: &Compiled) -> Vec<Parameter<'_>> {
     let wavesmith_runtime::Compiled { declarations, kernel, .. } = inner(compiled);
     let (all, (_, offsets)) = (kernel.arguments.as_slice(), KernelLayout::arguments(declarations));
     let first_field = |offset: &u32| all.partition_point(|field| field.offset < *offset);
-    let starts: Vec<_> = offsets.values().map(first_field).chain([all.len()]).collect();
+    let end = kernel.source.printing.as_ref().map_or(all.len(), |printing| first_field(&printing.offset));
+    let starts: Vec<_> = offsets.values().map(first_field).chain([end]).collect();
     let bounds = starts.iter().zip(&starts[1..]);
     Vec::from_iter(declarations.arguments.values().zip(bounds).map(|(declared, (&start, &end))| {
         let (form, mutable) = match declared.kind {

@@ -238,7 +238,7 @@ pub fn launch(device: &Device, compiled: &Compiled, groups: Groups, arguments: &
         argument.lay_out(declared, parameter, &mut bytes);
     }
     if !groups.counts.contains(&0) {
-        device.0.run(compiled, groups, &bytes)?;
+        device.run(compiled, groups, bytes)?;
         compiled.note_launch();
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 pub mod aggregate;
 mod buffer;
+mod debugging;
 #[cfg(feature = "sim")]
 mod emulator;
 #[cfg(feature = "hip")]
@@ -18,7 +19,10 @@ pub use launch::{Arg, Cache, Groups, bits, launch, launch_safely};
 pub use matrix::{Matrix, MatrixElement, MatrixView, MatrixViewMut};
 pub use tensor::Tensor;
 
+pub(crate) use debugging::Debugging;
+
 use crate::{Compiled, Error, Target};
+use debugging::{Allocation, Readable};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,6 +32,12 @@ pub(crate) trait Driver: Send + Sync {
     fn target(&self) -> Target;
     /// Zeroed memory.
     fn allocate(&self, bytes: u64) -> Result<u64, Error>;
+
+    /// Zeroed memory that can be read even after a kernel has faulted.
+    fn allocate_readable(&self, bytes: u64) -> Result<Box<dyn Readable + '_>, Error> {
+        Ok(Box::new(Allocation::new(self, bytes)?))
+    }
+
     fn free(&self, address: u64);
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), Error>;
     fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), Error>;
@@ -71,14 +81,14 @@ pub(crate) trait Driver: Send + Sync {
 /// # Ok::<(), wavesmith::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Device(pub(crate) Arc<dyn Driver>);
+pub struct Device(pub(crate) Arc<dyn Driver>, pub(crate) Debugging);
 
 impl Device {
     /// An emulated GPU, which decodes and runs a code object's bytes. A launch fails if the kernel breaks a rule of the
     /// hardware, even where a real GPU would only now and then give a wrong result.
     #[cfg(feature = "sim")]
     pub fn emulator(target: Target) -> Device {
-        Device(Arc::new(emulator::Emulator::new(target)))
+        Device(Arc::new(emulator::Emulator::new(target)), Debugging::default())
     }
 
     /// An [emulator](Self::emulator) whose launches go on past the findings of these rules. A finding names its rule in
@@ -86,7 +96,7 @@ impl Device {
     /// stops a wave still fails the launch.
     #[cfg(feature = "sim")]
     pub fn emulator_ignoring(target: Target, rules: &[&str]) -> Result<Device, Error> {
-        Ok(Device(Arc::new(emulator::Emulator::ignoring(target, rules)?)))
+        Ok(Device(Arc::new(emulator::Emulator::ignoring(target, rules)?), Debugging::default()))
     }
 
     /// Waits for the launches that have returned early, as a stream's do, and reports their faults.

@@ -1,6 +1,6 @@
 //! Times launches by the device's own clock.
 
-use super::{Device, Driver, Groups};
+use super::{Device, Driver, Groups, Readable};
 use crate::{Compiled, Error, Target};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -18,6 +18,10 @@ impl Driver for Stopwatch {
 
     fn allocate(&self, bytes: u64) -> Result<u64, Error> {
         self.device.allocate(bytes)
+    }
+
+    fn allocate_readable(&self, bytes: u64) -> Result<Box<dyn Readable + '_>, Error> {
+        self.device.allocate_readable(bytes)
     }
 
     fn free(&self, address: u64) {
@@ -54,7 +58,7 @@ impl Device {
     /// Compiling, loading, allocating and copying do not count. An emulator has no clock: use a `Profiler`.
     pub fn time(&self, work: impl FnOnce(&Device) -> Result<(), Error>) -> Result<Duration, Error> {
         let stopwatch = Arc::new(Stopwatch { device: self.0.clone(), total: Mutex::default() });
-        work(&Device(stopwatch.clone()))?;
+        work(&Device(stopwatch.clone(), self.1.clone()))?;
         let total = *stopwatch.total.lock().unwrap_or_else(PoisonError::into_inner);
         total.ok_or_else(|| Error::usage("nothing was launched to time"))
     }

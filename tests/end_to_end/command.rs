@@ -347,3 +347,36 @@ fn users_text_is_printed_escaped() {
         }
     }
 }
+
+/// The division and the exponential make NaNs on the way to their results, which must not count.
+#[kernel(workgroup = 64)]
+fn ratios(x: &[f32], y: &mut [f32], scalar: u32, shift: u32) {
+    let i = local_id().x % 8;
+    let scale = x[scalar];
+    y[local_id().x + shift] = x[i] * scale + (1.0 / x[i]).min(2.0) + (-x[i]).exp();
+}
+
+#[test]
+fn run_can_stop_out_of_range_or_at_a_nan() {
+    let session = Session::new(ratios::kernel());
+    let x = [1.0, 2.0, f32::NAN, 0.0, 1.0, f32::INFINITY, 1.0, 1.0];
+    session.save("x.npy", "<f4", &[8], x.map(f32::to_le_bytes).as_flattened());
+    let run = |numbers: &str| {
+        session.call(&format!(
+            "run k.hsaco --groups 1 --stop-at nan --stop-at out-of-range x.npy zeros:64 {numbers}"
+        ))
+    };
+    let first_line =
+        include_str!("command.rs").lines().position(|line| line.starts_with("fn ratios")).unwrap() + 1;
+    for (numbers, what, line) in [
+        ("0 3", "lane 61 accesses byte 256 of a buffer of 256 bytes [out-of-range]", 3),
+        ("8 0", "the wave accesses byte 32 of a buffer of 32 bytes [out-of-range]", 2),
+        ("5 0", "lane 3 makes a NaN of operands that have none [nan]", 3),
+    ] {
+        let (status, said) = run(numbers);
+        let place = format!("command.rs:{}\n", first_line + line);
+        assert!(status == 1 && said.contains(what) && said.contains(&place), "{said}");
+        assert_eq!(session.call(&format!("run k.hsaco --groups 1 x.npy zeros:64 {numbers}")).0, 0);
+    }
+    assert_eq!([run("0 0").0, run("2 0").0], [0, 0]);
+}

@@ -13,6 +13,7 @@ mod cache;
 mod command;
 mod constants;
 mod control;
+mod debugging;
 mod errata;
 mod examples;
 mod field_faults;

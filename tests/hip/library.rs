@@ -51,6 +51,8 @@ struct Gpu {
     /// What has not run yet, with its stream.
     queued: Vec<(usize, Work)>,
     clock: u64,
+    /// Each piece of pinned memory, with the address of its copy in `memory`. A launch brings the two into step.
+    pinned: Vec<(Box<[u8]>, u64)>,
 }
 
 /// HIP keeps one for all devices and threads, and never clears it.
@@ -118,8 +120,13 @@ impl Gpu {
                 let Object::Module(object) = self.objects.get(module)? else { return None };
                 let launch = Launch { groups, workgroup, arguments: &arguments, dynamic_lds: lds };
                 let (checker, program) = (Checker::new(object, kernel).ok()?, Program::new(object, kernel));
-                self.clock +=
-                    checker.launch(&self.memory, &program, &launch, &Config::default()).ok()?.instructions;
+                self.pinned.iter().try_for_each(|(host, address)| self.memory.write(*address, host)).ok()?;
+                let outcome = checker.launch(&self.memory, &program, &launch, &Config::default());
+                self.pinned
+                    .iter_mut()
+                    .try_for_each(|(host, address)| self.memory.read(*address, host))
+                    .ok()?;
+                self.clock += outcome.ok()?.instructions;
             }
         }
         Some(())
@@ -181,6 +188,29 @@ exports! {
 
     fn hipFree(address: u64) {
         current(|gpu| gpu.wait(None).and(gpu.memory.free(address).or(Err(INVALID_VALUE))))
+    }
+
+    fn hipHostMalloc(host: *mut *mut u8, size: usize, flags: c_uint) {
+        // Only memory that is mapped and coherent is emulated.
+        current(|gpu| {
+            let address = gpu.memory.allocate(size as u64).or(Err(OUT_OF_MEMORY))?;
+            *host = gpu.pinned.push_mut((vec![0xa5; size].into(), address)).0.as_mut_ptr();
+            if flags == 0x4000_0002 { Ok(()) } else { Err(INVALID_VALUE) }
+        })
+    }
+
+    fn hipHostGetDevicePointer(address: *mut u64, host: *const u8, _flags: c_uint) {
+        current(|gpu| {
+            *address = gpu.pinned.iter().find(|pinned| pinned.0.as_ptr() == host).ok_or(INVALID_VALUE)?.1;
+            Ok(())
+        })
+    }
+
+    fn hipHostFree(host: *const u8) {
+        current(|gpu| {
+            let index = gpu.pinned.iter().position(|pinned| pinned.0.as_ptr() == host).ok_or(INVALID_VALUE)?;
+            gpu.memory.free(gpu.pinned.remove(index).1).or(Err(INVALID_VALUE))
+        })
     }
 
     fn hipMemset(address: u64, value: c_int, size: usize) {

@@ -207,6 +207,7 @@ impl DivergenceSolver<'_> {
                 return self.instruction(data, instruction.row, ports);
             }
             operation if let Some(apply) = operation.apply() => return self.function(data, apply),
+            Operation::Tile(operation) if **operation == TileOp::FirstTrue => true,
             Operation::Atomic(..) if self.spread == Spread::Group => true,
             Operation::Wave(op)
                 if self.spread == Spread::Group && !data.operands.is_empty() && *op != WaveOp::Scan =>

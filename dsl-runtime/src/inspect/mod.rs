@@ -89,6 +89,8 @@ pub enum OperationKind {
     SeedPrng,
     /// `map`, `row_reduce` or another method of tiles that takes a function, which is its body.
     TileFunction,
+    /// `println!`, `dbg!`, or the message of an assertion that formats values.
+    Print,
 }
 
 impl OperationKind {
@@ -177,6 +179,7 @@ impl View<'_> {
             Operation::DoWhile { .. } => Kind::DoWhile,
             Operation::Unroll(_) => Kind::Unroll,
             Operation::Assert(_) => Kind::Assert,
+            Operation::Print(_) | Operation::Append(_) => Kind::Print,
             Operation::Barrier | Operation::BarrierThenLdsWait => Kind::Barrier,
             Operation::WaitZero => Kind::WaitZero,
             Operation::Sleep(_) => Kind::Sleep,
@@ -207,6 +210,7 @@ impl View<'_> {
                 TileOp::Wait(_) => Kind::WaitCopy,
                 TileOp::Multiply(_) => Kind::Multiply,
                 TileOp::Contract(_) => Kind::TensorContraction,
+                TileOp::Append(_) => Kind::Print,
                 TileOp::Exchange => Kind::Exchange,
                 TileOp::Apply(_) => Kind::TileFunction,
                 _ => Kind::Assign,

@@ -303,6 +303,8 @@ impl View<'_> {
                     .map_or(level.value.to_string(), |comment| format!("{} {comment:?}", level.value))
             }
             Operation::Conditional(_) => format!("{label}{}", self.list(operands)),
+            Operation::Print(format) => format!("{:?}: {}", format.outline(), self.list(operands)),
+            Operation::Append(entry) => format!("{}.{}: {}", entry.template, entry.part, self.list(operands)),
             Operation::Assert(_) => format!("{:?}: {}", name.unwrap_or_default(), self.list(operands)),
             Operation::ForLoop { inclusive, .. } => {
                 let [counter, start, end, step] =

@@ -6,6 +6,7 @@ use super::{
     Argument, Base, Constants, Diagnostic, Lds, Location, Memory, Parameter, Priority, Scalar, Source,
     Static, Text, Type,
 };
+use crate::object::printing::Template;
 use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,9 @@ pub struct Declarations {
     /// The LDS arrays that were declared as tiles or rings, once lowering has made them arrays of bytes.
     #[serde(skip)]
     pub lowered_tiles: Vec<Lds>,
+    /// What the kernel's records mean, once scalarisation has made `Append`s of its `Print`s.
+    #[serde(skip)]
+    pub templates: Vec<Template>,
 }
 
 /// A number in an annotation.

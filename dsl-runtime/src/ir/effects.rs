@@ -43,6 +43,8 @@ impl Declarations {
             | Operation::Sleep(_)
             | Operation::ScheduleBarrier(_)
             | Operation::Deallocate(Some(_))
+            | Operation::Print(_)
+            | Operation::Append(_)
             | Operation::Assert(_) => Effect::Fence,
             Operation::LdsBarrier => Effect::LdsFence,
             Operation::LdsDma(dma) => Effect::Write(Memory::Lds(dma.to)),
@@ -58,6 +60,7 @@ impl Declarations {
         let is_constant =
             |access: &MatrixAccess| self.is_read_only(access.matrix.memory()) && !access.cache.is_scoped();
         match operation {
+            TileOp::Append(_) => Effect::Fence,
             TileOp::LoadLds(view) | TileOp::LoadLdsElement(view) => Effect::Read(Memory::Lds(view.lds)),
             _ if operation.matrices().iter().all(is_constant) => {
                 operation.lds().map_or(Effect::None, |lds| Effect::Write(Memory::Lds(lds)))

@@ -20,6 +20,7 @@
 //! | `tile`, `lowered` | Tile operations, and what tile lowering makes of them |
 //! | `apply` | The user's own functions on tiles |
 //! | `inline_asm` | `instruction!` |
+//! | `format` | What `println!` says |
 //! | `cache`, `effects` | The cache policy and the memory effect of an operation |
 //! | `fold` | Constant folding |
 //! | `retype` | Changing the element type of a memory |
@@ -31,6 +32,7 @@ mod cache;
 mod declarations;
 mod effects;
 mod fold;
+mod format;
 pub mod inline_asm;
 mod lowered;
 mod operation;
@@ -55,6 +57,7 @@ pub use declarations::{
 };
 pub use effects::Effect;
 pub use fold::{float_bits, fold};
+pub use format::{Align, Count, Entry, Format, Notation, Segment, Shown, Stream, Style};
 pub use lowered::{BUFFER_BYTES, LdsDma};
 pub use operation::*;
 pub use rearrangement::{Half, Parts, Rearrangement};

@@ -2,7 +2,8 @@
 
 use super::inline_asm::{InlineAsm, Instruction};
 use super::{
-    Argument, CachePolicy, Lds, LdsDma, Mma, Priority, Scalar, Scope, Setting, Surface, Text, TileOp,
+    Argument, CachePolicy, Entry, Format, Lds, LdsDma, Mma, Priority, Scalar, Scope, Setting, Surface, Text,
+    TileOp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +47,8 @@ pub enum Operation {
     ScheduleBarrier(Box<[(Issue, Setting)]>),
     /// Operands: a `bool`. Traps if it is false in any active lane.
     Assert(Text),
+    /// Each active lane says a message to the host. Operands: the values that the format shows.
+    Print(Box<Format>),
     Barrier,
     /// `wait_all()`: every earlier memory operation of the wave completes.
     WaitZero,
@@ -81,6 +84,8 @@ pub enum Operation {
     LdsDma(Box<LdsDma>),
     /// Waits until all of this wave's LDS DMAs into the array have arrived.
     AwaitCopies(Lds),
+    /// Operands: any scalars. Each active lane appends a record of them for the host.
+    Append(Entry),
     /// A barrier that orders LDS accesses alone. Everything else may cross it.
     LdsBarrier,
     /// Pure. Operands: a `u64` address. The results are the four words of the descriptor of a buffer of

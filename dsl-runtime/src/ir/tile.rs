@@ -5,8 +5,8 @@
 //! operands is a tile of the result's shape and spread, or a scalar that stands for every element.
 
 use super::{
-    Apply, Argument, AtomicOp, CachePolicy, Lds, Location, Memory, Rearrangement, Reduction, Scalar, Setting,
-    Static, Type,
+    Apply, Argument, AtomicOp, CachePolicy, Entry, Lds, Location, Memory, Rearrangement, Reduction, Scalar,
+    Setting, Static, Type,
 };
 use serde::{Deserialize, Serialize};
 
@@ -114,6 +114,11 @@ pub enum TileOp {
     Hold(Holding),
     /// Operands: a tile. Makes a remark that says how it is held, and gives nothing.
     ShowLayout,
+    /// Operands: a tile. Each work-item appends a record of its share. Only passes make it.
+    Append(Entry),
+    /// Operands: a mask. Gives each work-item a `u32` with the row and column of the first true element in its own
+    /// share, as a record has them, or `u32::MAX`. Only passes make it.
+    FirstTrue,
     /// The bits of each row, as elements that are wider or narrower by a power of two.
     Repack,
 }

@@ -14,6 +14,7 @@
 //! - `generic.rs`: the generic targets, whose code runs on a whole family.
 //! - `parameter.rs`: a kernel's parameters as a launcher sees them, and the checks on their arguments.
 //! - `data_type.rs`: the types of those parameters, their layout, and their names in the metadata.
+//! - `printing/`: the records that a kernel prints, and how the host makes text of them.
 //! - `occupancy.rs`: how many waves fit on a SIMD.
 
 mod abi;
@@ -26,6 +27,7 @@ mod message_pack;
 mod metadata;
 mod occupancy;
 pub mod parameter;
+pub mod printing;
 mod read;
 mod source;
 #[cfg(test)]

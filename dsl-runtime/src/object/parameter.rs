@@ -75,14 +75,16 @@ pub struct Parameter<'a> {
     pub fields: &'a [Argument],
 }
 
-/// The parameters that a launcher passes, in order. Hidden arguments are left out.
+/// The parameters that a launcher passes, in order. Hidden arguments are left out, and so are those for printing.
 pub fn parameters<'a>(mut fields: &'a [Argument], source: &SourceMap) -> Vec<Parameter<'a>> {
     let mut parameters = Vec::new();
     while let [first, rest @ ..] = fields {
         let element = first.type_name.as_deref().and_then(|name| Element::named(name.trim_end_matches('*')));
         let (form, more) = element.and_then(|_| form_of(first, rest)).unwrap_or((Form::Plain, 0));
         let (own, later) = fields.split_at(1 + more);
-        if !matches!(first.kind, ArgumentKind::Hidden(_)) {
+        let is_for_printing =
+            source.printing.as_ref().is_some_and(|printing| first.offset >= printing.offset);
+        if !matches!(first.kind, ArgumentKind::Hidden(_)) && !is_for_printing {
             parameters.push(Parameter {
                 form,
                 element,

@@ -154,6 +154,9 @@ impl CodeObject {
                     return corrupt(format!("the descriptor {:?} has no symbol", metadata.descriptor_symbol));
                 };
                 let source = sources.remove(&metadata.name).unwrap_or_default();
+                if source.printing.as_ref().is_some_and(|it| it.end() > metadata.kernarg_bytes as usize) {
+                    return Err(ReadError::Corrupt("a kernel prints through arguments that it lacks".into()));
+                }
                 object.kernels.push(object.read_kernel(metadata, address, source)?);
             }
         }

@@ -8,11 +8,12 @@
 //! ```text
 //! { version: 1, kernels: [{ name, files: [path], lines: [[offset, file, line]], traps: [[offset, text]],
 //!                           atomics: [offset], promises: [[argument, aligned, multiple_of]],
-//!                           work_items: [[offset, follows_fence]] }] }
+//!                           work_items: [[offset, follows_fence]], printing: bytes }] }
 //! ```
 //! Offsets count bytes from the kernel's entry. A row of `lines` holds until the next; line 0 is no line.
 //! An `argument` is an offset in the kernarg segment. `promises` may be absent, and then there are none to check.
 //! `work_items` may be absent too, and then `atomics` may lack the stores that `#[cache]` gave a scope.
+//! Only a kernel that prints has `printing`, which is a [`Printing`].
 
 use std::fmt;
 
@@ -20,6 +21,7 @@ use rmpv::Value;
 
 use super::message_pack::{Fields, as_u32, from_bytes, map, to_bytes};
 use super::parameter::Promises;
+use super::printing::Printing;
 use super::{KernelCode, ReadError};
 
 pub(super) const SECTION: &[u8] = b".wavesmith.source";
@@ -34,6 +36,7 @@ pub struct SourceMap {
     atomics: Vec<u32>,
     promises: Vec<(u32, Promises)>,
     work_items: Option<Vec<(u32, WorkItemAccess)>>,
+    pub printing: Option<Printing>,
 }
 
 /// An access that each work-item makes for itself. The compiler assumes that it does not race with those of the wave's
@@ -149,11 +152,13 @@ impl SourceMap {
         let work_item = |&(offset, access): &(u32, WorkItemAccess)| {
             Value::Array(vec![offset.into(), access.follows_fence.into()])
         };
+        let printing = |printing| Value::Binary(postcard::to_allocvec(printing).expect("it is plain data"));
         map([
             ("atomics", Some(self.atomics.iter().copied().collect())),
             ("files", Some(self.files.iter().map(String::as_str).collect())),
             ("lines", Some(Value::Array(self.lines.iter().map(line).collect()))),
             ("name", Some(name.into())),
+            ("printing", self.printing.as_ref().map(printing)),
             ("promises", (!self.promises.is_empty()).then_some(promises)),
             ("traps", Some(Value::Array(self.traps.iter().map(trap).collect()))),
             (
@@ -182,6 +187,7 @@ impl SourceMap {
             atomics: fields.required("atomics", list(as_u32))?,
             files: fields.required("files", list(|file| Some(file.as_str()?.to_owned())))?,
             lines: fields.required("lines", list(row))?,
+            printing: fields.optional("printing", |bytes| postcard::from_bytes(bytes.as_slice()?).ok())?,
             promises: fields.optional("promises", list(promise))?.unwrap_or_default(),
             traps: fields
                 .required("traps", list(|trap| Some((as_u32(&trap[0])?, trap[1].as_str()?.to_owned()))))?,

@@ -4,8 +4,10 @@
 //! | Pass | Job |
 //! |---|---|
 //! | `specialise` | Gives parameters and the wave size their values |
+//! | `stops` | On request, asserts that indexes are in range and that no NaN is made |
 //! | `unroll` (with `rings`) | Unrolls loops |
-//! | `scalarise` (with `packed`, `inline_asm`) | Splits arrays into scalars, and turns indexes into byte offsets |
+//! | `scalarise` (with `packed`, `inline_asm`, `templates`) | Splits arrays into scalars, and turns indexes into byte offsets |
+//! | `records` | Turns printing into stores to a buffer |
 //! | `lds_alloc`, `abi` | Give LDS arrays and arguments their offsets |
 //! | `legalise` | Leaves only the types and operators that the hardware has |
 //! | `dce` | Dead code elimination |
@@ -35,11 +37,14 @@ mod lds_alloc;
 mod legalise;
 mod licm;
 mod packed;
+mod records;
 pub(crate) mod rewrite;
 mod rings;
 mod scalarise;
 mod simplify;
 mod specialise;
+mod stops;
+mod templates;
 mod unroll;
 mod vectorise;
 
@@ -49,8 +54,10 @@ pub use invert_loops::invert_loops;
 pub use lds_alloc::{LdsMap, place_lds};
 pub use legalise::{decode_opcode, legalise, packed_opcode};
 pub use licm::hoist_invariants;
+pub use records::{take_printing, write_records};
 pub use scalarise::scalarise;
 pub use specialise::specialise;
+pub use stops::{Stop, insert_stops};
 pub use unroll::unroll;
 pub use vectorise::vectorise_loads;
 

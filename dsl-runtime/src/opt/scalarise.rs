@@ -18,7 +18,7 @@
 
 use super::builder::Builder;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
-use super::{inline_asm, packed};
+use super::{inline_asm, packed, templates};
 use crate::analysis::ranges::Ranges;
 use crate::ir::Operator::*;
 use crate::ir::*;
@@ -115,6 +115,10 @@ impl Pass for Scalariser {
                     Some(address(r, &access, operands).at(&mut r.builder, 0).0)
                 });
                 inline_asm::resolve(r, data, asm, addresses, self.target)?
+            }
+            (Operation::Print(format), _) => {
+                templates::lower(r, data, format);
+                Values::new()
             }
             (operation, _) => match operation.access() {
                 Some(access) => self::access(r, data, access),
@@ -359,7 +363,7 @@ fn unpack(b: &mut Builder, words: &[Value], ty: Scalar, byte: usize) -> Value {
     if ty == Scalar::Bool { b.compare_constant(Comparison::Ne, bits, 0) } else { b.bitcast(bits, ty) }
 }
 
-fn pack(b: &mut Builder, parts: &[Value]) -> Values {
+pub(super) fn pack(b: &mut Builder, parts: &[Value]) -> Values {
     let ty = b.scalar(parts[0]);
     if ty.bytes() == 8 {
         return parts

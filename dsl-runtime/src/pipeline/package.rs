@@ -6,10 +6,11 @@ use crate::isel::Selected;
 use crate::late::Emitted;
 use crate::object::{self, KernelCode, Registers};
 use crate::opt::abi::KernelLayout;
+use crate::opt::take_printing;
 use crate::options::Options;
 
 pub fn package(
-    declarations: Declarations,
+    mut declarations: Declarations,
     layout: KernelLayout,
     selected: Selected,
     registers: Registers,
@@ -18,6 +19,7 @@ pub fn package(
 ) -> Result<Compiled, Diagnostic> {
     let target = selected.function.target;
     layout.record_promises(&declarations, &mut emitted.source);
+    emitted.source.printing = take_printing(&mut declarations, layout.offsets.values().as_slice());
     let kernel = KernelCode {
         symbol: options.symbol.clone().unwrap_or_else(|| declarations.name.clone()),
         code: emitted.code,

@@ -86,6 +86,12 @@ fn stretch_operands(graph: &mut Graph, node: Node, nodes: &mut Vec<Node>) {
     graph.nodes[node].operands = operands;
 }
 
+/// Appends to `nodes` the operations that say whether all of a mask is true. A `bool` is returned as it is.
+pub fn all_of_mask(graph: &mut Graph, nodes: &mut Vec<Node>, origin: Origin, mask: Value) -> Value {
+    let frame = graph.values[mask].ty.as_tile().cloned();
+    Composer { graph, nodes, origin, scalar: Scalar::Bool, frame }.all(mask)
+}
+
 struct Composer<'a> {
     graph: &'a mut Graph,
     nodes: &'a mut Vec<Node>,

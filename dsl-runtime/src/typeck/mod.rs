@@ -15,12 +15,14 @@
 //! | `constants/` | evaluates constant expressions |
 //! | `shapes` | checks the shapes of tiles |
 //! | `functions` | checks what the user's functions on tiles hold |
+//! | `formats` | checks that a format string can show its values |
 //! | `flatten` | replaces tuples and structs by their fields |
 //! | `compose` | rewrites surface operations as ordinary ones |
 
 mod compose;
 mod constants;
 mod flatten;
+mod formats;
 mod functions;
 mod infer;
 mod limits;
@@ -29,6 +31,7 @@ mod shapes;
 mod signature;
 mod unify;
 
+pub use compose::all_of_mask;
 pub use constants::{Known, check_constants, constant_value};
 
 use crate::ir::{Diagnostic, Graph, Location, Node};
@@ -63,6 +66,7 @@ pub fn check(graph: &mut Graph, operands: &OperandLocations) -> Findings {
     errors.extend(limits::check_settings(graph));
     errors.extend(shapes::check_shapes(graph));
     errors.extend(functions::check_functions(graph));
+    errors.extend(formats::check_formats(graph, operands));
     *has_records = flatten::has_records(graph);
     if *has_records && errors.is_empty() && inferred.complete {
         flatten::flatten(graph, &inferred.decided);

@@ -109,6 +109,8 @@ const OTHER_RULES: &[&str] = &[
     "misaligned-atomic",
     "step-limit",
     "trap",
+    "out-of-range",
+    "nan",
 ];
 
 /// The names of a target's hazard rules, including those of XNACK replay. The rules of expert scheduling mode are

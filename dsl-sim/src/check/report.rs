@@ -64,6 +64,8 @@ pub enum FindingKind {
     Barrier,
     Trap,
     Hang,
+    /// Something that is no error, but at which the launch was asked to stop.
+    Stop,
 }
 
 impl fmt::Display for FindingKind {
@@ -78,6 +80,7 @@ impl fmt::Display for FindingKind {
             Self::Barrier => "barrier mismatch",
             Self::Trap => "trap",
             Self::Hang => "hang",
+            Self::Stop => "stop",
         })
     }
 }

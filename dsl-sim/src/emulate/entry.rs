@@ -108,6 +108,7 @@ pub(crate) fn wave(dispatch: &Dispatch<'_>, group: &GroupInfo, index: usize) -> 
         msb: 0,
         indexing: false,
         skipping: false,
+        nans: Default::default(),
         scratch: vec![GARBAGE as u8; lanes * scratch_bytes(kernel) as usize],
     };
     for (register, word) in wave.sgprs.iter_mut().zip(user_sgprs(dispatch)) {

@@ -54,6 +54,10 @@ pub enum Cause {
     WildAddress { space: Space, address: u64, bytes: u32, lane: Option<usize> },
     #[error("lane {lane} has an atomic at the misaligned address {address:#x}")]
     MisalignedAtomic { address: u64, lane: usize },
+    #[error("{} byte {offset} of a buffer of {bytes} bytes", accessor(*.lane))]
+    OutOfRange { lane: Option<usize>, offset: u64, bytes: u64 },
+    #[error("lane {lane} makes a NaN of operands that have none")]
+    Nan { lane: usize },
     #[error("the kernel trapped with code {0}")]
     Trap(u16),
     #[error("the workgroup is still running after {0} instructions")]

@@ -42,11 +42,22 @@ pub struct Config {
     pub resident_groups: usize,
     /// A seed with which to interleave waves and workgroups at random, to try other orders than the usual one.
     pub shuffle: Option<u64>,
+    /// Whether it is a fault if an access fails the range check of its buffer descriptor.
+    pub stop_out_of_range: bool,
+    /// Whether it is a fault if an instruction makes a NaN of operands that have none, and the code does not drop it.
+    pub stop_at_nan: bool,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { threads: 0, step_limit: 50_000_000, resident_groups: 64, shuffle: None }
+        Self {
+            threads: 0,
+            step_limit: 50_000_000,
+            resident_groups: 64,
+            shuffle: None,
+            stop_out_of_range: false,
+            stop_at_nan: false,
+        }
     }
 }
 

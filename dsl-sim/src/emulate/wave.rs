@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use wavesmith_runtime::isa::{File, Operand, Register};
 
+use super::execute::NanMarks;
 use super::machine::{PRIVATE_APERTURE, SHARED_APERTURE};
 
 /// One vector register. A wave of 32 uses the first half.
@@ -34,6 +35,7 @@ pub struct Wave {
     pub(crate) skipping: bool,
     /// The scratch memory of lane 0, then that of lane 1, and so on.
     pub(crate) scratch: Vec<u8>,
+    pub(crate) nans: NanMarks,
 }
 
 /// The vector registers, as rows of lanes. The first [`TEMPORARIES`](Self::TEMPORARIES) rows hold an instruction's

@@ -131,6 +131,7 @@ impl Workgroup {
             self.members[index].leave_barrier(observer)?;
         }
         let (program, machine, limit) = (dispatch.program, dispatch.machine, dispatch.config.step_limit);
+        let stop_at_nan = dispatch.config.stop_at_nan;
         let (WaveSlot { wave, at, .. }, lds) = (&mut self.members[index], &mut self.lds[..]);
         let end = limit.min(self.steps + self.slices.next(WAVE_SLICE));
         *at = (wave.pc, wave.msb);
@@ -155,8 +156,11 @@ impl Workgroup {
             wave.pc = decoded.address + 4 * decoded.words as u64;
             let moves_data = treatment == Treatment::Execute;
             let context = Context { dispatch, wave, lds, workspace, observer, decoded, moves_data };
-            let request =
-                if treatment == Treatment::Omit { GroupRequest::None } else { execute::execute(context)? };
+            let request = match treatment {
+                Treatment::Omit => GroupRequest::None,
+                _ if stop_at_nan => execute::execute_watching_nans(context, at)?,
+                _ => execute::execute(context)?,
+            };
             observer.executed();
             match request {
                 GroupRequest::None => *at = (wave.pc, wave.msb),

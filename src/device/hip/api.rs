@@ -17,6 +17,10 @@ pub type Direction = c_int;
 pub const HOST_TO_DEVICE: Direction = 1;
 pub const DEVICE_TO_HOST: Direction = 2;
 
+/// Flags of `hipHostMalloc`.
+pub const HOST_MAPPED: c_uint = 2;
+pub const HOST_COHERENT: c_uint = 0x4000_0000;
+
 /// The keys of `hipModuleLaunchKernel`'s list of extras.
 pub const LAUNCH_BUFFER: usize = 1;
 pub const LAUNCH_BUFFER_SIZE: usize = 2;
@@ -78,6 +82,9 @@ calls! {
     device_synchronize = hipDeviceSynchronize();
     malloc = hipMalloc(*mut *mut c_void, usize);
     free = hipFree(*mut c_void);
+    host_malloc = hipHostMalloc(*mut *mut c_void, usize, c_uint);
+    host_free = hipHostFree(*mut c_void);
+    host_device_pointer = hipHostGetDevicePointer(*mut *mut c_void, *mut c_void, c_uint);
     memset = hipMemset(*mut c_void, c_int, usize);
     memcpy = hipMemcpy(*mut c_void, *const c_void, usize, Direction);
     module_load = hipModuleLoadData(*mut Module, *const c_void);
@@ -193,6 +200,7 @@ mod tests {
                 "hipSuccess == {SUCCESS} && hipErrorNoDevice == {NO_DEVICE} && hipErrorInvalidDevice == {INVALID_DEVICE}"
             ),
             format!("hipMemcpyHostToDevice == {HOST_TO_DEVICE} && hipMemcpyDeviceToHost == {DEVICE_TO_HOST}"),
+            format!("hipHostMallocMapped == {HOST_MAPPED} && hipHostMallocCoherent == {HOST_COHERENT}"),
             format!("(size_t)HIP_LAUNCH_PARAM_BUFFER_POINTER == {LAUNCH_BUFFER}"),
             format!("(size_t)HIP_LAUNCH_PARAM_BUFFER_SIZE == {LAUNCH_BUFFER_SIZE}"),
             format!("(size_t)HIP_LAUNCH_PARAM_END == {LAUNCH_END}"),

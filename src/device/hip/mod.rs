@@ -5,8 +5,9 @@
 
 mod api;
 mod library;
+mod pinned;
 
-use super::{Device, Driver, Groups};
+use super::{Debugging, Device, Driver, Groups, Readable};
 use crate::{Compiled, Error, ErrorKind, Target};
 use api::{Api, Function, Handle, Module, Stream, call, fault};
 use std::ffi::{CString, c_int, c_void};
@@ -130,8 +131,8 @@ impl Hip {
         }
     }
 
-    fn with_queue(&self, queue: Queue) -> Device {
-        Device(Arc::new(Hip { gpu: self.gpu.clone(), queue }))
+    fn with_queue(&self, queue: Queue) -> Arc<Hip> {
+        Arc::new(Hip { gpu: self.gpu.clone(), queue })
     }
 
     /// The GPU must be current.
@@ -192,6 +193,10 @@ impl Driver for Hip {
                 .and_then(|()| call!(api, stream_synchronize(Stream::default())));
             zeroed.map(|()| address as u64).inspect_err(|_| _ = call!(api, free(address)))
         })
+    }
+
+    fn allocate_readable(&self, bytes: u64) -> Result<Box<dyn Readable + '_>, Error> {
+        Ok(Box::new(pinned::Pinned::new(&self.gpu, bytes)?))
     }
 
     fn free(&self, address: u64) {
@@ -273,7 +278,7 @@ impl Device {
         let unknown = |error| Error::new(ErrorKind::Device, format!("HIP device {index} has an {error}"));
         let target = api.architecture(index)?.parse().map_err(unknown)?;
         let gpu = Arc::new(Gpu { api, index, target, loaded: Mutex::default() });
-        Ok(Device(Arc::new(Hip { gpu, queue: Queue::Blocking })))
+        Ok(Device(Arc::new(Hip { gpu, queue: Queue::Blocking }), Debugging::default()))
     }
 
     /// The same GPU, with the same buffers, whose launches go to a new stream and return at once.
@@ -284,7 +289,7 @@ impl Device {
         let (Some(hip), mut stream) = (self.0.as_hip(), Stream::default()) else { return Ok(self.clone()) };
         // SAFETY: the pointer is to a local.
         hip.gpu.current(|api| unsafe { call!(api, stream_create(&mut stream)) })?;
-        Ok(hip.with_queue(Queue::Own(stream)))
+        Ok(Device(hip.with_queue(Queue::Own(stream)), self.1.clone()))
     }
 
     /// As [`stream`](Self::stream), on another library's `hipStream_t`.
@@ -293,6 +298,6 @@ impl Device {
     /// It must be null, or a stream of this GPU that outlives the result and its clones.
     pub unsafe fn stream_from_raw(&self, stream: *mut c_void) -> Result<Device, Error> {
         let hip = self.0.as_hip().ok_or_else(|| Error::usage("only a HIP device can use a HIP stream"))?;
-        Ok(hip.with_queue(Queue::Foreign(Handle(stream as usize))))
+        Ok(Device(hip.with_queue(Queue::Foreign(Handle(stream as usize))), self.1.clone()))
     }
 }

@@ -81,7 +81,14 @@ pub struct Problem {
     flags: Option<u64>,
 }
 
-const CONFIG: Config = Config { threads: 1, step_limit: 1 << 24, resident_groups: 2, shuffle: None };
+const CONFIG: Config = Config {
+    threads: 1,
+    step_limit: 1 << 24,
+    resident_groups: 2,
+    shuffle: None,
+    stop_out_of_range: false,
+    stop_at_nan: false,
+};
 
 impl Problem {
     pub fn new(name: &str, object: &CodeObject, shape: Shape) -> Self {

@@ -36,7 +36,7 @@ pub fn is_well_formed(graph: &Graph, data: &NodeData) -> bool {
         | Sleep(_) | Fence(..) | AwaitCopies(_) | LdsBarrier | BarrierThenLdsWait => {
             operands.is_empty() && results.is_empty()
         }
-        Deallocate(None) => results.is_empty(),
+        Deallocate(None) | Print(_) | Append(_) => results.is_empty(),
         Assert(_) => operands == [Bool] && results.is_empty(),
         SeedPrng { .. } => operands == [U32] && results == [U32],
 
@@ -135,6 +135,8 @@ fn is_tile(operation: &TileOp, operands: usize, results: usize) -> bool {
         TileOp::Multiply(_) | TileOp::LoadLds(_) | TileOp::Subtile(_) => (3, 1),
         TileOp::WithSubtile(_) => (4, 1),
         TileOp::Wait(_) | TileOp::ShowLayout => (1, 0),
+        TileOp::Append(_) => (1, 0),
+        TileOp::FirstTrue => (1, 1),
         TileOp::Store(_) => (3, 0),
         TileOp::StoreLds(_) => (4, 0),
         TileOp::Copy(_) => (5, 0),

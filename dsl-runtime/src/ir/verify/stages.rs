@@ -15,7 +15,7 @@ pub enum GraphStage {
     Checked,
     /// No `Unroll`, `SetCoordinate`, `Priority` or `Length`, no `drop` of a value, and no `GlobalId`, `LaneId` or `WaveId`.
     Unrolled,
-    /// No array, pointer or `Prng`, no indexed access, and no inline assembly without its row of the ISA table.
+    /// No array, pointer, `Prng` or `Print`, no indexed access, and no inline assembly without its row of the ISA table.
     Scalarised,
     /// No `Contract`.
     CopiesExpanded,
@@ -23,7 +23,7 @@ pub enum GraphStage {
     Pipelined,
     /// No tile.
     TilesLowered,
-    /// No `Deallocate`.
+    /// No `Deallocate` or `Append`.
     LdsAllocated,
     /// No `ForLoop` or `SeedPrng`, and only the types and operators of the table in `opt/legalise/mod.rs`.
     Legalised,
@@ -65,6 +65,7 @@ impl GraphStage {
             | Operation::Deallocate(None)
             | Operation::Assign(Length) => Unrolled,
             Operation::InlineAsm(_)
+            | Operation::Print(_)
             | Operation::Assign(
                 Array | Repeat | Extract | Insert | Offset | Dot(_) | Reinterpret | Unpack(_) | Pack(_),
             ) => Scalarised,
@@ -76,7 +77,7 @@ impl GraphStage {
             Operation::Tile(operation) if matches!(**operation, TileOp::Contract(_)) => CopiesExpanded,
             Operation::Pipeline(_) => Pipelined,
             Operation::Tile(_) => TilesLowered,
-            Operation::Deallocate(Some(_)) => LdsAllocated,
+            Operation::Deallocate(Some(_)) | Operation::Append(_) => LdsAllocated,
             Operation::ForLoop { .. } | Operation::SeedPrng { .. } => Legalised,
             &Operation::Assign(operator) if self >= Legalised => {
                 return is_legal(operator, graph.scalar(data.operands[0]), graph.scalar(data.results[0]));

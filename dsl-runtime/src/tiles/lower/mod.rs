@@ -24,6 +24,7 @@
 //! | `arrays.rs` | The LDS arrays that hold LDS tiles |
 //! | `lds.rs` | Loads and stores in LDS |
 //! | `lds_dma.rs` | Copies from global memory straight to LDS |
+//! | `inspect.rs` | Printing a tile, and finding a true element of a mask |
 //! | `threads.rs` | A work-item's position in a tile |
 
 mod arrays;
@@ -33,6 +34,7 @@ mod elements;
 mod fold;
 mod function;
 mod global;
+mod inspect;
 mod lds;
 mod lds_dma;
 mod mma;
@@ -291,6 +293,15 @@ impl Lowerer<'_> {
             // The result has the transposed layout, so no element moves.
             TileOp::Transpose | TileOp::Hold(_) => tile(0).clone(),
             TileOp::ShowLayout => return None,
+            TileOp::Append(entry) => {
+                inspect::append(b, *entry, tile(0), &layouts[old[0]]);
+                return None;
+            }
+            TileOp::FirstTrue => {
+                let place = inspect::first_true(b, tile(0), &layouts[old[0]]);
+                r.bind(data.results[0], &[place]);
+                return None;
+            }
             // The layouts agree bit for bit.
             TileOp::Repack => Fragment {
                 element: graph.scalar(data.results[0]),

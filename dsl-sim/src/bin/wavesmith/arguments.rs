@@ -5,6 +5,7 @@ use std::path::Path;
 
 use clap::Args;
 use wavesmith_runtime::object::parameter::{Form, Parameter, Promises, check_grid, parameters};
+use wavesmith_runtime::object::printing::Printing;
 use wavesmith_runtime::object::{Access, Argument, ArgumentKind, DataType, Hidden, Kernel};
 use wavesmith_runtime::scalar::Scalar;
 use wavesmith_runtime::target::Target;
@@ -70,7 +71,8 @@ impl Dispatch {
 
         let fields = parameters.iter().flat_map(|parameter| parameter.fields);
         let size = fields.map(|field| field.offset + field.size).max().unwrap_or(0);
-        let mut bound = Bound { kernarg: vec![0; size as usize], ..Bound::default() };
+        let size = (size as usize).max(kernel.source.printing.as_ref().map_or(0, Printing::end));
+        let mut bound = Bound { kernarg: vec![0; size], ..Bound::default() };
         for (parameter, Given { label, words }) in parameters.iter().zip(&assignment.parameters) {
             let first = &parameter.fields[0];
             let outcome = match first.kind {
@@ -104,7 +106,7 @@ impl Dispatch {
 /// A launch's arguments, with its arrays in the emulator's memory.
 #[derive(Default)]
 pub struct Bound<'a> {
-    kernarg: Vec<u8>,
+    pub kernarg: Vec<u8>,
     pub arrays: Vec<Loaded<'a>>,
     /// The files that were passed by value.
     values: Vec<&'a Path>,

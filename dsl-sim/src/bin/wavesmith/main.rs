@@ -6,6 +6,7 @@
 //! | `input` | find the chosen code objects in a bundle, program or library |
 //! | `words`, `arguments`, `buffers` | turn the command line into kernel arguments and buffers |
 //! | `number`, `array`, `bytes` | parse and print numbers; read and save arrays; decompress |
+//! | `printing` | collect what a kernel prints |
 //! | `findings` | choose which findings count, group them, and print them |
 //! | `outputs`, `text` | write files safely; escape what is printed |
 
@@ -20,6 +21,7 @@ mod input;
 mod list;
 mod number;
 mod outputs;
+mod printing;
 mod profile;
 mod run;
 mod text;

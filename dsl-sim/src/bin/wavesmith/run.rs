@@ -4,15 +4,17 @@ use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
+use wavesmith_runtime::object::printing::DEFAULT_CAPACITY;
 use wavesmith_runtime::object::{CodeObject, Kernel};
 use wavesmith_sim::check::{Checker, RunError};
-use wavesmith_sim::emulate::{Config, Memory, Program};
+use wavesmith_sim::emulate::{Config, LaunchError, Memory, Program};
 
 use crate::arguments::Dispatch;
 use crate::buffers::Loaded;
 use crate::findings::{Rules, counted};
 use crate::outputs::Outputs;
+use crate::printing::Printer;
 use crate::text::{self, escaped};
 use crate::{Error, Verdict, about};
 
@@ -31,6 +33,20 @@ pub struct Options {
     /// Threads to run workgroups on [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Also stop at the first instruction that does this. It may be given twice.
+    #[arg(long, value_name = "EVENT")]
+    stop_at: Vec<Stop>,
+    /// The room for what the kernel prints.
+    #[arg(long, value_name = "BYTES", default_value_t = DEFAULT_CAPACITY)]
+    print_buffer: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Stop {
+    /// An access fails the range check of its slice or buffer.
+    OutOfRange,
+    /// A NaN is made of operands that have none.
+    Nan,
 }
 
 pub fn run(
@@ -51,11 +67,27 @@ pub fn run(
         );
     }
     let outputs = Outputs::plan(saved, &Vec::from_iter(bound.files().chain([file])))?;
+    let printer = Printer::new(kernel, options.print_buffer, &mut memory, &mut bound.kernarg)?;
     let (name, launch) = (escaped(&kernel.metadata.name), options.dispatch.launch(kernel, &bound));
     let mut config = Config { step_limit: options.steps, ..Config::default() };
     config.threads = options.threads.map_or(config.threads, NonZeroUsize::get);
+    config.stop_out_of_range = options.stop_at.contains(&Stop::OutOfRange);
+    config.stop_at_nan = options.stop_at.contains(&Stop::Nan);
 
-    match checker.launch(&memory, &Program::new(object, kernel), &launch, &config) {
+    let outcome = checker.launch(&memory, &Program::new(object, kernel), &launch, &config);
+    if let Some(printer) =
+        printer.filter(|_| !matches!(outcome, Err(RunError::Launch(LaunchError::Invalid(_)))))
+    {
+        let printed = printer.read(&memory, &launch)?;
+        for line in printed.lines.iter().map(|(_, line)| line).chain(&printed.loss) {
+            writeln!(out, "{}", escaped(line))?;
+        }
+        if let Some(failure) = printed.failure {
+            writeln!(out, "`{name}` {}", Vec::from_iter(failure.lines().map(escaped)).join("\n    "))?;
+            return Ok(Verdict::Findings);
+        }
+    }
+    match outcome {
         Ok(summary) if cautions > 0 => {
             let (count, cautions) = (summary.instructions, counted(cautions, "caution"));
             writeln!(

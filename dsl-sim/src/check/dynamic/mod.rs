@@ -199,6 +199,8 @@ impl Checker {
             }
             Cause::WildAddress { lane, .. } => (FindingKind::Address, "wild-address", lane),
             Cause::MisalignedAtomic { lane, .. } => (FindingKind::Address, "misaligned-atomic", Some(lane)),
+            Cause::OutOfRange { lane, .. } => (FindingKind::Stop, "out-of-range", lane),
+            Cause::Nan { lane } => (FindingKind::Stop, "nan", Some(lane)),
             Cause::OutsideCode => (FindingKind::Address, "wild-jump", None),
             Cause::RegisterBeyondCount { .. } => (FindingKind::Operands, "register-count", None),
             Cause::Undefined(_) => (FindingKind::Operands, "undefined-behaviour", None),

@@ -5,7 +5,7 @@
 
 use wavesmith_runtime::isa::{Action, AtomicOp, Cache, Element, Operand, Part, Place, Type, Unit};
 
-use super::address::{self, AddressSpace, LaneAddresses, source};
+use super::address::{self, AddressSpace, BufferDescriptor, LaneAddresses, source};
 use super::transpose::Transpose;
 use super::{Context, Outcome, atomic, cross_lane, unsupported};
 use crate::emulate::memory::{Region, lock_wide_accesses};
@@ -76,7 +76,27 @@ enum LaneLocation<'a> {
 
 impl<'a> Context<'a> {
     fn targets(&self, offset: i32, bytes: u8) -> Outcome<LaneAddresses> {
-        address::targets(self.dispatch.machine, self.wave, &self.decoded.instruction, offset, bytes.into())
+        let instruction = &self.decoded.instruction;
+        let targets = address::targets(self.dispatch.machine, self.wave, instruction, offset, bytes.into())?;
+        if self.dispatch.config.stop_out_of_range
+            && let Some(lane) = targets.first_out_of_range(self.wave.exec())
+        {
+            self.stop_out_of_range(Some(lane), targets.addresses[lane])?;
+        }
+        Ok(targets)
+    }
+
+    /// Reports an access at `address` that has failed its descriptor's range check. A descriptor that reaches past its
+    /// allocation is passed over: compilers make those in order to mask lanes by sending them out of range.
+    #[cold]
+    pub(super) fn stop_out_of_range(&self, lane: Option<usize>, address: u64) -> Outcome {
+        let BufferDescriptor { base, stride, records, .. } =
+            BufferDescriptor::read(self.dispatch.machine, self.wave, &self.decoded.instruction);
+        let bytes = records * stride.max(1);
+        if bytes > 0 && self.dispatch.region(base, bytes).is_none() {
+            return Ok(());
+        }
+        Err(Cause::OutOfRange { lane, offset: address.wrapping_sub(base), bytes }.into())
     }
 
     /// The LDS side of an asynchronous copy, to which the instruction's offset applies too.

@@ -41,6 +41,13 @@ impl LaneAddresses {
         targets.lanes[port as usize] = exec;
         targets
     }
+
+    /// The lowest lane of `exec` whose access is not wholly in range.
+    pub fn first_out_of_range(&self, exec: u64) -> Option<usize> {
+        let placed = self.lanes.iter().fold(0, |all, lanes| all | lanes);
+        let is_cut = |lane: usize| self.words_in_range.is_some_and(|words| words[lane] < 4);
+        each_lane(exec).find(|&lane| placed >> lane & 1 == 0 || is_cut(lane))
+    }
 }
 
 /// The instruction's first source whose slot has this `place`; `Off` if there is none.

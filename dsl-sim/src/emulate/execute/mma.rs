@@ -169,6 +169,25 @@ impl Mma {
         Ok(())
     }
 
+    /// Whether C has a NaN. It must be asked before the instruction is executed.
+    pub fn accumulates_nan(&self, wave: &Wave, instruction: &Instruction) -> bool {
+        let (layout, operand) =
+            (&self.layouts[2], if self.shape.sparse { instruction.dsts[0] } else { instruction.srcs[2] });
+        let mut values = vec![0.0; layout.length * self.m];
+        match operand {
+            Operand::Constant(bits) => values.fill(layout.value(layout.format, bits)),
+            _ => layout.unpack(self.m, wave.rows(operand), &mut values),
+        }
+        values.iter().any(|value| value.is_nan())
+    }
+
+    /// Once the instruction has been executed: a lane that holds a NaN of the result, if A and B have none.
+    pub fn lane_with_new_nan(&self, Workspace([a, b, d]): &Workspace) -> Option<usize> {
+        let index = d.iter().position(|value| value.is_nan())?;
+        let (first_lane, ..) = self.layouts[2].places(self.m).nth(index / self.m)?;
+        (!a.iter().chain(b).any(|value| value.is_nan())).then_some(first_lane + index % self.m)
+    }
+
     /// Applies block scales: a byte `b` stands for two to the `b - 127`, and 0xff for NaN.
     fn scale(&self, wave: &Wave, instruction: &Instruction, scales: Operand, choice: u8, values: &mut [f64]) {
         let (info, rows, choice) = (instruction.opcode.info(), wave.rows(scales), usize::from(choice));

@@ -16,6 +16,7 @@
 //! | `address`, `access`, `atomic` | vector memory and LDS: addresses, data movement, atomic arithmetic |
 //! | `scalar_memory` | scalar loads, stores and atomics |
 //! | `tensor`, `transpose` | gfx1250's tensor copies; transposing LDS loads |
+//! | `nans` | finding the instruction that made a NaN, on request |
 //! | `float`, `narrow`, `bits` | helpers for floats, small floats and bit fields |
 
 mod access;
@@ -30,6 +31,7 @@ mod float;
 mod lane_loop;
 mod mfma;
 mod mma;
+mod nans;
 mod narrow;
 mod operations;
 mod scalar;
@@ -39,6 +41,7 @@ mod tensor;
 mod transpose;
 
 pub(crate) use mma::Workspace;
+pub(crate) use nans::{NanMarks, execute_watching_nans};
 
 use wavesmith_runtime::isa::{Action, Dialect, File, Flags, Instruction, Operand, Register, Unit};
 

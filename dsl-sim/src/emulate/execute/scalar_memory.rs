@@ -19,7 +19,7 @@ impl Context<'_> {
             Action::Atomic(operation, ty) => return self.scalar_atomic(operation, ty),
             _ => return unsupported("reading the clock"),
         };
-        let (address, in_range) = self.scalar_address(element.bytes.into());
+        let (address, in_range) = self.scalar_address(element.bytes.into())?;
         let registers =
             register.filter(|register| !register.is_null()).map_or(0..0, |register| register.indices());
         let mut words = [[0; 4]; 16];
@@ -42,13 +42,13 @@ impl Context<'_> {
     }
 
     /// The address of an access of `bytes`, and how many of those bytes are in range.
-    fn scalar_address(&self, bytes: u64) -> (u64, u64) {
+    fn scalar_address(&self, bytes: u64) -> Outcome<(u64, u64)> {
         let (instruction, wave, unit) = (&self.decoded.instruction, &*self.wave, bytes.min(4));
         let scale = if instruction.modifiers.scale_offset { bytes } else { 1 };
         let offset = wave.scalar(source(instruction, Place::Offset)) * scale;
         let offset = offset.wrapping_add_signed(instruction.modifiers.offset.into());
         // The hardware ignores the address's low bits, and range-checks a buffer word by word.
-        match source(instruction, Place::Base) {
+        let (address, in_range) = match source(instruction, Place::Base) {
             Operand::Off => {
                 let BufferDescriptor { base, stride, records, .. } =
                     BufferDescriptor::read(self.dispatch.machine, wave, instruction);
@@ -56,7 +56,11 @@ impl Context<'_> {
                 ((base & !(unit - 1)) + (offset & !(unit - 1)), bytes.min(room / unit * unit))
             }
             base => (wave.scalar(base).wrapping_add(offset) & !(unit - 1), bytes),
+        };
+        if in_range < bytes && self.dispatch.config.stop_out_of_range {
+            self.stop_out_of_range(None, address)?;
         }
+        Ok((address, in_range))
     }
 
     fn scalar_atomic(&mut self, operation: AtomicOp, ty: Type) -> Outcome {
@@ -68,7 +72,7 @@ impl Context<'_> {
             data.map_or(0, |data| self.wave.scalar(data.part(first.into(), words).into()))
         });
         let change = |old| atomic::combine(operation, ty, false, old, operands);
-        let (address, in_range) = self.scalar_address(bytes);
+        let (address, in_range) = self.scalar_address(bytes)?;
         let mut old = 0;
         if in_range == bytes {
             let wild = |space| Cause::WildAddress { space, address, bytes: bytes as u32, lane: None };
