@@ -123,7 +123,9 @@ fn lower<'a>(
         "specialise"  Unchecked:     Stop::on(opt::specialise(&mut graph, target, &options.parameters))?;
         "typeck"      Checked:       Stop::on(check(&mut graph, &OperandLocations::new()))?;
         "stops"       Checked:       opt::insert_stops(&mut graph, &options.stops);
+        "narrow"      Checked:       let graph = opt::narrow(graph)?;
         "unroll"      Unrolled:      let graph = opt::unroll(graph, target.wave_size())?;
+        "narrow"      Unrolled:      let graph = opt::narrow(graph)?;
         "scalarise"   Scalarised:    let (graph, ranges) = opt::scalarise(graph, target)?;
     }
     let (graph, shares) = if tiles::has_tiles(&graph) {

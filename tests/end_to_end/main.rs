@@ -32,6 +32,7 @@ mod manual;
 mod maths;
 mod messages;
 mod names;
+mod narrowing;
 
 #[path = "../support/numbers.rs"]
 mod numbers;

@@ -201,6 +201,10 @@ pub fn of_input(input: Input, ty: Scalar, declarations: &Declarations) -> Range 
         // A dispatch gives its size along each axis as a `u32` count of work-items.
         Input::GroupCount(axis) => Range::new(1, ty.mask() / size(axis)),
         Input::GroupId(axis) => Range::up_to(ty.mask() / size(axis)),
+        Input::GlobalId(axis) => Range::up_to(ty.mask() / size(axis) * size(axis) - 1),
+        // A wave has 32 or 64 lanes.
+        Input::LaneId => Range::up_to(63),
+        Input::WaveId => Range::up_to((Axis::ALL.map(size).iter().product::<u64>() - 1) / 32),
         // The kernel's prologue traps on a longer slice.
         Input::Length(slice) => Range::up_to(max_slice_length(declarations.element(slice).bytes()).into()),
         // No launch succeeds with more LDS than its target has.

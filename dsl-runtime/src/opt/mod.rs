@@ -5,6 +5,7 @@
 //! |---|---|
 //! | `specialise` | Gives parameters and the wave size their values |
 //! | `stops` | On request, asserts that indexes are in range and that no NaN is made |
+//! | `narrow` | Computes 64-bit integers in 32 bits where it can |
 //! | `unroll` (with `rings`) | Unrolls loops |
 //! | `scalarise` (with `packed`, `inline_asm`, `templates`) | Splits arrays into scalars, and turns indexes into byte offsets |
 //! | `records` | Turns printing into stores to a buffer |
@@ -36,6 +37,7 @@ mod invert_loops;
 mod lds_alloc;
 mod legalise;
 mod licm;
+mod narrow;
 mod packed;
 mod records;
 pub(crate) mod rewrite;
@@ -55,6 +57,7 @@ pub use lds_alloc::{LdsMap, place_lds};
 pub use legalise::{decode_opcode, legalise, packed_opcode};
 pub use licm::hoist_invariants;
 pub use records::{take_printing, write_records};
+pub use narrow::narrow;
 pub use scalarise::scalarise;
 pub use specialise::specialise;
 pub use stops::{Stop, insert_stops};

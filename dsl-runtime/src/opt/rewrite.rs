@@ -223,6 +223,11 @@ impl Rewriter<'_> {
         let data = &self.old.nodes[node];
         let operands = self.flatten(&data.operands);
         let results = match data.operation {
+            Operation::Assign(Operator::Length) => {
+                let (_, length) =
+                    self.old.values[data.operands[0]].ty.as_array().expect("only arrays have it");
+                Values::one(self.builder.u32(length))
+            }
             Operation::Assign(operator)
                 if let Type::Scalar(ty) = self.old.values[data.results[0]].ty
                     && self.builder.are_scalars(&operands) =>

@@ -75,12 +75,6 @@ impl Pass for Unroller {
                 self.request = Some((count.as_ref().map(|count| count.value.known()), data.origin.location));
                 Ok(())
             }
-            Operation::Assign(Length) => {
-                let (_, length) = r.old.values[data.operands[0]].ty.as_array().expect("only arrays have it");
-                let length = r.builder.u32(length);
-                r.bind(data.results[0], &[length]);
-                Ok(())
-            }
             Operation::SetCoordinate(name) => {
                 let coordinate = r.value(data.operands[0]);
                 if r.builder.graph.constant(coordinate).is_none() {

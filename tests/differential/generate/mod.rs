@@ -11,6 +11,7 @@ mod narrow;
 mod packed;
 mod together;
 mod values;
+mod wide;
 
 use crate::case::Case;
 use crate::random::Random;

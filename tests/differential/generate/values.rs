@@ -111,6 +111,10 @@ impl Generator {
             let (position, bound) = (self.position(level), self.random.pick(&[0, 1, 5, 16, 31, 32, 40, 64]));
             return self.with(Compare(comparison), position, bound);
         }
+        if self.random.percent(12) {
+            let operands = [self.wide(2, level), self.wide(1, level)];
+            return self.typed(Scalar::Bool, Compare(comparison), &operands);
+        }
         let scalar = Some(self.some_scalar()).filter(|&scalar| scalar != Scalar::Bool).unwrap_or(Scalar::U32);
         let operands = [self.operand(scalar, level), self.operand(scalar, level)];
         self.typed(Scalar::Bool, Compare(comparison), &operands)
@@ -131,6 +135,7 @@ impl Generator {
     pub(super) fn index(&mut self, length: u32, level: Level) -> Value {
         match self.random.below(10) {
             0 => self.operand(Scalar::U32, level),
+            2 => self.wide_index(level),
             1 => {
                 let near = self.below(length + 1, level);
                 self.stray(near, level)

@@ -15,6 +15,18 @@ fn specialise() {
     assert_snapshot!(effect_of("specialise", fill::kernel(), Gfx942));
 }
 
+/// The loop counts in 32 bits. The sum may not fit, but is only compared with a number that does, so it saturates.
+#[test]
+fn narrow() {
+    #[kernel(workgroup = 64)]
+    fn thirds(y: &mut [u32], a: u32, n: u32) {
+        for k in 0..n as u64 {
+            y[(k / 3) as u32] = (a as u64 + k < n as u64) as u32;
+        }
+    }
+    assert_snapshot!(effect_of("narrow", thirds::kernel(), Gfx942));
+}
+
 /// The body is copied for each value of the counter, and the copies are simplified.
 #[test]
 fn unroll() {

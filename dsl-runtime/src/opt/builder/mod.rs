@@ -41,6 +41,8 @@ pub struct Builder {
     pub ranges: Ranges,
     /// The origin that each new node gets.
     pub origin: Origin,
+    /// Whether a cheap conditional becomes selects.
+    pub converts_ifs: bool,
     pub(super) wave_id: Option<Value>,
     constants: FxHashMap<(Scalar, u64), Value>,
     /// A cache in front of `constants` for the commonest ones: the `u32`s below 256.
@@ -75,6 +77,7 @@ impl Builder {
             origin: graph.nodes[graph.root].origin,
             graph,
             ranges,
+            converts_ifs: true,
             wave_id: None,
             constants: FxHashMap::default(),
             inputs: FxHashMap::default(),

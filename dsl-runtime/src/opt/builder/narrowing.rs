@@ -6,7 +6,7 @@
 
 use super::Builder;
 use crate::analysis::ranges::Range;
-use crate::ir::{Operator, Value};
+use crate::ir::{Comparison, Operator, Value};
 
 impl Builder {
     /// Sets a value's range for the rest of the current region.
@@ -28,8 +28,9 @@ impl Builder {
     }
 
     /// Records a condition's value for the rest of the current region, and narrows the ranges of what it compares.
-    pub fn assume(&mut self, condition: Value, truth: bool) {
-        let mut pending = vec![(condition, truth)];
+    /// Returns the comparisons of integers that are now known to hold.
+    pub fn assume(&mut self, condition: Value, truth: bool) -> Vec<(Comparison, [Value; 2])> {
+        let (mut pending, mut holding) = (vec![(condition, truth)], Vec::new());
         while let Some((condition, truth)) = pending.pop() {
             if self.ranges[condition].single().is_some() {
                 continue;
@@ -42,6 +43,7 @@ impl Builder {
                 }
                 (Some((Operator::Compare(op), &[a, b])), _) if self.scalar(a).is_integer() => {
                     let (op, ty) = (if truth { op } else { op.negated() }, self.scalar(a));
+                    holding.push((op, [a, b]));
                     for (a, op, b) in [(a, op, b), (b, op.swapped(), a)] {
                         self.narrow(a, self.ranges[a].given(op, self.ranges[b], ty));
                         self.narrow_addend(a);
@@ -50,5 +52,6 @@ impl Builder {
                 _ => {}
             }
         }
+        holding
     }
 }

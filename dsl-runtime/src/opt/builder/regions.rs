@@ -59,6 +59,7 @@ impl Builder {
                 counter = Some(ranges::of_counter(bounds, inclusive, self.scalar(operands[0])));
                 parameter_like.drain(1..3);
             }
+            Operation::SetCoordinate(_) => return Values::new(),
             _ => {}
         }
         let define = |like: Value| {
@@ -154,7 +155,7 @@ impl Builder {
         let first = yielded(&self.graph, regions[0]);
         match operation {
             Operation::Conditional(_) => match (first, yielded(&self.graph, regions[1])) {
-                (Some(yes), Some(no)) if self.can_speculate(&regions, &yes) => {
+                (Some(yes), Some(no)) if self.converts_ifs && self.can_speculate(&regions, &yes) => {
                     self.splice(regions[0]);
                     self.splice(regions[1]);
                     return yes
@@ -176,6 +177,8 @@ impl Builder {
                 let leaves = |values: &Values| self.graph.constant(values[0]) != Some(1);
                 ways_out.extend(first.filter(leaves).map(|values| values[1..].into()));
             }
+            // Unrolling checks its operand, and only then removes it.
+            Operation::SetCoordinate(_) => ways_out.extend(first),
             _ if ways_out.is_empty() => return self.splice(regions[0]),
             _ => ways_out.extend(first),
         }
