@@ -133,6 +133,8 @@ kernel_only! {
     fn fast_ln[T](x: T) -> T;
     /// The hardware's logarithm to base 2: 1 ulp on `f32`. Not for `f64`.
     fn fast_log2[T](x: T) -> T;
+    /// The hyperbolic tangent, with an absolute error of at most 2⁻²¹. Not for `f64`.
+    fn fast_tanh[T](x: T) -> T;
     /// The hardware's sine, for radians up to 512 π. Not for `f64`.
     fn fast_sin[T](x: T) -> T;
     /// The hardware's cosine, for radians up to 512 π. Not for `f64`.

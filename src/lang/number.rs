@@ -45,9 +45,9 @@ pub trait NumberMethods: Copy + InKernel {
     fn abs_diff<Unsigned>(self, other: Self) -> Unsigned;
     /// Signed integers: the magnitude, in the unsigned type.
     fn unsigned_abs<Unsigned>(self) -> Unsigned;
-    /// Integers: the quotient whose remainder is not negative.
+    /// The whole quotient whose remainder is not negative.
     fn div_euclid(self, other: Self) -> Self;
-    /// Integers: the remainder that is not negative.
+    /// The remainder that is not negative.
     fn rem_euclid(self, other: Self) -> Self;
     /// Unsigned integers: the quotient, rounded up.
     fn div_ceil(self, other: Self) -> Self;
@@ -203,4 +203,6 @@ pub trait NumberMethods: Copy + InKernel {
     fn fast_sin(self) -> Self;
     /// Floats: the hardware's cosine, for radians up to 512 π. Not for `f64`.
     fn fast_cos(self) -> Self;
+    /// Floats: the hyperbolic tangent, with an absolute error of at most 2⁻²¹. Not for `f64`.
+    fn fast_tanh(self) -> Self;
 }

@@ -17,6 +17,7 @@ mod debugging;
 mod errata;
 mod examples;
 mod field_faults;
+mod float_atomics;
 mod golden;
 mod graph;
 mod hip;
@@ -46,10 +47,12 @@ mod random;
 mod ranges;
 #[path = "../../examples/saxpy/kernel.rs"]
 mod readme;
+mod remainders;
 mod remarks;
 mod scheduling;
 mod selection;
 mod sharing;
+mod small_constants;
 mod small_floats;
 #[path = "../support/targets.rs"]
 mod targets;

@@ -184,7 +184,7 @@ fn the_functions_of_f64_keep_their_bounds() -> Outcome {
 }
 
 #[kernel]
-fn fast_forms(x: &[f32], y: &mut [[f32; 10]]) {
+fn fast_forms(x: &[f32], y: &mut [[f32; 11]]) {
     let v = x[global_id().x];
     y[global_id().x] = [
         fast_div(3.0, v),
@@ -197,6 +197,7 @@ fn fast_forms(x: &[f32], y: &mut [[f32; 10]]) {
         v.fast_log2(),
         v.fast_sin(),
         v.fast_cos(),
+        (v - 8.0).fast_tanh(),
     ];
 }
 
@@ -221,6 +222,7 @@ fn the_fast_forms_keep_theirs() -> Outcome {
             ];
             let relative = relative.map(|(expected, ulps)| (expected, ulps * ulp * expected.abs()));
             let absolute = [x.sin(), x.cos()].map(|expected| (expected, (4.0 + x) * ulp));
+            let absolute = absolute.into_iter().chain([(f64::from(x as f32 - 8.0).tanh(), 4.0 * ulp)]);
             for (got, (expected, bound)) in y.into_iter().zip(relative.into_iter().chain(absolute)) {
                 assert!((f64::from(got) - expected).abs() <= bound, "{target}: {got} for {expected} at {x}");
             }

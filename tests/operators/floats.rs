@@ -146,6 +146,7 @@ macro_rules! narrow_float {
             a.fast_log2() => a.log2(), is_moderate(a);
             a.fast_sin() => f64::from(a).sin(), is_moderate(a);
             a.fast_cos() => f64::from(a).cos(), is_moderate(a);
+            a.fast_tanh() => f64::from(a).tanh();
         );
     };
 }

@@ -124,6 +124,7 @@ const METHODS: &[(&str, Method, usize)] = {
         ("fast_log2", Op(FastLog2), 0),
         ("fast_sin", Op(FastSin), 0),
         ("fast_cos", Op(FastCos), 0),
+        ("fast_tanh", Op(FastTanh), 0),
         ("add", Method::Offset { backward: false }, 1),
         ("offset", Method::Offset { backward: false }, 1),
         ("sub", Method::Offset { backward: true }, 1),

@@ -106,7 +106,7 @@ impl View<'_> {
     /// An access as `memory[index] <- data cache(..)`. Before scalarising, its last `data_operands` operands are the data.
     fn access(self, data: &NodeData, access: &Access, data_operands: usize) -> String {
         let (mut address, values) = data.operands.split_at(match access.addressing {
-            Addressing::Bytes { .. } => 1,
+            Addressing::Bytes { .. } | Addressing::EnclosingWord => 1,
             Addressing::BufferDescriptor { .. } => 6,
             _ => data.operands.len() - data_operands,
         });
@@ -118,7 +118,11 @@ impl View<'_> {
             Memory::Lds(lds) => self.graph.declarations.lds[lds].name.clone(),
             Memory::Pointer => format!("*{}", self.list(address.split_off(..1).unwrap_or_default())),
         };
-        let unit = if matches!(access.addressing, Addressing::Bytes { .. }) { "byte " } else { "" };
+        let unit = if matches!(access.addressing, Addressing::Bytes { .. } | Addressing::EnclosingWord) {
+            "byte "
+        } else {
+            ""
+        };
         match (access.addressing, address) {
             (Addressing::BufferDescriptor { .. }, &[lane, ref descriptor @ .., wave]) => {
                 let (lane, wave) = (self.value(lane), self.value(wave));
@@ -131,6 +135,7 @@ impl View<'_> {
             Addressing::Bytes { unit, .. } | Addressing::BufferDescriptor { unit } if unit.bytes() < 4 => {
                 text += &format!(" as {unit}")
             }
+            Addressing::EnclosingWord => text += " for one half",
             Addressing::Transposed { bits } => text += &format!(" transposing {bits} bits"),
             _ => {}
         }

@@ -121,6 +121,7 @@ fn fold_float(operator: Operator, ty: Scalar, from: Scalar, operands: &[u64]) ->
         Sub => a - operand(1),
         Mul => a * operand(1),
         Div => a / operand(1),
+        Rem => a % operand(1),
         Sqrt => a.sqrt(),
         Floor => a.floor(),
         Ceil => a.ceil(),

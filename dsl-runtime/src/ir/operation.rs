@@ -60,8 +60,9 @@ pub enum Operation {
     /// Operands: the address, then the value. Dropped if out of range.
     Store(Box<Access>),
     /// Operands: the address of a scalar, then [`AtomicOp::data_operands`] values. The result is the old value
-    /// (zero if out of range); [`AtomicOp::Store`] has none. Any 32- or 64-bit integer; `f32` too for `Load`,
-    /// `Store`, `Swap` and `Add`.
+    /// (zero if out of range); [`AtomicOp::Store`] has none. Any 32- or 64-bit integer; a float too, but for
+    /// `CompareExchange` and the bitwise operations. If the address's unit is a 16-bit float and the datum a `u32`, it
+    /// works on both floats of an aligned word.
     Atomic(Box<Access>, Atomic),
     /// A function of the operands in all of the wave's active lanes, with one result.
     Wave(WaveOp),
@@ -167,6 +168,20 @@ pub enum Addressing {
     BufferDescriptor { unit: Scalar },
     /// For a load from LDS: one byte offset, for the target's transposing load of elements of that many bits.
     Transposed { bits: u8 },
+    /// For the compare-and-swap loop on a 16-bit element: the aligned `u32` that holds it, as a byte offset in LDS and
+    /// otherwise as an address. The other half is not the kernel's to change, and may be outside every buffer.
+    EnclosingWord,
+}
+
+impl Addressing {
+    /// The type of each value that is moved. `None` before scalarisation.
+    pub fn unit(self) -> Option<Scalar> {
+        match self {
+            Self::Bytes { unit, .. } | Self::BufferDescriptor { unit } => Some(unit),
+            Self::Transposed { .. } | Self::EnclosingWord => Some(Scalar::U32),
+            Self::Checked | Self::Unchecked => None,
+        }
+    }
 }
 
 /// As in `std::sync::atomic`.
@@ -267,6 +282,7 @@ pub enum Operator {
     Sub,
     Mul,
     Div,
+    Rem,
     Min,
     Max,
     /// Wraps on integers of either sign.
@@ -283,7 +299,6 @@ pub enum Operator {
     Xor,
 
     // Integers.
-    Rem,
     /// The count has any integer type.
     Shl,
     Shr,
@@ -353,6 +368,7 @@ pub enum Operator {
     FastLog2,
     FastSin,
     FastCos,
+    FastTanh,
 
     /// Operands: a `bool`, the value if true, the value if false. Any type.
     Select,

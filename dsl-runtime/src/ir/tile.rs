@@ -201,7 +201,7 @@ pub const MAX_TILE_SIDE: u32 = 1 << 15;
 pub struct MatrixAccess {
     pub matrix: Base,
     pub cache: CachePolicy,
-    /// For a store of 32- or 64-bit elements: the atomic operation that combines each with the one in memory,
+    /// For a store: the atomic operation that combines each with the one in memory,
     /// relaxed and at device scope.
     pub atomic: Option<AtomicOp>,
     /// Set by software pipelining when it has tested the matrix's edges before the loop. The access is then

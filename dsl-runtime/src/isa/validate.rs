@@ -13,7 +13,7 @@ use super::{
     Number, Opcode, Operand, OutputScale, Place, Problem, Register, Scope, Select, Slot, Type, Unit, Unused,
     is_inline,
 };
-use crate::target::{FloatAtomics, Generation};
+use crate::target::Generation;
 
 fn require(holds: bool, problem: Problem) -> Result<(), Problem> {
     if holds { Ok(()) } else { Err(problem) }
@@ -355,7 +355,7 @@ pub(super) fn limits(dialect: Dialect, instruction: &Instruction, literal: bool)
         return Err(Problem::Kind(index));
     }
     if info.unit.is_vmem() && matches!(info.action, Action::Atomic(_, ty) if ty.is_float()) {
-        let may_return = dialect.target.caps().float_atomics != FloatAtomics::NoReturn;
+        let may_return = dialect.target.caps().float_atomics_return;
         require(may_return || dsts.is_empty(), Problem::OperandCount)?;
     }
     // On gfx10, these atomics must return the old value.

@@ -22,11 +22,7 @@ const MAX_SCALAR_OFFSET: u64 = (1 << 20) - 1;
 
 /// The type of each value that an access loads or stores.
 fn unit(access: &Access) -> Scalar {
-    match access.addressing {
-        Addressing::Bytes { unit, .. } | Addressing::BufferDescriptor { unit } => unit,
-        Addressing::Transposed { .. } => Scalar::U32,
-        Addressing::Checked | Addressing::Unchecked => unreachable!("the graph has been scalarised"),
-    }
+    access.addressing.unit().expect("the graph has been scalarised")
 }
 
 /// The operands that follow an access's address: the data of a store or atomic.
@@ -37,8 +33,11 @@ fn stored<'a>(data: &'a NodeData, access: &Access) -> &'a [Value] {
 
 /// Whether the access takes a 64-bit address, and so uses a global instruction.
 fn is_flat(access: &Access) -> bool {
-    matches!(access.memory, Memory::Pointer | Memory::Matrix(_) | Memory::Frozen)
-        && !matches!(access.addressing, Addressing::BufferDescriptor { .. })
+    match access.memory {
+        Memory::Lds(_) => false,
+        Memory::Slice(_) => access.addressing == Addressing::EnclosingWord,
+        _ => !matches!(access.addressing, Addressing::BufferDescriptor { .. }),
+    }
 }
 
 /// Picks the buffer, global or DS opcode, as the access needs.
@@ -131,7 +130,7 @@ impl Selector<'_> {
         Atomic { op, ordering, scope }: Atomic,
     ) {
         let (ty, model) = (unit(access), self.caps.cache);
-        let (width, in_lds) = (ty.bytes() as usize / 4, matches!(access.memory, Memory::Lds(_)));
+        let (width, in_lds) = (ty.bytes().div_ceil(4) as usize, matches!(access.memory, Memory::Lds(_)));
         let returns = data.results.first().is_some_and(|&result| self.usage.uses[result] > 0);
         // The hardware wants the new value before the expected one.
         let places: SmallVec<[_; 2]> =
@@ -172,6 +171,7 @@ impl Selector<'_> {
         let mut inst = self.access(data, access, opcode, old.as_slice(), &values);
         inst.modifiers.cache = if in_lds { Cache::default() } else { bits[scope as usize] };
         inst.signals = matches!(op, AtomicOp::Load | AtomicOp::Store) || ordering != Ordering::Relaxed;
+        inst.is_for_half = access.addressing == Addressing::EnclosingWord;
         let scope = if in_lds { Scope::Workgroup } else { scope };
         if ordering.releases() {
             self.release(scope);
@@ -199,7 +199,7 @@ impl Selector<'_> {
         let mut inst = Inst::new(opcode, dsts, &[]);
         let values = values.iter().copied().map(Operand::from);
         match access.memory {
-            Memory::Slice(slice) => {
+            Memory::Slice(slice) if !is_flat(access) => {
                 // Targets differ on whether the bounds check counts the scalar offset, so that operand is left unused.
                 let (base, offset) = self.split_offset(address, self.caps.max_buffer_offset);
                 let base = base.map(|base| self.in_file(self.place(base), File::Vector));
@@ -225,13 +225,15 @@ impl Selector<'_> {
                 inst.srcs.extend(values.chain([base]));
                 inst.modifiers.offset = offset as i32;
             }
-            Memory::Matrix(_) | Memory::Frozen | Memory::Pointer => {
+            _ => {
                 inst.srcs.extend(values);
                 self.buffer_address(&mut inst, &data.operands, self.caps.max_buffer_offset);
             }
         }
         let (base, offset) = self.graph.split_constant(address);
-        let bytes = unit(access).bytes() * data.results.len().max(stored(data, access).len()) as u32;
+        // An atomic that has a 16-bit float as its unit works on two.
+        let size = if unit(access).is_float() { unit(access).bytes().max(4) } else { unit(access).bytes() };
+        let bytes = size * data.results.len().max(stored(data, access).len()) as u32;
         // For a transposed access, or one through a tile's buffer descriptor, a lane's bytes depend on more
         // than its own offset.
         inst.footprint = matches!(access.addressing, Addressing::Bytes { .. }).then_some(Footprint {
@@ -254,7 +256,7 @@ impl Selector<'_> {
             Memory::Lds(lds) => {
                 declarations.lds[lds].synchronised || declarations.lowered_tiles.contains(&lds)
             }
-            _ => !matches!(access.addressing, Addressing::Bytes { .. }),
+            _ => !matches!(access.addressing, Addressing::Bytes { .. } | Addressing::EnclosingWord),
         };
         let signals = match data.operation {
             Operation::Atomic(_, atomic) => matches!(atomic.op, AtomicOp::Load | AtomicOp::Store),

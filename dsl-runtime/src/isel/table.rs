@@ -6,6 +6,7 @@ use crate::ir::Operator::*;
 use crate::ir::Scalar::*;
 use crate::ir::{AtomicOp, Comparison, Operator, Scalar};
 use crate::isa::Opcode::{self, *};
+use crate::opt::float_atomic_opcodes;
 use crate::target::Target;
 
 /// The vector and scalar instructions for an operator whose first operand has type `ty`. A target may lack the
@@ -68,6 +69,7 @@ pub fn operator(operator: Operator, ty: Scalar) -> Option<(Opcode, Option<Opcode
         (FastRsqrt, F32) => vector(VRsqF32),
         (FastExp2, F32) => vector(VExpF32),
         (FastLog2, F32) => vector(VLogF32),
+        (FastTanh, F32) => vector(VTanhF32),
         (SinTurns, F32) => vector(VSinF32),
         (CosTurns, F32) => vector(VCosF32),
 
@@ -250,7 +252,7 @@ pub const SCALAR_LOADS: [Opcode; 5] = [SLoadB32, SLoadB64, SLoadB128, SLoadB256,
 pub fn atomic(op: AtomicOp, ty: Scalar) -> [Opcode; 4] {
     use AtomicOp as A;
     match (op, ty) {
-        (A::Add, F32) => [BufferAtomicAddF32, GlobalAtomicAddF32, DsAddRtnF32, DsAddF32],
+        _ if let Some(opcodes) = float_atomic_opcodes(op, ty) => opcodes,
         (A::Add, U32 | I32) => [BufferAtomicAddU32, GlobalAtomicAddU32, DsAddRtnU32, DsAddU32],
         (A::Add, _) => [BufferAtomicAddU64, GlobalAtomicAddU64, DsAddRtnU64, DsAddU64],
         (A::Sub, U32 | I32) => [BufferAtomicSubU32, GlobalAtomicSubU32, DsSubRtnU32, DsSubU32],
@@ -275,7 +277,9 @@ pub fn atomic(op: AtomicOp, ty: Scalar) -> [Opcode; 4] {
         (A::CompareExchange, _) => {
             [BufferAtomicCmpswapB64, GlobalAtomicCmpswapB64, DsCmpstoreRtnB64, DsCmpstoreRtnB64]
         }
-        (_, U64 | I64) => [BufferAtomicSwapB64, GlobalAtomicSwapB64, DsStorexchgRtnB64, DsStorexchgRtnB64],
+        (_, U64 | I64 | F64) => {
+            [BufferAtomicSwapB64, GlobalAtomicSwapB64, DsStorexchgRtnB64, DsStorexchgRtnB64]
+        }
         _ => [BufferAtomicSwapB32, GlobalAtomicSwapB32, DsStorexchgRtnB32, DsStorexchgRtnB32],
     }
 }

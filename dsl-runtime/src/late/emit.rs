@@ -116,6 +116,9 @@ impl Emitter<'_> {
         if inst.signals {
             self.out.source.set_atomic(4 * self.out.code.len() as u32);
         }
+        if inst.is_for_half {
+            self.out.source.set_for_half(4 * self.out.code.len() as u32);
+        }
         if let LaneRole::Access(access) = inst.lane_role {
             self.out.source.set_work_item_access(4 * self.out.code.len() as u32, access);
         }

@@ -136,6 +136,8 @@ pub struct Inst {
     /// Whether it is an atomic access that may synchronise waves. The source map records these for the
     /// checker.
     pub signals: bool,
+    /// Whether it accesses a word for the sake of one of its 16-bit halves. The source map records these too.
+    pub is_for_half: bool,
     /// What the checker must know of it to find races between the lanes of a wave.
     pub lane_role: LaneRole,
     /// Whether it takes lanes out of EXEC that leave by one of its block's logical edges. The allocator's vector moves
@@ -163,6 +165,7 @@ impl Inst {
             effect: Effect::None,
             footprint: None,
             signals: false,
+            is_for_half: false,
             lane_role: LaneRole::None,
             dismisses_lanes: false,
             origin: Origin::default(),

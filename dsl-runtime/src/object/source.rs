@@ -8,10 +8,11 @@
 //! ```text
 //! { version: 1, kernels: [{ name, files: [path], lines: [[offset, file, line]], traps: [[offset, text]],
 //!                           atomics: [offset], promises: [[argument, aligned, multiple_of]],
-//!                           work_items: [[offset, follows_fence]], printing: bytes }] }
+//!                           work_items: [[offset, follows_fence]], halves: [offset], printing: bytes }] }
 //! ```
 //! Offsets count bytes from the kernel's entry. A row of `lines` holds until the next; line 0 is no line.
 //! An `argument` is an offset in the kernarg segment. `promises` may be absent, and then there are none to check.
+//! `halves` is absent if it is empty.
 //! `work_items` may be absent too, and then `atomics` may lack the stores that `#[cache]` gave a scope.
 //! Only a kernel that prints has `printing`, which is a [`Printing`].
 
@@ -34,6 +35,7 @@ pub struct SourceMap {
     lines: Vec<LineRow>,
     traps: Vec<(u32, String)>,
     atomics: Vec<u32>,
+    halves: Vec<u32>,
     promises: Vec<(u32, Promises)>,
     work_items: Option<Vec<(u32, WorkItemAccess)>>,
     pub printing: Option<Printing>,
@@ -111,6 +113,16 @@ impl SourceMap {
         self.atomics.push(offset);
     }
 
+    /// Records that the load or compare-and-swap at byte `offset` belongs to an atomic on one 16-bit half of the word
+    /// that it accesses. Offsets must rise.
+    pub fn set_for_half(&mut self, offset: u32) {
+        self.halves.push(offset);
+    }
+
+    pub fn is_for_half(&self, offset: u32) -> bool {
+        self.halves.binary_search(&offset).is_ok()
+    }
+
     /// The parameter that starts at byte `argument` of the kernarg segment makes these promises.
     pub fn set_promises(&mut self, argument: u32, promises: Promises) {
         if promises != Promises::NONE {
@@ -156,6 +168,7 @@ impl SourceMap {
         map([
             ("atomics", Some(self.atomics.iter().copied().collect())),
             ("files", Some(self.files.iter().map(String::as_str).collect())),
+            ("halves", (!self.halves.is_empty()).then(|| self.halves.iter().copied().collect())),
             ("lines", Some(Value::Array(self.lines.iter().map(line).collect()))),
             ("name", Some(name.into())),
             ("printing", self.printing.as_ref().map(printing)),
@@ -186,6 +199,7 @@ impl SourceMap {
             work_items: fields.optional("work_items", list(work_item))?,
             atomics: fields.required("atomics", list(as_u32))?,
             files: fields.required("files", list(|file| Some(file.as_str()?.to_owned())))?,
+            halves: fields.optional("halves", list(as_u32))?.unwrap_or_default(),
             lines: fields.required("lines", list(row))?,
             printing: fields.optional("printing", |bytes| postcard::from_bytes(bytes.as_slice()?).ok())?,
             promises: fields.optional("promises", list(promise))?.unwrap_or_default(),

@@ -68,7 +68,9 @@ fn instructions(graph: &Graph, data: &NodeData) -> Option<usize> {
     Some(match operator {
         Bitcast | Low | High | Join | AsHalf | HalfBits => 0,
         Div => return None,
-        FastRecip | FastSqrt | FastRsqrt | FastExp2 | FastLog2 | SinTurns | CosTurns | MulHigh => 4,
+        FastRecip | FastSqrt | FastRsqrt | FastExp2 | FastLog2 | FastTanh | SinTurns | CosTurns | MulHigh => {
+            4
+        }
         _ if is_wide => 4,
         _ => 1,
     })

@@ -1,9 +1,13 @@
 //! The scalar types, which both the hardware's tables and the control graph use. This is the lowest layer.
 //!
-//! `small_float` converts floats of 8 bits or fewer on the host, and `indexed` serialises public enums.
+//! `small_float` converts floats of 8 bits or fewer on the host, `constants` names numbers such as `MAX`, and `indexed`
+//! serialises public enums.
 
+mod constants;
 pub(crate) mod indexed;
 pub mod small_float;
+
+pub use constants::constants_of;
 
 use half::{bf16, f16};
 use indexed::serialize_by_index;

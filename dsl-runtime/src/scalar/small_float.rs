@@ -19,7 +19,7 @@ pub(crate) struct Format {
 }
 
 impl Format {
-    pub fn of(ty: Scalar) -> Self {
+    pub const fn of(ty: Scalar) -> Self {
         let (fraction, bias, largest, nan) = match ty {
             F8E4M3 => (3, 7, 448.0, 0x7f),
             F8E5M2 => (2, 15, 57344.0, 0x7f),
@@ -30,7 +30,7 @@ impl Format {
             F4E2M1 => (1, 1, 6.0, 0),
             // This magnitude encodes as infinity, so `f16` overflows instead of saturating.
             F16 => (10, 15, 65536.0, 0x7e00),
-            _ => unreachable!("`{ty}` is not converted by its fields"),
+            _ => panic!("this type is not converted by its fields"),
         };
         Format { ty, fraction, bias, largest, nan }
     }
@@ -79,4 +79,66 @@ pub fn decode(ty: Scalar, code: u8) -> f32 {
         }
     };
     (if is_negative { -value } else { value }) as f32
+}
+
+/// A number that has a name, as in Rust's own floats.
+#[derive(Clone, Copy)]
+pub enum Constant {
+    Min,
+    Max,
+    MinPositive,
+    Epsilon,
+    Zero,
+    One,
+    Nan,
+    Infinity,
+    NegInfinity,
+}
+
+impl Constant {
+    pub const NAMES: [(&str, Constant); 9] = [
+        ("MIN", Self::Min),
+        ("MAX", Self::Max),
+        ("MIN_POSITIVE", Self::MinPositive),
+        ("EPSILON", Self::Epsilon),
+        ("ZERO", Self::Zero),
+        ("ONE", Self::One),
+        ("NAN", Self::Nan),
+        ("INFINITY", Self::Infinity),
+        ("NEG_INFINITY", Self::NegInfinity),
+    ];
+}
+
+/// The code of a constant of the small float `ty`, if the format has that number.
+pub const fn constant(ty: Scalar, constant: Constant) -> Option<u8> {
+    use Constant::*;
+    if let E8M0 = ty {
+        return match constant {
+            Min | MinPositive => Some(0),
+            Epsilon | One => Some(127),
+            Max => Some(0xfe),
+            Nan => Some(0xff),
+            Zero | Infinity | NegInfinity => None,
+        };
+    }
+    let (Format { fraction, bias, nan, .. }, sign) = (Format::of(ty), 1 << (ty.bits() - 1));
+    let max = match ty {
+        F8E4M3 => 0x7e,
+        F8E5M2 => 0x7b,
+        _ => sign - 1,
+    };
+    let code = match (constant, ty) {
+        (Min, _) => sign | max,
+        (Max, _) => max,
+        (MinPositive, _) => 1 << fraction,
+        (Epsilon, _) if bias > fraction => (bias - fraction) << fraction,
+        (Epsilon, _) => 1 << (bias - 1),
+        (Zero, _) => 0,
+        (One, _) => bias << fraction,
+        (Nan, _) if nan != 0 => nan,
+        (Infinity, F8E5M2) => max + 1,
+        (NegInfinity, F8E5M2) => sign | (max + 1),
+        _ => return None,
+    };
+    Some(code as u8)
 }

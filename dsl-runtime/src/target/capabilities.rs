@@ -93,7 +93,8 @@ pub struct Capabilities {
     pub drains_before_barrier: bool,
     /// A work-item's three ids arrive packed in `v0`, rather than in a register each.
     pub packed_ids: bool,
-    pub float_atomics: FloatAtomics,
+    /// The atomics on floats in global memory can give the old value.
+    pub float_atomics_return: bool,
     /// Every atomic works on fine-grained memory across the bus. Without this, only swap, compare-and-swap and
     /// integer addition do, and the others can be lost. Source: LLVM's `emulated-system-scope-atomics`.
     pub system_atomics: bool,
@@ -110,15 +111,6 @@ impl Capabilities {
     pub fn shares_agprs(&self) -> bool {
         self.agprs > 0 && !self.matrix.own_file
     }
-}
-
-/// What instruction the target has for atomically adding an `f32` to global memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FloatAtomics {
-    None,
-    /// An instruction that cannot give the old value.
-    NoReturn,
-    Full,
 }
 
 /// The layout of a raw buffer's descriptor.
@@ -176,7 +168,7 @@ const GFX90A: Capabilities = Capabilities {
     may_ignore_traps: false,
     drains_before_barrier: false,
     packed_ids: true,
-    float_atomics: FloatAtomics::Full,
+    float_atomics_return: true,
     system_atomics: false,
 };
 
@@ -195,7 +187,7 @@ const GFX908: Capabilities = Capabilities {
     wide_shift_erratum: false,
     drains_before_barrier: true,
     packed_ids: false,
-    float_atomics: FloatAtomics::NoReturn,
+    float_atomics_return: false,
     ..GFX90A
 };
 
@@ -270,7 +262,7 @@ const GFX1100: Capabilities = Capabilities {
     wide_shift_erratum: false,
     drains_before_barrier: false,
     packed_ids: true,
-    float_atomics: FloatAtomics::Full,
+    float_atomics_return: true,
     system_atomics: false,
 };
 
@@ -287,7 +279,6 @@ const GFX1030: Capabilities = Capabilities {
     dual_parity_erratum: false,
     may_ignore_traps: false,
     packed_ids: false,
-    float_atomics: FloatAtomics::None,
     mma_clocks: &latencies::NO_MMA,
     sharing: &sharing::RDNA2,
     ..GFX1100

@@ -23,7 +23,7 @@ mod names;
 pub mod sharing;
 
 pub(crate) use capabilities::SRAM_ECC_POSSIBLE;
-pub use capabilities::{Capabilities, DescriptorFormat, FloatAtomics, Generation};
+pub use capabilities::{Capabilities, DescriptorFormat, Generation};
 pub use names::UnknownTarget;
 
 use std::fmt;

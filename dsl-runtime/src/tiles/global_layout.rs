@@ -50,9 +50,10 @@ impl TileLayout {
         best(size, Vectors { element, widest: MAX_VECTOR }, team)
     }
 
-    /// The best layout for atomics, which take one element at a time: neighbouring lanes have neighbouring elements.
+    /// The best layout for atomics, which take one element at a time, or one pair of 16-bit ones: neighbouring lanes
+    /// have neighbouring elements.
     pub fn for_atomics(size: Point, element: Scalar, team: Team) -> TileLayout {
-        best(size, Vectors { element, widest: element.bytes() }, team)
+        best(size, Vectors { element, widest: element.bytes().max(4) }, team)
     }
 
     /// The best of those layouts whose waves divide the rows and the columns into that many parts. Their product

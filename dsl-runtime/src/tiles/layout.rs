@@ -400,9 +400,11 @@ impl TileLayout {
         self.covered_bytes(element, self.vector(Dim::Column, element).len())
     }
 
-    /// The same for an atomic, which takes one element from each lane.
+    /// The same for an atomic, which takes one element from each lane, or a pair of 16-bit ones. Lanes that split such
+    /// a pair contend for its word, so they count as covering nothing.
     pub fn atomic_segment_bytes(&self, element: Scalar) -> u32 {
-        self.covered_bytes(element, 0)
+        let vector = vector_bits(element, 4);
+        if self.vector(Dim::Column, element).len() < vector { 0 } else { self.covered_bytes(element, vector) }
     }
 
     fn covered_bytes(&self, element: Scalar, vector: usize) -> u32 {

@@ -271,6 +271,7 @@ impl Composer<'_> {
             Surface::RemEuclid if scalar.is_unsigned() => last(Rem, operands),
             Surface::DivEuclid => {
                 let (quotient, remainder) = (self.op(Div, operands), self.op(Rem, operands));
+                let quotient = if scalar.is_float() { self.op(Trunc, &[quotient]) } else { quotient };
                 let (one, upward) = (self.number(1), self.test(y, Lt, 0));
                 let (up, down) = (self.op(Add, &[quotient, one]), self.op(Sub, &[quotient, one]));
                 last(Select, &[self.test(remainder, Lt, 0), self.op(Select, &[upward, up, down]), quotient])

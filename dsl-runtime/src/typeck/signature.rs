@@ -44,7 +44,7 @@ impl Domain {
             Self::Bool => scalar == Scalar::Bool,
             Self::Word => scalar == Scalar::U32,
             Self::AtomicInteger => scalar.is_integer() && scalar.bits() >= 32,
-            Self::AtomicNumber => Self::AtomicInteger.contains(scalar) || scalar == Scalar::F32,
+            Self::AtomicNumber => Self::AtomicInteger.contains(scalar) || scalar.is_float(),
         }
     }
 
@@ -73,7 +73,7 @@ impl Domain {
             Self::Bool => "a `bool`",
             Self::Word => "a `u32`",
             Self::AtomicInteger => "a 32- or 64-bit integer",
-            Self::AtomicNumber => "a 32- or 64-bit integer, or `f32`",
+            Self::AtomicNumber => "a 32- or 64-bit integer, or a float of at least 16 bits",
         }
     }
 }
@@ -135,7 +135,7 @@ pub fn of_operator(operator: Operator) -> Option<Signature> {
         And => of("&", Logical),
         Or => of("|", Logical),
         Xor => of("^", Logical),
-        Rem => of("%", Integer),
+        Rem => of("%", Number),
         Shl => of("<<", Integer).with(Relation::AnyInteger),
         Shr => of(">>", Integer).with(Relation::AnyInteger),
         RotateLeft => of("rotate_left", Integer).with(U32),
@@ -193,6 +193,7 @@ pub fn of_operator(operator: Operator) -> Option<Signature> {
         FastLog2 => of("fast_log2", NarrowFloat),
         FastSin => of("fast_sin", NarrowFloat),
         FastCos => of("fast_cos", NarrowFloat),
+        FastTanh => of("fast_tanh", NarrowFloat),
         RoundStochastic => of("from_f32_stochastic", Float).with(U32).giving(Relation::Given),
         Permute => of("permute_bytes", Word),
         Cast => of("as", Scalar).giving(Relation::Given),
@@ -230,8 +231,8 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
         WrappingAbs => of("wrapping_abs", Signed),
         WrappingShl => of("wrapping_shl", Integer).with(U32),
         WrappingShr => of("wrapping_shr", Integer).with(U32),
-        DivEuclid => of("div_euclid", Integer),
-        RemEuclid => of("rem_euclid", Integer),
+        DivEuclid => of("div_euclid", Number),
+        RemEuclid => of("rem_euclid", Number),
         CountZeros => of("count_zeros", Integer).giving(U32),
         LeadingOnes => of("leading_ones", Integer).giving(U32),
         TrailingOnes => of("trailing_ones", Integer).giving(U32),
@@ -296,9 +297,9 @@ pub fn of_atomic(op: AtomicOp) -> Signature {
         Swap => of("atomic_swap", AtomicNumber),
         Add => of("atomic_add", AtomicNumber),
         CompareExchange => of("atomic_compare_exchange", AtomicInteger),
-        Sub => of("atomic_sub", AtomicInteger),
-        Min => of("atomic_min", AtomicInteger),
-        Max => of("atomic_max", AtomicInteger),
+        Sub => of("atomic_sub", AtomicNumber),
+        Min => of("atomic_min", AtomicNumber),
+        Max => of("atomic_max", AtomicNumber),
         And => of("atomic_and", AtomicInteger),
         Or => of("atomic_or", AtomicInteger),
         Xor => of("atomic_xor", AtomicInteger),

@@ -46,6 +46,8 @@ pub struct Decoded {
     /// On gfx1250, with the registers that it names under the wave's `s_set_vgpr_msb` mode.
     pub instruction: Instruction,
     pub(crate) handler: Handler,
+    /// It accesses a word for the sake of one half, so the upper half need not exist unless it is changed.
+    pub(crate) is_for_half: bool,
     /// A small number that no other instruction of the program has, for observers' tables.
     pub(crate) serial: usize,
     msb: u8,
@@ -136,6 +138,8 @@ impl Program {
             words: length,
             instruction,
             handler,
+            is_for_half: u32::try_from(address.wrapping_sub(self.kernel.entry))
+                .is_ok_and(|offset| self.kernel.source.is_for_half(offset)),
             serial: self.code.next_serial.fetch_add(1, Ordering::Relaxed),
             msb,
             alternative: OnceLock::new(),

@@ -2,7 +2,7 @@ use wavesmith::prelude::*;
 
 #[kernel(workgroup = 64)]
 fn k(x: &[f32], y: &mut [f32]) {
-    y.atomic_max(0, 1.0);
+    y.atomic_xor(0, 1.0);
     let a = x.atomic_load(0, Ordering::Release, Scope::Device);
     fence(Ordering::Relaxed, Scope::Device);
     let mut b = [0; 4];

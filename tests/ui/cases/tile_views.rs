@@ -16,12 +16,12 @@ fn views(t: &Tensor<f32, 3>, m: &Matrix<f32>, p: *const f32, i: i32) {
 }
 
 #[kernel]
-fn rows(m: &mut Matrix<f32>, h: &mut Matrix<f16>) {
+fn rows(m: &mut Matrix<f32>, h: &mut Matrix<u16>) {
     let rows = Tile::<u32, 8, 1>::row_index();
     m.load_rows::<8, 8>(0, 0);
     m.load_rows::<16, 8>(rows, 0);
     m.store_rows(rows, 0, WaveTile::<f32, 8, 8>::zeros());
-    h.atomic_add(0, 0, Tile::<f16, 8, 8>::zeros());
+    h.atomic_add(0, 0, Tile::<u16, 8, 8>::zeros());
     m.load::<8, 8>(rows, 0);
 }
 

@@ -44,7 +44,7 @@ pub fn is_well_formed(graph: &Graph, data: &NodeData) -> bool {
         Store(access) => {
             let address = match access.addressing {
                 Addressing::Checked | Addressing::Unchecked => operands.len().saturating_sub(1),
-                Addressing::Bytes { .. } | Addressing::Transposed { .. } => 1,
+                Addressing::Bytes { .. } | Addressing::Transposed { .. } | Addressing::EnclosingWord => 1,
                 Addressing::BufferDescriptor { .. } => 6,
             };
             let parts = operands.split_at_checked(address);
@@ -96,6 +96,9 @@ fn is_address(access: &Access, address: &[Scalar]) -> bool {
         },
         Addressing::BufferDescriptor { .. } => address == [U32; 6],
         Addressing::Transposed { .. } => address == [U32],
+        Addressing::EnclosingWord => {
+            address == [if matches!(access.memory, Memory::Lds(_)) { U32 } else { U64 }]
+        }
     }
 }
 
@@ -161,14 +164,14 @@ fn is_assign(operator: Operator, operands: &[Scalar], result: Scalar) -> bool {
     let is = |expected: &[Scalar], gives: Scalar| operands == expected && result == gives;
     match operator {
         Neg | Abs => alike(1) && result != Bool,
-        Add | Sub | Mul | Div | Min | Max => alike(2) && result != Bool,
+        Add | Sub | Mul | Div | Rem | Min | Max => alike(2) && result != Bool,
         Compare(_) => matches!(operands, [a, b] if a == b) && result == Bool,
 
         Not => alike(1) && !result.is_float(),
         And | Or | Xor => alike(2) && !result.is_float(),
 
         ReverseBits | SwapBytes => alike(1) && result.is_integer(),
-        Rem | SaturatingAdd | SaturatingSub | DivCeil | MulHigh => alike(2) && result.is_integer(),
+        SaturatingAdd | SaturatingSub | DivCeil | MulHigh => alike(2) && result.is_integer(),
         Shl | Shr => matches!(*operands, [a, count] if a == result && a.is_integer() && count.is_integer()),
         RotateLeft | RotateRight => operands == [result, U32] && result.is_integer(),
         AbsDiff => matches!(*operands, [a, b] if a == b && a.is_integer() && result == a.unsigned()),
@@ -178,9 +181,8 @@ fn is_assign(operator: Operator, operands: &[Scalar], result: Scalar) -> bool {
 
         Sqrt | Floor | Ceil | Trunc | Round | RoundTiesEven | Exp | Exp2 | Ln | Log2 | ExpM1 | Log10
         | Ln1p | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Erf | FastRecip | FastSqrt
-        | FastRsqrt | FastExp | FastExp2 | FastLn | FastLog2 | FastSin | FastCos | SinTurns | CosTurns => {
-            alike(1) && result.is_float()
-        }
+        | FastRsqrt | FastExp | FastExp2 | FastLn | FastLog2 | FastSin | FastCos | FastTanh | SinTurns
+        | CosTurns => alike(1) && result.is_float(),
         CopySign | Powf | Atan2 | Hypot | FastMin | FastMax | FastDiv => alike(2) && result.is_float(),
         MulAdd => alike(3) && result.is_float(),
         IsNan | IsInfinite | IsFinite | IsSignNegative => {

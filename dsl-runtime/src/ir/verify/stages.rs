@@ -103,7 +103,7 @@ fn is_legal(operator: Operator, from: Scalar, to: Scalar) -> bool {
         Div | Ldexp | FastRecip | FastSqrt | FastRsqrt | Floor | Ceil | Trunc | RoundTiesEven => {
             matches!(to, F32 | F64)
         }
-        FastExp2 | FastLog2 | SinTurns | CosTurns => to == F32,
+        FastExp2 | FastLog2 | FastTanh | SinTurns | CosTurns => to == F32,
         Compare(_) | Bitcast => from != Bool,
         Select => to != Bool,
         Cast => {

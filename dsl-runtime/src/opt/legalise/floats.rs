@@ -72,7 +72,7 @@ fn is_quiet(graph: &Graph, x: Value, depth: u32) -> bool {
 }
 
 /// The `u32` that holds a float's sign, and the sign's bit in it.
-fn sign_word(b: &mut Builder, x: Value) -> (Value, u32) {
+pub fn sign_word(b: &mut Builder, x: Value) -> (Value, u32) {
     match b.scalar(x) {
         Scalar::F64 => (halves(b, x)[1], 1 << 31),
         ty => (casts::to_word(b, x, ty), ty.sign_bit() as u32),
@@ -97,6 +97,19 @@ pub fn copy_sign(b: &mut Builder, magnitude: Value, sign: Value) -> Value {
     }
 }
 
+/// Computes on 16-bit floats in `f32`, and rounds the result. Wider floats are computed on as they are.
+pub fn widened(
+    b: &mut Builder,
+    ty: Scalar,
+    operands: &[Value],
+    compute: impl FnOnce(&mut Builder, &[Value]) -> Value,
+) -> Value {
+    let wide = if ty.bits() == 16 { Scalar::F32 } else { ty };
+    let operands: Values = operands.iter().map(|&value| b.cast(value, wide)).collect();
+    let result = compute(b, &operands);
+    casts::cast(b, result, wide, ty)
+}
+
 /// `operator` on operands that hold floats of type `ty`.
 pub fn float(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]) -> Value {
     let (x, y) = (operands[0], operands[operands.len() - 1]);
@@ -113,9 +126,7 @@ pub fn float(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]
         IsSignNegative => is_sign_negative(b, x),
         Add | Sub | Mul | MulAdd if ty == Scalar::F16 => b.op(operator, operands),
         _ if ty.bits() == 16 => {
-            let singles: Values = operands.iter().map(|&value| b.cast(value, Scalar::F32)).collect();
-            let result = float(b, operator, Scalar::F32, &singles);
-            casts::cast(b, result, Scalar::F32, ty)
+            widened(b, ty, operands, |b, singles| float(b, operator, Scalar::F32, singles))
         }
         Round => {
             let whole = b.op(Trunc, &[x]);
@@ -147,6 +158,7 @@ pub fn float(b: &mut Builder, operator: Operator, ty: Scalar, operands: &[Value]
         Atan2 => maths::arc_tangent(b, x, y),
         Sinh | Cosh => maths::hyperbolic(b, x, operator == Sinh),
         Tanh => maths::tanh(b, x),
+        FastTanh => maths::fast_tanh(b, x),
         Erf => maths::error_function(b, x),
         FastDiv => {
             let inverse = b.op(FastRecip, &[y]);

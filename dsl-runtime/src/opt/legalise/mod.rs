@@ -29,7 +29,7 @@
 //! | 32-bit integers | `Add Sub Mul MulHigh Min Max Saturating* Not And Or Xor Shl Shr CountOnes ReverseBits Find* BitSelect FunnelShift Permute`; where they are instructions, `Advance DotWords Pairwise DecodePair` |
 //! | 64-bit integers | `Add Sub Shl Shr` |
 //! | `f16` | `Add Sub Mul MulAdd Neg Abs FastMin FastMax AsHalf HalfBits` |
-//! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns TruncatePair`, and where they are instructions, `Encode* Decode Saturate RoundPair` |
+//! | `f32`, `f64` | those, `Div Ldexp FastRecip FastSqrt FastRsqrt`, the roundings but `Round`; on `f32`, `FastExp2 FastLog2 *Turns TruncatePair`, and where they are instructions, `Encode* Decode Saturate RoundPair FastTanh` |
 //! | all but `bool` | `Compare Select Bitcast Join Low High`; `Cast` among 32-bit integers, `f32` and `f64`, and between `f16` and `f32` |
 
 mod atomics;
@@ -47,6 +47,7 @@ mod stochastic;
 mod widening;
 mod words;
 
+pub use atomics::float_atomic_opcodes;
 pub use packed::{decode_opcode, packed_opcode};
 
 use super::abi::KernelLayout;
@@ -56,6 +57,7 @@ use crate::analysis::ranges::Ranges;
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::Operator::*;
 use crate::ir::*;
+use crate::isa::Opcode;
 use crate::target::Target;
 use cranelift_entity::EntitySet;
 use std::cell::OnceCell;
@@ -96,7 +98,7 @@ struct Legaliser<'a> {
     layout: &'a KernelLayout,
     target: Target,
     uniformity: OnceCell<Uniformity>,
-    /// The new `DoWhile`s that were `for` loops, and so are known to end.
+    /// The new `DoWhile`s that are known to end, such as those that were `for` loops.
     counted: EntitySet<Node>,
     used: OnceCell<EntitySet<Value>>,
     pairs: pairs::Pairs,
@@ -118,14 +120,15 @@ impl Pass for Legaliser<'_> {
 
     fn node(&mut self, r: &mut Rewriter, node: Node) -> Outcome {
         let data = &r.old.nodes[node];
-        let is_used = |value| self.used.get_or_init(|| r.old.used_values()).contains(value);
-        if let Operation::Atomic(access, atomic) = &data.operation
-            && let Some(reason) = atomics::needs_loop(r.old, data, self.target, is_used)
-        {
-            r.builder.remark(format!("this atomic is a compare-and-swap loop: {reason}"));
-            let operands = r.flatten(&data.operands);
-            let old = atomics::swap_loop(&mut r.builder, access, *atomic, &operands);
-            data.results.iter().for_each(|&result| r.bind(result, &[old]));
+        if let Operation::Atomic(access, atomic) = &data.operation {
+            let (address, values) = data.operands.split_at(data.operands.len() - atomic.op.data_operands());
+            let ty = r.old.scalar(*values.first().unwrap_or_else(|| &data.results[0]));
+            let request =
+                atomics::Request { access: (**access).clone(), atomic: *atomic, address: r.flatten(address) };
+            let is_used = || self.used.get_or_init(|| r.old.used_values()).contains(data.results[0]);
+            let values = r.flatten(values);
+            let old = atomics::lower(&mut r.builder, self.target, request, (ty, values), is_used);
+            r.bind_all(self, &data.results, &old);
             return Ok(());
         }
         if let Operation::ForLoop { name, inclusive } = data.operation {
@@ -170,6 +173,14 @@ impl Pass for Legaliser<'_> {
             Operation::Assign(Or) if ty == Scalar::U32 => {
                 let is_uniform = || self.uniformity.get_or_init(|| Uniformity::of(r.old)).is_uniform(result);
                 packed::or(&mut r.builder, self.target, [operands[0], operands[1]], is_uniform)
+            }
+            Operation::Assign(Rem) if ty.is_float() => {
+                floats::widened(&mut r.builder, ty, &operands, |b, operands| {
+                    maths::remainder(b, operands[0], operands[1], &mut self.counted)
+                })
+            }
+            Operation::Assign(FastTanh) if Opcode::VTanhF32.exists_on(self.target) => {
+                floats::widened(&mut r.builder, ty, &operands, |b, operands| b.op(FastTanh, operands))
             }
             Operation::Assign(RoundStochastic) => {
                 stochastic::round(&mut r.builder, self.target, [operands[0], operands[1]], ty)

@@ -57,6 +57,8 @@ pub struct Links {
     pub by_rows: EntitySet<Lds>,
     /// The tiles that reach an atomic through element-wise operations and regions.
     pub feeds_atomics: EntitySet<Value>,
+    /// The same for the atomics on 16-bit elements, which want two neighbours in each lane.
+    pub feeds_pair_atomics: EntitySet<Value>,
     /// Whether any element-wise operation is in as many loops as the most deeply nested MMA.
     pub has_arithmetic_among_mmas: bool,
     /// For each tile that follows one with `over_waves`: the parts that the user asks for, and where.
@@ -73,7 +75,8 @@ impl Links {
         finder.links.nodes = finder.nodes.iter().map(|&(node, _)| node).collect();
         finder.find_sites();
         finder.spread_requests();
-        finder.find_atomics();
+        finder.links.feeds_atomics = finder.feeding_atomics(32..=64);
+        finder.links.feeds_pair_atomics = finder.feeding_atomics(16..=16);
         if !finder.links.sites.is_empty() {
             let mut undivided = SecondaryMap::new();
             finder.find_undivided(graph.root, graph.body(), &mut undivided);
@@ -210,14 +213,17 @@ impl LinkFinder<'_> {
         }
     }
 
-    fn find_atomics(&mut self) {
-        let (graph, Links { of, twins, nodes, feeds_atomics, .. }) = (self.graph, &mut self.links);
+    /// The tiles that reach an atomic whose elements have a size in `bits`.
+    fn feeding_atomics(&self, bits: std::ops::RangeInclusive<u32>) -> EntitySet<Value> {
+        let (graph, Links { of, twins, nodes, .. }, mut feeds_atomics) =
+            (self.graph, &self.links, EntitySet::new());
         let is_atomic = |data: &&NodeData| matches!(data.operation.tile(), Some(TileOp::Store(it)) if it.atomic.is_some());
         let mut pending: Vec<Value> = nodes
             .iter()
             .map(|&node| &graph.nodes[node])
             .filter(is_atomic)
             .map(|data| data.operands[2])
+            .filter(|&tile| bits.contains(&graph.scalar(tile).bits()))
             .collect();
         while let Some(tile) = pending.pop() {
             if feeds_atomics.insert(tile) {
@@ -230,6 +236,7 @@ impl LinkFinder<'_> {
                 pending.extend(mma.map(|data| data.operands[2]));
             }
         }
+        feeds_atomics
     }
 
     /// Extends each `over_waves` to the tiles of the same size that are linked to its own, and through accumulators.

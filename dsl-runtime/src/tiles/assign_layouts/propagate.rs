@@ -117,6 +117,10 @@ impl Planner<'_> {
             None if self.links.feeds_atomics.contains(tile) && self.graph.scalar(tile).bits() >= 32 => {
                 for_atomics(self.graph, self.context, tile)
             }
+            None if self.links.feeds_pair_atomics.contains(tile) && self.graph.scalar(tile).bits() >= 16 => {
+                let spread = self.graph.values[tile].ty.as_tile().expect("it has a layout").spread;
+                TileLayout::for_atomics(size_of(self.graph, tile), Scalar::F16, self.context.team(spread))
+            }
             None => coalesced(self.graph, self.context, tile, like),
         }
     }

@@ -4,12 +4,12 @@
 use rustc_hash::FxHashMap;
 use wavesmith_runtime::isa::{Action, AtomicOp, File, Part, Register, Type, Unit};
 
-use super::LaunchChecker;
 use super::clash::Space;
 use super::races::{GroupRaces, Race, WaveAccess};
 use super::settled::Settled;
 use super::shadow::{DefinedLds, LinePiece, cut};
 use super::undefined::{Origin, STORED, UndefinedState, UndefinedUse, has_split_pair_rule, scalar_value};
+use super::{LaunchChecker, halves};
 use crate::check::cfg::Node;
 use crate::check::op::CheckedOp;
 use crate::check::report::{FindingKind, Position};
@@ -110,11 +110,26 @@ impl<'a> GroupChecker<'a> {
     }
 
     /// Cuts an access into `pieces`, and has the race detector check it.
-    fn check_races(&mut self, wave: &Wave, space: Space, access: &Access<'_>) -> Verdict {
+    fn check_races(
+        &mut self,
+        wave: &Wave,
+        instruction: &Decoded,
+        space: Space,
+        whole: &Access<'_>,
+    ) -> Verdict {
         let (node, op) = self.op(wave);
+        let (mut addresses, half);
+        let access = if instruction.is_for_half {
+            addresses = [0; 64];
+            half = halves::changed(op, wave, whole, &mut addresses);
+            &half
+        } else {
+            whole
+        };
         cut(access, &mut self.pieces);
         let summary = &self.shared.checker.summaries[node.0 as usize];
-        let new = WaveAccess { wave: wave.index(), node, op, summary, space, access, pieces: &self.pieces };
+        let new =
+            WaveAccess { wave: wave.index(), node, op, summary, space, access, whole, pieces: &self.pieces };
         self.races.access(&new).into_iter().try_for_each(|race| self.report_race(race, &new))
     }
 
@@ -282,13 +297,13 @@ impl GroupObserver for GroupChecker<'_> {
         self.races.executed();
     }
 
-    fn lds(&mut self, wave: &Wave, _: &Decoded, access: &Access<'_>) -> Verdict {
-        self.check_races(wave, Space::Lds, access)?;
+    fn lds(&mut self, wave: &Wave, instruction: &Decoded, access: &Access<'_>) -> Verdict {
+        self.check_races(wave, instruction, Space::Lds, access)?;
         self.move_undefined(wave, access);
         Ok(())
     }
 
-    fn global(&mut self, wave: &Wave, _: &Decoded, access: &Access<'_>) -> Verdict {
+    fn global(&mut self, wave: &Wave, instruction: &Decoded, access: &Access<'_>) -> Verdict {
         let (node, op) = self.op(wave);
         if access.kind == AccessKind::Read && self.is_constant(access, op) {
             return Ok(());
@@ -297,7 +312,7 @@ impl GroupObserver for GroupChecker<'_> {
             let stored = self.waves[wave.index()].undefined.require(data, access.lanes, node, STORED);
             stored.or_else(|used| self.report_use(used, wave.index()))?;
         }
-        self.check_races(wave, Space::Global, access)
+        self.check_races(wave, instruction, Space::Global, access)
     }
 
     fn barrier_arrive(&mut self, wave: &Wave, _: &Decoded) -> Verdict {

@@ -17,6 +17,7 @@
 //! | `shadow`, `clash` | the earlier accesses to each byte, and the verdict on a pair of accesses |
 //! | `piles` | keeps a long list of accesses quick to search |
 //! | `guesses` | the loads that seed a loop of compare-and-swaps |
+//! | `halves` | the bytes that an atomic on a 16-bit element can race on |
 //! | `lanes` | races between the lanes of one wave |
 
 mod clash;
@@ -24,6 +25,7 @@ mod clock;
 mod fences;
 mod group;
 mod guesses;
+mod halves;
 mod lanes;
 mod order;
 mod piles;

@@ -43,7 +43,10 @@ pub(super) struct WaveAccess<'a> {
     pub op: &'a CheckedOp,
     pub summary: &'a OpSummary,
     pub space: Space,
+    /// The bytes that can race. For an atomic on [half of a word](super::halves), they may be of no lane at all.
     pub access: &'a Access<'a>,
+    /// The access as the hardware makes it.
+    pub whole: &'a Access<'a>,
     pub pieces: &'a [LinePiece],
 }
 
@@ -207,7 +210,7 @@ impl<'a> GroupRaces<'a> {
         if !is_near && !is_far {
             return;
         }
-        let signal = Signal::new(event, new.access, !new.op.writes.is_empty());
+        let signal = Signal::new(event, new.whole, !new.op.writes.is_empty());
         let order = &mut self.waves[new.wave].order;
         if is_near {
             self.flags.apply(&signal, order);

@@ -72,6 +72,8 @@ enum LaneLocation<'a> {
     Shared(&'a Region, u64),
     Lds(usize),
     Scratch(usize),
+    /// A word of which only the lower half is in the workgroup's LDS.
+    LastHalfOfLds(usize),
 }
 
 impl<'a> Context<'a> {
@@ -134,12 +136,39 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Finds a word whose upper half is past the end of its memory, for an atomic on the lower half. Hardware maps
+    /// memory in larger pieces, so the word exists there.
+    #[cold]
+    fn locate_half(
+        &self,
+        port: AddressSpace,
+        lane: usize,
+        address: u64,
+        near: &mut Option<&'a Region>,
+    ) -> Option<LaneLocation<'a>> {
+        let difference = self.atomic_data().fold(0, |all, row| all ^ row[lane]);
+        let is_allowed = self.decoded.is_for_half && address.is_multiple_of(4) && difference >> 16 == 0;
+        match self.locate(port, lane, address, 2, near).ok().filter(|_| is_allowed)? {
+            LaneLocation::Lds(at) => Some(LaneLocation::LastHalfOfLds(at)),
+            location @ LaneLocation::Shared(..) => Some(location),
+            _ => None,
+        }
+    }
+
+    /// The registers of an atomic's data. A load has none.
+    fn atomic_data(&self) -> impl Iterator<Item = &[u32; 64]> {
+        let instruction = &self.decoded.instruction;
+        let slots = instruction.opcode.info().srcs.iter().zip(&*instruction.srcs);
+        slots.filter(|(slot, _)| slot.place == Place::Data).flat_map(|(_, &data)| self.wave.rows(data))
+    }
+
     #[inline(always)]
     fn read(&self, location: &LaneLocation<'_>, bytes: &mut [u8]) {
         match *location {
             LaneLocation::Shared(region, address) => region.read(address, bytes),
             LaneLocation::Lds(at) => bytes.copy_from_slice(&self.lds[at..at + bytes.len()]),
             LaneLocation::Scratch(at) => bytes.copy_from_slice(&self.wave.scratch[at..at + bytes.len()]),
+            LaneLocation::LastHalfOfLds(at) => bytes[..2].copy_from_slice(&self.lds[at..at + 2]),
         }
     }
 
@@ -149,6 +178,7 @@ impl<'a> Context<'a> {
             LaneLocation::Shared(region, address) => region.write(address, bytes),
             LaneLocation::Lds(at) => self.lds[at..at + bytes.len()].copy_from_slice(bytes),
             LaneLocation::Scratch(at) => self.wave.scratch[at..at + bytes.len()].copy_from_slice(bytes),
+            LaneLocation::LastHalfOfLds(at) => self.lds[at..at + 2].copy_from_slice(&bytes[..2]),
         }
     }
 
@@ -173,7 +203,12 @@ impl<'a> Context<'a> {
                 bytes: bytes as u32,
                 lane: Some(lane),
             };
-            locations[lane] = self.locate(port, lane, addresses[lane], bytes, &mut near).map_err(wild)?;
+            locations[lane] = match self.locate(port, lane, addresses[lane], bytes, &mut near) {
+                Ok(location) => location,
+                Err(space) => {
+                    self.locate_half(port, lane, addresses[lane], &mut near).ok_or_else(|| wild(space))?
+                }
+            };
             if kind != AccessKind::Read && near.is_some_and(|region| !region.writable) {
                 return Err(wild(Space::ReadOnly).into());
             }
@@ -312,11 +347,8 @@ impl<'a> Context<'a> {
         let instruction = &self.decoded.instruction;
         let bytes = if ty.is_64_bit() { 8 } else { 4 };
         let targets = self.targets(instruction.modifiers.offset, bytes as u8)?;
-        let slots = instruction.opcode.info().srcs.iter().zip(&*instruction.srcs);
-        let rows =
-            slots.filter(|(slot, _)| slot.place == Place::Data).flat_map(|(_, &data)| self.wave.rows(data));
         let mut operands = [[0_u64; 2]; 64];
-        for (word, row) in rows.enumerate() {
+        for (word, row) in self.atomic_data().enumerate() {
             let (operand, shift) = (word * 4 / bytes, word * 4 % bytes * 8);
             operands
                 .iter_mut()

@@ -110,11 +110,22 @@ pub fn hyperbolic(b: &mut Builder, x: Value, is_odd: bool) -> Value {
     copy_sign(b, result, x)
 }
 
+/// `1 / (e^2x + 1)`, and 1.
+fn logistic_of_double(b: &mut Builder, x: Value) -> (Value, Value) {
+    let power = rough(b, x, 2.0);
+    let sum = with(b, Add, power, 1.0);
+    (reciprocal(b, sum), constant(b, b.scalar(x), 1.0))
+}
+
+/// `tanh x` with a small absolute error, which near zero is a large relative one.
+pub fn fast_tanh(b: &mut Builder, x: Value) -> Value {
+    let (inverse, one) = logistic_of_double(b, x);
+    scale_add(b, inverse, -2.0, one)
+}
+
 pub fn tanh(b: &mut Builder, x: Value) -> Value {
     let magnitude = b.op(Abs, &[x]);
-    let power = rough(b, magnitude, 2.0);
-    let sum = with(b, Add, power, 1.0);
-    let (inverse, one) = (reciprocal(b, sum), constant(b, b.scalar(x), 1.0));
+    let (inverse, one) = logistic_of_double(b, magnitude);
     let (near, far) = (TANH.odd_at(b, x), scale_add(b, inverse, -2.0, one));
     let result = by_size(b, x, 0.64, near, far);
     copy_sign(b, result, x)

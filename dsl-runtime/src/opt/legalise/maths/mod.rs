@@ -7,7 +7,7 @@
 //!
 //! | File | Holds |
 //! |---|---|
-//! | `roots`, `exponentials`, `logarithms`, `angles` | The functions |
+//! | `roots`, `exponentials`, `logarithms`, `angles`, `remainder` | The functions |
 //! | `quadrants` | Argument reduction for the trigonometric functions |
 //! | `series` | Polynomial approximations |
 //! | `pair` | Double-word arithmetic |
@@ -17,12 +17,14 @@ mod exponentials;
 mod logarithms;
 mod pair;
 mod quadrants;
+mod remainder;
 mod roots;
 mod series;
 
 pub use angles::{arc_sine, arc_tangent, sine, tangent};
-pub use exponentials::{error_function, exp_m1, exponential, hyperbolic, power, tanh};
+pub use exponentials::{error_function, exp_m1, exponential, fast_tanh, hyperbolic, power, tanh};
 pub use logarithms::{ln_1p, logarithm};
+pub use remainder::remainder;
 pub use roots::{hypot, sqrt};
 
 use super::floats::{constant, with};

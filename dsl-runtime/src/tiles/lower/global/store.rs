@@ -17,40 +17,72 @@ use crate::opt::builder::Builder;
 use crate::opt::fragment::{Fragment, bits_at};
 use crate::tiles::layout::TileLayout;
 use crate::tiles::lower::descriptor::{BufferDescriptor, is_before};
-use crate::tiles::matrix::is_multiple;
+use crate::tiles::matrix::{all, is_multiple};
 
 impl GlobalTile<'_> {
     /// Stores the lane's share of the tile, or combines it with memory if the access is atomic.
     pub fn store(&self, b: &mut Builder, layout: &TileLayout, tile: &Fragment) {
         let order = layout.starting_with(layout.vector(Dim::Column, tile.element));
         let tile = tile.reordered(b, &layout.slots, &order.slots);
-        let parts = if self.access.atomic.is_some() { tile.elements(b) } else { tile.words(b) };
+        let has_pairs = tile.element.bits() == 16 && !layout.vector(Dim::Column, tile.element).is_empty();
+        let parts = if self.access.atomic.is_some() && !has_pairs { tile.elements(b) } else { tile.words(b) };
         self.each_descriptor(b, 0, |b, descriptor, band, _| {
             let vectors = self.vectors(b, &order, band, false);
             match self.access.atomic {
-                Some(op) => self.atomic_elements(b, descriptor, &vectors, &parts, op),
+                Some(op) if has_pairs => self.atomic_pairs(b, descriptor, &vectors, &parts, op),
+                Some(op) => self.atomics(b, descriptor, &vectors, &parts, op),
                 None => self.store_vectors(b, descriptor, &vectors, &parts),
             }
         });
     }
 
-    /// Builds one atomic operation for each element.
-    fn atomic_elements(
+    /// Combines 16-bit elements with memory a word at a time, if every pair is an aligned word that no edge cuts. Its
+    /// slow path takes them one by one.
+    fn atomic_pairs(
         &self,
         b: &mut Builder,
         descriptor: &BufferDescriptor,
         vectors: &[Vector],
-        elements: &[Value],
+        words: &[Value],
         op: AtomicOp,
     ) {
-        let (element, atomic) =
-            (self.source.element, Atomic { op, ordering: Ordering::Relaxed, scope: Scope::Device });
-        let places = vectors.iter().flat_map(|vector| (0..vector.length).map(move |i| (vector, i)));
-        for ((vector, i), &value) in places.zip(elements) {
-            let offset = descriptor.offset(b, vector.lane, vector.at, i * element.bytes(), i..=i);
-            let (access, mut operands) = self.request(descriptor, offset, element.bytes());
+        let end = descriptor.inside[Dim::Column].expect("a store is never tested");
+        let tests = [self.source.is_aligned(b, self.origin[Dim::Column], 4), is_multiple(b, end, 2)];
+        let are_words = all(b, tests);
+        b.either(are_words, |b, are_words| {
+            if are_words {
+                self.atomics(b, descriptor, vectors, words, op);
+            } else {
+                b.origin.cold = true;
+                let pairs =
+                    Fragment { element: self.source.element, len: 2 * words.len(), parts: words.into() };
+                let elements = pairs.elements(b);
+                self.atomics(b, descriptor, vectors, &elements, op);
+            }
+            Values::new()
+        });
+    }
+
+    /// Builds one atomic operation for each part, which is an element or a word of two.
+    fn atomics(
+        &self,
+        b: &mut Builder,
+        descriptor: &BufferDescriptor,
+        vectors: &[Vector],
+        parts: &[Value],
+        op: AtomicOp,
+    ) {
+        let (element, ty) = (self.source.element, b.scalar(parts[0]));
+        let (atomic, count) =
+            (Atomic { op, ordering: Ordering::Relaxed, scope: Scope::Device }, ty.bits() / element.bits());
+        let places = vectors
+            .iter()
+            .flat_map(|vector| (0..vector.length).step_by(count as usize).map(move |i| (vector, i)));
+        for ((vector, i), &value) in places.zip(parts) {
+            let offset = descriptor.offset(b, vector.lane, vector.at, i * element.bytes(), i..=i + count - 1);
+            let (access, mut operands) = self.request(descriptor, offset, ty.bytes());
             operands.push(value);
-            b.operation(Operation::Atomic(access, atomic), &operands, &[element.into()]);
+            b.operation(Operation::Atomic(access, atomic), &operands, &[ty.into()]);
         }
     }
 
