@@ -123,10 +123,12 @@ fn lower<'a>(
         "specialise"  Unchecked:     Stop::on(opt::specialise(&mut graph, target, &options.parameters))?;
         "typeck"      Checked:       Stop::on(check(&mut graph, &OperandLocations::new()))?;
         "stops"       Checked:       opt::insert_stops(&mut graph, &options.stops);
+        "thread_jumps" Checked:      let graph = opt::thread_jumps(graph)?;
         "narrow"      Checked:       let graph = opt::narrow(graph)?;
         "unroll"      Unrolled:      let graph = opt::unroll(graph, target.wave_size())?;
         "narrow"      Unrolled:      let graph = opt::narrow(graph)?;
-        "scalarise"   Scalarised:    let (graph, ranges) = opt::scalarise(graph, target)?;
+        "scalarise"   Scalarised:    let (mut graph, mut ranges) = opt::scalarise(graph, target)?;
+        "merge_loads" Scalarised:    opt::merge_loads(&mut graph, &mut ranges);
     }
     let (graph, shares) = if tiles::has_tiles(&graph) {
         lower_tiles(graph, ranges, target, watcher)?

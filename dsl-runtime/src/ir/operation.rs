@@ -465,6 +465,16 @@ pub enum Operator {
     EncodeStochastic(Scalar),
 }
 
+impl Operator {
+    /// Whether it takes only a few instructions.
+    pub fn is_cheap(self) -> bool {
+        use Operator::*;
+        !matches!(self, Div | Rem | DivCeil | Sqrt | Extract | Insert)
+            && !matches!(self, Exp | Exp2 | ExpM1 | Powf | Ln | Log2 | Log10 | Ln1p | Erf | Hypot)
+            && !matches!(self, Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh)
+    }
+}
+
 /// The operations that there are on pairs of 16-bit floats. Each is as the [`Operator`] of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum PairOp {

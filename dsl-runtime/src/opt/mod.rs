@@ -5,9 +5,11 @@
 //! |---|---|
 //! | `specialise` | Gives parameters and the wave size their values |
 //! | `stops` | On request, asserts that indexes are in range and that no NaN is made |
+//! | `thread_jumps` | Joins a branch that sets a tag to the one that tests it |
 //! | `narrow` | Computes 64-bit integers in 32 bits where it can |
 //! | `unroll` (with `rings`) | Unrolls loops |
 //! | `scalarise` (with `packed`, `inline_asm`, `templates`) | Splits arrays into scalars, and turns indexes into byte offsets |
+//! | `merge_loads` | Merges loads of neighbouring parts of a slice's element |
 //! | `records` | Turns printing into stores to a buffer |
 //! | `lds_alloc`, `abi` | Give LDS arrays and arguments their offsets |
 //! | `legalise` | Leaves only the types and operators that the hardware has |
@@ -37,6 +39,7 @@ mod invert_loops;
 mod lds_alloc;
 mod legalise;
 mod licm;
+mod merge_loads;
 mod narrow;
 mod packed;
 mod records;
@@ -47,6 +50,7 @@ mod simplify;
 mod specialise;
 mod stops;
 mod templates;
+mod thread_jumps;
 mod unroll;
 mod vectorise;
 
@@ -56,11 +60,13 @@ pub use invert_loops::invert_loops;
 pub use lds_alloc::{LdsMap, place_lds};
 pub use legalise::{decode_opcode, float_atomic_opcodes, legalise, packed_opcode};
 pub use licm::hoist_invariants;
+pub use merge_loads::merge_loads;
 pub use narrow::narrow;
 pub use records::{take_printing, write_records};
 pub use scalarise::scalarise;
 pub use specialise::specialise;
 pub use stops::{Stop, insert_stops};
+pub use thread_jumps::thread_jumps;
 pub use unroll::unroll;
 pub use vectorise::vectorise_loads;
 

@@ -103,6 +103,24 @@ pub fn rewrite(mut old: Graph, pass: &mut impl Pass) -> Outcome<(Graph, Ranges)>
     Ok(rewriter.builder.finish())
 }
 
+/// Rebuilds a graph as it is, so that equal values are one value and constants are folded. It converts no `if`, which
+/// would take operations out from under the conditions that tell of their operands.
+pub fn simplified(graph: Graph) -> Outcome<(Graph, Ranges)> {
+    struct Simplifier;
+
+    impl Pass for Simplifier {
+        fn prologue(&mut self, builder: &mut Builder) {
+            builder.converts_ifs = false;
+        }
+
+        fn node(&mut self, rewriter: &mut Rewriter, node: Node) -> Outcome {
+            rewriter.copy(self, node)
+        }
+    }
+
+    rewrite(graph, &mut Simplifier)
+}
+
 impl Rewriter<'_> {
     pub fn parts(&self, old: Value) -> &[Value] {
         &self.values[old]

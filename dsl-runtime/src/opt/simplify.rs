@@ -225,7 +225,9 @@ fn fits_after_shift(b: &Builder, value: Value, count: u64) -> bool {
         matches!(access.addressing, Addressing::Bytes { unit, .. }
             if unit.is_signed() && u64::from(unit.bits()) + count <= ty.bits().into())
     });
-    b.ranges[value].max <= *ty.range().end() as u64 >> count || (ty.is_signed() && sign_extended)
+    let shifted_right = matches!(with_constant(b, value), Some((Shr, _, own)) if own >= count);
+    b.ranges[value].max <= *ty.range().end() as u64 >> count
+        || (ty.is_signed() && (sign_extended || shifted_right))
 }
 
 fn select(b: &mut Builder, ty: Scalar, condition: Value, yes: Value, no: Value) -> Option<Value> {

@@ -1,5 +1,6 @@
 //! Statements with regions: branches, blocks, priorities, loops, and the jumps out of them.
 
+use super::echoes::Probe;
 use super::{Generator, Level, setting};
 use wavesmith_runtime::ir::Operator::{Add, And, Compare, SaturatingAdd};
 use wavesmith_runtime::ir::*;
@@ -14,6 +15,8 @@ pub struct Frame {
     has_barrier: bool,
     /// Whether any path leads to the node's end.
     reached: bool,
+    /// Whether its first result is a constant on each way out, like an enum's tag.
+    is_tagged: bool,
 }
 
 impl Generator {
@@ -82,7 +85,37 @@ impl Generator {
     }
 
     fn open(&mut self, node: Node, results: Vec<(Type, Level)>, parted: bool) {
-        self.frames.push(Frame { node, results, parted, has_barrier: false, reached: false });
+        self.frames.push(Frame {
+            node,
+            results,
+            parted,
+            has_barrier: false,
+            reached: false,
+            is_tagged: false,
+        });
+    }
+
+    /// Opens a block or a conditional, which may have a tag.
+    fn open_branch(&mut self, node: Node, mut results: Vec<(Type, Level)>, parted: bool) {
+        let is_tagged = !results.is_empty() && self.random.percent(35);
+        if is_tagged {
+            results[0] = (Scalar::U32.into(), Level::Lane);
+        }
+        self.open(node, results, parted);
+        self.frames.last_mut().expect("it is open").is_tagged = is_tagged;
+    }
+
+    /// Closes such a node, and branches on its tag if it has one.
+    fn close_branch(&mut self) -> bool {
+        let (is_tagged, first) = (self.frames.last().expect("it is open").is_tagged, self.pool.len());
+        let goes_on = self.close_and_offer();
+        if !goes_on || !is_tagged {
+            return goes_on;
+        }
+        let (comparison, number) =
+            (self.random.pick(&[Comparison::Eq, Comparison::Ne]), self.random.below(2));
+        let condition = self.with(Compare(comparison), self.pool[first], number.into());
+        self.branch_on(condition, None)
     }
 
     /// Gives the innermost node its results; `None` if no path leads to them.
@@ -130,7 +163,13 @@ impl Generator {
         let target = self.random.percent(jump_percent).then(|| self.jump_target()).flatten();
         let frame = &self.frames[target.unwrap_or(self.frames.len() - 1)];
         let kind = target.map_or(ExitKind::Yield, |_| ExitKind::Break(frame.node));
-        Some((kind, self.operands(&frame.results.clone())))
+        let is_tagged = frame.is_tagged;
+        let mut values = self.operands(&frame.results.clone());
+        if is_tagged {
+            let tag = self.random.below(3);
+            values[0] = self.number(tag);
+        }
+        Some((kind, values))
     }
 
     fn jump_target(&mut self) -> Option<usize> {
@@ -162,9 +201,13 @@ impl Generator {
             3..7 => (self.comparison(level), None),
             _ => (self.operand(Scalar::Bool, level), None),
         };
+        self.branch_on(condition, probe)
+    }
+
+    fn branch_on(&mut self, condition: Value, probe: Option<Probe>) -> bool {
         let (node, results) = (self.emit(Operation::Conditional(None), &[condition]), self.some_results());
         let has_else = !results.is_empty() || self.random.percent(40);
-        self.open(node, results, self.levels[condition] > Level::Group);
+        self.open_branch(node, results, self.levels[condition] > Level::Group);
         for (is_filled, jump_percent) in [(true, 35), (has_else, 10)] {
             self.region(|this| {
                 if !is_filled {
@@ -175,7 +218,7 @@ impl Generator {
                 this.body(jump_percent)
             });
         }
-        let goes_on = self.close_and_offer();
+        let goes_on = self.close_branch();
         self.probe(probe.filter(|_| goes_on));
         goes_on
     }
@@ -188,9 +231,9 @@ impl Generator {
             Operation::Block
         };
         let (node, results) = (self.emit(operation, &[]), self.some_results());
-        self.open(node, results, false);
+        self.open_branch(node, results, false);
         self.region(|this| this.body(4));
-        self.close_and_offer()
+        self.close_branch()
     }
 
     fn parameter(&mut self, ty: Type, level: Level) -> Value {

@@ -322,6 +322,14 @@ impl Generator {
         let (index, in_range) = self.permitted(&store, level);
         // Neighbours invite the compiler to merge accesses and to fold offsets.
         let has_neighbours = store.role == Role::Input && store.pointer.is_none() && self.random.percent(30);
+        if let Some((part, length)) = store.element.as_array().filter(|_| has_neighbours) {
+            let turn = self.random.below(length);
+            for position in (0..length).map(|position| (position + turn) % length) {
+                let indexes = [index, self.number(position)];
+                let value = self.read(&store, &indexes, in_range, part.clone());
+                self.offer(value);
+            }
+        }
         for offset in 0..if has_neighbours { self.random.between(2, 4) } else { 1 } {
             let mut indexes = vec![if offset == 0 { index } else { self.with(Add, index, offset.into()) }];
             let ty = self.descend(&store, &mut indexes, level);

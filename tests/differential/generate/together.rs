@@ -21,6 +21,11 @@ impl Generator {
             }
             4 => self.narrowed(level),
             8 if self.random.percent(50) => self.rounded_stochastically(level),
+            // Few trees of `bf16`s end in a conversion, which is all that gfx950 has an instruction for.
+            5 | 9 if self.random.percent(35) => {
+                let pair: [Value; 2] = self.widened(Bf16, level);
+                self.offer_word(&pair);
+            }
             5 => self.widened::<2>(F32, level).into_iter().for_each(|single| self.offer(single)),
             6 => {
                 let ty = self.random.pick(&[U8, U8, I8]);

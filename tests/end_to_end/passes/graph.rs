@@ -15,6 +15,19 @@ fn specialise() {
     assert_snapshot!(effect_of("specialise", fill::kernel(), Gfx942));
 }
 
+/// The store joins the arm whose tag leads to it.
+#[test]
+fn thread_jumps() {
+    #[kernel(workgroup = 64)]
+    fn tagged(x: &[u32], y: &mut [u32], n: u32) {
+        let (tag, value) = if n < 9 { (1, x[n]) } else { (0, 0) };
+        if tag == 1 {
+            y[0] = value;
+        }
+    }
+    assert_snapshot!(effect_of("thread_jumps", tagged::kernel(), Gfx942));
+}
+
 /// The loop counts in 32 bits. The sum may not fit, but is only compared with a number that does, so it saturates.
 #[test]
 fn narrow() {
@@ -49,6 +62,17 @@ fn scalarise() {
         y[i] = [pair[1], pair[0]];
     }
     assert_snapshot!(effect_of("scalarise", swap::kernel(), Gfx942));
+}
+
+/// Two halves of one element become one load. The next element may be out of range when this one is not.
+#[test]
+fn merge_loads() {
+    #[kernel(workgroup = 64)]
+    fn halves(x: &[[u16; 3]], y: &mut [[u16; 3]]) {
+        let i = local_id().x;
+        y[i] = [x[i][1], x[i][2], x[i + 1][0]];
+    }
+    assert_snapshot!(effect_of("merge_loads", halves::kernel(), Gfx942));
 }
 
 /// `second` takes the place of `first`, so a barrier replaces the `drop`.

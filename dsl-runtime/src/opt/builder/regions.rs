@@ -221,15 +221,8 @@ impl Builder {
 
     /// Whether a conditional is cheap enough for if-conversion: running both arms and selecting the results.
     fn can_speculate(&self, arms: &[Region], results: &[Value]) -> bool {
-        use Operator::*;
         let mut nodes = arms.iter().flat_map(|&arm| &self.graph.regions[arm].nodes);
-        let is_cheap = |&node: &Node| match self.graph.nodes[node].operation {
-            Operation::Assign(Div | Rem | DivCeil | Sqrt | Extract | Insert) => false,
-            Operation::Assign(Exp | Exp2 | ExpM1 | Powf | Ln | Log2 | Log10 | Ln1p | Erf | Hypot) => false,
-            Operation::Assign(Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh) => false,
-            Operation::Assign(_) => true,
-            _ => false,
-        };
+        let is_cheap = |&node: &Node| matches!(self.graph.nodes[node].operation, Operation::Assign(operator) if operator.is_cheap());
         nodes.clone().count() <= SPECULATED_OPERATIONS && nodes.all(is_cheap) && self.are_scalars(results)
     }
 

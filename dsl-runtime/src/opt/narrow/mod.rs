@@ -33,8 +33,7 @@ mod plan;
 mod rules;
 mod survey;
 
-use super::builder::Builder;
-use super::rewrite::{Outcome, Pass, Rewriter, rewrite};
+use super::rewrite::{Outcome, simplified};
 use crate::ir::*;
 
 /// The greatest number that fits.
@@ -50,26 +49,12 @@ pub fn narrow(graph: Graph) -> Outcome<Graph> {
     if !has_wide {
         return Ok(graph);
     }
-    let (simplified, ranges) = rewrite(graph.clone(), &mut Simplifier)?;
-    let (mut narrowed, survey) = survey::survey(simplified, ranges);
+    let (copy, ranges) = simplified(graph.clone())?;
+    let (mut narrowed, survey) = survey::survey(copy, ranges);
     let plan = plan::Plan::new(&narrowed, survey);
     Ok(if edit::apply(&mut narrowed, &plan) { narrowed } else { graph })
 }
 
 fn is_wide(graph: &Graph, value: Value) -> bool {
     matches!(graph.values[value].ty, Type::Scalar(Scalar::U64 | Scalar::I64))
-}
-
-/// A plain rebuild, after which equal values are one value and constants have been folded.
-struct Simplifier;
-
-impl Pass for Simplifier {
-    /// If-conversion would take an operation out from under the condition that shows its operands to fit.
-    fn prologue(&mut self, builder: &mut Builder) {
-        builder.converts_ifs = false;
-    }
-
-    fn node(&mut self, rewriter: &mut Rewriter, node: Node) -> Outcome {
-        rewriter.copy(self, node)
-    }
 }
