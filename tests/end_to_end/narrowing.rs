@@ -67,6 +67,11 @@ twins! {
     gathered(ids: &[i32], x: &[f32], y: &mut [f32]), 0 {
         y[global_id().x] = x[at(ids[global_id().x] as I)];
     }
+    // A 64-bit argument takes two words, and two instructions to saturate.
+    by_argument(y: &mut [u32], n: I), 3 {
+        let i = global_id().x as I;
+        y[at(i / n)] = (i % n) as u32;
+    }
     // The products may pass 32 bits, where a `u32` would wrap back into the slice.
     quadrupled(x: &[f32], y: &mut [f32]), 1 {
         let i = global_id().x as I;
@@ -135,6 +140,7 @@ extremes! { |a, b|
     (a as i32 as u64).min(b + 2);
     (a * b).wrapping_mul(b).wrapping_add(1);
     (a + b) / 3 + a % (b | 1);
+    (a >> 1) / (b * 4 + 1) + (a >> 1) % (b * b + 1);
     if a + b < 9 { (a + b) / 3 } else { a * 5 };
     {
         let (mut sum, mut count) = (a, 0u64);

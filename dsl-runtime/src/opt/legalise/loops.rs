@@ -84,7 +84,9 @@ fn advance(b: &mut Builder, counter: Value, end: Value, step: Value, test: Compa
         || (range.is_natural(ty) && i128::from(range.max) + i128::from(most) <= *ty.range().end());
     if stays_in_type || (test == Comparison::Lt && ty == Scalar::U32) {
         let next = b.op(if stays_in_type { Add } else { SaturatingAdd }, &[counter, wide_step]);
-        return (b.compare(test, next, end), next);
+        // The scalar unit compares 64 bits only for equality, which is enough for a counter that cannot skip its end.
+        let meets_end = ty.bits() == 64 && test == Comparison::Lt && most == 1;
+        return (b.compare(if meets_end { Comparison::Ne } else { test }, next, end), next);
     }
     let distance = b.op(Sub, &[end, counter]);
     let [distance, unsigned_step] = [distance, wide_step].map(|value| b.bitcast(value, ty.unsigned()));

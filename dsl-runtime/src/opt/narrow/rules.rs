@@ -50,15 +50,19 @@ pub enum Recipe {
     Natural,
 }
 
-/// Whether the operands fit, and the same operator on `u32`s gives the whole result.
-pub fn is_closed_on_words(operator: Operator, ty: Scalar, operands: &[Range]) -> bool {
-    operands.iter().all(|range| range.max <= WORD_MAX)
-        && match operator {
-            Div | Rem | DivCeil | Min | Max | AbsDiff => true,
-            SaturatingSub => ty.is_unsigned(),
-            Shr => operands[1].max < 32,
-            _ => false,
-        }
+/// The forms of the operands, if the same operator on those `u32`s gives the whole result.
+pub fn on_words(operator: Operator, ty: Scalar, operands: &[Range]) -> Option<Forms> {
+    let &[a, b] = operands else { return None };
+    let both_fit = a.max.max(b.max) <= WORD_MAX;
+    let second = match operator {
+        Div | Rem | DivCeil | Min | Max | AbsDiff if both_fit => Low,
+        SaturatingSub if both_fit && ty.is_unsigned() => Low,
+        Shr if both_fit && b.max < 32 => Low,
+        // All divisors that are greater than the dividend give the same result.
+        Div | Rem | DivCeil if a.max < WORD_MAX && b.is_natural(ty) => Form::exact_up_to(a.max),
+        _ => return None,
+    };
+    Some(smallvec![Low, second])
 }
 
 /// The rule for the low form. `from` is the first operand's type.
@@ -71,7 +75,7 @@ pub fn low(operation: &Operation, from: Scalar, operands: &[Range]) -> Option<(R
             Recipe::Copy
         }
         Operation::Assign(Cast) if from.is_integer() || from == Scalar::Bool => Recipe::Same,
-        Operation::Assign(operator) if is_closed_on_words(operator, from, operands) => Recipe::Same,
+        Operation::Assign(operator) => return Some((Recipe::Same, on_words(operator, from, operands)?)),
         _ => return None,
     };
     Some((recipe, smallvec![Low; operands.len()]))

@@ -197,7 +197,7 @@ impl Walker {
             return;
         }
         // This holds even of a quotient by zero, which is unspecified, because the rule is always applied.
-        if rules::is_closed_on_words(operator, ty, &known) {
+        if rules::on_words(operator, b.scalar(operands[0]), &known).is_some() {
             tighten(b, result, Range::up_to(WORD_MAX));
         }
         if matches!(operator, Operator::Add | Operator::Sub)
