@@ -112,7 +112,7 @@ fn types(input: ParseStream) -> Result<Vec<(Vec<Scalar>, Extent)>> {
     let list;
     syn::parenthesized!(list in input);
     let scalar = |ty: &syn::Type| {
-        crate::lower::scalar_type(ty)
+        crate::syntax::scalar_type(ty)
             .ok_or_else(|| Error::new_spanned(ty, "expected a number type, or `bool`"))
     };
     let choice = |ty: &syn::Type| match ty {
@@ -125,7 +125,7 @@ fn types(input: ParseStream) -> Result<Vec<(Vec<Scalar>, Extent)>> {
 }
 
 fn dimensions(size: Expr) -> Result<Vec<Expr>> {
-    match crate::lower::ungroup(&size) {
+    match crate::syntax::ungroup(&size) {
         Expr::Tuple(tuple) if (1..=3).contains(&tuple.elems.len()) => {
             Ok(tuple.elems.iter().cloned().collect())
         }
@@ -366,7 +366,7 @@ pub fn coordinates(attribute: &Attribute) -> Result<Vec<(Ident, Expr)>> {
 }
 
 fn mma_shape(shape: Expr) -> Result<[Expr; 3]> {
-    match crate::lower::ungroup(&shape) {
+    match crate::syntax::ungroup(&shape) {
         Expr::Tuple(tuple) if tuple.elems.len() == 3 => Ok([0, 1, 2].map(|side| tuple.elems[side].clone())),
         _ => Err(Error::new_spanned(shape, "a matrix instruction's shape is `(M, N, K)`")),
     }

@@ -1,7 +1,7 @@
 //! The names that the language itself gives a meaning, and the item of `wavesmith::lang` that documents each.
 
 use crate::lower;
-use crate::scope::name_of;
+use crate::syntax::name_of;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Ident;
@@ -73,7 +73,7 @@ const OTHERS: [(&str, Builtin); 12] = [
 
 pub fn named(name: &Ident) -> Option<Builtin> {
     let name = name_of(name);
-    match lower::scalar_named(&name) {
+    match crate::syntax::scalar_named(&name) {
         Some(scalar) if is_rusts(scalar) => Some(Builtin::Primitive),
         Some(_) => Some(Builtin::Float),
         None if PRELUDE.contains(&&*name) => Some(Builtin::Prelude),
@@ -88,7 +88,7 @@ pub fn is_primitive(name: &Ident) -> bool {
 
 /// Whether it is the name of a float type that Rust lacks.
 pub fn is_extra_float(name: &str) -> bool {
-    lower::scalar_named(name).is_some_and(|scalar| !is_rusts(scalar))
+    crate::syntax::scalar_named(name).is_some_and(|scalar| !is_rusts(scalar))
 }
 
 /// The names of all the language's methods and associated functions.

@@ -4,9 +4,9 @@ use crate::attrs::is_inert;
 use crate::builtins::{self, Builtin};
 use crate::host::Only;
 use crate::imports::Import;
-use crate::lower::significant;
 use crate::macro_calls::{Arguments, captures};
-use crate::scope::name_of;
+use crate::syntax::name_of;
+use crate::syntax::significant;
 use proc_macro2::TokenStream;
 use std::collections::{HashMap, HashSet};
 use syn::parse::Parser;
@@ -313,12 +313,12 @@ impl FreeNames {
 
     /// The length of an array.
     fn visit_length(&mut self, length: &Expr) {
-        match crate::lower::ungroup(length) {
+        match crate::syntax::ungroup(length) {
             Expr::Binary(binary) => {
                 [&binary.left, &binary.right].into_iter().for_each(|side| self.visit_length(side))
             }
             length => {
-                let name = crate::lower::as_ident(length);
+                let name = crate::syntax::as_ident(length);
                 self.needs_kernel |= name.is_some_and(|name| self.narrow_constants.contains(&name_of(name)));
                 self.visit_expr(length);
             }
@@ -524,12 +524,12 @@ impl FreeNames {
     fn visit_words(&mut self, tokens: TokenStream) {
         let outer = std::mem::replace(&mut self.among_words, true);
         for word in Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens).iter().flatten() {
-            match crate::lower::ungroup(word) {
+            match crate::syntax::ungroup(word) {
                 // `MI300X` is no constant.
                 Expr::Call(call)
-                    if crate::lower::as_ident(&call.func).is_some_and(|word| word == "targets") => {}
+                    if crate::syntax::as_ident(&call.func).is_some_and(|word| word == "targets") => {}
                 Expr::Call(call)
-                    if crate::lower::as_ident(&call.func).is_some_and(|word| word == "types") =>
+                    if crate::syntax::as_ident(&call.func).is_some_and(|word| word == "types") =>
                 {
                     call.args.iter().for_each(|choice| self.visit_choice(choice))
                 }
@@ -542,7 +542,7 @@ impl FreeNames {
 
     /// A choice in `types(..)`. Only the language's own types may be there, whatever the module declares.
     fn visit_choice(&mut self, choice: &Expr) {
-        match crate::lower::ungroup(choice) {
+        match crate::syntax::ungroup(choice) {
             Expr::Tuple(tuple) => tuple.elems.iter().for_each(|ty| self.visit_choice(ty)),
             Expr::Path(ty) => self.undeclared(&ty.path, Role::Value),
             _ => {}
@@ -671,7 +671,7 @@ impl Visit<'_> for FreeNames {
     }
 
     fn visit_arm(&mut self, arm: &syn::Arm) {
-        let (pattern, guard) = crate::lower::split_guard(arm);
+        let (pattern, guard) = crate::syntax::split_guard(arm);
         self.scoped(|this| {
             this.visit_refutable(pattern);
             guard.into_iter().chain([&*arm.body]).for_each(|expr| this.visit_expr(expr));
@@ -704,7 +704,7 @@ impl Visit<'_> for FreeNames {
 
     fn visit_expr_call(&mut self, call: &syn::ExprCall) {
         call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
-        match crate::lower::ungroup(&call.func) {
+        match crate::syntax::ungroup(&call.func) {
             Expr::Path(callee) => {
                 self.refer_qualified(&callee.qself, &callee.path, Role::Callee);
                 if is_target_test(&callee.path) {
@@ -771,10 +771,10 @@ impl Visit<'_> for FreeNames {
             Some(Arguments::List(list)) => self.scoped(|this| {
                 let (mut texts, mut named) = (Vec::new(), Vec::new());
                 for argument in &list {
-                    match crate::lower::ungroup(argument) {
+                    match crate::syntax::ungroup(argument) {
                         Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => texts.push(text),
                         Expr::Assign(argument) => {
-                            named.extend(crate::lower::as_ident(&argument.left).map(name_of));
+                            named.extend(crate::syntax::as_ident(&argument.left).map(name_of));
                             this.visit_expr(&argument.right);
                         }
                         _ => this.visit_expr(argument),

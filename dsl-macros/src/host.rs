@@ -7,7 +7,7 @@
 use crate::free_names::FreeNames;
 use crate::imports::Import;
 use crate::items::{self, Index};
-use crate::scope::name_of;
+use crate::syntax::name_of;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::collections::HashSet;

@@ -7,7 +7,7 @@
 use crate::free_names::{is_capitalised, is_in_capitals, is_standard};
 use crate::items;
 use crate::macro_calls::Arguments;
-use crate::scope::name_of;
+use crate::syntax::name_of;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Error, Expr, Ident, Item, ItemFn, ItemUse, Pat, Path, Stmt, UseTree, parse_quote};

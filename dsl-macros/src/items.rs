@@ -1,7 +1,7 @@
 //! Finds which items some code needs, and an order to declare them in. Only names are looked at, so it may find more.
 
 use crate::macro_calls::captures;
-use crate::scope::name_of;
+use crate::syntax::name_of;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::collections::HashMap;
@@ -225,13 +225,4 @@ fn types_among(tokens: TokenStream, named: &HashMap<String, &Item>) -> Vec<Strin
         seen.push(word);
     }
     found
-}
-
-/// Those of the items that the tokens need, in the order of [`Index::needed`].
-pub fn needed<'a>(items: impl IntoIterator<Item = &'a Item>, tokens: TokenStream) -> Vec<&'a Item> {
-    let items = Vec::from_iter(items);
-    if items.is_empty() {
-        return items;
-    }
-    Index::new(&items).needed(&words(tokens)).into_iter().map(|index| items[index]).collect()
 }

@@ -17,12 +17,13 @@ mod lower;
 mod macro_calls;
 mod module;
 mod nesting;
-mod scope;
+mod resolve;
 mod spans;
 mod statement_attrs;
 mod suggest;
 #[cfg(test)]
 mod sweep;
+mod syntax;
 mod targets;
 
 use link::{Job, Task, Unit};
@@ -96,9 +97,7 @@ fn translate_kernel(options: TokenStream, mut function: syn::ItemFn, unit: &Unit
     let options = attrs::Options::parse(options, &mut spans);
     let choices = options.choices(&function, &mut spans);
     let instance = |types: Vec<_>| {
-        let mut kernel = lower::lower(&function, unit, &types, &options, &mut spans);
-        spans.report(wavesmith_runtime::check(&mut kernel.graph, &kernel.operands));
-        kernel.check_imports(!options.targets.is_empty(), &mut spans);
+        let kernel = lower::lower(&function, unit, &types, &options, &mut spans);
         if kernel.has_uncalled && !spans.has_errors() {
             lower::audit_kernel(&function, unit, &types, &options, &mut spans);
         }

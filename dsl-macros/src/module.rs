@@ -5,14 +5,13 @@ use crate::host::{self, Division};
 use crate::imports::{Import, Rewriter};
 use crate::items::{self, Index};
 use crate::link::{self, Job, Module, ModuleId, Task, Unit, confirm};
-use crate::scope::name_of;
 use crate::spans::Spans;
+use crate::syntax::name_of;
 use crate::{configure, groups, lower, nesting};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use std::collections::HashSet;
 use syn::{Attribute, Error, Item, ItemFn, ItemMod, Meta, Result, Stmt};
-use wavesmith_runtime::typeck::Known;
 
 fn is_kernel(attribute: &Attribute) -> bool {
     attribute.path().segments.last().is_some_and(|name| name.ident == "kernel")
@@ -170,13 +169,5 @@ fn value_check(module: Module) -> Option<TokenStream> {
     let unit = Unit::from(module).hoisted();
     lower::audit(&unit, &mut spans);
     let (ty, value) = (!spans.has_errors()).then(|| lower::constant_value(&unit))?;
-    is_complete(&value).then(|| confirm::same_constant(&unit, &ty, &value))
-}
-
-fn is_complete(value: &Known) -> bool {
-    match value {
-        Known::Nothing => false,
-        Known::Number(number) => number.bits.is_some(),
-        Known::Parts(parts) => parts.iter().all(is_complete),
-    }
+    value.is_complete().then(|| confirm::same_constant(&unit, &ty, &value))
 }

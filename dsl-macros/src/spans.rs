@@ -170,6 +170,10 @@ impl Spans {
         }
     }
 
+    pub fn start(&mut self, extent: Extent) -> Position {
+        self.position(extent.0)
+    }
+
     pub fn locate(&mut self, extent: impl Into<Extent>) -> Location {
         let extent = extent.into();
         self.extents.push(extent);

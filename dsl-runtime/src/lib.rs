@@ -60,7 +60,7 @@ pub use late::PriorityMode;
 pub use opt::Stop;
 pub use options::Options;
 #[doc(hidden)]
-pub use pipeline::{Observer, check, compile, compile_observed, diagnose, peak_vgprs};
+pub use pipeline::{Observer, check, compile, compile_observed, conclude, diagnose, peak_vgprs};
 #[doc(hidden)]
 pub use sched::splitmix64;
 pub use sched::{Candidate, Cost, InstructionKind, Policy};

@@ -91,9 +91,14 @@ pub fn peak_vgprs(graph: &Graph, target: Target, options: &Options) -> Result<u3
 
 /// The checks that need no target. Infers the graph's types, and returns its mistakes in source order.
 ///
-/// The macro runs these, and `lower` runs them again once the parameters have their values.
+/// `lower` runs them once the parameters have their values.
 pub fn check(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diagnostic> {
-    let mut findings = typeck::check(graph, operands);
+    let findings = typeck::check(graph, operands);
+    conclude(graph, findings)
+}
+
+/// The rest of [`check`], for the front end, which infers types as it builds the graph.
+pub fn conclude(graph: &mut Graph, mut findings: typeck::Findings) -> Vec<Diagnostic> {
     if findings.allow_analysis() {
         findings.errors.extend(uniformity::check_barriers(graph));
     }

@@ -1,7 +1,7 @@
 //! Writes `launch` and `launch_with`, whose arguments mirror the kernel's.
 
 use crate::builtins::is_rusts;
-use crate::lower::Kernel;
+use crate::lower::{Kernel, KernelArgument};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ItemFn;
@@ -17,6 +17,10 @@ pub fn host_type(ty: &Type) -> Option<TokenStream> {
             } else {
                 quote!(::wavesmith::#name)
             })
+        }
+        Type::Size(_) => {
+            let name = format_ident!("{ty}");
+            Some(quote!(::core::primitive::#name))
         }
         Type::Array(array) => {
             let (element, length) = (host_type(&array.0)?, array.1.number()? as usize);
@@ -64,9 +68,9 @@ pub fn launchers(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStr
     let [device, groups, compiled, cache] = ["device", "groups", "compiled", "cache"].map(own);
     let declared = kernel.graph.declarations.arguments.values();
     let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
-    for (data, name) in declared.zip(&kernel.argument_names) {
+    for (data, KernelArgument { name, kind }) in declared.zip(&kernel.arguments) {
         let name = name.clone().unwrap_or_else(|| own(&data.name));
-        let (ty, argument) = host_argument(&name, &data.kind);
+        let (ty, argument) = host_argument(&name, kind);
         parameters.push(quote!(#name: #ty));
         arguments.extend(is_sound.then_some(argument));
     }

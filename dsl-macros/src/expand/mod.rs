@@ -7,7 +7,7 @@ mod launch;
 mod skeleton;
 
 pub use launch::host_type;
-pub use skeleton::{builtins, skeleton};
+pub use skeleton::builtins;
 
 use crate::lower::{Import, Kernel, Origin};
 use proc_macro2::{Literal, TokenStream};
@@ -44,8 +44,7 @@ pub fn declaration(function: &ItemFn) -> TokenStream {
 /// All that follows the [`declaration`].
 pub fn expand(function: &ItemFn, kernels: &[Kernel], errors: TokenStream) -> TokenStream {
     let instances = kernels.iter().map(|kernel| instance(function, kernel, errors.is_empty()));
-    let skeleton = skeleton(&kernels[0].mentions);
-    quote!(#errors #(#instances)* #skeleton)
+    quote!(#errors #(#instances)*)
 }
 
 fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
@@ -55,7 +54,7 @@ fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
     let types = kernel.types.iter().map(|&ty| launch::host_type(&ty.into()));
     // A parameter has no type only after a mistake.
     let open = if kernel.types.is_empty() { type_parameters(function) } else { Vec::new() };
-    let imports = kernel.imports.iter().map(|import| imported(import, &kernel.graph.values[import.value].ty));
+    let imports = kernel.imports.iter().map(|import| imported(import, &import.ty));
     quote! {
         #[allow(dead_code, non_snake_case, trivial_numeric_casts, unreachable_pub)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
@@ -74,9 +73,11 @@ fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
 
 /// An expression for an outer constant's number if it is a count, and else for its bits. It has rustc confirm the type.
 fn imported(import: &Import, ty: &Type) -> TokenStream {
-    let (span, host) =
-        (import.extent.start(), launch::host_type(ty).filter(|_| matches!(ty, Type::Scalar(_))));
-    let cast = import.cast.and_then(|ty| launch::host_type(&ty.into()));
+    let (span, host) = (
+        import.extent.start(),
+        launch::host_type(ty).filter(|_| matches!(ty, Type::Scalar(_) | Type::Size(_))),
+    );
+    let cast = import.cast.as_ref().and_then(launch::host_type);
     let confirmed = |test: TokenStream, wanted: String, value: TokenStream| {
         let message = format!("`{}` is used as {wanted}, but has another type", import.name);
         quote_spanned!(span=> { const _: () = ::core::assert!(#test, "{}", #message); #value })

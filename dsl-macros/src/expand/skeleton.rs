@@ -7,19 +7,8 @@
 use crate::builtins::Builtin;
 use crate::free_names::FreeNames;
 use crate::link;
-use crate::scope::Mention;
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-
-pub fn skeleton(mentions: &[Mention]) -> TokenStream {
-    let body = block(&mut mentions.iter());
-    quote! {
-        const _: () = {
-            #[allow(unused, unexpected_cfgs, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
-            fn __names() #body
-        };
-    }
-}
+use quote::quote;
 
 /// Refers to each of the language's names that the code uses, and counts as a use of what imports it.
 pub fn builtins(free_names: &FreeNames) -> TokenStream {
@@ -41,24 +30,4 @@ pub fn builtins(free_names: &FreeNames) -> TokenStream {
         #[allow(unused, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = { #(#references)* #claims };
     }
-}
-
-fn block<'a>(mentions: &mut impl Iterator<Item = &'a Mention>) -> TokenStream {
-    let mut statements = TokenStream::new();
-    while let Some(mention) = mentions.next() {
-        statements.extend(match mention {
-            Mention::Open => block(mentions),
-            Mention::Close => break,
-            Mention::Bind(name, serial) => quote!(let #name = ::wavesmith::__private::Local::<#serial>;),
-            Mention::Use(name, None) => quote!(let _ = #name;),
-            Mention::Use(name, Some(serial)) => quote!(::wavesmith::__private::same_local::<#serial>(#name);),
-            // Neither would compile: the first lacks its generic arguments.
-            Mention::Member(owner, name) => {
-                let owner = format_ident!("{}", owner.name());
-                quote!(#[cfg(rust_analyzer)] let _ = ::wavesmith::lang::#owner::#name;)
-            }
-            Mention::Unknown(name) => quote!(#[cfg(rust_analyzer)] let _ = #name;),
-        });
-    }
-    quote!({ #statements })
 }

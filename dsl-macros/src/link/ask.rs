@@ -7,7 +7,7 @@
 
 use super::Job;
 use crate::free_names::FreeNames;
-use crate::scope::name_of;
+use crate::syntax::name_of;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Ident, Path};

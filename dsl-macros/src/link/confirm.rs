@@ -9,12 +9,12 @@ use super::unit::Answer;
 use crate::builtins::Builtin;
 use crate::expand::host_type;
 use crate::free_names::{FreeNames, is_foreign, is_standard, key};
-use crate::scope::name_of;
-use crate::{groups, items, lower};
+use crate::syntax::name_of;
+use crate::{groups, items};
 use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{GenericParam, Generics, Item, Path, Visibility};
-use wavesmith_runtime::ir::Type;
+use wavesmith_runtime::ir::{RecordKind, Type};
 use wavesmith_runtime::typeck::Known;
 
 fn quietly(checks: TokenStream) -> TokenStream {
@@ -168,12 +168,10 @@ pub fn identity(item: &Item, key: u64, is_hosted: bool) -> (TokenStream, TokenSt
 pub fn same_constant(unit: &Unit, ty: &Type, known: &Known) -> TokenStream {
     let mut tests = Vec::new();
     match (unit.subject(), known) {
-        (Item::Const(item), Known::Number(number)) if lower::is_size(&item.ty) => tests.extend(
-            number
-                .bits
-                .map(Literal::u64_unsuffixed)
-                .map(|bits| quote!(__item == #bits as ::core::primitive::usize)),
-        ),
+        (Item::Const(item), &Known::Number(bits)) if crate::syntax::is_size(&item.ty) => {
+            let bits = Literal::u64_unsuffixed(bits);
+            tests.push(quote!(__item == #bits as ::core::primitive::usize));
+        }
         _ => compare(quote!(__item), ty, known, unit, &mut tests),
     }
     let passes = vec![quote!(true); tests.len()];
@@ -187,8 +185,8 @@ pub fn same_constant(unit: &Unit, ty: &Type, known: &Known) -> TokenStream {
 /// Adds a test for each number in the host's `place`, but for those in fields that may be private here.
 fn compare(place: TokenStream, ty: &Type, known: &Known, unit: &Unit, tests: &mut Vec<TokenStream>) {
     match (ty, known) {
-        (Type::Scalar(scalar), Known::Number(number)) => {
-            let (Some(bits), host) = (number.bits, host_type(ty)) else { return };
+        (Type::Scalar(scalar), &Known::Number(bits)) => {
+            let host = host_type(ty);
             tests.push(match scalar.is_float() || scalar.is_code() {
                 true => {
                     let bits = Literal::u64_unsuffixed(bits);
@@ -209,9 +207,10 @@ fn compare(place: TokenStream, ty: &Type, known: &Known, unit: &Unit, tests: &mu
         }
         (Type::Record(record), Known::Parts(parts)) => {
             for (index, ((name, ty), part)) in record.fields.iter().zip(parts.iter()).enumerate() {
-                let member = match &record.name {
-                    None => Some(syn::Member::from(index)),
-                    Some(structure) => public_field(unit, structure, name).map(syn::Member::Named),
+                let member = match record.kind {
+                    RecordKind::Tuple => Some(syn::Member::from(index)),
+                    RecordKind::Struct(_) => public_field(unit, &record.name, name).map(syn::Member::Named),
+                    _ => None,
                 };
                 member.into_iter().for_each(|member| compare(quote!(#place.#member), ty, part, unit, tests));
             }

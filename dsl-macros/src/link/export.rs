@@ -4,7 +4,7 @@ use super::ask::from_within;
 use super::unit::Answer;
 use crate::free_names::{FreeNames, key};
 use crate::items;
-use crate::scope::name_of;
+use crate::syntax::name_of;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Item, Path, Visibility};

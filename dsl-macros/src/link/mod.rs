@@ -21,8 +21,8 @@ pub use unit::{Link, Module, ModuleId, Unit};
 
 use crate::free_names::{FreeNames, item_path, key};
 use crate::imports::Stripper;
-use crate::scope::name_of;
 use crate::spans::Spans;
+use crate::syntax::name_of;
 use crate::{expand, lower};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -177,11 +177,11 @@ fn outer_constants<'a>(
 fn audit(unit: Unit) -> TokenStream {
     let mut spans = Spans::new(None, &unit);
     let unit = unit.hoisted();
-    let mentions = lower::audit(&unit, &mut spans);
+    lower::audit(&unit, &mut spans);
     if !matches!(unit.subject(), Item::Fn(_)) {
         spans.keep_errors_within(&crate::host::kernel_only_members(unit.subject()));
     }
-    [spans.into_errors(), expand::skeleton(&mentions)].into_iter().collect()
+    spans.into_errors()
 }
 
 impl ToTokens for Job {

@@ -2,11 +2,12 @@
 
 use super::{Lowerer, Operand};
 use crate::attrs::{Annotations, Site};
-use crate::scope::{Binding, name_of};
 use crate::statement_attrs::attributes;
+use crate::syntax::name_of;
 use proc_macro2::Span;
 use syn::{Attribute, Expr, Ident};
 use wavesmith_runtime::ir::*;
+use wavesmith_runtime::typeck::Term;
 
 /// What the annotations around the point being lowered have chosen. The innermost wins.
 #[derive(Clone, Default)]
@@ -15,6 +16,10 @@ pub struct Choices {
     pub route: Option<Route>,
     /// For `contract`.
     pub stages: Option<Setting>,
+    /// How many calls of `contract` they have covered.
+    pub contractions: usize,
+    /// For the loops that a `for` over an iterator ends up in.
+    pub loop_prefix: super::loops::Prefix,
     pattern: Box<[(Issue, Setting)]>,
 }
 
@@ -26,11 +31,19 @@ impl<'b> Lowerer<'b> {
         attributes: &[Attribute],
         lower: Lower<'_, 'b>,
     ) -> Option<Operand> {
+        if attributes.is_empty() {
+            return lower(self);
+        }
         let annotations = Annotations::parse(attributes, Site::Statement, self.spans);
         self.with_choices(&annotations, lower)
     }
 
-    pub(super) fn annotated(&mut self, written: &[Attribute], mut expr: &Expr) -> Option<Operand> {
+    pub(super) fn annotated(
+        &mut self,
+        written: &[Attribute],
+        mut expr: &Expr,
+        hint: Option<Term>,
+    ) -> Option<Operand> {
         while let Expr::Group(group) = expr
             && attributes(&group.expr).is_empty()
         {
@@ -45,10 +58,8 @@ impl<'b> Lowerer<'b> {
         let pipeline = annotations.pipeline.take_if(|_| site == Site::Loop);
         let Annotations { priority, unroll, coordinates, interleave, .. } = &annotations;
         let mut bare = |this: &mut Self| match this.loop_prefix(expr, unroll, &pipeline) {
-            Some((prefix, location)) => {
-                this.repetition(expr, Some((prefix, location))).map(|value| Operand { value, location })
-            }
-            None => this.unannotated(expr),
+            Some(prefix) => this.repetition(expr, Some(prefix), hint),
+            None => this.unannotated(expr, hint),
         };
         let mut interleaved = |this: &mut Self| match interleave {
             Some((pattern, span)) => this.interleaved(pattern, *span, &mut bare),
@@ -67,7 +78,7 @@ impl<'b> Lowerer<'b> {
     }
 
     fn with_choices(&mut self, annotations: &Annotations, lower: Lower<'_, 'b>) -> Option<Operand> {
-        let (outer, contractions) = (self.choices.clone(), self.contractions);
+        let outer = self.choices.clone();
         if let Some(shape) = &annotations.shape {
             self.choices.shape = Some(shape.each_ref().map(|side| self.setting(side)));
         }
@@ -76,8 +87,9 @@ impl<'b> Lowerer<'b> {
         }
         self.choices.route = annotations.route.or(outer.route);
         let value = self.with_cache(&annotations.cache, lower);
-        self.choices = outer;
-        if let (Some((_, span)), true) = (&annotations.pipeline, self.contractions == contractions) {
+        let has_contraction = self.choices.contractions > outer.contractions;
+        self.choices = Choices { contractions: self.choices.contractions, ..outer };
+        if let (Some((_, span)), false) = (&annotations.pipeline, has_contraction) {
             self.error(*span, "`#[pipeline]` goes on a `for` loop, or on a statement with `contract`");
         }
         value
@@ -95,10 +107,10 @@ impl<'b> Lowerer<'b> {
             (None, None) => return None,
             (Some((factor, span)), None) if is_counted || factor.is_some() => {
                 let factor = factor.as_ref().map(|factor| self.setting(factor));
-                return Some((Operation::Unroll(factor), self.spans.locate(*span)));
+                return Some((Operation::Unroll(factor), self.locate(*span)));
             }
             (None, Some((stages, span))) if is_counted => {
-                return Some((Operation::Pipeline(self.setting(stages)), self.spans.locate(*span)));
+                return Some((Operation::Pipeline(self.setting(stages)), self.locate(*span)));
             }
             (Some((_, span)), None) => {
                 (span, "only a `for` loop unrolls fully; give a factor, as in `#[unroll(4)]`")
@@ -118,12 +130,15 @@ impl<'b> Lowerer<'b> {
     fn pinned(&mut self, coordinates: &[(Ident, Expr)], lower: Lower<'_, 'b>) -> Option<Operand> {
         let Some(((name, value), rest)) = coordinates.split_first() else { return lower(self) };
         let (operand, text) = (self.operand(value), self.text(name_of(name)));
-        let (mark, location) = (self.scope.open(), self.spans.locate(name));
-        self.scope.bind(name, Binding::Value(operand.value));
-        let value = self
-            .enclosed(Operation::SetCoordinate(text), &[operand], location, |this| this.pinned(rest, lower));
-        self.scope.close(mark);
-        value
+        let (ty, location) = (self.term(operand.value), self.locate(name));
+        _ = self.region.is_some()
+            && self.inference.expect_integer(&self.graph, ty, operand.location, "set_coordinate");
+        self.in_block(|this| {
+            this.bind_value(name, false, operand);
+            this.enclosed(Operation::SetCoordinate(text), &[operand], location, |this| {
+                this.pinned(rest, lower)
+            })
+        })
     }
 
     fn interleaved(
@@ -133,8 +148,7 @@ impl<'b> Lowerer<'b> {
         lower: Lower<'_, 'b>,
     ) -> Option<Operand> {
         let pattern = pattern.iter().map(|(class, count)| (*class, self.setting(count))).collect();
-        let (outer, location) =
-            (std::mem::replace(&mut self.choices.pattern, pattern), self.spans.locate(span));
+        let (outer, location) = (std::mem::replace(&mut self.choices.pattern, pattern), self.locate(span));
         self.schedule_barrier(location);
         let value = lower(self);
         self.choices.pattern = outer;

@@ -1,128 +1,178 @@
-//! Checks the functions that nothing calls, by calling each with arguments of the types that it declares.
+//! Checks items without a kernel that uses them, each function once.
 //!
-//! If its signature leaves a type open, only its names are checked. The graph serves for nothing else.
+//! A function is given *specimens* of the types that it declares, and its calls are checked against their signatures. Its
+//! generic parameters have the error type, so whatever does not depend on them is checked. The graph serves for nothing
+//! else.
 
-use super::helpers::{Given, Helper};
-use super::subslices::Subslice;
-use super::types::{significant, ungroup_type};
+use super::place::{Mutability, Place, Root};
+use super::types::Other;
 use super::{Lowerer, Operand};
-use crate::builtins::Owner;
-use crate::free_names::{FreeNames, Use};
-use crate::scope::name_of;
-use crate::spans::Extent;
-use proc_macro2::{TokenStream, TokenTree};
-use quote::ToTokens;
-use syn::{FnArg, ItemFn};
+use crate::attrs::Options;
+use crate::link::Unit;
+use crate::resolve::{Declared, Definition as Item, Function, Impl};
+use crate::spans::Spans;
+use std::rc::Rc;
+use syn::ItemFn;
 use wavesmith_runtime::ir::*;
+use wavesmith_runtime::typeck::{Known, Shape, Term};
 
-/// An LDS tile may be a wave's or the group's, whose loads differ in type.
-fn is_open(ty: TokenStream) -> bool {
-    ty.into_iter().any(|token| match token {
-        TokenTree::Ident(word) => ["_", "LdsTile", "LdsRing"].iter().any(|open| word == open),
-        TokenTree::Group(group) => is_open(group.stream()),
-        _ => false,
-    })
+/// Reports the mistakes of the last item of a unit's own module. Gives the paths that were taken for the
+/// prelude's.
+pub fn audit(unit: &Unit, spans: &mut Spans) -> Vec<syn::Path> {
+    let (mut lowerer, subject) = Lowerer::new(String::new(), &unit.name(), unit, spans);
+    let location = lowerer.graph.declarations.location;
+    lowerer.calls.is_audit = true;
+    match subject {
+        Some(Declared::Impl(block)) => {
+            block.functions().for_each(|function| lowerer.audit_member(&function, Some(&block)));
+        }
+        Some(Declared::Named(Item::Function(function))) => lowerer.audit_member(&function, None),
+        Some(Declared::Named(Item::Constant(constant))) => {
+            _ = lowerer.lower_constant(&constant, constant.scope, None, location)
+        }
+        Some(Declared::Named(Item::Trait(declared))) => {
+            let scope = lowerer.program.open(declared.scope);
+            lowerer.program.define(scope, "Self".into(), Item::Type(Term::ERROR));
+            _ = lowerer.making_specimens(|this| {
+                this.bind_generics(scope, &declared.generics, (&declared.name).into())
+            });
+            declared.functions().for_each(|function| lowerer.audit_function(&function, scope));
+        }
+        Some(Declared::Named(ty)) => {
+            _ = lowerer.making_specimens(|this| this.item_type(ty, (&unit.name()).into()))
+        }
+        None => {}
+    }
+    lowerer.finish_audit();
+    lowerer.program.library_names
 }
 
-fn is_inferred(ty: &Type) -> bool {
-    match ty {
-        Type::Unknown(class) => *class != TypeClass::Error,
-        Type::Array(array) => is_inferred(&array.0),
-        Type::Tile(tile) => {
-            is_inferred(&tile.element) || tile.shape.iter().any(|side| matches!(side, Static::Unknown(_)))
-        }
-        Type::Record(record) => record.fields.iter().any(|(_, field)| is_inferred(field)),
-        _ => false,
-    }
+/// As [`audit`], for the functions that a kernel declares and does not call.
+pub fn audit_kernel(function: &ItemFn, unit: &Unit, types: &[Scalar], options: &Options, spans: &mut Spans) {
+    let (mut lowerer, _) = Lowerer::new(String::new(), &function.sig.ident, unit, spans);
+    lowerer.calls.is_audit = true;
+    lowerer.signature(function, types, options);
+    lowerer.kernel_body(function);
+    lowerer.finish_audit();
+}
+
+/// The type and the value of the last item of a unit's own module, which is a constant that [`audit`] has passed.
+pub fn constant_value(unit: &Unit) -> (Type, Known) {
+    let mut spans = Spans::default();
+    let (mut lowerer, subject) = Lowerer::new(String::new(), &unit.name(), unit, &mut spans);
+    let Some(Declared::Named(Item::Constant(constant))) = subject else {
+        unreachable!("the item is a constant")
+    };
+    let location = lowerer.graph.declarations.location;
+    let value = lowerer.lower_constant(&constant, constant.scope, None, location);
+    // A bare literal is no operand of any node, and so would not be evaluated.
+    let wrapped = lowerer.in_constant(|this| Some(this.tuple_of(&[Operand { value, location }], location)));
+    wrapped.into_iter().for_each(|wrapped| _ = lowerer.evaluate(wrapped.value));
+    let (ty, known) = (lowerer.term(value), lowerer.evaluate(value));
+    (lowerer.terms().export(ty), known)
 }
 
 impl Lowerer<'_> {
-    /// The last of them. Those of other modules have been checked there.
-    pub(super) fn uncalled(&self) -> Option<usize> {
-        let is_own = |helper: &Helper| helper.surroundings.borrow().home.is_none();
-        self.helpers.iter().rposition(|helper| !helper.has_been_called && is_own(helper))
+    fn making_specimens<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        self.calls.makes_specimens = true;
+        let result = lower(self);
+        self.calls.makes_specimens = false;
+        result
     }
 
-    pub(super) fn call_the_uncalled(&mut self) {
-        while let Some(index) = self.uncalled() {
-            let Helper { function, surroundings, .. } = self.helpers[index].clone();
-            self.region = Some(self.graph.body());
-            let outer = self.scope.replace_names(surroundings.borrow().clone());
-            let is_generic = function.sig.generics.params.len() > function.sig.generics.lifetimes().count();
-            let given = function.sig.inputs.iter().map(|parameter| {
-                let FnArg::Typed(parameter) = parameter else { return None };
-                let location = self.spans.locate(Extent::of(&parameter.pat));
-                Some((parameter, self.specimen(&parameter.ty, location)?, location))
-            });
-            match (!is_generic).then(|| given.collect()).flatten() {
-                Some(given) => _ = self.inline(index, Vec::new(), given),
-                None => self.check_names(&function),
-            }
-            self.helpers[index].has_been_called = true;
-            self.scope.replace_names(outer);
-        }
-    }
-
-    fn check_names(&mut self, function: &ItemFn) {
-        let methods: Vec<_> =
-            Owner::ALL.into_iter().flat_map(super::member_names).chain(["step_by", "rev"]).collect();
-        for used in FreeNames::of(&[syn::Item::Fn(function.clone())], None).uses {
-            match used {
-                Use::Function(path) if self.declared(&path).is_none() => {
-                    self.unknown_function(&path.segments[path.segments.len() - 1].ident, Extent::of(&path));
-                }
-                Use::Variable(name) if self.scope.peek(&name_of(&name)).is_none() => {
-                    self.error(&name, self.unknown_name(&name_of(&name)));
-                }
-                Use::Method(name) if methods.iter().all(|known| name != known) => {
-                    _ = self.unknown_method(&name)
-                }
-                _ => {}
+    fn finish_audit(&mut self) {
+        while let Some((function, block)) = self.local_functions.pop() {
+            if !function.is_checked.get() {
+                self.audit_member(&function, block.as_ref());
             }
         }
+        self.check_uncalled_closures();
+        if let Some(findings) = self.finish() {
+            self.spans.report(findings.errors);
+        }
     }
 
-    fn specimen(&mut self, declared: &syn::Type, location: Location) -> Option<Given> {
-        if is_open(declared.to_token_stream()) {
-            return None;
-        }
-        let value = |this: &mut Self, ty| {
-            let ty = Some(this.ty(ty)).filter(|ty| !is_inferred(ty))?;
-            Some(Operand { value: this.witness(ty), location })
+    fn audit_member(&mut self, function: &Function, block: Option<&Rc<Impl>>) {
+        let site = self.graph.declarations.location;
+        let parent =
+            block.map_or(function.scope, |block| self.making_specimens(|this| this.open_impl(block, site)).0);
+        self.audit_function(function, parent);
+    }
+
+    fn audit_function(&mut self, function: &Function, parent: crate::resolve::ScopeId) {
+        let (signature, scope, site) =
+            (&function.sig, self.program.open(parent), self.locate(&function.sig.ident));
+        let body = self.graph.body();
+        let node = self.graph.add_node(Operation::Block, &[], site.into());
+        self.graph.regions[body].nodes.push(node);
+        self.enter(node, Some(body));
+        let (inputs, output) = self.making_specimens(|this| {
+            _ = this.bind_generics(scope, &signature.generics, (&signature.ident).into());
+            this.in_scope(scope, site, |this| {
+                let inputs: Vec<_> =
+                    signature.inputs.iter().map(|input| this.parameter_type(input)).collect();
+                (inputs, this.output_type(&signature.output))
+            })
+        });
+        let arguments: Vec<_> = inputs.into_iter().map(|ty| self.specimen(ty, site)).collect();
+        self.inline(function, scope, &arguments, output, site);
+        self.leave(ExitKind::Yield, &[], site);
+        self.region = Some(body);
+    }
+
+    /// A value of that type, or a mistake if the type leaves something open.
+    pub(super) fn specimen(&mut self, ty: Term, location: Location) -> Operand {
+        let Some(reference) = self.reference(ty) else {
+            return match self.terms().open_part(ty) {
+                Some(TypeClass::Any) => Operand { value: self.mistake(), location },
+                _ => self.zero(ty, location),
+            };
         };
-        let syn::Type::Reference(reference) = ungroup_type(declared) else {
-            return value(self, declared).map(Given::Value);
+        let (target, mutable) = (reference.target, reference.is_mutable);
+        let arguments = self.instance(target).map_or(Vec::new(), |instance| instance.arguments.clone());
+        let is_open = self.terms().open_part(target).is_some()
+            || arguments.iter().any(|&it| self.terms().open_part(it).is_some());
+        let kind = match (self.other(target), arguments.first().map(|&element| self.shape(element))) {
+            (Some(Other::Slice), _) if !is_open => {
+                ArgumentKind::Slice { element: self.terms().export(arguments[0]), mutable: true }
+            }
+            (Some(Other::Strided), Some(Shape::Scalar(element)))
+                if let Some(rank @ 2..=MAX_RANK) = self.terms().length(arguments[1]).number() =>
+            {
+                ArgumentKind::Tensor { element, mutable: true, rank: rank as u8 }
+            }
+            // An LDS tile may be a wave's or the group's, whose loads differ in type.
+            _ if self.is_unsized(target) => return Operand { value: self.mistake(), location },
+            _ => {
+                let value = self.specimen(target, location);
+                // An array may be in LDS, which has methods that one in registers lacks.
+                let root = match self.shape(target) {
+                    Shape::Array(..)
+                        if !is_open
+                            && self.objection_to_storing(target, Memory::Lds(Lds::from_u32(0))).is_none() =>
+                    {
+                        let data = LdsData {
+                            name: String::new(),
+                            ty: self.terms().export(target),
+                            synchronised: false,
+                            location,
+                        };
+                        Root::Memory(Memory::Lds(self.graph.declarations.lds.push(data)))
+                    }
+                    _ => self.variable_place(None, value).root,
+                };
+                let ty = self.term(value.value);
+                return self.borrow(Place::new(root, ty, Mutability::Mutable, location), mutable);
+            }
         };
-        match ungroup_type(&reference.elem) {
-            // It may be in registers or in LDS.
-            syn::Type::Array(_) => return None,
-            syn::Type::Slice(_) => {}
-            syn::Type::Path(path)
-                if ["Matrix", "Tensor"].iter().any(|name| significant(&path.path)[0].ident == name) => {}
-            referent => return Some(Given::Lent(value(self, referent)?, None)),
-        }
-        let (kind, mutable) = (self.argument_kind(declared), reference.mutability.is_some());
         let data = ArgumentData {
             name: String::new(),
-            kind: kind.clone(),
+            kind,
             optional: false,
             aligned: None,
             multiple_of: None,
             location,
         };
-        let argument = self.graph.declarations.arguments.push(data);
-        match kind {
-            ArgumentKind::Value(_) => None,
-            ArgumentKind::Slice { .. } => Some(Given::Slice(Subslice {
-                memory: Memory::Slice(argument),
-                mutable,
-                bounds: None,
-                locals: Vec::new(),
-            })),
-            _ => self
-                .whole_argument(argument, location)
-                .lend(mutable, &self.graph.declarations)
-                .map(Given::Strided),
-        }
+        self.declare_argument(data, ty)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A pointer's argument is known only when the whole body has been lowered, so policies are applied last.
 
-use super::Lowerer;
+use super::{Lowerer, Operand};
 use crate::attrs::CacheWords;
 use crate::spans::Extent;
 use std::collections::{HashMap, HashSet};
@@ -22,24 +22,45 @@ pub struct Caches {
     arguments: HashMap<Argument, Policy>,
     /// Each global load and store, with the annotations around it and whether it is in `unsafe`.
     accesses: Vec<(Node, Policy, bool)>,
-    /// For each value, those that may be a copy of it or an offset from it.
-    derived: HashMap<Value, Vec<Value>>,
+    /// The slices that `as_ptr` has been called on, each with its pointer.
+    pub slice_pointers: Vec<(Argument, Operand)>,
 }
 
-impl Caches {
-    pub fn derive(&mut self, from: Value, to: Value) {
-        self.derived.entry(from).or_default().push(to);
-    }
-
-    fn descendants(&self, root: Value) -> HashSet<Value> {
-        let (mut found, mut pending) = (HashSet::new(), vec![root]);
-        while let Some(value) = pending.pop() {
-            if found.insert(value) {
-                pending.extend(self.derived.get(&value).into_iter().flatten());
+/// For each pointer of a graph that has no records, those that may be a copy of it, or an offset from it.
+fn derived_pointers(graph: &Graph) -> HashMap<Value, Vec<Value>> {
+    let mut derived: HashMap<_, Vec<_>> = HashMap::new();
+    let holds_pointer =
+        |value: Value| matches!(graph.values[value].ty, Type::Pointer { .. } | Type::Array(_));
+    // The values that are passed on are the last of each list.
+    let mut pass = |from: &[Value], to: &[Value]| {
+        let pairs = from.iter().rev().zip(to.iter().rev()).filter(|&(_, &to)| holds_pointer(to));
+        pairs.for_each(|(&from, &to)| derived.entry(from).or_default().push(to));
+    };
+    graph.walk(graph.body(), &mut |_, data| {
+        if let Operation::Assign(_) = data.operation {
+            data.operands.iter().for_each(|&operand| pass(&[operand], &data.results));
+        }
+        for region in data.regions.iter().map(|&region| &graph.regions[region]) {
+            let target =
+                if let ExitKind::Break(target) = region.exit.kind { &graph.nodes[target] } else { data };
+            pass(&region.exit.values, &target.results);
+            if data.operation.is_loop() {
+                pass(&data.operands, &data.results);
+                pass(&data.results, &region.parameters);
             }
         }
-        found
+    });
+    derived
+}
+
+fn descendants(derived: &HashMap<Value, Vec<Value>>, root: Value) -> HashSet<Value> {
+    let (mut found, mut pending) = (HashSet::new(), vec![root]);
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            pending.extend(derived.get(&value).into_iter().flatten());
+        }
     }
+    found
 }
 
 impl Lowerer<'_> {
@@ -89,16 +110,24 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn note_access(&mut self, node: Node) {
-        self.caches.accesses.push((node, self.caches.enclosing.clone(), self.is_unsafe));
+        let is_lds =
+            self.graph.nodes[node].operation.access().is_some_and(|it| matches!(it.memory, Memory::Lds(_)));
+        if !is_lds && self.region.is_some() {
+            self.caches.accesses.push((node, self.caches.enclosing.clone(), self.frame.is_unsafe));
+        }
     }
 
     pub(super) fn apply_cache_policies(&mut self) {
-        let mut pointers = Vec::new();
+        let mut roots: Vec<_> =
+            self.caches.slice_pointers.iter().map(|&(slice, it)| (slice, it.value)).collect();
         for (argument, data) in &self.graph.declarations.arguments {
             if let ArgumentKind::Value(Type::Pointer { .. }) = data.kind {
-                pointers.push((argument, self.caches.descendants(self.inputs[&Input::Argument(argument)])));
+                roots.push((argument, self.inputs[&Input::Argument(argument)]));
             }
         }
+        let derived = if roots.is_empty() { HashMap::new() } else { derived_pointers(&self.graph) };
+        let pointers: Vec<_> =
+            roots.into_iter().map(|(argument, root)| (argument, descendants(&derived, root))).collect();
         let sources = |pointer: &Value| -> Vec<Argument> {
             pointers.iter().filter(|(_, set)| set.contains(pointer)).map(|&(argument, _)| argument).collect()
         };
@@ -142,7 +171,7 @@ impl Lowerer<'_> {
 
     /// The policy of the arguments that one access may go through.
     fn shared_policy(&mut self, arguments: &[Argument], access: Location) -> Policy {
-        let policy = |argument: &Argument| self.caches.arguments[argument].clone();
+        let policy = |argument: &Argument| self.caches.arguments.get(argument).cloned().unwrap_or_default();
         let meaning = |argument: &Argument| {
             let mut words = policy(argument).words;
             (words.bits.take().map(|bits| bits.value), words)

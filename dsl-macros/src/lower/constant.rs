@@ -1,128 +1,204 @@
-//! Lowers constant expressions, literals, and the constants that Rust's number types have.
+//! Lowers constant expressions: `const` items, `const` blocks and generic arguments.
 //!
-//! A constant expression becomes ordinary nodes, which are listed in the graph so that `check` can evaluate them.
+//! Each becomes ordinary nodes, once, at the top of the kernel. They are listed in the graph, so that the type checker can
+//! evaluate them as rustc would. Where a type needs a number before the kernel is complete, they are evaluated early.
 
-use super::types::{scalar_named, ungroup_type, unknown_type};
-use super::{Lowerer, Operand, ungroup};
-use crate::scope::Binding;
-use crate::spans::Extent;
-use crate::suggest;
-use syn::{Expr, Ident, Lit};
+use super::frame::Frame;
+use super::{Lowerer, Operand};
+use crate::resolve::{Constant, ScopeId};
+use std::collections::HashMap;
+use std::rc::Rc;
+use syn::Expr;
 use wavesmith_runtime::ir::*;
-use wavesmith_runtime::scalar::constants_of;
+use wavesmith_runtime::typeck::{Evaluation, Known, Shape, Term};
 
-pub fn is_size(ty: &syn::Type) -> bool {
-    matches!(ungroup_type(ty), syn::Type::Path(path) if path.path.is_ident("usize"))
+/// A `const` item, and the type that it is a member of.
+type Key = (*const Constant, Option<Type>);
+
+#[derive(Default)]
+pub struct Constants {
+    /// In the order in which they are needed.
+    nodes: Vec<Node>,
+    /// How many of them have been evaluated.
+    evaluated: usize,
+    evaluation: Evaluation,
+    /// The conversions of `usize` constants for the kernel's own code, whose types may not be known before its end.
+    conversions: Vec<Node>,
+    /// `None` while it is being lowered.
+    values: HashMap<Key, Option<Value>>,
+    /// Each item as a fixed number, if it is written as one.
+    pub fixed: HashMap<Key, Option<Static>>,
+    /// The first value for each generic argument that is no `u32`, so that equal ones make equal types.
+    pub large: HashMap<u64, Value>,
+    /// For each constant expression that is being lowered, how many frames there were outside it.
+    open: Vec<usize>,
+}
+
+impl Constants {
+    pub fn is_open(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// Whether the name is that of a variable outside the constant that is being lowered.
+    pub fn hides(&self, name: &str, callers: &[Frame]) -> bool {
+        self.open.last().is_some_and(|&outside| {
+            callers[..=outside].iter().rev().take(2).any(|frame| frame.local(name).is_some())
+        })
+    }
+
+    pub fn take_nodes(&mut self) -> Vec<Node> {
+        [std::mem::take(&mut self.nodes), std::mem::take(&mut self.conversions)].concat()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        !self.evaluation.errors.is_empty()
+    }
 }
 
 impl Lowerer<'_> {
     /// Lowers code that Rust evaluates at compile time. It cannot use variables, and may not overflow.
-    pub(super) fn in_constant<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let (outer, start) = (self.scope.replace_names(self.scope.constants()), self.graph.nodes.next_key());
-        let result = lower(self);
-        self.scope.replace_names(outer);
-        let end = self.graph.nodes.next_key();
+    pub(super) fn in_constant(
+        &mut self,
+        lower: impl FnOnce(&mut Self) -> Option<Operand>,
+    ) -> Option<Operand> {
+        let (region, start, variables) = (
+            self.graph.regions.push(RegionData::default()),
+            self.graph.nodes.next_key(),
+            self.variables.len(),
+        );
+        let (outer, choices) = (self.region.replace(region), std::mem::take(&mut self.choices));
+        let (is_quiet, mut frame) =
+            (std::mem::take(&mut self.types.is_quiet), Frame::new(self.frame.scope, self.frame.site));
+        (frame.is_unsafe, frame.is_first) = (self.frame.is_unsafe, self.frame.is_first);
+        self.constants.open.push(self.callers.len());
+        let value = self.in_frame(frame, lower);
+        self.constants.open.pop();
+        let has_value = self.region.is_some();
+        self.leave(ExitKind::Yield, value.map(|it| it.value).as_slice(), self.graph.declarations.location);
+        (self.region, self.choices, self.types.is_quiet) = (outer, choices, is_quiet);
+        if self.variables.len() > variables {
+            self.check_initialisation(region);
+            self.construct_ssa(region);
+        }
+        let (RegionData { nodes, exit, .. }, end) =
+            (std::mem::take(&mut self.graph.regions[region]), self.graph.nodes.next_key());
         self.graph.declarations.constants.nodes.extend((start < end).then_some(start..end));
-        result
-    }
-
-    /// The type of a constant. Rust's sizes are `usize`, so one that the host shares may be; here it is a `u32`.
-    pub(super) fn constant_type(&mut self, ty: &syn::Type) -> Type {
-        if is_size(ty) && self.scope.peek_type("usize").is_none() { Scalar::U32.into() } else { self.ty(ty) }
-    }
-
-    /// A `const` item or a generic argument of that type, which was written `usize` if `is_size`.
-    pub(super) fn typed_constant(&mut self, expr: &Expr, ty: Type, is_size: bool) -> Binding {
-        let first = self.graph.values.next_key();
-        let mut operand = self.in_constant(|this| this.operand(expr));
-        let integer =
-            if let Type::Scalar(scalar) = ty { scalar.is_integer().then_some(scalar) } else { None };
-        let fixed = integer.and_then(|ty| self.fixed_as(expr, ty).ok());
-        self.ascribe(operand, ty);
-        if is_size && integer == Some(Scalar::U32) {
-            operand = self.mark_size(operand, first);
+        self.constants.nodes.extend(nodes);
+        match (value, has_value) {
+            (Some(operand), true) => Some(Operand { value: exit.values[0], ..operand }),
+            (None, true) => None,
+            // It always panics, which the type checker reports.
+            (_, false) => Some(Operand { value: self.mistake(), location: self.graph.declarations.location }),
         }
-        self.constant_types.extend(integer.map(|ty| (operand.value, ty)));
-        Binding::Constant(operand.value, fixed)
     }
 
-    /// Records that a `u32` is a `usize` to the host. It is copied if other names may have it too, as they may any input
-    /// and any value that is older than `first`.
-    pub(super) fn mark_size(&mut self, mut operand: Operand, first: Value) -> Operand {
-        let sizes = &self.graph.declarations.constants.sizes;
-        let is_input = matches!(self.graph.values[operand.value].definition, Definition::Input(_));
-        if (operand.value < first || is_input) && !sizes.contains(&operand.value) {
-            operand = self.compute(
-                Operation::Assign(Operator::Cast),
-                &[operand],
-                Scalar::U32.into(),
-                operand.location,
-            );
-        }
-        self.graph.declarations.constants.sizes.push(operand.value);
-        operand
+    pub(super) fn key(&mut self, constant: &Rc<Constant>, owner: Option<Term>) -> Key {
+        (Rc::as_ptr(constant), owner.map(|owner| self.terms().export(owner)))
     }
 
-    /// `pow` and `wrapping_pow` are one operation in the graph, but only the second may overflow in a constant.
-    pub(super) fn note_wrapping(&mut self, call: &Expr, result: Value) {
-        let name = match call {
-            Expr::MethodCall(call) => &call.method,
-            Expr::Call(call) if let Expr::Path(callee) = ungroup(&call.func) => {
-                &callee.path.segments[callee.path.segments.len() - 1].ident
+    /// The value of a `const` item in that scope, which for a member is an instance of its `impl`.
+    pub(super) fn lower_constant(
+        &mut self,
+        constant: &Rc<Constant>,
+        scope: ScopeId,
+        owner: Option<Term>,
+        location: Location,
+    ) -> Value {
+        let key = self.key(constant, owner);
+        match self.constants.values.get(&key) {
+            Some(&Some(value)) => return value,
+            Some(None) => {
+                return self
+                    .error_at(location, format!("`{}` is needed here before it is defined", constant.name));
             }
-            _ => return,
-        };
-        if let (Definition::Result(node), true) =
-            (self.graph.values[result].definition, name == "wrapping_pow")
-        {
-            self.graph.declarations.constants.wrapping.push(node);
+            None => {}
+        }
+        if let Err(mistake) = self.admit(location) {
+            return mistake;
+        }
+        self.constants.values.insert(key.clone(), None);
+        let value = self.in_scope(scope, location, |this| {
+            let (ty, location) = (this.ty(&constant.ty), this.locate(&constant.name));
+            let value = this.in_constant(|this| Some(this.initialiser(constant.value.as_ref()?, ty)));
+            let value =
+                value.map_or_else(|| this.error_at(location, "this constant has no value"), |it| it.value);
+            if this.is_error(ty) { this.mistake() } else { value }
+        });
+        self.constants.values.insert(key, Some(value));
+        value
+    }
+
+    /// A `usize` may be defined by a `u32`, since parameters and lengths are `u32`.
+    fn initialiser(&mut self, expr: &Expr, ty: Term) -> Operand {
+        let operand = self.value(expr, Some(ty));
+        let types = [ty, self.term(operand.value)];
+        match types.map(|term| self.terms().root(term)) == [Term::USIZE, Scalar::U32.into()] {
+            true => self.cast_to(operand, ty),
+            false => self.coerce(operand, ty),
         }
     }
 
-    /// `u32::MAX`, `f32::consts::PI` and the like.
-    pub(super) fn associated_constant(&mut self, scalar: Scalar, name: &Ident, location: Location) -> Value {
-        if scalar.is_integer() && name == "BITS" {
-            return self.constant(Scalar::U32, scalar.bits().into(), location);
+    /// A use of a `const` item.
+    pub(super) fn constant_named(
+        &mut self,
+        constant: &Rc<Constant>,
+        scope: ScopeId,
+        owner: Option<Term>,
+        location: Location,
+    ) -> Operand {
+        let value = self.lower_constant(constant, scope, owner, location);
+        self.constant_use(Operand { value, location })
+    }
+
+    /// A constant that is a `usize` also serves as a `u32`, if it fits.
+    pub(super) fn constant_use(&mut self, operand: Operand) -> Operand {
+        let ty = self.term(operand.value);
+        if self.terms().root(ty) != Term::USIZE || self.region.is_none() {
+            return operand;
         }
-        let constants = constants_of(scalar);
-        match constants.iter().find(|(known, _)| name == known) {
-            Some(&(_, bits)) => self.constant(scalar, bits, location),
-            None => {
-                let help = suggest::nearest(&name.to_string(), constants.iter().map(|&(known, _)| known));
-                self.error(name, format!("`{scalar}` has no constant `{name}`{}", help.unwrap_or_default()))
+        let converted = self.flexible(operand, SizeUse::Declared);
+        if let (Some(region), false) = (self.region, self.constants.is_open()) {
+            let node = self.graph.regions[region].nodes.pop().expect("it has just been added");
+            self.graph.declarations.constants.nodes.push(node..self.graph.nodes.next_key());
+            self.constants.conversions.push(node);
+        }
+        converted
+    }
+
+    /// What is known by now of the result of a constant expression.
+    pub(super) fn evaluate(&mut self, value: Value) -> Known {
+        let Constants { nodes, evaluated, evaluation, .. } = &mut self.constants;
+        evaluation.extend(&mut self.graph, &mut self.inference, &nodes[*evaluated..]);
+        *evaluated = nodes.len();
+        evaluation.get(&self.graph, value)
+    }
+
+    /// The number that a literal or a constant is, if it is an integer or a `bool` that is known by now.
+    pub(super) fn integer_of(&mut self, value: Value) -> Option<i128> {
+        match (self.graph.values[value].definition, self.shape_of(value)) {
+            (Definition::Literal(Literal::Integer { magnitude, negative }), _) => {
+                Some(if negative { -i128::from(magnitude) } else { magnitude.into() })
             }
+            (Definition::Result(node), _)
+                if self.graph.nodes[node].operation == Operation::Surface(Surface::Size) =>
+            {
+                self.integer_of(self.graph.nodes[node].operands[0])
+            }
+            (_, Shape::Scalar(scalar)) if scalar.is_integer() || scalar == Scalar::Bool => {
+                let bits = self.graph.constant(value).or_else(|| self.evaluate(value).bits())?;
+                Some(scalar.integer(bits))
+            }
+            _ => None,
         }
     }
 
-    pub(super) fn literal(&mut self, literal: &Lit, negated: bool, extent: Extent) -> Value {
-        let location = self.spans.locate(extent);
-        let (digits, suffix, class) = match literal {
-            Lit::Int(number) => (number.base10_digits(), number.suffix(), TypeClass::Integer),
-            Lit::Float(number) => (number.base10_digits(), number.suffix(), TypeClass::Float),
-            Lit::Bool(truth) => return self.constant(Scalar::Bool, truth.value.into(), location),
-            Lit::Byte(byte) => return self.constant(Scalar::U8, byte.value().into(), location),
-            _ => return self.error(extent, "kernels have no text; a literal is a number or a `bool`"),
-        };
-        // A literal that came through `macro_rules!` can carry its own sign.
-        let (digits, negative) = digits.strip_prefix('-').map_or((digits, negated), |rest| (rest, !negated));
-        let (ty, is_float) = match scalar_named(suffix) {
-            None if suffix.is_empty() => (Type::Unknown(class), class == TypeClass::Float),
-            None => return self.error(extent, unknown_type(suffix)),
-            Some(scalar) if scalar.is_float() || scalar.is_integer() && class == TypeClass::Integer => {
-                (scalar.into(), scalar.is_float())
-            }
-            Some(scalar) => return self.error(extent, format!("this literal cannot be a `{scalar}`")),
-        };
-        let literal = if is_float {
-            let text = format!("{}{digits}", if negative { "-" } else { "" });
-            let both = text.parse::<f32>().ok().zip(text.parse::<f64>().ok());
-            both.map(|(single, double)| Literal::Float { as_f32: single.to_bits(), as_f64: double.to_bits() })
-        } else {
-            digits.parse().ok().map(|magnitude| Literal::Integer { magnitude, negative })
-        };
-        match literal {
-            Some(literal) => self.graph.add_value(ty, Definition::Literal(literal), location),
-            None => self.error(extent, "this literal does not fit in 64 bits"),
+    /// The value of a constant expression of that integer type, which may depend on no parameter. `None` after a mistake.
+    pub(super) fn known_integer(&mut self, expr: &Expr, ty: Term) -> Option<i128> {
+        let value = self.in_constant(|this| Some(this.value_as(expr, ty)))?.value;
+        let number = self.integer_of(value);
+        if number.is_none() && !self.is_mistake(value) && !self.constants.has_errors() {
+            self.error(expr, "this must be a number that depends on no parameter and on no outer constant");
         }
+        number
     }
 }

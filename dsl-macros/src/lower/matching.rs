@@ -1,162 +1,179 @@
-//! Lowers `match` to a chain of conditionals.
+//! Lowers the constructs that branch on a pattern: `match`, `if let`, `let .. else`, `matches!` and `?`.
 //!
-//! Types are not known here, so a match is taken to be exhaustive only if it has an arm for anything, or for both `bool`s.
+//! A `match` is a chain of conditionals. The arm that makes it exhaustive needs no test.
 
+use super::exhaustive::Cover;
+use super::pattern::Matched;
+use super::place::Place;
 use super::{Lowerer, Operand};
 use crate::attrs::{Annotations, Site};
-use crate::scope::{Binding, Unusable, name_of};
 use crate::spans::Extent;
-use syn::{Arm, Expr, ExprMatch, Lit, Pat, PatIdent, RangeLimits};
-use wavesmith_runtime::ir::Operator::{And, Compare, Or};
+use crate::syntax::split_guard;
+use syn::{Arm, Expr, ExprLet, ExprMatch, ExprTry, Pat};
 use wavesmith_runtime::ir::*;
+use wavesmith_runtime::typeck::Term;
 
 /// Each arm nests one conditional deeper.
 const MAX_ARMS: usize = 64;
 
-/// The names that a pattern binds, with their values.
-type Bound<'a> = Vec<(&'a Pat, Operand)>;
-
-fn truth(pattern: &Pat) -> Option<bool> {
-    if let Pat::Lit(syn::ExprLit { lit: Lit::Bool(truth), .. }) = pattern { Some(truth.value) } else { None }
-}
-
-pub fn split_guard(arm: &Arm) -> (&Pat, Option<&Expr>) {
-    match &arm.pat {
-        Pat::Guard(guarded) => (&guarded.pat, Some(&guarded.guard)),
-        pattern => (pattern, None),
-    }
+/// A `match` whose arms are being lowered.
+struct Cases<'a> {
+    written: &'a ExprMatch,
+    subject: Place,
+    /// Those of the arms so far that have no guard.
+    covers: Vec<Cover>,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn matching(&mut self, written: &ExprMatch) -> Option<Value> {
-        let subject = self.operand(&written.expr);
+    pub(super) fn matching(&mut self, written: &ExprMatch, hint: Option<Term>) -> Option<Operand> {
+        let cases = written.arms.iter().map(|arm| split_guard(arm).0.clone()).collect();
+        let all = Pat::Or(syn::PatOr { attrs: Vec::new(), leading_vert: None, cases });
+        let subject = self.subject(&all, &written.expr, None);
         if written.arms.len() > MAX_ARMS {
             let message = format!("a `match` has at most {MAX_ARMS} arms; index an array instead");
-            return Some(self.error(written.match_token.span, message));
+            return Some(self.refuse(written.match_token.span, message));
         }
-        self.arms(subject, &written.arms, written).map(|value| value.value)
+        self.arms(&mut Cases { written, subject, covers: Vec::new() }, &written.arms, hint)
     }
 
-    /// `arms` are those of the match that are still to be tried.
-    fn arms(&mut self, subject: Operand, arms: &[Arm], whole: &ExprMatch) -> Option<Operand> {
+    /// `arms` are those that are still to be tried.
+    fn arms(&mut self, cases: &mut Cases, arms: &[Arm], hint: Option<Term>) -> Option<Operand> {
         let Some((arm, rest)) = arms.split_first() else {
-            return Some(self.refuse(
-                whole.match_token.span,
-                "this `match` must end with an arm for anything else: `_ => ..`",
-            ));
+            if !cases.covers.iter().any(Cover::has_mistake) {
+                let message = "this `match` does not cover every value; add the missing arms, or `_ => ..`";
+                self.error(cases.written.match_token.span, message);
+            }
+            let location = self.locate(cases.written.match_token.span);
+            self.leave_kernel(location);
+            return None;
         };
         Annotations::parse(&arm.attrs, Site::Function, self.spans);
         let (pattern, guard) = split_guard(arm);
-        let (mut bound, location) = (Bound::new(), self.spans.locate(Extent::of(pattern)));
-        let earlier = &whole.arms[..whole.arms.len() - arms.len()];
-        let is_all_that_is_left =
-            truth(pattern).is_some_and(|own| earlier.iter().any(|arm| truth(&arm.pat) == Some(!own)));
-        let mut test = self.test(pattern, subject, &mut bound).filter(|_| !is_all_that_is_left);
-        let with_names = |this: &mut Self, expr: &Expr| {
-            let mark = this.scope.open();
-            bound.iter().for_each(|&(name, value)| this.bind(name, Some(value), None));
-            let value = this.expression(expr);
-            this.scope.close(mark);
-            value
+        let (matched, location) =
+            (self.refutable(pattern, cases.subject.clone()), self.locate(Extent::of(pattern)));
+        let is_mistaken = matched.cover.has_mistake();
+        cases.covers.extend((guard.is_none() || is_mistaken).then(|| matched.cover.clone()));
+        let is_last = guard.is_none()
+            && !cases.covers.iter().any(Cover::has_mistake)
+            && Cover::is_exhaustive(&cases.covers);
+        let body = |this: &mut Self, hint| {
+            this.in_block(|this| {
+                this.declare(&matched.bindings);
+                this.expression(&arm.body, hint)
+            })
         };
-        if let Some(guard) = guard {
-            let holds = |this: &mut Self, fits| match fits {
-                true => with_names(this, guard),
-                false => Some(Operand { value: this.constant(Scalar::Bool, 0, location), location }),
-            };
-            let value = match test {
-                Some(test) => self.branch_on(test, None, location, holds),
-                None => holds(self, true).map(|holds| holds.value),
-            };
-            test = Some(value.map_or_else(
-                || self.refuse(guard, "a guard is a `bool`"),
-                |value| Operand { value, location },
-            ));
-        }
-        let Some(test) = test else {
-            if let Some(next) = rest.first() {
+        if is_last {
+            // A name that was meant as a constant takes every value.
+            if let (Some(next), Pat::Ident(_) | Pat::Wild(_), None) = (rest.first(), pattern, matched.test) {
                 self.error(Extent::of(&next.pat), "this arm is never reached");
             }
-            return with_names(self, &arm.body);
+            return body(self, hint);
+        }
+        let test = self.guarded(&matched, guard, location);
+        self.branch_on((test, None), hint, location, |this, fits, hint| {
+            if fits { body(this, hint) } else { this.arms(cases, rest, hint) }
+        })
+    }
+
+    /// Whether the subject fits the pattern, and the guard holds of its names.
+    fn guarded(&mut self, matched: &Matched, guard: Option<&Expr>, location: Location) -> Operand {
+        let holds = |this: &mut Self, guard| {
+            this.in_block(|this| {
+                this.declare(&matched.bindings);
+                this.operand(guard)
+            })
         };
-        let value = self.branch_on(test, None, location, |this, fits| match fits {
-            true => with_names(this, &arm.body),
-            false => this.arms(subject, rest, whole),
+        match (matched.test, guard) {
+            (Some(test), Some(guard)) => {
+                self.short_circuit((test, None), false, location, |this| holds(this, guard))
+            }
+            (None, Some(guard)) => holds(self, guard),
+            (Some(test), None) => test,
+            (None, None) => self.constant(Scalar::Bool, 1, location),
+        }
+    }
+
+    /// `matches!(subject, pattern if guard)`.
+    pub(super) fn matches(
+        &mut self,
+        subject: &Expr,
+        pattern: &Pat,
+        guard: Option<&Expr>,
+        location: Location,
+    ) -> Operand {
+        let subject = self.subject(pattern, subject, None);
+        let matched = self.refutable(pattern, subject);
+        self.guarded(&matched, guard, location)
+    }
+
+    /// Declares the pattern's names, and gives whether the value fits it.
+    pub(super) fn let_condition(&mut self, written: &ExprLet) -> Operand {
+        let (subject, location) =
+            (self.subject(&written.pat, &written.expr, None), self.locate(written.let_token.span));
+        let matched = self.refutable(&written.pat, subject);
+        self.declare(&matched.bindings);
+        self.guarded(&matched, None, location)
+    }
+
+    pub(super) fn let_else(&mut self, pattern: &Pat, subject: Place, otherwise: &Expr) {
+        let (matched, location) = (self.refutable(pattern, subject), self.locate(Extent::of(pattern)));
+        let test = self.guarded(&matched, None, location);
+        self.branch_on((test, None), None, location, |this, fits, _| {
+            if !fits
+                && this.expression(otherwise, None).is_none_or(|it| !this.is_mistake(it.value))
+                && this.region.is_some()
+            {
+                this.error(
+                    otherwise,
+                    "this must not reach its end; leave it with `return`, `break`, `continue` or `panic!`",
+                );
+            }
+            None
         });
-        value.map(|value| Operand { value, location })
+        self.declare(&matched.bindings);
     }
 
-    fn combined(&mut self, operator: Operator, tests: Vec<Operand>) -> Option<Operand> {
-        tests.into_iter().reduce(|a, b| self.assign(operator, &[a, b], b.location))
-    }
-
-    fn compared(&mut self, subject: Operand, comparison: Comparison, constant: &Expr) -> Operand {
-        let constant = self.operand(constant);
-        self.assign(Compare(comparison), &[subject, constant], constant.location)
-    }
-
-    /// As in Rust, a name is a constant if one has that name, and otherwise a new variable.
-    fn names_constant(&self, pattern: &PatIdent, path: &syn::ExprPath) -> bool {
-        let is_own = matches!(
-            self.scope.peek(&name_of(&pattern.ident)),
-            Some(Binding::Constant(..) | Binding::Side(_) | Binding::Unusable(Unusable::Undefined))
-        );
-        is_own || pattern.ident == "WAVE_SIZE" || self.is_outer_constant(path)
-    }
-
-    /// Whether the subject fits the pattern; `None` if everything does.
-    fn test<'a>(&mut self, pattern: &'a Pat, subject: Operand, bound: &mut Bound<'a>) -> Option<Operand> {
-        let parts = match pattern {
-            Pat::Wild(_) => return None,
-            Pat::Paren(inner) => return self.test(&inner.pat, subject, bound),
-            Pat::Lit(literal) => {
-                return Some(self.compared(subject, Comparison::Eq, &Expr::Lit(literal.clone())));
+    /// `e?`, of an `Option` or a `Result`.
+    pub(super) fn attempt(&mut self, written: &ExprTry) -> Operand {
+        let (operand, location) = (self.value(&written.expr, None), self.locate(written.question_token.span));
+        let ty = self.term(operand.value);
+        let ours = self.adt_of(ty).filter(|adt| self.program.is_prelude(adt.scope));
+        let found = ours.as_ref().and_then(|adt| adt.variant("Some").or(adt.variant("Ok")));
+        let problem = match (ours.zip(found), self.frame.exit.zip(self.return_type())) {
+            _ if self.is_error(ty) => return operand,
+            (None, _) => format!("`?` needs an `Option` or a `Result`, but this is `{}`", self.describe(ty)),
+            (_, None) => {
+                "a kernel returns nothing, so `?` cannot leave it; write `let Some(x) = .. else { return };`"
+                    .into()
             }
-            Pat::Path(path) => {
-                return Some(self.compared(subject, Comparison::Eq, &Expr::Path(path.clone())));
-            }
-            Pat::Ident(name) if name.subpat.is_none() => {
-                let path = syn::ExprPath { attrs: Vec::new(), qself: None, path: name.ident.clone().into() };
-                if self.names_constant(name, &path) {
-                    return Some(self.compared(subject, Comparison::Eq, &Expr::Path(path)));
-                }
-                bound.push((pattern, subject));
-                return None;
-            }
-            Pat::Range(range) => {
-                let below =
-                    if let RangeLimits::Closed(_) = range.limits { Comparison::Le } else { Comparison::Lt };
-                let ends = [(&range.start, Comparison::Ge), (&range.end, below)].into_iter();
-                let tests = ends
-                    .filter_map(|(end, comparison)| Some(self.compared(subject, comparison, end.as_ref()?)))
-                    .collect();
-                return self.combined(And, tests);
-            }
-            Pat::Or(choices) => {
-                let mut names = Bound::new();
-                let tests: Vec<_> =
-                    choices.cases.iter().map(|choice| self.test(choice, subject, &mut names)).collect();
-                if let Some(&(name, _)) = names.first() {
-                    self.error(Extent::of(name), "a pattern with `|` cannot bind names");
-                }
-                bound.extend(names);
-                return self.combined(Or, tests.into_iter().collect::<Option<_>>()?);
-            }
-            Pat::Tuple(tuple) if !tuple.elems.iter().any(|field| matches!(field, Pat::Rest(_))) => {
-                tuple.elems.iter().zip(self.tuple_fields(subject, tuple.elems.len())).collect()
-            }
-            Pat::Struct(structure) => match self.struct_fields(structure, subject) {
-                Ok(fields) => fields,
-                Err(value) => return Some(Operand { value, ..subject }),
-            },
-            _ => {
-                let message =
-                    "a pattern is a constant, a range, `_`, a name, or a tuple or struct of patterns";
-                return Some(self.refuse(Extent::of(pattern), message));
+            (Some((adt, success)), Some((exit, output))) => {
+                let tag = self.field(operand, 0);
+                let succeeds = self.is_variant(&adt, success, tag).expect("it has two variants");
+                self.branch_on((succeeds, None), None, location, |this, succeeds, _| {
+                    if !succeeds {
+                        let failure = this.failure(operand, adt.variant("Err"), output, location);
+                        this.escape(exit, Some(failure), location);
+                    }
+                    None
+                });
+                let payload = self.field(operand, 1 + success);
+                return self.field(payload, 0);
             }
         };
-        let tests =
-            parts.into_iter().filter_map(|(pattern, field)| self.test(pattern, field, bound)).collect();
-        self.combined(And, tests)
+        Operand { value: self.error_at(location, problem), location }
+    }
+
+    /// What `?` returns: `None`, or the error that is in that variant, converted for the function's type.
+    fn failure(
+        &mut self,
+        operand: Operand,
+        error: Option<usize>,
+        output: Term,
+        location: Location,
+    ) -> Operand {
+        let Some(variant) = error else { return self.construct_ours("None", &[], location) };
+        let payload = self.field(operand, 1 + variant);
+        let error = self.field(payload, 0);
+        self.call_prelude("converted_error", &[error], Some(output), location)
     }
 }

@@ -1,365 +1,198 @@
-//! Lowers method calls. A method is found by its name alone, and `check` tests the receiver's type.
+//! Lowers `x.f(..)`: finds the method by the receiver's type, as rustc does, and hands the call on.
+//!
+//! The *steps* are the receiver, what it refers to, and so on, and last an array as a slice. At each, a method may take
+//! the step itself, a `&` to it or a `&mut`. The user's `impl`s and the language's own methods are tried at every step
+//! before the prelude is, so that most kernels never load that.
 
-use super::place::Place;
-use super::{Lowered, Lowerer, Operand, UNKNOWN, matrices, shared, tiles, ungroup};
-use crate::builtins::Owner;
-use crate::spans::Extent;
-use crate::suggest;
-use syn::{Expr, ExprMethodCall, Ident, Lit};
+use super::function::{Argument, Call};
+use super::place::{Intent, Mutability, Place};
+use super::traits::{Candidate, Source};
+use super::{Lowered, Lowerer};
+use crate::resolve::Definition;
+use crate::syntax::name_of;
+use syn::{ExprMethodCall, ReceiverKind};
 use wavesmith_runtime::ir::*;
+use wavesmith_runtime::typeck::{Shape, Term};
 
-#[derive(Clone, Copy)]
-enum Method {
-    Operator(Operator),
-    Surface(Surface),
-    Widen(Scalar),
-    Power(fn(u8) -> Surface),
-    SinCos,
-    Offset { backward: bool },
-    Read,
-    Write,
-    Length,
-    IsEmpty,
-    SetUnchecked,
-    StoreUniform,
-    Atomic(AtomicOp),
-    Next,
+/// How a method takes `self`, or how a step is handed to it: as it is, or by a reference that may be mutable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Passing {
+    Value,
+    Reference { is_mutable: bool },
 }
 
-/// Each method, and how many arguments follow the receiver (an atomic's ordering and scope aside).
-const METHODS: &[(&str, Method, usize)] = {
-    use self::{Operator::*, Surface::*};
-    use Method::{Atomic, Operator as Op, Surface as Composed};
-    &[
-        ("min", Op(Min), 1),
-        ("max", Op(Max), 1),
-        ("abs", Op(Abs), 0),
-        ("clamp", Composed(Clamp), 2),
-        ("signum", Composed(Signum), 0),
-        ("into", Composed(From), 0),
-        ("next", Method::Next, 0),
-        ("rotate_left", Op(RotateLeft), 1),
-        ("rotate_right", Op(RotateRight), 1),
-        ("saturating_add", Op(SaturatingAdd), 1),
-        ("saturating_sub", Op(SaturatingSub), 1),
-        ("div_ceil", Op(DivCeil), 1),
-        ("abs_diff", Op(AbsDiff), 1),
-        ("count_ones", Op(CountOnes), 0),
-        ("leading_zeros", Op(LeadingZeros), 0),
-        ("trailing_zeros", Op(TrailingZeros), 0),
-        ("reverse_bits", Op(ReverseBits), 0),
-        ("swap_bytes", Op(SwapBytes), 0),
-        ("pow", Method::Power(Pow), 1),
-        ("wrapping_pow", Method::Power(Pow), 1),
-        ("wrapping_add", Composed(WrappingAdd), 1),
-        ("wrapping_sub", Composed(WrappingSub), 1),
-        ("wrapping_mul", Composed(WrappingMul), 1),
-        ("wrapping_neg", Composed(WrappingNeg), 0),
-        ("wrapping_abs", Composed(WrappingAbs), 0),
-        ("wrapping_shl", Composed(WrappingShl), 1),
-        ("wrapping_shr", Composed(WrappingShr), 1),
-        ("div_euclid", Composed(DivEuclid), 1),
-        ("rem_euclid", Composed(RemEuclid), 1),
-        ("count_zeros", Composed(CountZeros), 0),
-        ("leading_ones", Composed(LeadingOnes), 0),
-        ("trailing_ones", Composed(TrailingOnes), 0),
-        ("ilog2", Composed(Ilog2), 0),
-        ("unsigned_abs", Composed(UnsignedAbs), 0),
-        ("is_positive", Composed(IsPositive), 0),
-        ("is_negative", Composed(IsNegative), 0),
-        ("is_power_of_two", Composed(IsPowerOfTwo), 0),
-        ("next_power_of_two", Composed(NextPowerOfTwo), 0),
-        ("is_multiple_of", Composed(IsMultipleOf), 1),
-        ("next_multiple_of", Composed(NextMultipleOf), 1),
-        ("mul_add", Op(MulAdd), 2),
-        ("sqrt", Op(Sqrt), 0),
-        ("floor", Op(Floor), 0),
-        ("ceil", Op(Ceil), 0),
-        ("trunc", Op(Trunc), 0),
-        ("round", Op(Round), 0),
-        ("round_ties_even", Op(RoundTiesEven), 0),
-        ("copysign", Op(CopySign), 1),
-        ("is_nan", Op(IsNan), 0),
-        ("is_infinite", Op(IsInfinite), 0),
-        ("is_finite", Op(IsFinite), 0),
-        ("is_sign_negative", Op(IsSignNegative), 0),
-        ("is_sign_positive", Composed(IsSignPositive), 0),
-        ("recip", Composed(Recip), 0),
-        ("fract", Composed(Fract), 0),
-        ("powi", Method::Power(Powi), 1),
-        ("to_bits", Composed(ToBits), 0),
-        ("to_f32", Method::Widen(Scalar::F32), 0),
-        ("to_f64", Method::Widen(Scalar::F64), 0),
-        ("exp", Op(Exp), 0),
-        ("exp2", Op(Exp2), 0),
-        ("ln", Op(Ln), 0),
-        ("log2", Op(Log2), 0),
-        ("exp_m1", Op(ExpM1), 0),
-        ("powf", Op(Powf), 1),
-        ("log10", Op(Log10), 0),
-        ("ln_1p", Op(Ln1p), 0),
-        ("sin", Op(Sin), 0),
-        ("cos", Op(Cos), 0),
-        ("tan", Op(Tan), 0),
-        ("asin", Op(Asin), 0),
-        ("acos", Op(Acos), 0),
-        ("atan", Op(Atan), 0),
-        ("atan2", Op(Atan2), 1),
-        ("sinh", Op(Sinh), 0),
-        ("cosh", Op(Cosh), 0),
-        ("tanh", Op(Tanh), 0),
-        ("erf", Op(Erf), 0),
-        ("hypot", Op(Hypot), 1),
-        ("log", Composed(Log), 1),
-        ("sin_cos", Method::SinCos, 0),
-        ("fast_min", Op(FastMin), 1),
-        ("fast_max", Op(FastMax), 1),
-        ("fast_div", Op(FastDiv), 1),
-        ("fast_recip", Op(FastRecip), 0),
-        ("fast_sqrt", Op(FastSqrt), 0),
-        ("fast_rsqrt", Op(FastRsqrt), 0),
-        ("fast_exp", Op(FastExp), 0),
-        ("fast_exp2", Op(FastExp2), 0),
-        ("fast_ln", Op(FastLn), 0),
-        ("fast_log2", Op(FastLog2), 0),
-        ("fast_sin", Op(FastSin), 0),
-        ("fast_cos", Op(FastCos), 0),
-        ("fast_tanh", Op(FastTanh), 0),
-        ("add", Method::Offset { backward: false }, 1),
-        ("offset", Method::Offset { backward: false }, 1),
-        ("sub", Method::Offset { backward: true }, 1),
-        ("read", Method::Read, 0),
-        ("write", Method::Write, 1),
-        ("len", Method::Length, 0),
-        ("is_empty", Method::IsEmpty, 0),
-        ("set_unchecked", Method::SetUnchecked, 2),
-        ("store_uniform", Method::StoreUniform, 2),
-        ("atomic_load", Atomic(AtomicOp::Load), 1),
-        ("atomic_store", Atomic(AtomicOp::Store), 2),
-        ("atomic_swap", Atomic(AtomicOp::Swap), 2),
-        ("atomic_compare_exchange", Atomic(AtomicOp::CompareExchange), 3),
-        ("atomic_add", Atomic(AtomicOp::Add), 2),
-        ("atomic_sub", Atomic(AtomicOp::Sub), 2),
-        ("atomic_min", Atomic(AtomicOp::Min), 2),
-        ("atomic_max", Atomic(AtomicOp::Max), 2),
-        ("atomic_and", Atomic(AtomicOp::And), 2),
-        ("atomic_or", Atomic(AtomicOp::Or), 2),
-        ("atomic_xor", Atomic(AtomicOp::Xor), 2),
-    ]
-};
+const SHARED: Passing = Passing::Reference { is_mutable: false };
+const MUTABLE: Passing = Passing::Reference { is_mutable: true };
 
-/// What to write for the methods of Rust that kernels lack.
-const SUBSTITUTES: &[(&[&str], &str)] = &[
-    (&["cbrt"], "write `x.abs().powf(1.0 / 3.0).copysign(x)`"),
-    (&["rsqrt"], "write `x.sqrt().recip()`, or `x.fast_rsqrt()` for the hardware's"),
-    (&["to_radians", "to_degrees"], "scale it by `PI / 180.0`, or the inverse"),
-    (
-        &["get", "get_mut", "first", "last"],
-        "index it: out of range, a load gives zero and a store is dropped",
-    ),
-    (&["get_unchecked", "get_unchecked_mut"], "it takes one index"),
-    (&["iter", "iter_mut", "into_iter", "map", "fill"], "loop with `for i in 0..x.len()`"),
-    (&["as_ptr", "as_mut_ptr"], "declare the argument as a pointer"),
-    (&["transpose"], "a tile's is `t()`"),
-    (&["sum"], "a tile has `row_sum` and `col_sum`, and a wave `wave_sum(x)`"),
-    (&["clone"], "every value is `Copy`, so leave it out"),
-];
-
-pub fn names<'a>() -> impl Iterator<Item = &'a str> {
-    METHODS.iter().map(|row| row.0)
-}
-
-pub fn owner(name: &str) -> Option<Owner> {
-    METHODS.iter().find(|row| row.0 == name).map(|row| match row.1 {
-        Method::Operator(_) | Method::Surface(_) | Method::Widen(_) | Method::Power(_) | Method::SinCos => {
-            Owner::Number
+fn passing(definition: &Definition) -> Option<Passing> {
+    let Definition::Function(function) = definition else { return None };
+    Some(match &function.sig.receiver()?.kind {
+        ReceiverKind::Reference(.., mutability) => Passing::Reference { is_mutable: mutability.is_some() },
+        ReceiverKind::Typed(_, ty) if let syn::Type::Reference(it) = &**ty => {
+            Passing::Reference { is_mutable: it.mutability.is_some() }
         }
-        Method::Next => Owner::Prng,
-        _ => Owner::Memory,
+        _ => Passing::Value,
     })
 }
 
-fn find(name: &Ident) -> Option<(Method, usize)> {
-    let name = name.to_string();
-    METHODS.iter().find(|row| row.0 == name).map(|&(_, method, count)| (method, count))
-}
-
-pub fn arity(name: &Ident) -> Option<usize> {
-    find(name).map(|(_, count)| count)
+/// A method that has been found.
+struct Method {
+    candidates: Vec<Candidate>,
+    /// Its `Self`.
+    owner: Term,
+    adjustment: Passing,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Option<Value> {
-        let arguments: Vec<_> = call.args.iter().collect();
-        let result = if self.names_shared(&call.receiver) {
-            self.shared_method(call, &arguments)
-        } else if self.names_strided(&call.receiver) {
-            self.strided_method(call, &arguments)
-        } else if let Some(result) = self.tile_method(call, &arguments) {
-            result
+    pub(super) fn method_call(&mut self, written: &ExprMethodCall, hint: Option<Term>) -> Lowered {
+        let receiver = self.place(&written.receiver, Intent::MayWrite);
+        let arguments = written.args.iter().map(Argument::Written).collect();
+        self.call_method(receiver, Call { generic: written.into(), arguments, hint })
+    }
+
+    fn steps(&mut self, receiver: Place) -> Vec<Place> {
+        let mut steps = vec![receiver];
+        while let Some(last) = steps.last().filter(|last| self.reference(last.ty).is_some()).cloned() {
+            steps.push(self.follow(last));
+        }
+        let last = steps[steps.len() - 1].clone();
+        if let Shape::Array(..) = self.shape(last.ty) {
+            steps.push(self.as_slice(last));
+        }
+        steps
+    }
+
+    /// The call's arguments are those after the receiver.
+    pub(super) fn call_method(&mut self, receiver: Place, mut call: Call) -> Lowered {
+        let (name, steps) = (call.generic.name, self.steps(receiver));
+        let innermost =
+            steps.iter().find(|step| self.reference(step.ty).is_none()).expect("references end").clone();
+        if self.is_error(innermost.ty) {
+            return Err(self.excuse_arguments(call));
+        }
+        let bound = self.bounding_trait(innermost.ty, name);
+        if let Some(conversion) = bound.as_ref().filter(|_| name == "into") {
+            call.hint = conversion.arguments.first().copied().or(call.hint);
+        }
+        let is_own = self.has_builtin_method(&innermost, &call);
+        let is_inherent = is_own && bound.is_none() && self.is_rusts_own(innermost.ty, &name_of(name));
+        let sources = match (is_inherent, is_own) {
+            (true, _) => &[],
+            (_, true) => &[Source::User][..],
+            _ => &[Source::User, Source::Prelude],
+        };
+        for &source in sources {
+            for step in &steps {
+                if let Some(method) = self.probe(step, &call, source) {
+                    return self.call_found(step.clone(), method, call);
+                }
+            }
+        }
+        if is_own {
+            return self.builtin_method(innermost, call);
+        }
+        // A reference is cloned or compared as what it refers to.
+        let step = if self.is_unsized(innermost.ty) && steps.len() > 1 {
+            steps[0].clone()
         } else {
-            let result = self.method(&call.method, &call.receiver, &arguments);
-            if let (Some(generics), Ok(_)) = (&call.turbofish, result) {
-                self.error(Extent::of(generics), format!("`{}` takes no generic arguments", call.method));
-            }
-            result
+            innermost.clone()
         };
-        result.unwrap_or_else(Some)
+        match self.probe_as(
+            step.ty,
+            &call,
+            Source::BuiltIn,
+            [Passing::Value, SHARED, MUTABLE].map(|it| [it; 2]).as_slice(),
+        ) {
+            Some(method) => self.call_found(step, method, call),
+            None => self.unknown_method(innermost, call),
+        }
     }
 
-    pub(super) fn unknown_method(&mut self, ident: &Ident) -> Value {
-        let name = ident.to_string();
-        let owners = match [
-            matrices::method_names().any(|known| known == name),
-            shared::METHODS.contains(&name.as_str()),
-        ] {
-            [true, true] => Some("matrices and LDS tiles"),
-            [true, false] => Some("matrices"),
-            [false, true] => Some("LDS tiles"),
-            [false, false] => None,
-        };
-        if let Some(owners) = owners {
-            return self.error(ident, format!("`{name}` is a method of {owners}"));
+    fn probe(&mut self, step: &Place, call: &Call, source: Source) -> Option<Method> {
+        if source == Source::User && self.program.impls.is_empty()
+            || matches!(self.shape(step.ty), Shape::Unknown(TypeClass::Any))
+        {
+            return None;
         }
-        let help = match SUBSTITUTES.iter().find(|(names, _)| names.contains(&name.as_str())) {
-            Some((_, advice)) => format!("; {advice}"),
-            None if name.starts_with("checked_") || name.starts_with("overflowing_") => {
-                "; use the wrapping form, and compare".into()
-            }
-            None => suggest::nearest(&name, names().chain(tiles::method_names())).unwrap_or_default(),
-        };
-        self.error(ident, format!("kernels have no method `{name}`{help}"))
-    }
-
-    pub(super) fn method(&mut self, name: &Ident, receiver: &Expr, arguments: &[&Expr]) -> Lowered {
-        self.note_member(owner(&name.to_string()).unwrap_or(Owner::Number), name);
-        let mut place = self.place(receiver);
-        if self.is_mistaken(&place) {
-            return Err(self.mistake());
+        if !self.is_unsized(step.ty)
+            && let Some(method) = self.probe_as(step.ty, call, source, &[[Passing::Value, Passing::Value]])
+        {
+            return Some(method);
         }
-        let (method, count) = find(name).ok_or_else(|| self.unknown_method(name))?;
-        if let Method::Atomic(op) = method {
-            return self.atomic_method(name, op, place, arguments);
-        }
-        self.check_arity(name, arguments.len(), count)?;
-        let location = self.spans.locate(name);
-        match method {
-            Method::Length => return Ok(Some(self.length(&place, location).value)),
-            Method::Next => return Ok(Some(self.next_number(&place, location))),
-            Method::IsEmpty => {
-                let zero = self.number(0, location);
-                let operands = [self.length(&place, location), zero];
-                return Ok(Some(self.assign(Operator::Compare(Comparison::Eq), &operands, location).value));
-            }
-            Method::SetUnchecked => {
-                self.require_unsafe(name, "`set_unchecked`");
-                self.index(&mut place, arguments[0], Addressing::Unchecked);
-            }
-            Method::StoreUniform => {
-                place = self.memory_element(name, place, arguments[0])?;
-                place.once_per_wave = true;
-            }
-            _ => {
-                let receiver = self.load(&place);
-                return self.value_method(name, receiver, arguments);
+        if let Some(reference) = self.reference(step.ty) {
+            let own = Passing::Reference { is_mutable: reference.is_mutable };
+            if let Some(method) = self.probe_as(reference.target, call, source, &[[own, Passing::Value]]) {
+                return Some(method);
             }
         }
-        let value = self.operand(arguments[1]);
-        self.store(&place, value);
-        Ok(None)
-    }
-
-    /// A method whose receiver is a number or a pointer, given the right number of arguments.
-    pub(super) fn value_method(&mut self, name: &Ident, receiver: Operand, arguments: &[&Expr]) -> Lowered {
-        let (method, _) = find(name).expect("the caller knows the method");
-        let location = self.spans.locate(name);
-        let mut operands = vec![receiver];
-        if !matches!(method, Method::Power(_)) {
-            operands.extend(arguments.iter().map(|argument| self.operand(argument)));
-        }
-        if let Method::Offset { .. } | Method::Read | Method::Write = method {
-            self.require_unsafe(name, &format!("`{name}` is a method of pointers, and"));
-        }
-        let (operation, ty) = match method {
-            Method::Operator(operator) => (Operation::Assign(operator), UNKNOWN),
-            Method::Surface(surface) => (Operation::Surface(surface), UNKNOWN),
-            Method::Widen(to) => (Operation::Surface(Surface::Widen), to.into()),
-            Method::Power(power) => (Operation::Surface(power(self.exponent(arguments[0])?)), UNKNOWN),
-            Method::SinCos => {
-                let both = [Operator::Sin, Operator::Cos].map(|it| self.assign(it, &operands, location));
-                return Ok(Some(self.tuple_of(&both, Extent::of(name))));
-            }
-            Method::Offset { backward } => {
-                let count = if backward { self.negated_count(operands[1]) } else { operands[1] };
-                return Ok(Some(self.offset(receiver, count, location).value));
-            }
-            Method::Read => return Ok(Some(self.load(&Place::behind(receiver, location)).value)),
-            Method::Write => {
-                self.store(&Place::behind(receiver, location), operands[1]);
-                return Ok(None);
-            }
-            _ => return Err(self.error(name, format!("`{name}` is no method of numbers"))),
-        };
-        Ok(Some(self.compute(operation, &operands, ty, location).value))
-    }
-
-    fn exponent(&mut self, expr: &Expr) -> Result<u8, Value> {
-        let digits = match ungroup(expr) {
-            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok(),
-            _ => None,
-        };
-        digits.ok_or_else(|| {
-            self.error(expr, "an exponent is a literal from 0 to 255; for any other, use a loop")
+        [false, true].into_iter().find_map(|is_mutable| {
+            let (borrowed, reference) =
+                (Passing::Reference { is_mutable }, self.reference_type(step.ty, is_mutable));
+            self.probe_as(step.ty, call, source, &[[borrowed, borrowed]])
+                .or_else(|| self.probe_as(reference, call, source, &[[Passing::Value, borrowed]]))
         })
     }
 
-    fn negated_count(&mut self, count: Operand) -> Operand {
-        self.ascribe(count, Type::Unknown(TypeClass::Integer));
-        let wide =
-            self.compute(Operation::Assign(Operator::Cast), &[count], Scalar::I64.into(), count.location);
-        self.assign(Operator::Neg, &[wide], count.location)
-    }
-
-    pub(super) fn offset(&mut self, pointer: Operand, count: Operand, location: Location) -> Operand {
-        let result = self.assign(Operator::Offset, &[pointer, count], location);
-        self.caches.derive(pointer.value, result.value);
-        result
-    }
-
-    /// An element of a slice, of an LDS array, or of what follows a pointer.
-    fn memory_element(&mut self, name: &Ident, mut place: Place, index: &Expr) -> Result<Place, Value> {
-        let location = self.spans.locate(name);
-        if place.memory().is_some() {
-            self.index(&mut place, index, Addressing::Checked);
-            place.location = location;
-            Ok(place)
-        } else if self.is_unsafe {
-            let (pointer, count) = (self.load(&place), self.operand(index));
-            Ok(Place::behind(self.offset(pointer, count, location), location))
-        } else {
-            Err(self.error(name, format!("`{name}` works on slices, on LDS and, in `unsafe`, on pointers")))
-        }
-    }
-
-    fn atomic_method(&mut self, name: &Ident, op: AtomicOp, place: Place, arguments: &[&Expr]) -> Lowered {
-        let count = 1 + op.data_operands();
-        let is_ordered = matches!(op, AtomicOp::Load | AtomicOp::Store | AtomicOp::CompareExchange);
-        let (ordering, scope) = match arguments.get(count..) {
-            Some([]) if !is_ordered => (Ordering::Relaxed, Scope::Device),
-            Some([ordering, scope]) => self.ordering_and_scope(ordering, scope)?,
-            _ => {
-                let data = ["", ", value", ", expected, new"][op.data_operands()];
-                let rest = if is_ordered { ", ordering, scope" } else { "[, ordering, scope]" };
-                return Err(self.error(name, format!("the arguments are `{name}(index{data}{rest})`")));
+    /// `ways` are how the method may take `self`, each with how the step is then handed to it.
+    fn probe_as(
+        &mut self,
+        owner: Term,
+        call: &Call,
+        source: Source,
+        ways: &[[Passing; 2]],
+    ) -> Option<Method> {
+        for &[takes, adjustment] in ways {
+            let candidates =
+                self.members(owner, (call.generic.name, None), &[source], &|it| passing(it) == Some(takes));
+            if !candidates.is_empty() {
+                return Some(Method { candidates, owner, adjustment });
             }
-        };
-        if let (AtomicOp::Load, Ordering::Release | Ordering::AcqRel)
-        | (AtomicOp::Store, Ordering::Acquire | Ordering::AcqRel) = (op, ordering)
-        {
-            return Err(self.error(arguments[count], format!("`{name}` cannot be `{ordering:?}`")));
         }
-        let place = self.memory_element(name, place, arguments[0])?;
-        let data: Vec<_> = arguments[1..count].iter().map(|argument| self.operand(argument)).collect();
-        Ok(self.atomic(&place, Atomic { op, ordering, scope }, &data))
+        None
+    }
+
+    fn call_found(
+        &mut self,
+        step: Place,
+        Method { candidates, owner, adjustment }: Method,
+        mut call: Call,
+    ) -> Lowered {
+        let Definition::Function(function) = &candidates[0].definition else {
+            unreachable!("a method is a function")
+        };
+        // Such a method takes `&mut self` in Rust, so an iterator that has a name goes on where it left off.
+        let resumes = self.program.is_prelude(function.scope)
+            && function.attrs.iter().any(|attribute| attribute.path().is_ident("resumable"))
+            && step.mutability == Mutability::Mutable
+            && self.reference(step.ty).is_none();
+        if resumes {
+            let borrowed = self.borrow(step, true);
+            let borrowed = self.temporary(borrowed);
+            return self.call_method(borrowed, call);
+        }
+        let wanted = function.sig.inputs.len() - 1;
+        if candidates.len() == 1 {
+            self.check_arity(call.generic.name, call.arguments.len(), wanted)?;
+        }
+        let receiver = match adjustment {
+            Passing::Value => self.load(&step),
+            Passing::Reference { is_mutable } => self.borrow(step, is_mutable),
+        };
+        call.arguments.insert(0, Argument::Value(receiver));
+        if self.is_mistake(receiver.value) {
+            return Err(self.excuse_arguments(call));
+        }
+        let chosen = if candidates.len() == 1 {
+            candidates.into_iter().next()
+        } else {
+            self.choose(candidates, owner, &mut call)?
+        };
+        match chosen {
+            Some(candidate) => self.call_candidate(&candidate, owner, call),
+            None => {
+                let (name, ty) = (call.generic.name, self.describe(owner));
+                Err(self.error(name, format!("no `{name}` of `{ty}` takes these arguments")))
+            }
+        }
     }
 }

@@ -1,90 +1,102 @@
-//! Lowers a function's syntax straight to a graph in SSA form, in one walk.
+//! Lowers a kernel to a control graph, checking types as it goes.
 //!
-//! Nothing here knows the type of an expression: results are left unknown for `check`. A mistake is recorded
-//! in [`Spans`] and gives a value of the error type. Code that cannot be reached is lowered for its mistakes,
-//! into nodes that belong to no region.
+//! Each node is given to type inference as soon as it is made. So the type of a receiver is known when its method is
+//! looked up, as it is in rustc, and a call is replaced by the instance of the function for its arguments' types.
+//!
+//! Whatever a program can name is a value of the graph. A struct, an enum, a reference and a closure are all records,
+//! and what must be known at compile time, such as the slice that a reference points into, is part of the type. The
+//! type checker flattens records away. Variables are read and written by nodes, until `ssa` replaces those.
+//!
+//! A mistake is recorded in [`Spans`], and gives a value of the error type. Code that cannot be reached is lowered only
+//! for its names, into nodes that belong to no region.
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `build`, `frame` | Making nodes; the locals and jump targets of the function that is being lowered |
+//! | `signature`, `audit` | The kernel's arguments; checking functions that nothing calls |
+//! | `statement`, `annotated`, `expression`, `operators`, `derived` | Statements and expressions |
+//! | `control`, `loops`, `matching`, `pattern`, `exhaustive` | Control flow and patterns |
+//! | `place`, `indexing`, `reference` | What can be assigned and borrowed |
+//! | `path`, `call`, `method`, `traits`, `generics`, `function`, `closure` | Finding what is called, and inlining it |
+//! | `types`, `adt`, `fixed`, `constant`, `literal`, `outer` | Types and constants |
+//! | `builtin/` | The language's own functions and methods that the prelude cannot write |
+//! | `initialisation`, `ssa`, `cache` | What is done once the whole body is lowered |
 
+mod adt;
 mod annotated;
-mod assigned;
 mod audit;
+mod build;
+mod builtin;
 mod cache;
 mod call;
+mod closure;
 mod constant;
 mod control;
-mod drops;
+mod derived;
+mod exhaustive;
 mod expression;
-mod helpers;
-mod instruction;
-mod items;
-mod links;
+mod fixed;
+mod frame;
+mod function;
+mod generics;
+mod indexing;
+mod initialisation;
+mod literal;
 mod loops;
 mod matching;
-mod matrices;
 mod method;
+mod operators;
+mod outer;
+mod path;
+mod pattern;
 mod place;
-mod random;
-mod records;
-mod remap;
-mod shared;
+mod reference;
 mod signature;
+mod ssa;
 mod statement;
-mod subslices;
-mod tiles;
+mod traits;
 mod types;
 
-pub use call::function_names;
-pub use constant::is_size;
-pub use items::{Import, Origin};
-pub use matching::split_guard;
-pub use types::{scalar_named, scalar_type, significant};
+pub use audit::{audit, audit_kernel, constant_value};
+pub use builtin::{function_names, member_names};
+pub use outer::{Import, Origin};
 
 use crate::attrs::Options;
-use crate::builtins::{Owner, TARGET_TESTS};
 use crate::link::Unit;
-use crate::scope::{Binding, Mention, Scope, name_of};
-use crate::spans::{Extent, Spans};
-use quote::quote;
+use crate::resolve::{Declared, Function, Program};
+use crate::spans::Spans;
+use crate::syntax::name_of;
 use std::collections::{HashMap, HashSet};
-use syn::{Expr, Ident, ItemFn};
+use std::rc::Rc;
+use syn::{Ident, ItemFn};
 use wavesmith_runtime::ir::*;
-use wavesmith_runtime::typeck::{self, Known, OperandLocations, check_types};
+use wavesmith_runtime::typeck::{self, Inference, OperandLocations};
 
 const UNKNOWN: Type = Type::Unknown(TypeClass::Any);
-const MISTAKE: Type = Type::Unknown(TypeClass::Error);
 
-/// What a call gives. An error is the value that stands for the mistake.
+/// What a call gives: `None` for `()`. An error is the value that stands for the mistake.
 type Lowered = Result<Option<Value>, Value>;
 
 pub struct Kernel {
+    /// It has been checked, unless there were mistakes.
     pub graph: Graph,
-    pub operands: OperandLocations,
-    /// One for each of the graph's arguments; `None` for `_`.
-    pub argument_names: Vec<Option<Ident>>,
-    pub mentions: Vec<Mention>,
+    /// One for each of the graph's arguments.
+    pub arguments: Vec<KernelArgument>,
     /// Those of its type parameters.
     pub types: Vec<Scalar>,
     /// In the order of their parameters.
     pub imports: Vec<Import>,
+    /// The paths that were taken for the prelude's.
+    pub library_names: Vec<syn::Path>,
     /// Whether it has functions that were not lowered, for [`audit_kernel`].
     pub has_uncalled: bool,
 }
 
-impl Kernel {
-    /// Reports what rustc cannot supply. The graph must have been checked.
-    pub fn check_imports(&self, lists_targets: bool, spans: &mut Spans) {
-        for import in &self.imports {
-            if !matches!(self.graph.values[import.value].ty, Type::Scalar(_) | Type::Unknown(_)) {
-                spans.error(
-                    import.extent,
-                    "only a number or a `bool` comes from outside; declare this in a `#[kernels]` module",
-                );
-            } else if lists_targets {
-                let message = "`targets(..)` compiles before rustc knows outer constants; declare this inside the kernel \
-                               or a `#[kernels]` module, or compile with `Build`";
-                spans.error(import.extent, message);
-            }
-        }
-    }
+pub struct KernelArgument {
+    /// `None` for `_`.
+    pub name: Option<Ident>,
+    /// As the host sees it, for which a `usize` is no `u64`.
+    pub kind: ArgumentKind,
 }
 
 /// `types` are those of the kernel's type parameters.
@@ -96,104 +108,60 @@ pub fn lower(
     spans: &mut Spans,
 ) -> Kernel {
     let name = types.iter().fold(name_of(&function.sig.ident), |name, ty| format!("{name}_{ty}"));
-    let mut lowerer = Lowerer::new(name, Some(function), unit, spans);
-    let argument_names = lowerer.signature(function, types, options);
-    lowerer.body(&function.block);
-    lowerer.check_drops();
-    lowerer.apply_cache_policies();
-    let has_uncalled = lowerer.uncalled().is_some();
-    let Lowerer { mut graph, operands, scope, imports, .. } = lowerer;
-    graph.declarations.source = spans.source();
+    let (mut lowerer, _) = Lowerer::new(name, &function.sig.ident, unit, spans);
+    let arguments = lowerer.signature(function, types, options);
+    lowerer.kernel_body(function);
+    let declarations = &mut lowerer.graph.declarations;
     let is_pointer = |data: &ArgumentData| matches!(data.kind, ArgumentKind::Value(Type::Pointer { .. }));
-    graph.declarations.is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_))
-        || graph.declarations.arguments.values().any(is_pointer);
+    declarations.is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_))
+        || declarations.arguments.values().any(is_pointer);
+    declarations.source = lowerer.spans.source();
+    lowerer.check_slice_pointers();
+    if let Some(findings) = lowerer.finish() {
+        lowerer.apply_cache_policies();
+        let errors = wavesmith_runtime::conclude(&mut lowerer.graph, findings);
+        lowerer.spans.report(errors);
+    }
+    let imports = lowerer.finish_imports(!options.targets.is_empty());
     Kernel {
-        graph,
-        operands,
-        argument_names,
-        mentions: scope.mentions,
+        has_uncalled: lowerer.local_functions.iter().any(|(function, _)| !function.is_checked.get()),
+        graph: lowerer.graph,
+        arguments,
         types: types.into(),
         imports,
-        has_uncalled,
-    }
-}
-
-/// Reports the mistakes of a unit's items, as far as they show without a kernel.
-pub fn audit(unit: &Unit, spans: &mut Spans) -> Vec<Mention> {
-    Lowerer::new(String::new(), None, unit, spans).audit()
-}
-
-/// The type and the value of a unit's last item, which is a constant that [`audit`] has passed.
-pub fn constant_value(unit: &Unit) -> (Type, Known) {
-    let mut spans = Spans::default();
-    let mut lowerer = Lowerer::new(String::new(), None, unit, &mut spans);
-    let Some(&Binding::Constant(value, _)) = lowerer.scope.peek(&name_of(&unit.name())) else {
-        unreachable!("the item is a constant")
-    };
-    check_types(&mut lowerer.graph, &lowerer.operands);
-    (lowerer.graph.values[value].ty.clone(), typeck::constant_value(&lowerer.graph, value))
-}
-
-/// As [`audit`], for the functions that a kernel has and does not call.
-pub fn audit_kernel(function: &ItemFn, unit: &Unit, types: &[Scalar], options: &Options, spans: &mut Spans) {
-    let mut lowerer = Lowerer::new(String::new(), Some(function), unit, spans);
-    lowerer.signature(function, types, options);
-    lowerer.body(&function.block);
-    lowerer.audit();
-}
-
-pub fn member_names(owner: Owner) -> Vec<&'static str> {
-    let methods = method::names().filter(|name| method::owner(name) == Some(owner));
-    match owner {
-        Owner::Number => methods.chain(call::ASSOCIATED).collect(),
-        Owner::Memory => methods.chain(place::UNCHECKED).collect(),
-        Owner::Matrix => matrices::method_names().chain(matrices::CONSTRUCTORS).collect(),
-        Owner::Tile => tiles::method_names().chain(tiles::CONSTRUCTORS).collect(),
-        Owner::LdsTile => shared::METHODS.into(),
-        Owner::Prng => methods.chain(random::CONSTRUCTORS.map(|row| row.0)).collect(),
-        Owner::Target => TARGET_TESTS.into(),
+        library_names: lowerer.program.library_names,
     }
 }
 
 struct Lowerer<'a> {
-    graph: Graph,
     spans: &'a mut Spans,
+    program: Program,
+
+    graph: Graph,
+    inference: Inference,
     operands: OperandLocations,
-    scope: Scope,
     /// Where nodes go. `None` where no path leads.
     region: Option<Region>,
     inputs: HashMap<Input, Value>,
-    /// What `break` and `continue` can name, innermost last.
-    targets: Vec<control::Target>,
-    caches: cache::Caches,
+    variables: Vec<frame::VariableData>,
+
+    /// That of the function that is being lowered, and those of its callers, outermost first.
+    frame: frame::Frame,
+    callers: Vec<frame::Frame>,
+    calls: function::Calls,
+    escapes: Vec<control::Escape>,
+    /// What the annotations around the point being lowered have chosen.
     choices: annotated::Choices,
-    /// How many calls of `contract` have been met.
-    contractions: usize,
-    shared: Vec<shared::Shared>,
-    strided: Vec<matrices::Strided>,
-    subslices: Vec<subslices::Subslice>,
-    drops: drops::Drops,
-    helpers: Vec<helpers::Helper>,
-    homes: Vec<links::Home>,
-    own_entries: Option<links::Home>,
-    /// The helpers whose bodies are being lowered, outermost first.
-    callers: Vec<usize>,
-    /// How many expressions are being lowered, one inside another.
-    depth: usize,
-    /// How many unknowns have been numbered for the generic parameters of helpers.
-    variables: u32,
-    imports: Vec<items::Import>,
-    /// The declared types of constants and parameters, which fixed numbers need before any type is inferred.
-    constant_types: HashMap<Value, Scalar>,
-    /// The names of the kernel's parameters and arguments.
-    declared: HashSet<String>,
-    is_unsafe: bool,
-    /// Whether the signature has a result. That is one mistake, however many values are returned.
-    declares_result: bool,
+    caches: cache::Caches,
+
+    types: types::Types,
+    constants: constant::Constants,
+    imports: Vec<Import>,
+    events: initialisation::Events,
+    /// The functions that blocks declare, each with the `impl` that it is in.
+    local_functions: Vec<(Rc<Function>, Option<Rc<crate::resolve::Impl>>)>,
     /// Each is reported at its first use only.
     unknown_names: HashSet<String>,
-    /// Whether a misplaced `use` has been reported. No function of another module is known then.
-    has_use: bool,
 }
 
 /// A value, and the place where it is used.
@@ -203,182 +171,58 @@ struct Operand {
     location: Location,
 }
 
-/// The expression inside any parentheses, and the invisible ones of `macro_rules!`.
-pub fn ungroup(mut expr: &Expr) -> &Expr {
-    loop {
-        expr = match expr {
-            Expr::Group(group) if group.attrs.is_empty() => &group.expr,
-            Expr::Paren(paren) if paren.attrs.is_empty() => &paren.expr,
-            _ => return expr,
-        };
-    }
-}
-
-/// The same, less a `&` or `&mut` before it, which names of memory may have.
-fn unborrowed(expr: &Expr) -> &Expr {
-    match ungroup(expr) {
-        Expr::Reference(reference) => ungroup(&reference.expr),
-        expr => expr,
-    }
-}
-
-/// The expression's one identifier, if that is all it is.
-pub fn as_ident(expr: &Expr) -> Option<&Ident> {
-    match ungroup(expr) {
-        Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
-        _ => None,
-    }
-}
-
 impl<'a> Lowerer<'a> {
-    /// Declares the unit's items.
-    fn new(name: String, function: Option<&ItemFn>, unit: &Unit, spans: &'a mut Spans) -> Self {
-        let location =
-            spans.locate(&function.map_or_else(|| unit.name(), |function| function.sig.ident.clone()));
-        let (graph, items) = (
-            Graph::new(Declarations { name, location, ..Declarations::default() }),
-            unit.modules[0].items.iter().chain(unit.linked_items()),
-        );
-        let signature = function.map(|function| &function.sig);
+    /// Also gives the last item of the unit's own module.
+    fn new(name: String, ident: &Ident, unit: &Unit, spans: &'a mut Spans) -> (Self, Option<Declared>) {
+        let location = spans.locate(ident);
+        let mut graph = Graph::new(Declarations { name, location, ..Declarations::default() });
+        let (body, (mut program, subject)) = (graph.body(), Program::new(unit, spans));
+        graph.regions[body].exit.kind = ExitKind::Unreachable;
+        let scope = program.open(program.own_scope());
         let mut lowerer = Lowerer {
-            region: Some(graph.body()),
-            graph,
             spans,
+            program,
+            graph,
+            inference: Inference::default(),
             operands: OperandLocations::new(),
-            scope: Scope::default(),
+            region: Some(body),
             inputs: HashMap::new(),
-            targets: Vec::new(),
-            caches: cache::Caches::default(),
-            choices: annotated::Choices::default(),
-            contractions: 0,
-            shared: Vec::new(),
-            strided: Vec::new(),
-            subslices: Vec::new(),
-            drops: drops::Drops::within(quote!(#function #(#items)*)),
-            helpers: Vec::new(),
-            homes: Vec::new(),
-            own_entries: None,
+            variables: Vec::new(),
+            frame: frame::Frame::new(scope, None),
             callers: Vec::new(),
-            depth: 0,
-            variables: 0,
+            calls: function::Calls::default(),
+            escapes: Vec::new(),
+            choices: annotated::Choices::default(),
+            caches: cache::Caches::default(),
+            types: types::Types::default(),
+            constants: constant::Constants::default(),
             imports: Vec::new(),
-            constant_types: HashMap::new(),
-            declared: HashSet::new(),
-            is_unsafe: signature.is_some_and(|signature| matches!(signature.safety, syn::Safety::Unsafe(_))),
-            declares_result: signature
-                .is_some_and(|signature| matches!(signature.output, syn::ReturnType::Type(..))),
+            events: initialisation::Events::default(),
+            local_functions: Vec::new(),
             unknown_names: HashSet::new(),
-            has_use: false,
         };
-        let subject = function.is_none().then(|| unit.name());
-        lowerer.declare_unit(unit, quote!(#function #subject));
-        lowerer
+        lowerer.frame.is_first = true;
+        (lowerer, subject)
     }
 
-    fn audit(mut self) -> Vec<Mention> {
-        self.call_the_uncalled();
-        self.check_drops();
-        self.spans.report(check_types(&mut self.graph, &self.operands));
-        self.scope.mentions
-    }
-
-    /// Leads an editor from a method or an associated function to its documentation.
-    fn note_member(&mut self, owner: Owner, name: &Ident) {
-        self.scope.mention(Mention::Member(owner, name.clone()));
-    }
-
-    fn error(&mut self, extent: impl Into<Extent>, message: impl Into<String>) -> Value {
-        self.spans.error(extent, message);
-        self.mistake()
-    }
-
-    /// Stands for whatever a mistake should have given.
-    fn mistake(&mut self) -> Value {
-        self.witness(MISTAKE)
-    }
-
-    fn is_mistake(&self, value: Value) -> bool {
-        self.graph.values[value].ty == MISTAKE
-    }
-
-    fn require_unsafe(&mut self, extent: impl Into<Extent>, what: &str) {
-        if !self.is_unsafe {
-            self.spans.error(extent, format!("{what} needs an `unsafe` block"));
+    /// Ends the kernel's region, puts the graph in SSA form and finishes inference. `None` if it nests too deeply.
+    fn finish(&mut self) -> Option<typeck::Findings> {
+        let (body, location) = (self.graph.body(), self.graph.declarations.location);
+        self.leave(ExitKind::Yield, &[], location);
+        if let Some(error) = typeck::check_depth(&self.graph) {
+            self.spans.report([error]);
+            return None;
         }
-    }
-
-    fn text(&mut self, text: String) -> Text {
-        self.graph.declarations.texts.push(text)
-    }
-
-    fn constant(&mut self, scalar: Scalar, bits: u64, location: Location) -> Value {
-        self.graph.add_value(scalar.into(), Definition::Constant(bits), location)
-    }
-
-    fn number(&mut self, number: u32, location: Location) -> Operand {
-        Operand { value: self.constant(Scalar::U32, number.into(), location), location }
-    }
-
-    /// A value that is there for its type alone.
-    fn witness(&mut self, ty: Type) -> Value {
-        self.graph.add_value(ty, Definition::Constant(0), self.graph.declarations.location)
-    }
-
-    fn input(&mut self, input: Input, ty: impl Into<Type>, location: Location) -> Value {
-        let graph = &mut self.graph;
-        *self
-            .inputs
-            .entry(input)
-            .or_insert_with(|| graph.add_value(ty.into(), Definition::Input(input), location))
-    }
-
-    fn emit(&mut self, operation: Operation, operands: &[Operand], location: Location) -> Node {
-        let values: Values = operands.iter().map(|operand| operand.value).collect();
-        let node = self.graph.add_node(operation, &values, location.into());
-        self.operands[node] = operands.iter().map(|operand| operand.location).collect();
-        if let Some(region) = self.region {
-            self.graph.regions[region].nodes.push(node);
+        self.check_initialisation(body);
+        self.construct_ssa(body);
+        self.graph.regions[body].nodes.splice(..0, self.constants.take_nodes());
+        let mut findings = typeck::finish(&mut self.graph, &mut self.inference, &self.operands);
+        let is_silent = findings.errors.is_empty() && !self.spans.has_errors() && !self.calls.is_audit;
+        if is_silent && !findings.is_complete() {
+            findings
+                .errors
+                .push(internal(location.into(), "a value has no type, and no mistake explains that"));
         }
-        node
-    }
-
-    fn compute(
-        &mut self,
-        operation: Operation,
-        operands: &[Operand],
-        ty: Type,
-        location: Location,
-    ) -> Operand {
-        let node = self.emit(operation, operands, location);
-        Operand { value: self.graph.add_result(node, ty), location }
-    }
-
-    fn assign(&mut self, operator: Operator, operands: &[Operand], location: Location) -> Operand {
-        self.compute(Operation::Assign(operator), operands, UNKNOWN, location)
-    }
-
-    /// Demands that the operand has the witness's type.
-    fn same_type(&mut self, operand: Operand, witness: Value) {
-        let operands = [operand, Operand { value: witness, ..operand }];
-        self.emit(Operation::Surface(Surface::SameType), &operands, operand.location);
-    }
-
-    fn ascribe(&mut self, operand: Operand, ty: impl Into<Type>) {
-        let witness = self.witness(ty.into());
-        self.same_type(operand, witness);
-    }
-
-    /// Demands that the operand is that scalar, or a tile of it.
-    fn ascribe_element(&mut self, operand: Operand, scalar: Scalar) {
-        let witness = Operand { value: self.witness(scalar.into()), ..operand };
-        self.emit(Operation::Surface(Surface::SameElement), &[operand, witness], operand.location);
-    }
-
-    /// Names a computed value after the first variable that holds it.
-    fn name(&mut self, value: Value, name: Text) {
-        let data = &mut self.graph.values[value];
-        if let Definition::Result(_) | Definition::Parameter(_) = data.definition {
-            data.name.get_or_insert(name);
-        }
+        Some(findings)
     }
 }

@@ -1,446 +1,440 @@
-//! Places: what can be read and assigned. A variable, an element of one, or something in memory.
+//! Places: what can be read, assigned and borrowed. A value, a variable or something in memory, or a part of one.
 //!
-//! Naming a place evaluates its indexes and no more, so `x[i][j]` is one access and `x[i] += 1` has one address.
+//! Naming a place evaluates its indexes and no more, so `x[i].a[j]` is one access and `x[i] += 1` has one address.
 
-use super::drops::Local;
-use super::records::member_name;
-use super::subslices::{Bounds, Subslice};
-use super::{Lowerer, Operand, UNKNOWN, as_ident, ungroup};
-use crate::builtins::Owner;
-use crate::scope::{Binding, State, name_of};
+use super::builtin::{Shared, Strided};
+use super::frame::LocalId;
+use super::indexing::Bounds;
+use super::initialisation::Event;
+use super::types::Other;
+use super::{Lowerer, Operand};
 use crate::spans::Extent;
 use crate::statement_attrs::attributes;
+use crate::syntax::{as_ident, member_name, name_of, ungroup};
 use syn::{Expr, Ident, UnOp};
 use wavesmith_runtime::ir::*;
+use wavesmith_runtime::typeck::{Shape, Term};
 
-enum Base {
-    Temporary(Operand),
-    /// An immutable variable or a constant.
-    Fixed(Ident, Value),
-    Variable(Ident, usize),
-    /// With its name if it may not be written.
-    Memory(Memory, Option<Ident>),
+#[derive(Clone)]
+pub enum Root {
+    Value(Operand),
+    Variable(Variable),
+    /// A slice argument or an LDS array.
+    Memory(Memory),
+    /// What the pointer points to.
+    Pointer(Operand),
+    /// A matrix, a tensor or a view of one.
+    Strided(Strided),
+    /// An LDS tile, a ring or a view of one.
+    Shared(Shared),
 }
 
+#[derive(Clone, Copy)]
+pub enum Projection {
+    Field(usize),
+    /// A `u32`.
+    Index(Operand),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mutability {
+    Mutable,
+    /// A local that is not declared `mut`.
+    Immutable,
+    /// The same, but it was declared without a value, and so can be given one.
+    Once,
+    /// It is behind a `&`.
+    Shared,
+    /// It is the value of an expression, which nothing else can see.
+    Temporary,
+}
+
+#[derive(Clone)]
 pub struct Place {
-    base: Base,
-    /// The names that it is reached through and that are dropped somewhere.
-    locals: Vec<Local>,
-    /// Those of a subslice, until it is indexed.
+    pub root: Root,
+    pub path: Vec<Projection>,
+    pub ty: Term,
+    /// If the place is a slice, the part of the array or the memory that it is. `None` for all of it.
     pub bounds: Option<Bounds>,
-    /// The fields that lead from the base to what is indexed.
-    fields: Vec<(Text, Location)>,
-    /// The pointer, if the place is behind one; then the indexes.
-    address: Vec<Operand>,
+    pub mutability: Mutability,
     /// `None` until there is an index. One checked index makes the whole access checked.
-    addressing: Option<Addressing>,
+    pub addressing: Option<Addressing>,
     pub once_per_wave: bool,
+    pub is_unaligned: bool,
+    /// The name that it is reached through, for messages.
+    pub name: Option<Ident>,
+    /// The local that it is a part of.
+    pub local: Option<LocalId>,
     pub location: Location,
 }
 
-pub const UNCHECKED: [&str; 2] = ["get_unchecked", "get_unchecked_mut"];
-
-pub fn is_unchecked(expr: &Expr) -> bool {
-    matches!(ungroup(expr), Expr::MethodCall(call)
-        if call.args.len() == 1 && UNCHECKED.iter().any(|name| call.method == name))
+/// What a place is named for. An overloaded index must know.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    MayWrite,
 }
 
 pub fn is_place(expr: &Expr) -> bool {
     match expr {
         Expr::Index(_) | Expr::Field(_) => true,
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
-        Expr::MethodCall(_) => is_unchecked(expr),
+        Expr::MethodCall(_) => super::indexing::is_unchecked(expr),
         Expr::Path(_) => as_ident(expr).is_some(),
         _ => false,
     }
 }
 
 impl Place {
-    /// It is a value that nothing else can see.
-    pub fn is_temporary(&self) -> bool {
-        matches!(self.base, Base::Temporary(_))
-    }
-
-    fn new(base: Base, location: Location) -> Self {
+    pub fn new(root: Root, ty: Term, mutability: Mutability, location: Location) -> Self {
         Place {
-            base,
-            locals: Vec::new(),
+            root,
+            path: Vec::new(),
+            ty,
             bounds: None,
-            fields: Vec::new(),
-            address: Vec::new(),
+            mutability,
             addressing: None,
             once_per_wave: false,
+            is_unaligned: false,
+            name: None,
+            local: None,
             location,
         }
     }
 
-    /// What a pointer points to.
-    pub fn behind(pointer: Operand, location: Location) -> Self {
-        Place { address: vec![pointer], ..Place::new(Base::Memory(Memory::Pointer, None), location) }
-    }
-
-    /// It, if it is memory that has not been indexed.
-    pub fn into_subslice(self) -> Option<Subslice> {
-        let (Base::Memory(memory, immutable), []) = (self.base, &self.address[..]) else { return None };
-        Some(Subslice { memory, mutable: immutable.is_none(), bounds: self.bounds, locals: self.locals })
-    }
-
-    /// Whether they are in one variable, and do not go through different fields of it.
-    pub fn may_overlap(&self, other: &Place, declarations: &Declarations) -> bool {
-        let mut fields = self.fields.iter().zip(&other.fields);
-        let is_same_base =
-            matches!((&self.base, &other.base), (Base::Variable(_, a), Base::Variable(_, b)) if a == b);
-        is_same_base && fields.all(|(a, b)| declarations.texts[a.0] == declarations.texts[b.0])
+    /// The part of it that has that type.
+    pub fn project(mut self, projection: Projection, ty: Term) -> Self {
+        self.path.push(projection);
+        Place { ty, ..self }
     }
 
     pub fn memory(&self) -> Option<Memory> {
-        if let Base::Memory(memory, _) = self.base { Some(memory) } else { None }
+        match self.root {
+            Root::Memory(memory) => Some(memory),
+            Root::Pointer(_) => Some(Memory::Pointer),
+            _ => None,
+        }
     }
 
-    fn access(&self, memory: Memory) -> Box<Access> {
-        let addressing = self.addressing.unwrap_or(Addressing::Checked);
-        Box::new(Access {
-            memory,
-            cache: CachePolicy::default(),
-            addressing,
-            once_per_wave: self.once_per_wave,
-        })
+    /// The LDS array that it is a part of.
+    pub fn lds(&self) -> Option<Lds> {
+        match &self.root {
+            Root::Memory(Memory::Lds(lds)) => Some(*lds),
+            Root::Shared(shared) => Some(shared.lds()),
+            _ => None,
+        }
+    }
+
+    /// The pointer, if the place is behind one; then the indexes.
+    pub fn address(&self) -> Vec<Operand> {
+        let pointer = if let Root::Pointer(pointer) = self.root { Some(pointer) } else { None };
+        let index = |projection: &Projection| {
+            if let Projection::Index(index) = *projection { Some(index) } else { None }
+        };
+        pointer.into_iter().chain(self.path.iter().filter_map(index)).collect()
+    }
+
+    pub fn steps(&self) -> Box<[Step]> {
+        let step = |projection: &Projection| match *projection {
+            Projection::Field(field) => Step::Field(field as u32),
+            Projection::Index(_) => Step::Index,
+        };
+        self.path.iter().map(step).collect()
     }
 }
 
 impl Lowerer<'_> {
-    pub(super) fn index(&mut self, place: &mut Place, index: &Expr, addressing: Addressing) {
-        let index = self.operand(index);
-        place
-            .address
-            .push(place.bounds.take().map_or(index, |bounds| self.within(bounds, index, addressing)));
-        place.addressing =
-            place.addressing.filter(|&so_far| so_far == Addressing::Checked).or(Some(addressing));
+    pub(super) fn temporary(&mut self, operand: Operand) -> Place {
+        Place::new(Root::Value(operand), self.term(operand.value), Mutability::Temporary, operand.location)
     }
 
-    pub(super) fn place(&mut self, expr: &Expr) -> Place {
+    pub(super) fn mistaken_place(&mut self, location: Location) -> Place {
+        let value = self.mistake();
+        self.temporary(Operand { value, location })
+    }
+
+    pub(super) fn place(&mut self, expr: &Expr, intent: Intent) -> Place {
         let expr = ungroup(expr);
         if is_place(expr) && attributes(expr).is_empty() {
-            return self.bare_place(expr);
+            return self.bare_place(expr, intent, None);
         }
-        let operand = self.operand(expr);
-        Place::new(Base::Temporary(operand), operand.location)
+        let operand = self.value(expr, None);
+        self.temporary(operand)
     }
 
     /// An expression for which [`is_place`] holds, less its attributes.
-    pub(super) fn bare_place(&mut self, expr: &Expr) -> Place {
-        let location = self.spans.locate(expr);
-        let (array, index, addressing) = match expr {
-            Expr::Index(index) => (&index.expr, &*index.index, Addressing::Checked),
-            Expr::MethodCall(call) => {
-                self.note_member(Owner::Memory, &call.method);
-                self.require_unsafe(&call.method, &format!("`{}`", call.method));
-                (&call.receiver, &call.args[0], Addressing::Unchecked)
+    pub(super) fn bare_place(&mut self, expr: &Expr, intent: Intent, hint: Option<Term>) -> Place {
+        let place = match expr {
+            Expr::Path(path) => {
+                return as_ident(expr).and_then(|name| self.use_local(name)).unwrap_or_else(|| {
+                    let operand = self.path_value(path, hint);
+                    let place = self.temporary(operand);
+                    Place { mutability: Mutability::Temporary, name: path.path.get_ident().cloned(), ..place }
+                });
             }
-            Expr::Field(field) => return self.field_place(field, location),
-            Expr::Unary(unary)
-                if is_unchecked(&unary.expr)
-                    || as_ident(&unary.expr).is_some_and(|name| self.is_reference(name)) =>
-            {
-                return self.place(&unary.expr);
+            Expr::Field(field) => {
+                let base = self.place(&field.base, intent);
+                self.field_place(base, &field.member)
+            }
+            Expr::Unary(unary) if super::indexing::is_unchecked(&unary.expr) => {
+                self.place(&unary.expr, intent)
             }
             Expr::Unary(unary) => {
-                let pointer = self.operand(&unary.expr);
-                if !self.is_mistake(pointer.value) {
-                    self.require_unsafe(expr, "dereferencing a pointer");
+                let place = self.place(&unary.expr, Intent::Read);
+                self.dereference(place, expr)
+            }
+            _ => self.indexed_place(expr, intent),
+        };
+        Place { location: self.locate(expr), ..place }
+    }
+
+    /// `*e`, given the place of `e`.
+    fn dereference(&mut self, place: Place, expr: &Expr) -> Place {
+        if self.reference(place.ty).is_some() {
+            return self.follow(place);
+        }
+        let pointer = self.load(&place);
+        if let Shape::Pointer { .. } = self.shape(place.ty) {
+            self.require_unsafe(expr, "dereferencing a pointer");
+        }
+        self.pointee(pointer, place.location)
+    }
+
+    /// What a pointer points to.
+    pub(super) fn pointee(&mut self, pointer: Operand, location: Location) -> Place {
+        let ty = self.term(pointer.value);
+        match self.shape(ty) {
+            // Inference reports a store through a `*const`.
+            Shape::Pointer { element, .. } => {
+                Place::new(Root::Pointer(pointer), element, Mutability::Mutable, location)
+            }
+            Shape::Unknown(TypeClass::Error) => self.mistaken_place(location),
+            _ => {
+                let ty = self.describe(ty);
+                self.error_at(
+                    pointer.location,
+                    format!("expected a reference or a pointer, but this is `{ty}`"),
+                );
+                self.mistaken_place(location)
+            }
+        }
+    }
+
+    fn field_place(&mut self, base: Place, member: &syn::Member) -> Place {
+        let (base, name) = (self.follow_all(base), member_name(member));
+        if let Some(Other::Position(position)) = self.other(base.ty) {
+            let axis = Axis::ALL.into_iter().zip(["x", "y", "z"]).find(|&(_, own)| own == name);
+            let location = self.locate(Extent::of(member));
+            let operand = match axis {
+                Some((axis, _)) => self.input(position(axis), Scalar::U32, location),
+                None => self.refuse(Extent::of(member), "the axes are `x`, `y` and `z`"),
+            };
+            return self.temporary(operand);
+        }
+        let advice = match self.shape(base.ty) {
+            Shape::Record(instance)
+                if matches!(instance.record.kind, RecordKind::Tuple | RecordKind::Struct(_)) =>
+            {
+                match instance.record.fields.iter().position(|(own, _)| **own == name) {
+                    Some(field) => return base.project(Projection::Field(field), instance.field(field)),
+                    None => "",
                 }
-                return Place::behind(pointer, location);
             }
-            _ => return self.named(expr, location),
+            Shape::Unknown(TypeClass::Error) => return self.mistaken_place(base.location),
+            Shape::Unknown(TypeClass::Any) => "; its type must be known here",
+            Shape::Array(..) => "; index it with `[..]`",
+            Shape::Pointer { .. } => "; write `(*p)` for what it points to",
+            _ => "",
         };
-        let mut place = self.place(array);
-        if self.is_mistaken(&place)
-            && let Expr::Tuple(_) = ungroup(index)
-        {
-            return place;
-        }
-        match ungroup(index) {
-            Expr::Range(range) if place.memory().is_some() && place.address.is_empty() => {
-                place.bounds = Some(self.narrowed(&place, range, location))
-            }
-            Expr::Range(_) if self.is_mistaken(&place) => {}
-            Expr::Range(_) => {
-                let mistake = self
-                    .refuse(index, "only a slice or an LDS array has subslices, along its first dimension");
-                return Place::new(Base::Temporary(mistake), location);
-            }
-            _ => self.index(&mut place, index, addressing),
-        }
-        Place { location, ..place }
+        let ty = self.describe(base.ty);
+        self.error(Extent::of(member), format!("`{ty}` has no field `{name}`{advice}"));
+        self.mistaken_place(base.location)
     }
 
-    fn field_place(&mut self, field: &syn::ExprField, location: Location) -> Place {
-        if let Some(value) = self.position(field) {
-            return Place::new(Base::Temporary(Operand { value, location }), location);
-        }
-        let mut place = self.place(&field.base);
-        // Neither memory nor an array holds records, so this is a mistake, for `check` to describe.
-        if place.memory().is_some() || !place.address.is_empty() {
-            place = Place::new(Base::Temporary(self.load(&place)), location);
-        }
-        place
-            .fields
-            .push((self.text(member_name(&field.member)), self.spans.locate(Extent::of(&field.member))));
-        Place { location, ..place }
-    }
-
-    pub(super) fn field(&mut self, record: Operand, (name, location): (Text, Location)) -> Operand {
-        let field = self.compute(Operation::Surface(Surface::Field(name)), &[record], UNKNOWN, location);
-        self.caches.derive(record.value, field.value);
-        field
-    }
-
-    /// `whole` with a new value at the end of those fields and indexes.
-    fn replaced(
-        &mut self,
-        whole: Operand,
-        fields: &[(Text, Location)],
-        indexes: &[Operand],
-        new: Operand,
-    ) -> Operand {
-        match (fields.split_first(), indexes) {
-            (None, []) => new,
-            (None, _) => self.assign(Operator::Insert, &[&[whole], indexes, &[new]].concat(), whole.location),
-            (Some((&(name, location), inner)), _) => {
-                let old = Operand { location: whole.location, ..self.field(whole, (name, location)) };
-                let operands = [whole, self.replaced(old, inner, indexes, new)];
-                let changed =
-                    self.compute(Operation::Surface(Surface::WithField(name)), &operands, UNKNOWN, location);
-                operands.iter().for_each(|operand| self.caches.derive(operand.value, changed.value));
-                changed
+    /// The type that a place has, as far as that shows without evaluating anything.
+    pub(super) fn peek_type(&mut self, expr: &Expr) -> Option<Term> {
+        let (base, member) = match ungroup(expr) {
+            Expr::Field(field) => (&field.base, Some(member_name(&field.member))),
+            Expr::Index(index) if !matches!(ungroup(&index.index), Expr::Range(_)) => (&index.expr, None),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                let ty = self.peek_type(&unary.expr)?;
+                let pointee =
+                    if let Shape::Pointer { element, .. } = self.shape(ty) { Some(element) } else { None };
+                return pointee.or_else(|| Some(self.reference(ty)?.target));
             }
-        }
-    }
-
-    fn named(&mut self, expr: &Expr, location: Location) -> Place {
-        let name = as_ident(expr).expect("any other place is a name").clone();
-        let mut locals = self.reached_through(&name, &[]);
-        let mut bounds = None;
-        let base = match self.scope.resolve(&name) {
-            Some(Binding::Subslice(index)) => {
-                let subslice = &self.subslices[index];
-                (locals, bounds) = (self.reached_through(&name, &subslice.locals), subslice.bounds);
-                Base::Memory(subslice.memory, (!subslice.mutable).then_some(name))
-            }
-            Some(Binding::Value(value) | Binding::Constant(value, _)) => Base::Fixed(name, value),
-            Some(Binding::Variable(variable)) => Base::Variable(name, variable),
-            Some(Binding::Memory { memory, mutable }) => Base::Memory(memory, (!mutable).then_some(name)),
-            Some(binding) => Base::Temporary(Operand { value: self.no_value(&name, &binding), location }),
-            None => Base::Temporary(self.unbound(expr)),
+            name => return Some(self.find_local(&name_of(as_ident(name)?))?.place.ty),
         };
-        Place { locals, bounds, ..Place::new(base, location) }
+        let ty = self.peek_type(base)?;
+        let ty = self.referent(ty);
+        let Some(member) = member else { return self.element_of(ty) };
+        self.instance(ty)?.record.fields.iter().find(|(name, _)| **name == member).map(|&(_, field)| field)
     }
 
-    /// Reports a name that is used as a value, and stands for something else.
-    pub(super) fn no_value(&mut self, name: &Ident, binding: &Binding) -> Value {
-        let message = match binding {
-            Binding::Side(_) => return self.needs_turbofish(name),
-            Binding::Strided(_) => format!(
-                "a matrix is used a tile at a time: `{name}.load(row, col)`, `{name}.store(row, col, tile)`"
-            ),
-            Binding::Shared(_) => "an LDS tile is not a value; use its `load()` and `store(tile)`".into(),
-            Binding::Position(_) => format!("choose an axis: `{name}.x`"),
-            _ => format!("`{name}` is not a value"),
-        };
-        self.error(name, message)
-    }
-
-    fn read(&mut self, name: &Ident, variable: usize) -> Value {
-        let problem = match self.scope.states[variable] {
-            State::Set(value) => return value,
-            _ if self.region.is_none() => return self.mistake(),
-            State::Unset => "has not been given a value",
-            State::Maybe => "is not given a value on every path to here",
-        };
-        let mistake = self.error(name, format!("`{name}` {problem}"));
-        self.scope.states[variable] = State::Set(mistake);
-        mistake
-    }
-
-    pub(super) fn is_mistaken(&self, place: &Place) -> bool {
-        matches!(place.base, Base::Temporary(Operand { value, .. }) | Base::Fixed(_, value) if self.is_mistake(value))
+    fn access(&mut self, place: &Place, memory: Memory) -> Box<Access> {
+        let steps = place.steps();
+        let (element, _) = self.terms().innermost(place.ty);
+        let is_pointer = matches!(self.shape(place.ty), Shape::Pointer { .. });
+        let has_records = steps.iter().any(|step| matches!(step, Step::Field(_)))
+            || self.instance(element).is_some() && !is_pointer;
+        Box::new(Access {
+            addressing: place.addressing.unwrap_or(Addressing::Checked),
+            once_per_wave: place.once_per_wave,
+            path: has_records.then_some(steps),
+            is_unaligned: place.is_unaligned,
+            ..Access::unchecked(memory)
+        })
     }
 
     /// Reports a slice or an LDS array that is used as a whole.
     fn is_whole_memory(&mut self, place: &Place) -> bool {
-        let whole = place.memory().is_some() && place.address.is_empty();
-        if whole {
-            self.error(self.spans.extent(place.location), "a slice or an LDS array is not a value; index it");
+        let is_whole =
+            matches!(place.root, Root::Memory(_)) && place.path.is_empty() || self.is_slice(place.ty);
+        if is_whole {
+            self.error_at(place.location, "a slice or an LDS array is not a value; index it, or borrow it");
         }
-        whole
+        is_whole
     }
 
+    /// The place's value. That of a matrix or an LDS tile is a reference to it.
     pub(super) fn load(&mut self, place: &Place) -> Operand {
         let location = place.location;
-        self.note_uses(&place.locals);
-        let value = match &place.base {
-            _ if self.is_whole_memory(place) => self.mistake(),
-            Base::Temporary(operand) => operand.value,
-            Base::Fixed(_, value) => *value,
-            Base::Variable(name, variable) => self.read(name, *variable),
-            Base::Memory(memory, _) => {
-                let node = self.emit(Operation::Load(place.access(*memory)), &place.address, location);
-                if !matches!(memory, Memory::Lds(_)) {
-                    self.note_access(node);
-                }
-                return Operand { value: self.graph.add_result(node, UNKNOWN), location };
+        if let Root::Strided(_) | Root::Shared(_) = place.root {
+            return self.borrow(place.clone(), place.mutability == Mutability::Mutable);
+        }
+        self.note(Event::Use, place);
+        let whole = match place.root {
+            _ if self.is_whole_memory(place) => Operand { value: self.mistake(), location },
+            Root::Value(operand) => Operand { location, ..operand },
+            Root::Variable(variable) => self.read(variable, location),
+            _ => {
+                let access = self.access(place, place.memory().expect("any other root is memory"));
+                let node = self.append(Operation::Load(access), &place.address(), location);
+                let result = self.add_result(node, place.ty);
+                self.infer(node);
+                self.note_access(node);
+                return result;
             }
         };
-        let mut operand = Operand { value, location };
-        if !self.is_mistake(value) {
-            for &field in &place.fields {
-                operand = Operand { location, ..self.field(operand, field) };
-            }
-            for &index in &place.address {
-                operand = self.assign(Operator::Extract, &[operand, index], location);
-            }
-        }
-        operand
+        place.path.iter().fold(whole, |whole, &projection| self.part_of(whole, projection))
     }
 
-    fn immutable(&mut self, name: &Ident, extent: Extent) {
-        let is_borrowed =
-            matches!(self.scope.peek(&name_of(name)), Some(Binding::Subslice(_))) || self.is_reference(name);
-        let how = if is_borrowed { "borrowed with `&mut`" } else { "declared `mut`" };
-        self.error(extent, format!("cannot assign to `{name}`, which is not {how}"));
+    fn part_of(&mut self, whole: Operand, projection: Projection) -> Operand {
+        match projection {
+            Projection::Field(field) => self.field(whole, field),
+            Projection::Index(index) => self.assign(Operator::Extract, &[whole, index], whole.location),
+        }
+    }
+
+    /// `whole` with a new value at the end of that path.
+    fn replaced(&mut self, whole: Operand, path: &[Projection], new: Operand) -> Operand {
+        let indexes = path.iter().take_while(|projection| matches!(projection, Projection::Index(_))).count();
+        let (head, rest) = path.split_at(indexes.max(1).min(path.len()));
+        let part = match rest {
+            [] => new,
+            _ => {
+                let old = head.iter().fold(whole, |whole, &projection| self.part_of(whole, projection));
+                self.replaced(old, rest, new)
+            }
+        };
+        let (mut operands, ty) = (vec![whole], self.term(whole.value));
+        for &projection in head {
+            match projection {
+                Projection::Index(index) => operands.push(index),
+                Projection::Field(field) => {
+                    return self.structural(
+                        Surface::WithField(field as u32),
+                        &[whole, part],
+                        ty,
+                        whole.location,
+                    );
+                }
+            }
+        }
+        operands.push(part);
+        self.assign(Operator::Insert, &operands, whole.location)
+    }
+
+    /// Reports a place that cannot be changed. Inference has the better words for an argument that is only read.
+    pub(super) fn require_mutable(&mut self, place: &Place) -> bool {
+        let how = match place.mutability {
+            Mutability::Mutable => return true,
+            _ if self.is_error(place.ty) || self.region.is_none() => return false,
+            Mutability::Shared
+                if place.memory().is_some_and(|it| self.graph.declarations.is_read_only(it)) =>
+            {
+                return true;
+            }
+            Mutability::Shared => "borrowed with `&mut`",
+            Mutability::Immutable | Mutability::Once => "declared `mut`",
+            Mutability::Temporary => {
+                self.error_at(place.location, "cannot assign to this; it is no variable or element");
+                return false;
+            }
+        };
+        let name = place.name.as_ref().map_or("this".into(), |name| format!("`{name}`"));
+        self.error_at(place.location, format!("cannot assign to {name}, which is not {how}"));
+        false
     }
 
     pub(super) fn store(&mut self, place: &Place, operand: Operand) {
-        let (location, extent) = (place.location, self.spans.extent(place.location));
-        let operands = || place.address.iter().copied().chain([operand]);
-        let is_whole = place.address.is_empty() && place.fields.is_empty();
-        match is_whole {
-            true => self.note_assignment(&place.locals),
-            false => self.note_uses(&place.locals),
+        let is_whole = place.path.is_empty();
+        self.note(if is_whole { Event::Assign } else { Event::Use }, place);
+        if let Root::Strided(_) | Root::Shared(_) = place.root {
+            self.error_at(place.location, "a matrix or an LDS tile is written with `store`");
+            return;
         }
-        match &place.base {
-            _ if self.is_whole_memory(place) => {}
-            _ if self.is_mistaken(place) => {}
-            Base::Temporary(_) => {
-                _ = self.error(extent, "cannot assign to this; it is no variable or element")
+        let is_first = is_whole && place.mutability == Mutability::Once;
+        if self.is_whole_memory(place) || !is_first && !self.require_mutable(place) {
+            return;
+        }
+        let operand = self.coerce(operand, place.ty);
+        match place.root {
+            Root::Variable(variable) if is_whole => self.write(variable, operand),
+            Root::Variable(variable) => {
+                let whole = self.read(variable, place.location);
+                let changed = self.replaced(whole, &place.path, operand);
+                self.write(variable, changed);
             }
-            Base::Fixed(name, _) | Base::Memory(_, Some(name)) => self.immutable(name, extent),
-            Base::Memory(memory, None) => {
-                let operands: Vec<_> = operands().collect();
-                let node = self.emit(Operation::Store(place.access(*memory)), &operands, location);
-                if !matches!(memory, Memory::Lds(_)) {
-                    self.note_access(node);
-                }
+            _ if let Some(memory) = place.memory() => {
+                let (access, operands) =
+                    (self.access(place, memory), [place.address(), vec![operand]].concat());
+                let node = self.emit(Operation::Store(access), &operands, place.location);
+                self.note_access(node);
             }
-            &Base::Variable(ref name, variable) => {
-                let is_first = self.scope.states[variable] == State::Unset && is_whole;
-                if !self.scope.variables[variable].mutable && !is_first && self.region.is_some() {
-                    self.immutable(name, extent);
-                }
-                let value = if is_whole {
-                    self.same_type(operand, self.scope.variables[variable].witness);
-                    operand.value
-                } else {
-                    let whole = Operand { value: self.read(name, variable), location };
-                    self.replaced(whole, &place.fields, &place.address, operand).value
-                };
-                self.name(value, self.scope.variables[variable].name);
-                self.scope.states[variable] = State::Set(value);
-            }
+            _ => {}
         }
     }
 
-    /// The left side of `=`, which may take an array apart.
+    /// The left side of `=`, which may take a tuple or an array apart.
     pub(super) fn assign_to(&mut self, target: &Expr, operand: Operand) {
-        match ungroup(target) {
-            Expr::Infer(_) => {}
-            name if let Some(name) = as_ident(name).filter(|name| self.is_reference(name)) => {
-                self.error(
-                    name,
-                    format!(
-                        "a reference cannot be pointed elsewhere; to change its value, assign to `*{name}`"
-                    ),
-                );
-            }
-            Expr::Tuple(tuple) => {
-                for (target, field) in tuple.elems.iter().zip(self.tuple_fields(operand, tuple.elems.len())) {
-                    self.assign_to(target, field);
-                }
-            }
-            Expr::Array(array) => {
-                for (target, element) in array.elems.iter().zip(self.elements(operand, array.elems.len())) {
-                    self.assign_to(target, element);
-                }
-            }
+        let whole = self.temporary(operand);
+        let (targets, parts) = match ungroup(target) {
+            Expr::Infer(_) => return,
+            Expr::Tuple(tuple) => (&tuple.elems, self.tuple_fields(whole, tuple.elems.len())),
+            Expr::Array(array) => (&array.elems, self.array_elements(whole, array.elems.len())),
             _ => {
-                let place = self.place(target);
-                self.store(&place, operand);
+                let place = self.place(target, Intent::MayWrite);
+                return self.store(&place, operand);
             }
-        }
+        };
+        let parts: Vec<_> = parts.iter().map(|part| self.load(part)).collect();
+        targets.iter().zip(parts).for_each(|(target, part)| self.assign_to(target, part));
     }
 
     pub(super) fn atomic(&mut self, place: &Place, atomic: Atomic, data: &[Operand]) -> Option<Value> {
-        let Base::Memory(memory, immutable) = &place.base else { unreachable!("atomics are given memory") };
-        if let (Some(name), false) = (immutable, atomic.op == AtomicOp::Load) {
-            self.immutable(name, name.into());
+        if atomic.op != AtomicOp::Load {
+            self.require_mutable(place);
         }
-        self.note_uses(&place.locals);
-        let operands = [&place.address[..], data].concat();
-        let node = self.emit(Operation::Atomic(place.access(*memory), atomic), &operands, place.location);
-        (atomic.op != AtomicOp::Store).then(|| self.graph.add_result(node, UNKNOWN))
-    }
-
-    /// The memory and the address of an element that is borrowed. `None` if the expression is no such element.
-    pub(super) fn element_address(
-        &mut self,
-        expr: &Expr,
-        mutable: bool,
-    ) -> Result<Option<(Memory, Vec<Operand>)>, Value> {
-        let place = self.place(expr);
-        self.note_uses(&place.locals);
-        match &place.base {
-            _ if self.is_mistaken(&place) => Err(self.mistake()),
-            Base::Memory(memory, immutable) if !place.address.is_empty() => {
-                immutable.iter().filter(|_| mutable).for_each(|name| self.immutable(name, expr.into()));
-                Ok(Some((*memory, place.address)))
-            }
-            _ => Ok(None),
-        }
-    }
-
-    /// `len()`, which touches no memory.
-    pub(super) fn length(&mut self, place: &Place, location: Location) -> Operand {
-        self.note_uses(&place.locals);
-        if let Some(bounds) = place.bounds {
-            return bounds.length;
-        }
-        let declarations = &self.graph.declarations;
-        let declared = match (place.memory(), place.address.len()) {
-            (Some(Memory::Slice(slice)), 0) => {
-                return Operand { value: self.input(Input::Length(slice), Scalar::U32, location), location };
-            }
-            (Some(Memory::Slice(slice)), depth) => match &declarations.arguments[slice].kind {
-                ArgumentKind::Slice { element, .. } => length_at(element, depth - 1),
-                _ => None,
-            },
-            (Some(Memory::Lds(lds)), depth) => length_at(&declarations.lds[lds].ty, depth),
-            _ => None,
-        };
-        match declared.cloned() {
-            Some(length) => self.fixed_value(&length, location),
-            None => {
-                let array = self.load(place);
-                self.assign(Operator::Length, &[array], location)
-            }
-        }
-    }
-}
-
-/// The length of the array that is left after some indexes.
-fn length_at(ty: &Type, depth: usize) -> Option<&Static> {
-    match ty {
-        Type::Array(array) if depth == 0 => Some(&array.1),
-        Type::Array(array) => length_at(&array.0, depth - 1),
-        _ => None,
+        self.note(Event::Use, place);
+        let access = self.access(place, place.memory().expect("atomics are given memory"));
+        let node = self.append(
+            Operation::Atomic(access, atomic),
+            &[&place.address(), data].concat(),
+            place.location,
+        );
+        let ty = self.terms().unknown();
+        let result = (atomic.op != AtomicOp::Store).then(|| self.add_result(node, ty).value);
+        self.infer(node);
+        result
     }
 }

@@ -1,293 +1,165 @@
-//! Lowers blocks, `let` and `const`, and applies the annotations on statements.
+//! Lowers blocks, the items in them, and `let`.
 
-use super::{Lowerer, MISTAKE, Operand, UNKNOWN, call, ungroup};
-
-use crate::scope::{Binding, Mark, State, Variable, name_of};
+use super::initialisation::Event;
+use super::place::{Mutability, Place, Root};
+use super::{Lowerer, Operand};
+use crate::attrs::{Annotations, Site};
+use crate::resolve::{Declared, Definition};
 use crate::spans::Extent;
-use crate::statement_attrs::attributes;
-use syn::visit::Visit;
-use syn::{Block, Expr, GenericArgument, Local, Pat, PatIdent, PathArguments, Stmt};
-use wavesmith_runtime::ir::*;
-
-/// What a `let` gives one of its patterns.
-enum Initial<'a> {
-    Name(&'a syn::Ident, Binding),
-    Value(&'a Pat, Operand),
-}
+use crate::syntax::ungroup;
+use std::rc::Rc;
+use syn::{Block, Expr, Item, ItemFn, Local, Pat, Stmt};
+use wavesmith_runtime::typeck::Term;
 
 impl Lowerer<'_> {
-    pub(super) fn body(&mut self, body: &Block) {
-        let value = self.block(body);
-        if !self.declares_result {
+    pub(super) fn kernel_body(&mut self, function: &ItemFn) {
+        let value = self.block(&function.block, None);
+        if !self.calls.kernel_declares_result {
             self.expect_nothing(value);
         }
-        if self.region.is_none() && self.graph.regions[self.graph.body()].exit.kind == ExitKind::Yield {
-            let body = self.graph.body();
-            self.graph.regions[body].exit.kind = ExitKind::Unreachable;
-        }
+        self.check_uncalled_closures();
     }
 
     pub(super) fn expect_nothing(&mut self, value: Option<Operand>) {
         if let Some(operand) = value.filter(|operand| !self.is_mistake(operand.value)) {
-            self.error(
-                self.spans.extent(operand.location),
-                "this value is not used; end the statement with `;`",
-            );
+            self.error_at(operand.location, "this value is not used; end the statement with `;`");
         }
     }
 
-    pub(super) fn block(&mut self, block: &Block) -> Option<Operand> {
-        let mark = self.open_block(block);
-        let value = self.statements(&block.stmts);
-        self.scope.close(mark);
-        value
+    pub(super) fn block(&mut self, block: &Block, hint: Option<Term>) -> Option<Operand> {
+        self.in_block(|this| {
+            this.declare_items(block);
+            let mut value = None;
+            for (index, statement) in block.stmts.iter().enumerate() {
+                this.expect_nothing(value);
+                value = this.statement(statement, hint.filter(|_| index + 1 == block.stmts.len()));
+            }
+            value
+        })
     }
 
-    /// Begins a block's scope with its items, which are visible throughout it.
-    pub(super) fn open_block(&mut self, block: &Block) -> Mark {
-        let mark = self.scope.open();
-        let items = crate::items::in_block(block);
-        for item in items.clone().filter(|item| crate::items::name(item).is_none()) {
-            self.has_use |= matches!(item, syn::Item::Use(_));
-            let message = match item {
-                syn::Item::Use(_) => "put this `use` outside the function",
-                _ => "the items allowed in a kernel are `const`, `fn`, `type` and `struct`",
-            };
-            self.error(Extent::of(item), message);
+    /// Gives a block's items a scope, since they are visible throughout it.
+    pub(super) fn declare_items(&mut self, block: &Block) {
+        let mut items = crate::items::in_block(block).peekable();
+        if items.peek().is_none() {
+            return;
         }
-        let names = items.clone().filter_map(crate::items::name);
-        self.declare_items(
-            &crate::items::needed(
-                items.filter(|item| crate::items::name(item).is_some()),
-                quote::quote!(#(#names)*),
-            ),
-            false,
-        );
-        mark
-    }
-
-    pub(super) fn statements(&mut self, statements: &[Stmt]) -> Option<Operand> {
-        let mut value = None;
-        for statement in statements {
-            self.expect_nothing(value);
-            value = match statement {
-                Stmt::Expr(expr, semicolon) => self.expression(expr).filter(|_| semicolon.is_none()),
-                Stmt::Local(local) => self.annotated_statement(&local.attrs, &mut |this| {
-                    this.local(local);
-                    None
-                }),
-                Stmt::Macro(call) => {
-                    let value = self.annotated_statement(&call.attrs, &mut |this| this.macro_call(&call.mac));
-                    value.filter(|_| call.semi_token.is_none())
+        let (scope, mut constants) = (self.program.open(self.frame.scope), Vec::new());
+        self.frame.scope = scope;
+        for item in items {
+            let mut functions = Vec::new();
+            match self.program.declare(scope, item.clone(), self.spans) {
+                Some(Declared::Named(Definition::Function(function))) => functions.push((function, None)),
+                Some(Declared::Named(Definition::Constant(constant))) => {
+                    Annotations::parse(crate::items::attributes(item), Site::Function, self.spans);
+                    constants.push(constant);
                 }
-                Stmt::Item(_) => None,
-            };
+                Some(Declared::Impl(block)) => {
+                    functions.extend(block.functions().map(|function| (function, Some(Rc::clone(&block)))));
+                }
+                Some(Declared::Named(_)) => {}
+                None if matches!(item, Item::Use(_)) => {}
+                None if matches!(item, Item::Static(_)) => {
+                    _ = self.error(
+                        Extent::of(item),
+                        "a kernel has no `static`; use a `const`, LDS or an argument",
+                    )
+                }
+                None => _ = self.error(Extent::of(item), "this kind of item cannot be inside a kernel"),
+            }
+            // Those of a function that is inlined again have been seen to.
+            let is_first = self.frame.is_first;
+            functions.iter().for_each(|(function, _)| function.is_checked.set(!is_first));
+            self.local_functions.extend(functions.into_iter().filter(|_| is_first));
         }
-        value
+        // As in Rust, a constant is evaluated even if nothing uses it.
+        for constant in constants {
+            let location = self.locate(&constant.name);
+            self.lower_constant(&constant, scope, None, location);
+        }
     }
 
-    /// An expression's value; `None` if it has none.
-    pub(super) fn expression(&mut self, expr: &Expr) -> Option<Operand> {
-        self.depth += 1;
-        let value = match attributes(expr) {
-            [] => self.unannotated(expr),
-            attributes => self.annotated(attributes, expr),
-        };
-        self.depth -= 1;
-        value
+    pub(super) fn statement(&mut self, statement: &Stmt, hint: Option<Term>) -> Option<Operand> {
+        match statement {
+            Stmt::Expr(expr, None) => self.expression(expr, hint),
+            Stmt::Expr(expr, Some(_)) => self.expression(expr, None).and(None),
+            Stmt::Local(local) => self.annotated_statement(&local.attrs, &mut |this| {
+                this.local(local);
+                None
+            }),
+            Stmt::Macro(call) => {
+                let value =
+                    self.annotated_statement(&call.attrs, &mut |this| this.macro_call(&call.mac, hint));
+                value.filter(|_| call.semi_token.is_none())
+            }
+            Stmt::Item(_) => None,
+        }
     }
 
-    fn local<'a>(&mut self, local: &'a Local) {
-        let (pattern, ty) = match &local.pat {
+    fn local(&mut self, local: &Local) {
+        let (pattern, written) = match &local.pat {
             Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
             pattern => (pattern, None),
         };
         let Some(init) = &local.init else {
-            let ty = ty.map(|ty| self.ty(ty));
-            return self.bind(pattern, None, ty);
+            let ty = written.map(|ty| self.ty(ty));
+            return self.declare_unset(pattern, ty);
         };
-        if init.diverge.is_some() {
-            return self.refuse_pattern(pattern, "kernels have no `let .. else`; use `if`");
-        }
-        // Without a tuple between them, names may stand for what is no value, and a pointer keeps its own cache policy.
-        let pairs = match (pattern, ty, ungroup(&init.expr)) {
-            (Pat::Wild(_), None, _) => {
-                self.expression(&init.expr);
-                return;
-            }
-            (Pat::Tuple(names), None, Expr::Tuple(values)) if names.elems.len() == values.elems.len() => {
+        let pairs = match (pattern, written, ungroup(&init.expr)) {
+            (Pat::Tuple(names), None, Expr::Tuple(values))
+                if names.elems.len() == values.elems.len()
+                    && values.elems.iter().any(|it| self.lds_function(it).is_some()) =>
+            {
                 names.elems.iter().zip(&values.elems).collect()
             }
             _ => vec![(pattern, &*init.expr)],
         };
-        let evaluate = |(pattern, value): (&'a Pat, &Expr)| match pattern {
-            Pat::Ident(name) if let Some(binding) = self.non_value(name, ty, value) => {
-                Initial::Name(&name.ident, binding)
-            }
-            _ => Initial::Value(pattern, self.operand(value)),
+        let evaluate = |(pattern, value): (&'_ Pat, &Expr)| match (pattern, self.lds_function(value)) {
+            (Pat::Ident(name), Some(function)) => Ok(self.declare_lds(name, function, written, value)),
+            _ => Err(self.subject(pattern, value, written)),
         };
-        for initial in pairs.into_iter().map(evaluate).collect::<Vec<_>>() {
-            match initial {
-                Initial::Name(name, binding) => self.scope.bind(name, binding),
-                Initial::Value(pattern, operand) => {
-                    let ty = ty.map(|ty| self.ty(ty));
-                    self.bind(pattern, Some(operand), ty);
-                }
+        let initials: Vec<_> = pairs.iter().copied().map(evaluate).collect();
+        for ((pattern, _), initial) in pairs.into_iter().zip(initials) {
+            match (pattern, initial, &init.diverge) {
+                (Pat::Ident(name), Ok(lds), _) => self.bind_lds(&name.ident, lds),
+                (_, Ok(place) | Err(place), Some((_, otherwise))) => self.let_else(pattern, place, otherwise),
+                (_, Ok(place) | Err(place), None) => self.bind_irrefutable(pattern, place),
             }
         }
     }
 
-    /// What the name stands for, if the expression is memory, a part of it, or a position.
-    fn non_value(&mut self, name: &PatIdent, ty: Option<&syn::Type>, expr: &Expr) -> Option<Binding> {
-        if let Some(function) = self.bare_call(expr) {
-            self.refuse_variable_as_callee(expr);
-            return match function.ident.to_string().as_str() {
-                "lds" => Some(self.lds(name, &function.arguments, ty, expr)),
-                _ if ty.is_some() => None,
-                "lds_tile" | "lds_ring" => Some(self.declare_shared(name, function.into(), expr)),
-                _ => call::position(&function.ident).map(Binding::Position),
-            };
-        }
-        Some(match ungroup(expr) {
-            _ if ty.is_some() => return None,
-            _ if self.names_shared(expr) => {
-                self.shared(expr).map_or_else(Binding::Value, |it| self.keep_shared(it))
+    /// `let x;`
+    fn declare_unset(&mut self, pattern: &Pat, ty: Option<Term>) {
+        let ty = ty.unwrap_or_else(|| self.terms().unknown());
+        match pattern {
+            Pat::Wild(_) => {}
+            Pat::Paren(paren) => self.declare_unset(&paren.pat, Some(ty)),
+            Pat::Ident(name) if name.by_ref.is_none() && name.subpat.is_none() => {
+                let (text, location) = (self.value_name(&name.ident), self.locate(&name.ident));
+                let mutability =
+                    if name.mutability.is_some() { Mutability::Mutable } else { Mutability::Once };
+                let place = Place::new(Root::Variable(self.new_variable(text, ty)), ty, mutability, location);
+                let local = Some(self.bind_place(&name.ident, place.clone()));
+                self.note(Event::Declare, &Place { local, name: Some(name.ident.clone()), ..place });
             }
-            _ if self.names_strided(expr) => {
-                self.strided(expr).map_or_else(Binding::Value, |it| self.keep_strided(it))
+            Pat::Tuple(tuple) => {
+                let value = self.witness(ty);
+                let whole = Operand { value, location: self.locate(tuple.paren_token.span.join()) };
+                let whole = self.temporary(whole);
+                let fields = self.tuple_fields(whole, tuple.elems.len());
+                tuple
+                    .elems
+                    .iter()
+                    .zip(fields)
+                    .for_each(|(pattern, field)| self.declare_unset(pattern, Some(field.ty)));
             }
-            Expr::Reference(borrow) if self.names_slice(&borrow.expr) => {
-                self.borrow_subslice(&borrow.expr, borrow.mutability.is_some())
-            }
-            _ => return None,
-        })
-    }
-
-    fn lds(
-        &mut self,
-        name: &PatIdent,
-        generics: &PathArguments,
-        declared: Option<&syn::Type>,
-        call: &Expr,
-    ) -> Binding {
-        let written = match generics {
-            PathArguments::AngleBracketed(generics) => match generics.args.first() {
-                Some(GenericArgument::Type(ty)) if generics.args.len() == 1 && declared.is_none() => Some(ty),
-                _ => None,
-            },
-            _ => declared,
-        };
-        match written.map(|ty| self.element_type(ty)) {
-            Some(ty @ Type::Array(_)) => {
-                let data = LdsData {
-                    name: name_of(&name.ident),
-                    ty,
-                    synchronised: false,
-                    location: self.spans.locate(call),
-                };
-                let memory = Memory::Lds(self.graph.declarations.lds.push(data));
-                Binding::Memory { memory, mutable: name.mutability.is_some() }
-            }
-            Some(MISTAKE) => Binding::Value(self.mistake()),
-            _ => Binding::Value(self.error(call, "`lds` takes one array type, as in `lds::<[f32; 256]>()`")),
-        }
-    }
-
-    /// Binds a pattern to a value, or declares its variable for a later assignment.
-    pub(super) fn bind(&mut self, pattern: &Pat, operand: Option<Operand>, ty: Option<Type>) {
-        match (pattern, operand) {
-            (Pat::Paren(paren), _) => self.bind(&paren.pat, operand, ty),
-            (Pat::Ident(pattern), _) if pattern.by_ref.is_none() && pattern.subpat.is_none() => {
-                self.bind_name(pattern, operand, ty);
-            }
-            (Pat::Wild(_), _) => {
-                operand.zip(ty).into_iter().for_each(|(operand, ty)| self.ascribe(operand, ty))
-            }
-            (Pat::Slice(slice), Some(array)) if !slice.elems.iter().any(|e| matches!(e, Pat::Rest(_))) => {
-                ty.into_iter().for_each(|ty| self.ascribe(array, ty));
-                for (pattern, element) in slice.elems.iter().zip(self.elements(array, slice.elems.len())) {
-                    self.bind(pattern, Some(element), None);
-                }
-            }
-            (Pat::Tuple(tuple), Some(whole)) if !tuple.elems.iter().any(|e| matches!(e, Pat::Rest(_))) => {
-                ty.into_iter().for_each(|ty| self.ascribe(whole, ty));
-                for (pattern, field) in tuple.elems.iter().zip(self.tuple_fields(whole, tuple.elems.len())) {
-                    self.bind(pattern, Some(field), None);
-                }
-            }
-            (Pat::Struct(structure), Some(whole)) => {
-                ty.into_iter().for_each(|ty| self.ascribe(whole, ty));
-                match self.struct_fields(structure, whole) {
-                    Ok(fields) => {
-                        fields.into_iter().for_each(|(pattern, field)| self.bind(pattern, Some(field), None))
-                    }
-                    Err(_) => self.excuse_names(pattern),
-                }
-            }
-            _ => self.refuse_pattern(
-                pattern,
-                "a pattern is a name, `_`, or a whole array, tuple or struct such as `(a, b)`",
-            ),
-        }
-    }
-
-    fn bind_name(&mut self, pattern: &PatIdent, operand: Option<Operand>, ty: Option<Type>) {
-        if let Some(Binding::Constant(..) | Binding::Side(_)) = self.scope.peek(&name_of(&pattern.ident)) {
-            self.error(
-                &pattern.ident,
-                format!("`{}` is a constant, so no variable can have its name", pattern.ident),
-            );
-        }
-        let (name, mutable) = (self.text(name_of(&pattern.ident)), pattern.mutability.is_some());
-        let value = match operand {
-            Some(_) if ty == Some(MISTAKE) => Some(self.mistake()),
-            _ => operand.map(|operand| operand.value),
-        };
-        value.into_iter().for_each(|value| self.name(value, name));
-        if let (Some(value), false, None) = (value, mutable, &ty) {
-            return self.scope.bind(&pattern.ident, Binding::Value(value));
-        }
-        let witness = self.witness(ty.unwrap_or(UNKNOWN));
-        operand.into_iter().for_each(|operand| self.same_type(operand, witness));
-        match value {
-            Some(value) if !mutable => self.scope.bind(&pattern.ident, Binding::Value(value)),
             _ => {
-                let state = value.map_or(State::Unset, State::Set);
-                self.scope.declare(
-                    &pattern.ident,
-                    Variable { name, mutable, is_reference: false, witness },
-                    state,
+                self.error(
+                    Extent::of(pattern),
+                    "without a value, a `let` declares a name or a tuple of names",
                 );
+                self.excuse_names(pattern);
             }
         }
-    }
-
-    /// Takes apart an array that must have that many elements.
-    pub(super) fn elements(&mut self, array: Operand, count: usize) -> Vec<Operand> {
-        let location = array.location;
-        self.ascribe(array, Type::array(UNKNOWN, Static::Number(count as u32)));
-        let element = |index| {
-            let index = self.number(index, location);
-            self.assign(Operator::Extract, &[array, index], location)
-        };
-        (0..count as u32).map(element).collect()
-    }
-
-    /// Reports a pattern, and binds its names so that their uses are not reported too.
-    pub(super) fn refuse_pattern(&mut self, pattern: &Pat, message: &str) {
-        self.error(Extent::of(pattern), message);
-        self.excuse_names(pattern);
-    }
-
-    pub(super) fn excuse_names(&mut self, pattern: &Pat) {
-        struct Names(Vec<syn::Ident>);
-        impl Visit<'_> for Names {
-            fn visit_pat_ident(&mut self, pattern: &PatIdent) {
-                self.0.push(pattern.ident.clone());
-            }
-        }
-        let (mistake, mut names) = (self.mistake(), Names(Vec::new()));
-        names.visit_pat(pattern);
-        names.0.iter().for_each(|name| self.scope.bind(name, Binding::Value(mistake)));
     }
 }

@@ -6,7 +6,6 @@ use crate::spans::Spans;
 use crate::{attrs, lower, statement_attrs};
 use quote::quote;
 use wavesmith_runtime::ir::{Graph, Type};
-use wavesmith_runtime::typeck::check_types;
 use wavesmith_runtime::{Options, Target};
 
 /// An expression, and what its operands need.
@@ -99,25 +98,21 @@ fn lowered(source: &str) -> Option<(lower::Kernel, Spans)> {
 
 /// The graph that the macro would embed, unless it finds a mistake.
 fn checked(source: &str) -> Option<Graph> {
-    let (mut kernel, mut spans) = lowered(source)?;
-    spans.report(wavesmith_runtime::check(&mut kernel.graph, &kernel.operands));
+    let (kernel, spans) = lowered(source)?;
     (!spans.has_errors()).then_some(kernel.graph)
 }
 
 /// The type of the first operand of the kernel's last operation. `None` if that is no value or cannot be reached.
 fn type_of_result(source: &str) -> Option<Type> {
-    let (lower::Kernel { mut graph, operands, .. }, _) =
-        lowered(source).filter(|(_, spans)| !spans.has_errors())?;
-    check_types(&mut graph, &operands);
-    let last =
-        graph.nodes.keys().next_back().filter(|last| graph.regions[graph.body()].nodes.contains(last))?;
+    let graph = checked(source)?;
+    let last = *graph.regions[graph.body()].nodes.last()?;
     Some(graph.values[graph.nodes[last].operands[0]].ty.clone())
 }
 
 /// Statements that write a value of that type to memory.
 fn stores(value: &str, ty: &Type) -> String {
     match ty {
-        Type::Scalar(_) => format!("output[lane_id()] ^= {value} as u64;"),
+        Type::Scalar(_) | Type::Size(_) => format!("output[lane_id()] ^= {value} as u64;"),
         Type::Tile(_) => format!("tiles.store(0, 0, {value}.cast::<u32>());"),
         Type::Array(array) => stores(&format!("{value}[group_id().x]"), &array.0),
         Type::Pointer { element, .. } => stores(&format!("(*{value})"), element),

@@ -177,7 +177,7 @@ impl View<'_> {
             Operation::Conditional(_) => Kind::Conditional,
             Operation::ForLoop { .. } => Kind::ForLoop,
             Operation::DoWhile { .. } => Kind::DoWhile,
-            Operation::Unroll(_) => Kind::Unroll,
+            Operation::Unroll(_) | Operation::UnrollOverArrays => Kind::Unroll,
             Operation::Assert(_) => Kind::Assert,
             Operation::Print(_) | Operation::Append(_) => Kind::Print,
             Operation::Barrier | Operation::BarrierThenLdsWait => Kind::Barrier,

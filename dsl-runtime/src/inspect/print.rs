@@ -108,7 +108,7 @@ impl View<'_> {
         let (mut address, values) = data.operands.split_at(match access.addressing {
             Addressing::Bytes { .. } | Addressing::EnclosingWord => 1,
             Addressing::BufferDescriptor { .. } => 6,
-            _ => data.operands.len() - data_operands,
+            _ => access.address_length(data.operands.len(), data_operands),
         });
         let mut text = match access.memory {
             Memory::Slice(slice) | Memory::Matrix(slice) => {
@@ -128,6 +128,10 @@ impl View<'_> {
                 let (lane, wave) = (self.value(lane), self.value(wave));
                 text += &format!("[byte {lane} + {wave} of buffer({})]", self.list(descriptor));
             }
+            _ if let Some(path) = &access.path => text.extend(path.iter().map(|step| match step {
+                Step::Index => format!("[{}]", self.list(address.split_off(..1).unwrap_or_default())),
+                Step::Field(field) => format!(".{field}"),
+            })),
             _ => text.extend(address.iter().map(|&index| format!("[{unit}{}]", self.value(index)))),
         }
         text.extend((!values.is_empty()).then(|| format!(" <- {}", self.list(values))));
@@ -324,6 +328,7 @@ impl View<'_> {
             Operation::Unroll(count) => {
                 count.as_ref().map_or("fully".into(), |count| count.value.to_string())
             }
+            Operation::UnrollOverArrays => "if it indexes an array".into(),
             Operation::SeedPrng { per_item } => {
                 format!("{}{}", self.list(operands), if *per_item { ", per item" } else { "" })
             }

@@ -134,6 +134,15 @@ impl Declarations {
             ))
     }
 
+    /// The types of the arguments' values and elements, and of the LDS arrays.
+    pub fn types_mut(&mut self) -> impl Iterator<Item = &mut Type> {
+        let arguments = self.arguments.values_mut().filter_map(|argument| match &mut argument.kind {
+            ArgumentKind::Value(ty) | ArgumentKind::Slice { element: ty, .. } => Some(ty),
+            _ => None,
+        });
+        arguments.chain(self.lds.values_mut().map(|lds| &mut lds.ty))
+    }
+
     /// The element type of a slice argument.
     pub fn element(&self, slice: Argument) -> &Type {
         match &self.arguments[slice].kind {

@@ -14,7 +14,7 @@
 //! | `mod` | The graph: values, nodes and regions |
 //! | `declarations` | What a kernel declares: parameters, arguments, LDS arrays, limits |
 //! | `passed` | The arguments' types as a launcher sees them |
-//! | `types`, `statics` | The types of values, and the compile-time numbers in them |
+//! | `types`, `record`, `statics` | The types of values, and the compile-time numbers in them |
 //! | `operation` | What a node does |
 //! | `surface` | The operations that exist only until type checking |
 //! | `tile`, `lowered` | Tile operations, and what tile lowering makes of them |
@@ -38,6 +38,7 @@ mod lowered;
 mod operation;
 mod passed;
 mod rearrangement;
+mod record;
 mod retype;
 mod source;
 mod statics;
@@ -61,6 +62,7 @@ pub use format::{Align, Count, Entry, Format, Notation, Segment, Shown, Stream, 
 pub use lowered::{BUFFER_BYTES, LdsDma};
 pub use operation::*;
 pub use rearrangement::{Half, Parts, Rearrangement};
+pub use record::{Identity, MAX_FIELDS, Record, RecordKind, Repr};
 pub use source::{Diagnostic, Line, Location, OneLine, Position, Source, SourceFile, internal};
 pub use statics::{Constants, Static, StaticOp, Written};
 pub use surface::Surface;
@@ -68,7 +70,7 @@ pub use tile::{
     Base, Contraction, Counting, Dim, FileRequest, Holding, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape,
     Route, SCALE_BLOCK, Spread, TileCopy, TileOp, TileType, VIEW_OPERANDS, VectorFile,
 };
-pub use types::{MAX_FIELDS, Record, Type, TypeClass};
+pub use types::{SizeUse, Type, TypeClass};
 pub use verify::{GraphStage, verify};
 
 use crate::inline_vec::InlineVec;
@@ -89,6 +91,11 @@ index!(Node, "node");
 index!(Region, "region");
 index!(Argument, "arg");
 index!(Lds, "lds");
+index!(
+    /// A local variable that is assigned, before the front end has put the graph in SSA form.
+    Variable,
+    "var"
+);
 index!(
     /// A `const` parameter of the kernel.
     Parameter,

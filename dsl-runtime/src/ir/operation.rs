@@ -35,6 +35,8 @@ pub enum Operation {
     /// Unrolls the loop that is the next node by that factor. With no factor, that loop must be a `for` with
     /// constant bounds, and is unrolled fully.
     Unroll(Option<Setting>),
+    /// Unrolls the `for` loop that is the next node fully, if it is short and its counter indexes an array.
+    UnrollOverArrays,
     /// Software-pipelines the `for` loop that is the next node, with that many copies of each LDS tile.
     Pipeline(Setting),
     /// Operands: an integer, which must be a constant once loops are unrolled; the text is its name. One region,
@@ -127,6 +129,18 @@ pub struct Access {
     pub addressing: Addressing,
     /// `store_uniform`: only the wave's first active lane takes part.
     pub once_per_wave: bool,
+    /// The way to what is accessed, if the memory holds records. The address then has an index for each
+    /// [`Step::Index`], and the data are the [leaves](super::Type::leaves) of what is there.
+    pub path: Option<Box<[Step]>>,
+    /// Whether the address may be less aligned than its type.
+    pub is_unaligned: bool,
+}
+
+/// One step from a value in memory to a part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Step {
+    Index,
+    Field(u32),
 }
 
 impl Access {
@@ -137,7 +151,16 @@ impl Access {
             cache: CachePolicy::default(),
             addressing: Addressing::Unchecked,
             once_per_wave: false,
+            path: None,
+            is_unaligned: false,
         }
+    }
+
+    /// How many of the node's operands are the address, before scalarisation. `data` is how many follow it where
+    /// the memory holds no records.
+    pub fn address_length(&self, operands: usize, data: usize) -> usize {
+        let Some(path) = &self.path else { return operands.saturating_sub(data) };
+        usize::from(self.memory == Memory::Pointer) + path.iter().filter(|&&step| step == Step::Index).count()
     }
 }
 
@@ -372,7 +395,8 @@ pub enum Operator {
 
     /// Operands: a `bool`, the value if true, the value if false. Any type.
     Select,
-    /// `as`, to the result's type: between any two number types, rounding once, and from `bool` to an integer.
+    /// `as`, to the result's type: between any two number types, rounding once, from `bool` to an integer, and
+    /// between pointers and integers.
     Cast,
     /// The same bits as another scalar type of that size: `to_bits`, `from_bits`.
     Bitcast,

@@ -22,7 +22,7 @@ impl Type {
                 DataType::Pointer { element: Box::new(element.data_type()), mutable: *mutable }
             }
             Type::Record(record) => DataType::Struct {
-                name: record.name.as_deref().map(String::from),
+                name: (record.kind != super::RecordKind::Tuple).then(|| record.name.to_string()),
                 fields: record.fields.iter().map(|(name, ty)| (name.to_string(), ty.data_type())).collect(),
                 repr: Default::default(),
             },

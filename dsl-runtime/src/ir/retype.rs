@@ -48,6 +48,12 @@ impl Graph {
                 "a matrix that is reached through a view, or by atomics, cannot change its type".into()
             );
         }
+        if movers
+            .iter()
+            .any(|&mover| self.nodes[mover].operation.access().is_some_and(|it| it.path.is_some()))
+        {
+            return Err("memory that holds structs cannot change its type".into());
+        }
         movers.retain(|&mover| !matches!(self.nodes[mover].operation.tile(), Some(TileOp::Copy(_))));
         if to == Scalar::Bool {
             return Err("numbers do not convert to `bool`".into());

@@ -13,15 +13,19 @@ use std::ops::Range;
 pub struct Constants {
     /// The nodes of each `const` item, `const` block and generic argument.
     pub nodes: Vec<Range<Node>>,
-    /// The `u32`s that are declared as `usize`.
-    pub sizes: Vec<Value>,
-    /// The `Pow` nodes that were written as `wrapping_pow`.
-    pub wrapping: Vec<Node>,
+    /// The values of each [`Static::Computed`].
+    pub computed: Vec<Value>,
     /// The generic arguments that are compile-time numbers. Each must evaluate without error even if no length uses
     /// it.
     pub arguments: Vec<Setting>,
     /// `None` until the graph has been checked.
     pub written: Option<Written>,
+}
+
+impl Constants {
+    pub fn contains(&self, node: Node) -> bool {
+        self.nodes.iter().any(|range| range.contains(&node))
+    }
 }
 
 /// The constant expressions as they were before type checking replaced their surface operations.
@@ -35,14 +39,15 @@ pub struct Written {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Static {
-    /// A side of a tile that is left to inference. Unknowns with the same number are the same side. A checked graph
-    /// has none.
-    Unknown(Option<u32>),
+    /// A length that is left to inference. A checked graph has none.
+    Unknown,
     Number(u32),
     /// The name is for printing.
     Parameter(Parameter, Box<str>),
     WaveSize,
     Binary(StaticOp, Box<(Static, Static)>),
+    /// The `u64` result of any other constant expression, with its text.
+    Computed(Value, Box<str>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -91,6 +96,12 @@ impl Static {
         }
     }
 
+    /// Whether any part of it is [`Static::Computed`].
+    pub fn is_computed(&self) -> bool {
+        matches!(self, Static::Computed(..))
+            || matches!(self, Static::Binary(_, terms) if terms.0.is_computed() || terms.1.is_computed())
+    }
+
     /// The number. The graph must have been specialised.
     pub fn known(&self) -> u32 {
         self.number().expect("a specialised graph has only numbers")
@@ -100,9 +111,9 @@ impl Static {
 impl fmt::Display for Static {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (op, (a, b)) = match self {
-            Static::Unknown(_) => return f.write_str("_"),
+            Static::Unknown => return f.write_str("_"),
             Static::Number(number) => return number.fmt(f),
-            Static::Parameter(_, name) => return name.fmt(f),
+            Static::Parameter(_, name) | Static::Computed(_, name) => return name.fmt(f),
             Static::WaveSize => return f.write_str("WAVE_SIZE"),
             Static::Binary(StaticOp::AtMost, operands) => return operands.0.fmt(f),
             Static::Binary(op, operands) => (op, &**operands),

@@ -5,7 +5,7 @@
 //! [`Surface::SameSize`] or [`Surface::Fits`] on lengths that depend on parameters, which stays until the check
 //! after specialisation.
 
-use super::Text;
+use super::Variable;
 use serde::{Deserialize, Serialize};
 
 /// Unless it says otherwise, each is the Rust method of its name, with the receiver as its first operand.
@@ -24,9 +24,22 @@ pub enum Surface {
     SameSize,
     /// A tuple or a struct of the result's type, from its fields in order.
     Record,
-    Field(Text),
+    /// The field with that number.
+    Field(u32),
     /// Operands: a record, and a new value for that field.
-    WithField(Text),
+    WithField(u32),
+    /// The value of the result's type in which every number is zero.
+    Zero,
+    /// These two last only until the front end has put the graph in SSA form.
+    Read(Variable),
+    Write(Variable),
+    /// An integer of any type as a `u32` index. One that is negative or too large becomes `u32::MAX`, which is out
+    /// of every range.
+    Index,
+    /// As `Index`, but one that does not fit traps.
+    Count,
+    /// A `u32` or a `usize` as whichever of the two the result is. In a constant, it must fit.
+    Size,
     /// A scalar in every element of the result's type.
     Splat,
     /// Broadcasts a tile to the sides of the result's type.
@@ -42,6 +55,8 @@ pub enum Surface {
     /// `to_f32` and `to_f64`, to the result's type.
     Widen,
     ToBits,
+    /// An integer as the unsigned one of its width.
+    Unsigned,
     Clamp,
     Signum,
     /// An integer less 1, for the end of a reversed range.
@@ -58,6 +73,7 @@ pub enum Surface {
     Powi(u8),
 
     Pow(u8),
+    WrappingPow(u8),
     WrappingAdd,
     WrappingSub,
     WrappingMul,

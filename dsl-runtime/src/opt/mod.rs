@@ -34,6 +34,7 @@ pub(crate) mod builder;
 pub(crate) mod dce;
 pub(crate) mod fragment;
 mod if_convert;
+mod image;
 mod inline_asm;
 mod invert_loops;
 mod lds_alloc;

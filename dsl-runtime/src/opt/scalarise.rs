@@ -17,6 +17,7 @@
 //! access has [`Addressing::Bytes`], and inline assembly is resolved for the target.
 
 use super::builder::Builder;
+use super::image::Image;
 use super::rewrite::{Outcome, Pass, Rewriter, copy_leaf, rewrite};
 use super::{inline_asm, packed, templates};
 use crate::analysis::ranges::Ranges;
@@ -108,6 +109,10 @@ impl Pass for Scalariser {
                 let count = r.builder.cast(count, Scalar::U64);
                 let bytes = r.builder.op_constant(Mul, count, pointee(type_of(pointer)).bytes());
                 Values::one(r.builder.op(Add, &[address, bytes]))
+            }
+            (Operation::Assign(Cast), &[value]) if let Type::Pointer { .. } = type_of(data.results[0]) => {
+                let address = r.value(value);
+                Values::one(r.builder.cast(address, Scalar::U64))
             }
             (Operation::InlineAsm(asm), operands) => {
                 let addresses = asm.accesses(operands).map(|access| {
@@ -213,6 +218,8 @@ struct Address {
     valid: Value,
     /// The alignment of the memory from whose start the offset is counted.
     base_align: u64,
+    /// The alignment that the address has in any case, as that of its type.
+    least_align: u64,
     /// The type of the value at the address.
     ty: Type,
 }
@@ -232,7 +239,8 @@ impl Address {
     fn at(&self, b: &mut Builder, byte: u64) -> (Value, u8) {
         let constant = self.constant.wrapping_add(byte);
         let zeros = b.ranges[self.variable].zeros.min(constant.trailing_zeros()).min(4);
-        let align = self.base_align.min(1 << zeros).max(self.ty.scalar().bytes().into());
+        let least = self.least_align.min(1 << byte.trailing_zeros().min(4));
+        let align = self.base_align.min(1 << zeros).max(least);
         (b.op_constant(Add, self.variable, constant), align as u8)
     }
 }
@@ -252,13 +260,17 @@ fn address(r: &mut Rewriter, access: &Access, operands: &[Value]) -> Address {
             (zero, promise.map_or(1, |n| n.value.known().into()), declarations.element(slice).clone())
         }
     };
-    let mut address = Address { variable, constant: 0, valid, base_align, ty };
-    if let Memory::Slice(_) = access.memory {
+    let least_align = if access.is_unaligned { 1 } else { ty.align().into() };
+    let mut address = Address { variable, constant: 0, valid, base_align, least_align, ty };
+    let is_slice = matches!(access.memory, Memory::Slice(_));
+    let steps = access.path.clone().unwrap_or_else(|| vec![Step::Index; indexes.len()].into());
+    if is_slice {
         let (stride, index) = (address.ty.bytes(), indexes.remove(0));
         let index = if checked { b.op_constant(Min, index, max_slice_length(stride).into()) } else { index };
         address.advance(b, index, stride);
     }
-    if b.graph.declarations.dynamic_lds.map(Memory::Lds) == Some(access.memory) {
+    let is_dynamic = b.graph.declarations.dynamic_lds.map(Memory::Lds) == Some(access.memory);
+    if is_dynamic {
         let index = indexes.remove(0);
         if checked {
             let length = b.dynamic_lds_length();
@@ -267,14 +279,24 @@ fn address(r: &mut Rewriter, access: &Access, operands: &[Value]) -> Address {
         address.ty = address.ty.as_array().expect("LDS is declared as an array").0.clone();
         address.advance(b, index, address.ty.bytes());
     }
-    for index in indexes {
-        let (element, length) = address.ty.as_array().expect("the graph has been checked");
-        if checked {
-            let inside = b.compare_constant(Comparison::Lt, index, length.into());
-            address.valid = b.op(And, &[address.valid, inside]);
-        }
-        address.ty = element.clone();
-        address.advance(b, index, address.ty.bytes());
+    for &step in &steps[usize::from(is_slice || is_dynamic)..] {
+        let distance = if let (Step::Field(field), Type::Record(record)) = (step, &address.ty) {
+            let offset = record.offsets()[field as usize];
+            address.constant = address.constant.wrapping_add(offset);
+            address.ty = record.fields[field as usize].1.clone();
+            offset
+        } else {
+            let (index, (element, length)) =
+                (indexes.remove(0), address.ty.as_array().expect("the graph has been checked"));
+            if checked {
+                let inside = b.compare_constant(Comparison::Lt, index, length.into());
+                address.valid = b.op(And, &[address.valid, inside]);
+            }
+            address.ty = element.clone();
+            address.advance(b, index, address.ty.bytes());
+            address.ty.bytes()
+        };
+        address.least_align = address.least_align.min(1 << distance.trailing_zeros().min(4));
     }
     address
 }
@@ -286,9 +308,33 @@ fn access(r: &mut Rewriter, data: &NodeData, access: &Access) -> Values {
         Operation::Atomic(_, atomic) => atomic.op.data_operands(),
         _ => 1,
     };
-    let (place, values) = data.operands.split_at(data.operands.len() - data_operands);
-    let (mut address, values) = (address(r, access, place), r.flatten(values));
-    let (b, scalar) = (&mut r.builder, address.ty.scalar());
+    let (place, values) = data.operands.split_at(access.address_length(data.operands.len(), data_operands));
+    let (address, values) = (address(r, access, place), r.flatten(values));
+    let b = &mut r.builder;
+    let is_packed = access.path.is_some() && address.least_align < address.ty.align().into();
+    if !address.ty.has_records() && !is_packed || matches!(data.operation, Operation::Atomic(..)) {
+        return move_scalars(b, data, access, address, values);
+    }
+    // A record moves as an array of units, so that its fields share wide accesses.
+    let image = Image::of(&address.ty, address.least_align);
+    let address = Address { ty: image.ty(), ..address };
+    if let Operation::Store(_) = data.operation {
+        let units = image.units(b, &values);
+        return move_scalars(b, data, access, address, units);
+    }
+    let loaded = move_scalars(b, data, access, address, values);
+    image.scalars(b, &loaded)
+}
+
+/// As [`access`], for a scalar or an array of them.
+fn move_scalars(
+    b: &mut Builder,
+    data: &NodeData,
+    access: &Access,
+    mut address: Address,
+    values: Values,
+) -> Values {
+    let scalar = address.ty.scalar();
     if access.once_per_wave {
         let first = b.operation(Operation::Wave(WaveOp::Elect), &[], &[Scalar::Bool.into()]);
         address.valid = b.op(And, &[address.valid, first[0]]);
@@ -305,6 +351,8 @@ fn access(r: &mut Rewriter, data: &NodeData, access: &Access) -> Values {
         Box::new(Access {
             addressing: Addressing::Bytes { align, unit },
             once_per_wave: false,
+            path: None,
+            is_unaligned: false,
             ..access.clone()
         })
     };

@@ -240,6 +240,14 @@ fn select(b: &mut Builder, ty: Scalar, condition: Value, yes: Value, no: Value) 
     if let Some((Not, condition, _)) = parts(b, condition) {
         return Some(b.select(condition, no, yes));
     }
+    // `if x < c { x } else { c }`, where `c` is the greatest number.
+    if let Some((Compare(Comparison::Lt), x, limit)) = parts(b, condition)
+        && (x, limit) == (yes, no)
+        && ty.is_unsigned()
+        && b.graph.constant(limit) == Some(ty.mask())
+    {
+        return Some(x);
+    }
     if ty != Scalar::Bool {
         return None;
     }

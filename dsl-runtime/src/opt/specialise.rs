@@ -6,28 +6,39 @@
 
 use crate::ir::*;
 use crate::target::Target;
-use crate::typeck::check_constants;
+use crate::typeck::{Evaluation, fold_constants};
 use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
 
 struct Bindings {
     parameters: PrimaryMap<Parameter, i128>,
+    /// The values of the [`Static::Computed`] numbers. `None` until they have been evaluated.
+    computed: Option<FxHashMap<Value, u64>>,
     target: Target,
     errors: Vec<Diagnostic>,
 }
 
 pub fn specialise(graph: &mut Graph, target: Target, given: &[(String, i128)]) -> Vec<Diagnostic> {
-    let mut bindings = Bindings { parameters: PrimaryMap::new(), target, errors: Vec::new() };
+    let mut bindings = Bindings { parameters: PrimaryMap::new(), computed: None, target, errors: Vec::new() };
     bindings.bind(&graph.declarations, given);
-    if bindings.errors.is_empty() {
-        bindings.declarations(&mut graph.declarations);
-        graph.values.values_mut().for_each(|value| bindings.value(value));
-        graph
-            .nodes
-            .values_mut()
-            .for_each(|node| bindings.operation(&mut node.operation, node.origin.location));
-        bindings.errors.extend(check_constants(graph));
-        graph.declarations.constants = Constants::default();
+    if !bindings.errors.is_empty() {
+        return bindings.errors;
     }
+    // Constant expressions may have arrays, whose lengths are needed before the computed ones can be known.
+    graph.values.values_mut().for_each(|value| bindings.value(value));
+    let mut evaluation = Evaluation::of(graph);
+    let computed = &graph.declarations.constants.computed;
+    let known = computed.iter().filter_map(|&value| Some((value, evaluation.get(graph, value).bits()?)));
+    bindings.computed = Some(known.collect());
+    if !computed.is_empty() {
+        graph.values.values_mut().for_each(|value| bindings.value(value));
+        evaluation = Evaluation::of(graph);
+    }
+    bindings.declarations(&mut graph.declarations);
+    graph.nodes.values_mut().for_each(|node| bindings.operation(&mut node.operation, node.origin.location));
+    fold_constants(graph, &evaluation);
+    graph.declarations.constants = Constants::default();
+    bindings.errors.append(&mut evaluation.errors);
     bindings.errors
 }
 
@@ -65,7 +76,8 @@ impl Bindings {
 
     fn try_evaluate(&self, expression: &Static) -> Option<u32> {
         match expression {
-            Static::Unknown(_) => None,
+            Static::Unknown => None,
+            Static::Computed(value, _) => u32::try_from(*self.computed.as_ref()?.get(value)?).ok(),
             Static::Number(number) => Some(*number),
             Static::Parameter(parameter, _) => u32::try_from(*self.parameters.get(*parameter)?).ok(),
             Static::WaveSize => Some(self.target.wave_size()),
@@ -92,17 +104,22 @@ impl Bindings {
         match ty {
             Type::Array(array) => {
                 self.ty(&mut array.0, location);
-                array.1 = Static::Number(self.evaluate(&array.1, location));
+                self.length(&mut array.1, location);
             }
             Type::Pointer { element, .. } => self.ty(element, location),
             Type::Tile(tile) => self.shape(&mut tile.shape, location),
-            Type::Scalar(_) | Type::Record(_) | Type::Prng | Type::Unknown(_) => {}
+            Type::Record(record) => record.fields.iter_mut().for_each(|(_, field)| self.ty(field, location)),
+            Type::Scalar(_) | Type::Size(_) | Type::Prng | Type::Unknown(_) => {}
         }
     }
 
     fn shape(&mut self, shape: &mut [Static; 2], location: Location) {
-        for side in shape {
-            *side = Static::Number(self.evaluate(side, location));
+        shape.iter_mut().for_each(|side| self.length(side, location));
+    }
+
+    fn length(&mut self, length: &mut Static, location: Location) {
+        if self.computed.is_some() || !length.is_computed() {
+            *length = Static::Number(self.evaluate(length, location));
         }
     }
 

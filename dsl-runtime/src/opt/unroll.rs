@@ -15,6 +15,8 @@
 //!                                                           }
 //! ```
 //!
+//! A loop that an iterator makes is unrolled fully without being asked, if its counter indexes an array.
+//!
 //! Early exits are used for a `DoWhile`, for a ring, and where a remainder loop would change which lanes run a
 //! cross-lane operation together.
 //!
@@ -31,12 +33,19 @@ use super::rings::{self, RingSlots};
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::Operator::*;
 use crate::ir::*;
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 pub fn unroll(graph: Graph, wave_size: u32) -> Outcome<Graph> {
     Ok(rewrite(
         graph,
-        &mut Unroller { wave_size, request: None, uniformity: None, slots: FxHashMap::default() },
+        &mut Unroller {
+            wave_size,
+            request: None,
+            is_over_arrays: false,
+            uniformity: None,
+            slots: FxHashMap::default(),
+        },
     )?
     .0)
 }
@@ -46,6 +55,8 @@ struct Unroller {
     /// The factor (`None` for full unrolling) that the preceding `Unroll` node asks of the next loop, and that
     /// node's location.
     request: Option<(Option<u32>, Location)>,
+    /// Whether the preceding node is an `UnrollOverArrays`.
+    is_over_arrays: bool,
     /// The uniformity of the old graph, computed when it is first needed.
     uniformity: Option<Uniformity>,
     /// The slot that each ring operation uses in the copy of the body that is being built.
@@ -73,6 +84,10 @@ impl Pass for Unroller {
         match &data.operation {
             Operation::Unroll(count) => {
                 self.request = Some((count.as_ref().map(|count| count.value.known()), data.origin.location));
+                Ok(())
+            }
+            Operation::UnrollOverArrays => {
+                self.is_over_arrays = true;
                 Ok(())
             }
             Operation::SetCoordinate(name) => {
@@ -118,7 +133,16 @@ impl Unroller {
             let step = r.value(data.operands[2]);
             check_step(&mut r.builder, step)?;
         }
-        let request = self.request.take();
+        let mut request = self.request.take();
+        if std::mem::take(&mut self.is_over_arrays)
+            && Trips::of(r, node).is_some_and(|trips| trips.most <= worthwhile_trips(r.old, node).into())
+        {
+            request = Some((None, data.origin.location));
+        } else if let Some((None, location)) = request
+            && !Trips::of(r, node).is_some_and(|trips| trips.is_exact || trips.most <= MAX_ARRAY.into())
+        {
+            return Err(not_constant(location));
+        }
         let ring_slots = match request {
             Some((None, _)) => None,
             _ => rings::slots_by_copy(r, node, request.and_then(|(count, _)| count)),
@@ -133,7 +157,7 @@ impl Unroller {
         r.builder.enter(&block);
         r.retarget(node, block.node);
         let results = match (inclusive, count) {
-            (Some(inclusive), None) => self.unroll_fully(r, node, inclusive, location)?,
+            (Some(inclusive), None) => self.unroll_fully(r, node, inclusive, block.node, location)?,
             (Some(inclusive), Some(count)) => self.unroll_for(
                 r,
                 node,
@@ -145,7 +169,7 @@ impl Unroller {
             (None, Some(count)) => {
                 self.unroll_do_while(r, node, check_copies(count.into(), location)?, block.node)?
             }
-            (None, None) => return Err(not_constant(location)),
+            (None, None) => unreachable!("only a `for` loop has a count of trips"),
         };
         r.builder.leave(&results);
         let results = r.builder.close(block);
@@ -169,23 +193,33 @@ impl Unroller {
         Ok(next)
     }
 
+    /// If only the most trips are known, each copy first breaks to `out` if it is one too many.
     fn unroll_fully(
         &mut self,
         r: &mut Rewriter,
         node: Node,
         inclusive: bool,
+        out: Node,
         location: Location,
     ) -> Outcome<Values> {
         let operands = &r.old.nodes[node].operands;
-        let ty = r.old.scalar(operands[0]);
-        let bounds = [0, 1, 2].map(|i| r.builder.ranges[r.parts(operands[i])[0]].single());
-        let [Some(start), Some(end), Some(step)] = bounds else { return Err(not_constant(location)) };
-        let (start, end) = (ty.integer(start), ty.integer(end) + i128::from(inclusive));
-        let trips = check_copies(((end - start).max(0) as u128).div_ceil(step.into()), location)?;
+        let (ty, end) = (r.old.scalar(operands[0]), r.value(operands[1]));
+        let Trips { start, step, most, is_exact } = Trips::of(r, node).expect("the caller has looked");
         let mut carried = r.flatten(&operands[3..]);
-        for trip in 0..u64::from(trips) {
+        for trip in 0..u64::from(check_copies(most, location)?) {
+            if !r.builder.reachable() {
+                break;
+            }
+            let counter = r.builder.constant(ty, start.wrapping_add(trip * step));
+            if !is_exact {
+                let stop =
+                    r.builder.compare(if inclusive { Comparison::Gt } else { Comparison::Ge }, counter, end);
+                r.builder.guarded(stop, &[], |b| {
+                    b.jump(out, &carried);
+                    Values::new()
+                });
+            }
             if r.builder.reachable() {
-                let counter = r.builder.constant(ty, (start as u64).wrapping_add(trip * step));
                 carried = self.iteration(r, node, Some(counter), &carried)?;
             }
         }
@@ -331,6 +365,56 @@ impl Unroller {
         r.builder.leave(&yielded);
         Ok(r.builder.close(open))
     }
+}
+
+/// What is known of the iterations of a `for` loop whose start and step are constants.
+struct Trips {
+    start: u64,
+    step: u64,
+    most: u128,
+    is_exact: bool,
+}
+
+impl Trips {
+    fn of(r: &Rewriter, node: Node) -> Option<Trips> {
+        let data = &r.old.nodes[node];
+        let Operation::ForLoop { inclusive, .. } = data.operation else { return None };
+        let [start, end, step] = [0, 1, 2].map(|i| r.builder.ranges[r.parts(data.operands[i])[0]]);
+        let (ty, is_exact) = (r.old.scalar(data.operands[0]), end.single().is_some());
+        let (start, step) = (start.single()?, step.single()?);
+        let end = Some(ty.integer(end.max)).filter(|&end| is_exact || end >= 0)? + i128::from(inclusive);
+        let most = ((end - ty.integer(start)).max(0) as u128).div_ceil(step.into());
+        Some(Trips { start, step, most, is_exact })
+    }
+}
+
+/// An array in memory gains constant offsets and loads that overlap, which is worth only so much code.
+const TRIPS_OVER_MEMORY: u64 = 32;
+
+/// The most iterations for which unrolling the loop pays, by the arrays that its counter indexes.
+fn worthwhile_trips(graph: &Graph, node: Node) -> u64 {
+    let (body, mut from_counter, mut trips) = (graph.nodes[node].regions[0], EntitySet::new(), 0);
+    from_counter.insert(graph.regions[body].parameters[0]);
+    graph.walk(body, &mut |_, data| {
+        let any = |values: &[Value]| values.iter().any(|&value| from_counter.contains(value));
+        let operands = &data.operands[..];
+        match &data.operation {
+            Operation::Assign(Extract) if any(&operands[1..]) => trips = MAX_ARRAY,
+            Operation::Assign(Insert) if any(&operands[1..operands.len() - 1]) => trips = MAX_ARRAY,
+            Operation::Load(access) | Operation::Store(access) => {
+                let address = access.address_length(operands.len(), usize::from(data.results.is_empty()));
+                if any(operands.get(1..address).unwrap_or_default()) {
+                    trips = trips.max(TRIPS_OVER_MEMORY);
+                }
+            }
+            _ if any(operands) => {
+                let parameters = data.regions.iter().flat_map(|&region| &graph.regions[region].parameters);
+                from_counter.extend(data.results.iter().chain(parameters).copied());
+            }
+            _ => {}
+        }
+    });
+    trips
 }
 
 /// A loop of `trips` iterations, each with `copies` copies of the old body. The old counter goes up from `start` by

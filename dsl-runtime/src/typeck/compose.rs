@@ -11,14 +11,23 @@ use super::literal::float_bits;
 use crate::ir::Comparison::{Eq, Gt, Le, Lt};
 use crate::ir::*;
 use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
 
 /// `decided` are the type constraints that hold whatever the parameters are. They are removed.
 pub fn replace_surface(graph: &mut Graph, decided: &EntitySet<Node>) {
     let mut pending = vec![graph.body()];
+    // The conversions that turn out to change nothing. A region is visited after those that it can see into.
+    let mut same: FxHashMap<Value, Value> = FxHashMap::default();
+    let rename = |values: &mut Values, same: &FxHashMap<Value, Value>| {
+        for value in values.iter_mut().filter(|_| !same.is_empty()) {
+            *value = same.get(value).copied().unwrap_or(*value);
+        }
+    };
     while let Some(region) = pending.pop() {
         let old = std::mem::take(&mut graph.regions[region].nodes);
         let mut nodes = Vec::with_capacity(old.len());
         for node in old {
+            rename(&mut graph.nodes[node].operands, &same);
             let data = &graph.nodes[node];
             pending.extend(&data.regions);
             let gives_tile =
@@ -26,6 +35,13 @@ pub fn replace_surface(graph: &mut Graph, decided: &EntitySet<Node>) {
             match data.operation {
                 Operation::Surface(_) if decided.contains(node) => continue,
                 Operation::Surface(_) if data.results.is_empty() => {}
+                Operation::Surface(Surface::Index | Surface::Count | Surface::Size)
+                    if graph.values[data.operands[0]].ty == graph.values[data.results[0]].ty
+                        && !graph.declarations.constants.contains(node) =>
+                {
+                    same.insert(data.results[0], data.operands[0]);
+                    continue;
+                }
                 Operation::Surface(Surface::Splat | Surface::Broadcast) => {
                     graph.nodes[node].operation = Operation::Tile(Box::new(TileOp::Broadcast));
                 }
@@ -50,6 +66,7 @@ pub fn replace_surface(graph: &mut Graph, decided: &EntitySet<Node>) {
             nodes.push(node);
         }
         graph.regions[region].nodes = nodes;
+        rename(&mut graph.regions[region].exit.values, &same);
     }
 }
 
@@ -216,6 +233,9 @@ impl Composer<'_> {
             | Surface::Record
             | Surface::Field(_)
             | Surface::WithField(_)
+            | Surface::Zero
+            | Surface::Read(_)
+            | Surface::Write(_)
             | Surface::Rows
             | Surface::Fits
             | Surface::Splat
@@ -234,7 +254,25 @@ impl Composer<'_> {
             Surface::From if scalar == Scalar::Bool => {
                 last(Select, &[x, self.constant(result, 1), self.constant(result, 0)])
             }
-            Surface::From | Surface::Widen | Surface::Cast => last(Cast, operands),
+            Surface::Index | Surface::Count if scalar.is_unsigned() && scalar.bits() <= 32 => {
+                last(Cast, operands)
+            }
+            Surface::Index | Surface::Count => {
+                let (wide, most) = (self.typed(Scalar::U64, Cast, &[x]), self.constant(Scalar::U32, -1));
+                let limit = self.typed(Scalar::U64, Cast, &[most]);
+                if surface == Surface::Count {
+                    let fits = self.compare(wide, Le, limit);
+                    self.assert(fits, "a step or a count must fit in a u32");
+                    last(Cast, operands)
+                } else if scalar.bits() == 64 {
+                    last(Cast, &[self.typed(Scalar::U64, Min, &[wide, limit])])
+                } else {
+                    last(Select, &[self.test(x, Lt, 0), most, self.typed(Scalar::U32, Cast, &[x])])
+                }
+            }
+            Surface::From | Surface::Widen | Surface::Cast | Surface::Size | Surface::Unsigned => {
+                last(Cast, operands)
+            }
             Surface::Clamp => {
                 let (least, most) = (y, operands[2]);
                 let ordered = self.compare(least, Le, most);
@@ -266,7 +304,9 @@ impl Composer<'_> {
             Surface::Recip => last(Div, &[self.number(1), x]),
             Surface::Fract => last(Sub, &[x, self.op(Trunc, &[x])]),
             Surface::IsSignPositive => last(Not, &[self.typed(Scalar::Bool, IsSignNegative, &[x])]),
-            Surface::Pow(exponent) | Surface::Powi(exponent) => last(Cast, &[self.power(x, exponent)]),
+            Surface::Pow(exponent) | Surface::WrappingPow(exponent) | Surface::Powi(exponent) => {
+                last(Cast, &[self.power(x, exponent)])
+            }
             Surface::DivEuclid if scalar.is_unsigned() => last(Div, operands),
             Surface::RemEuclid if scalar.is_unsigned() => last(Rem, operands),
             Surface::DivEuclid => {

@@ -1,20 +1,15 @@
 //! Turns literals into constants of the types that inference gave them, in place, and reports those that do not
 //! fit.
 
-use crate::ir::{Definition, Diagnostic, Graph, Literal, Scalar, Type};
+use crate::ir::{Definition, Diagnostic, Literal, Scalar, Type, ValueData};
 use half::{bf16, f16};
 
-pub fn make_constants(graph: &mut Graph) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
-    for data in graph.values.values_mut() {
-        if let (Definition::Literal(literal), &Type::Scalar(scalar)) = (data.definition, &data.ty) {
-            match bits(literal, scalar) {
-                Ok(bits) => data.definition = Definition::Constant(bits),
-                Err(message) => errors.push(Diagnostic::new(data.location, message)),
-            }
-        }
+pub fn make_constant(data: &mut ValueData) -> Result<(), Diagnostic> {
+    if let (Definition::Literal(literal), &Type::Scalar(scalar)) = (data.definition, &data.ty) {
+        let bits = bits(literal, scalar).map_err(|message| Diagnostic::new(data.location, message))?;
+        data.definition = Definition::Constant(bits);
     }
-    errors
+    Ok(())
 }
 
 fn bits(literal: Literal, scalar: Scalar) -> Result<u64, String> {

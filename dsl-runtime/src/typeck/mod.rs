@@ -16,7 +16,7 @@
 //! | `shapes` | checks the shapes of tiles |
 //! | `functions` | checks what the user's functions on tiles hold |
 //! | `formats` | checks that a format string can show its values |
-//! | `flatten` | replaces tuples and structs by their fields |
+//! | `flatten` | replaces records by their leaves |
 //! | `compose` | rewrites surface operations as ordinary ones |
 
 mod compose;
@@ -32,7 +32,11 @@ mod signature;
 mod unify;
 
 pub use compose::all_of_mask;
-pub use constants::{Known, check_constants, constant_value};
+pub use constants::{Evaluation, Known, check_constants, fold_constants};
+pub use infer::Inference;
+pub use limits::check_depth;
+pub use signature::applies_to;
+pub use unify::{Agreement, Frame, Instance, Shape, Term, Terms};
 
 use crate::ir::{Diagnostic, Graph, Location, Node};
 use cranelift_entity::SecondaryMap;
@@ -42,7 +46,7 @@ use smallvec::SmallVec;
 /// Where each operand of a node is written. An operand that has no entry is blamed on its node.
 pub type OperandLocations = SecondaryMap<Node, SmallVec<[Location; 4]>>;
 
-/// What [`check`] has found so far.
+/// What has been found so far.
 pub struct Findings {
     pub errors: Vec<Diagnostic>,
     /// `None` if the graph nests too deeply to be looked at.
@@ -57,54 +61,62 @@ impl Findings {
     pub fn allow_analysis(&self) -> bool {
         self.inferred.is_some() && !self.has_records
     }
+
+    /// Whether all reachable code has types.
+    pub fn is_complete(&self) -> bool {
+        self.inferred.as_ref().is_some_and(|inferred| inferred.complete)
+    }
 }
 
-/// Infers the graph's types and finds its mistakes. If it has none, its records are flattened.
+/// Infers the types of a whole graph that has no records, and finds its mistakes.
 pub fn check(graph: &mut Graph, operands: &OperandLocations) -> Findings {
-    let mut findings = infer_types(graph, operands);
-    let Findings { errors, inferred: Some(inferred), has_records } = &mut findings else { return findings };
-    errors.extend(limits::check_settings(graph));
-    errors.extend(shapes::check_shapes(graph));
-    errors.extend(functions::check_functions(graph));
-    errors.extend(formats::check_formats(graph, operands));
-    *has_records = flatten::has_records(graph);
-    if *has_records && errors.is_empty() && inferred.complete {
+    if let Some(error) = limits::check_depth(graph) {
+        return Findings { errors: vec![error], inferred: None, has_records: true };
+    }
+    let mut inference = Inference::default();
+    inference.node(graph, operands, graph.root);
+    Findings { has_records: false, ..finish_types(graph, &mut inference, operands) }
+}
+
+/// As [`check`], for a graph whose nodes the inference has been given already. If it has no mistakes, its records are
+/// flattened. The graph must have passed [`check_depth`].
+pub fn finish(graph: &mut Graph, inference: &mut Inference, operands: &OperandLocations) -> Findings {
+    let mut findings = finish_types(graph, inference, operands);
+    if let Some(inferred) = findings.inferred.as_ref().filter(|it| it.complete && findings.errors.is_empty())
+    {
         flatten::flatten(graph, &inferred.decided);
-        *has_records = false;
+        findings.has_records = false;
     }
     findings
 }
 
-/// Returns the mistakes in source order. If there are none, replaces the graph's surface operations.
-pub fn conclude(graph: &mut Graph, findings: Findings) -> Vec<Diagnostic> {
-    if let Some(inferred) = findings.inferred.filter(|inferred| inferred.complete)
-        && findings.errors.is_empty()
-    {
-        constants::keep_surface(graph);
-        compose::replace_surface(graph, &inferred.decided);
-    }
-    let mut errors = first_at_each_location(findings.errors);
-    errors.sort_by_key(|error| graph.declarations.source.position(error.location));
-    errors
-}
-
-/// Only the mistakes in types, literals and constants, for a graph whose arguments are there for their types alone.
-pub fn check_types(graph: &mut Graph, operands: &OperandLocations) -> Vec<Diagnostic> {
-    first_at_each_location(infer_types(graph, operands).errors)
-}
-
 /// Gives every value its type and every literal its bits, and evaluates the constants.
-fn infer_types(graph: &mut Graph, operands: &OperandLocations) -> Findings {
-    if let Some(error) = limits::check_depth(graph) {
-        return Findings { errors: vec![error], inferred: None, has_records: true };
-    }
-    let mut inferred = infer::infer(graph, operands);
+fn finish_types(graph: &mut Graph, inference: &mut Inference, operands: &OperandLocations) -> Findings {
+    let mut inferred = inference.finish(graph, operands);
     let mut errors = std::mem::take(&mut inferred.errors);
-    errors.extend(literal::make_constants(graph));
+    errors.extend(graph.values.values_mut().filter_map(|value| literal::make_constant(value).err()));
     if errors.is_empty() {
         errors = check_constants(graph);
     }
-    Findings { errors, inferred: Some(inferred), has_records: true }
+    errors.extend(formats::check_formats(graph, operands));
+    Findings { errors: first_at_each_location(errors), inferred: Some(inferred), has_records: true }
+}
+
+/// Adds the mistakes in settings and shapes, and returns all in source order. If there are none, replaces the graph's
+/// surface operations.
+pub fn conclude(graph: &mut Graph, Findings { mut errors, inferred, .. }: Findings) -> Vec<Diagnostic> {
+    if let Some(inferred) = inferred {
+        errors.extend(limits::check_settings(graph));
+        errors.extend(shapes::check_shapes(graph));
+        errors.extend(functions::check_functions(graph));
+        if inferred.complete && errors.is_empty() {
+            constants::keep_surface(graph);
+            compose::replace_surface(graph, &inferred.decided);
+        }
+    }
+    let mut errors = first_at_each_location(errors);
+    errors.sort_by_key(|error| graph.declarations.source.position(error.location));
+    errors
 }
 
 fn first_at_each_location(mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {

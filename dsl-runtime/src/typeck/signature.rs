@@ -2,7 +2,8 @@
 //! in `ir/operation.rs` give in words.
 
 use crate::ir::{
-    AtomicOp, Counting, Holding, Operator, Reduction, Scalar, Surface, TileOp, TypeClass, VectorFile, WaveOp,
+    AtomicOp, Counting, Holding, Operation, Operator, Reduction, Scalar, Surface, TileOp, TypeClass,
+    VectorFile, WaveOp,
 };
 
 /// A set of scalar types.
@@ -53,8 +54,9 @@ impl Domain {
         let mut members = Scalar::ALL.into_iter().filter(|&scalar| self.contains(scalar));
         match class {
             TypeClass::Integer => members.any(Scalar::is_integer),
+            TypeClass::Size(_) => self.contains(Scalar::U32),
             TypeClass::Float => members.any(Scalar::is_float),
-            TypeClass::Any | TypeClass::Shared(_) | TypeClass::Error => true,
+            TypeClass::Any | TypeClass::Origin | TypeClass::Error => true,
         }
     }
 
@@ -208,12 +210,15 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
     let of = Signature::of;
     Some(match surface {
         SameType | SameElement | SameSize | Record | Field(_) | WithField(_) | Rows | Fits | Splat
-        | Broadcast | Select => return None,
+        | Broadcast | Select | Zero | Read(_) | Write(_) => return None,
+        Index | Count => of("an index", Integer).giving(U32),
+        Size => of("a size", Integer).giving(Relation::Given),
         Cast => of("cast", Scalar).giving(Relation::Given),
         Negate => of("-", SignedNumber),
         From => of("from", Scalar).giving(Relation::Given),
         Widen => of("to_f32` or `to_f64", Half).giving(Relation::Given),
         ToBits => of("to_bits", AnyFloat).giving(Relation::Unsigned),
+        Surface::Unsigned => of("a range", Integer).giving(Relation::Unsigned),
         Clamp => of("clamp", Number),
         Signum => of("signum", SignedNumber),
         Recip => of("recip", Float),
@@ -222,6 +227,7 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
         IsSignPositive => of("is_sign_positive", Float).giving(BOOL),
         Powi(_) => of("powi", Float),
         Pow(_) => of("pow", Integer),
+        WrappingPow(_) => of("wrapping_pow", Integer),
         Before => of("for", Integer),
         WholeSteps => of("for", Integer).with(U32),
         WrappingAdd => of("wrapping_add", Integer),
@@ -240,11 +246,21 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
         UnsignedAbs => of("unsigned_abs", Signed).giving(Relation::Unsigned),
         IsPositive => of("is_positive", Signed).giving(BOOL),
         IsNegative => of("is_negative", Signed).giving(BOOL),
-        IsPowerOfTwo => of("is_power_of_two", Unsigned).giving(BOOL),
-        NextPowerOfTwo => of("next_power_of_two", Unsigned),
-        IsMultipleOf => of("is_multiple_of", Unsigned).giving(BOOL),
-        NextMultipleOf => of("next_multiple_of", Unsigned),
+        IsPowerOfTwo => of("is_power_of_two", Domain::Unsigned).giving(BOOL),
+        NextPowerOfTwo => of("next_power_of_two", Domain::Unsigned),
+        IsMultipleOf => of("is_multiple_of", Domain::Unsigned).giving(BOOL),
+        NextMultipleOf => of("next_multiple_of", Domain::Unsigned),
     })
+}
+
+/// Whether an operator or a surface operation takes that scalar as its first operand.
+pub fn applies_to(operation: &Operation, scalar: Scalar) -> bool {
+    let signature = match *operation {
+        Operation::Assign(operator) => of_operator(operator),
+        Operation::Surface(surface) => of_surface(surface),
+        _ => None,
+    };
+    signature.is_some_and(|signature| signature.first.contains(scalar))
 }
 
 pub fn of_wave(op: WaveOp) -> Signature {

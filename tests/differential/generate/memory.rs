@@ -201,15 +201,7 @@ impl Generator {
         }
         let unchecked = in_range && store.pointer.is_none() && indexes.len() == 1 && self.random.percent(20);
         let addressing = if unchecked { Addressing::Unchecked } else { Addressing::Checked };
-        (
-            Box::new(Access {
-                memory: store.memory,
-                cache: CachePolicy::default(),
-                addressing,
-                once_per_wave: false,
-            }),
-            address,
-        )
+        (Box::new(Access { addressing, ..Access::unchecked(store.memory) }), address)
     }
 
     fn advance(&mut self, pointer: Value, count: Value) -> Value {

@@ -32,8 +32,8 @@ pub fn is_well_formed(graph: &Graph, data: &NodeData) -> bool {
         DoWhile { .. } => true,
         SetCoordinate(_) => matches!(operands, [coordinate] if coordinate.is_integer()),
 
-        Kernel | Unroll(_) | Pipeline(_) | Deallocate(Some(_)) | ScheduleBarrier(_) | Barrier | WaitZero
-        | Sleep(_) | Fence(..) | AwaitCopies(_) | LdsBarrier | BarrierThenLdsWait => {
+        Kernel | Unroll(_) | UnrollOverArrays | Pipeline(_) | Deallocate(Some(_)) | ScheduleBarrier(_)
+        | Barrier | WaitZero | Sleep(_) | Fence(..) | AwaitCopies(_) | LdsBarrier | BarrierThenLdsWait => {
             operands.is_empty() && results.is_empty()
         }
         Deallocate(None) | Print(_) | Append(_) => results.is_empty(),
@@ -43,7 +43,7 @@ pub fn is_well_formed(graph: &Graph, data: &NodeData) -> bool {
         Load(access) => is_address(access, operands) && is_data(access, results),
         Store(access) => {
             let address = match access.addressing {
-                Addressing::Checked | Addressing::Unchecked => operands.len().saturating_sub(1),
+                Addressing::Checked | Addressing::Unchecked => access.address_length(operands.len(), 1),
                 Addressing::Bytes { .. } | Addressing::Transposed { .. } | Addressing::EnclosingWord => 1,
                 Addressing::BufferDescriptor { .. } => 6,
             };
@@ -102,10 +102,10 @@ fn is_address(access: &Access, address: &[Scalar]) -> bool {
     }
 }
 
-/// Whether a load or a store can move these: one value of any type before scalarising, and up to four words after it.
+/// Whether a load or a store can move these: one value, or the leaves of one, before scalarising, and up to four words after it.
 fn is_data(access: &Access, data: &[Scalar]) -> bool {
     match access.addressing {
-        Addressing::Checked | Addressing::Unchecked => data.len() == 1,
+        Addressing::Checked | Addressing::Unchecked => data.len() == 1 || access.path.is_some(),
         _ => (1..=4).contains(&data.len()) && data.iter().all(|&word| word == U32),
     }
 }

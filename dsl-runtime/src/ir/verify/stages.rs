@@ -48,7 +48,7 @@ impl GraphStage {
         match ty {
             Type::Scalar(Bool | U32 | I32 | U64 | I64 | F16 | F32 | F64) => true,
             Type::Scalar(_) => self < Legalised,
-            Type::Unknown(_) | Type::Record(_) => self < Checked,
+            Type::Unknown(_) | Type::Size(_) | Type::Record(_) => self < Checked,
             Type::Array(array) => self < Scalarised && self.allows_type(&array.0),
             Type::Pointer { .. } | Type::Prng => self < Scalarised,
             Type::Tile(tile) => self < TilesLowered && self.allows_type(&tile.element),
@@ -60,6 +60,7 @@ impl GraphStage {
         let gone_by = match &data.operation {
             Operation::Surface(_) => Checked,
             Operation::Unroll(_)
+            | Operation::UnrollOverArrays
             | Operation::SetCoordinate(_)
             | Operation::Priority(_)
             | Operation::Deallocate(None)

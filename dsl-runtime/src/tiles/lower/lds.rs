@@ -155,13 +155,7 @@ impl LdsPiece<'_> {
         } else {
             Addressing::Bytes { align: bytes as u8, unit: unit_of(bytes) }
         };
-        Access {
-            memory: Memory::Lds(self.array),
-            cache: CachePolicy::default(),
-            addressing,
-            once_per_wave: false,
-        }
-        .into()
+        Access { addressing, ..Access::unchecked(Memory::Lds(self.array)) }.into()
     }
 
     /// Where each of the lane's vectors is, in slot order. For a load, padding gets the address of some element of the

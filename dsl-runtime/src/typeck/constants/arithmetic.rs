@@ -10,6 +10,8 @@ use crate::scalar::float_value;
 pub enum Fault {
     Overflow,
     DivisionByZero,
+    /// A `usize` that does not fit the `u32` that it is used as.
+    TooLarge,
     /// Any other case in which Rust panics.
     Panic,
 }
@@ -17,16 +19,11 @@ pub enum Fault {
 /// A number's type and bits.
 pub type Typed = (Scalar, u64);
 
-/// The bits of the result, or `None` if only the hardware knows them. `wraps` tells `wrapping_pow` from `pow`.
-pub fn apply(
-    operation: &Operation,
-    wraps: bool,
-    to: Scalar,
-    operands: &[Typed],
-) -> Result<Option<u64>, Fault> {
+/// The bits of the result, or `None` if only the hardware knows them.
+pub fn apply(operation: &Operation, to: Scalar, operands: &[Typed]) -> Result<Option<u64>, Fault> {
     let from = operands[0].0;
     let exact = if from.is_integer() {
-        integer(operation, wraps, operands)?.map(|number| number as u64)
+        integer(operation, to, operands)?.map(|number| number as u64)
     } else if from.is_float() {
         float(operation, operands)?
     } else {
@@ -49,7 +46,7 @@ fn operator(operation: &Operation) -> Option<Operator> {
             Surface::WrappingAbs => Operator::Abs,
             Surface::WrappingShl => Operator::Shl,
             Surface::WrappingShr => Operator::Shr,
-            Surface::From | Surface::Widen => Operator::Cast,
+            Surface::From | Surface::Widen | Surface::Unsigned => Operator::Cast,
             Surface::ToBits => Operator::Bitcast,
             _ => return None,
         },
@@ -58,7 +55,7 @@ fn operator(operation: &Operation) -> Option<Operator> {
 }
 
 /// The operations on integers that can fail, and those that are no single operator. `None` for the rest.
-fn integer(operation: &Operation, wraps: bool, operands: &[Typed]) -> Result<Option<i128>, Fault> {
+fn integer(operation: &Operation, to: Scalar, operands: &[Typed]) -> Result<Option<i128>, Fault> {
     use {Operation::Assign, Operation::Surface as Method, Operator::*, Surface::*};
     let (ty, bits) = operands[0];
     let number = |index: usize| operands.get(index).map_or(0, |&(ty, bits)| ty.integer(bits));
@@ -81,7 +78,10 @@ fn integer(operation: &Operation, wraps: bool, operands: &[Typed]) -> Result<Opt
         Method(RemEuclid) => fitted(Some(a / b)).map(|_| a.rem_euclid(b))?,
         Method(NextMultipleOf) => fitted(Some(a + (-a).rem_euclid(b)))?,
         Method(NextPowerOfTwo) => fitted(Some(u128::from(bits).next_power_of_two() as i128))?,
-        Method(Pow(exponent)) if wraps => a.wrapping_pow(exponent.into()),
+        Method(Index) => u32::try_from(a).unwrap_or(u32::MAX).into(),
+        Method(Count | Size) if !to.range().contains(&a) => return Err(Fault::TooLarge),
+        Method(Count | Size) => a,
+        Method(WrappingPow(exponent)) => a.wrapping_pow(exponent.into()),
         Method(Pow(exponent)) => fitted(a.checked_pow(exponent.into()))?,
         Method(Ilog2) => a.checked_ilog2().ok_or(Fault::Panic)?.into(),
         Method(Clamp) if b > number(2) => return Err(Fault::Panic),

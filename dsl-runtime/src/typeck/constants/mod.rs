@@ -5,20 +5,16 @@
 //! that belong to constants, with checked arithmetic, over values that may be unknown. It runs once in the macro,
 //! where whatever depends on a parameter is unknown, and again when the parameters have values.
 //!
-//! A `usize` is a `u32` in the graph but has 64 bits on the host. So each `u32` is also computed in 64 bits, and it
-//! is an error if a result that comes from a `usize` differs between the two.
-//!
 //! ```text
 //! const A: u32 = N - 8;          unknown in the macro; an error later if N is 4
-//! const B: usize = 20 & !15;     `!15` differs between the two widths, but both give 16
-//! const C: usize = !0 >> 1;      an error: the two widths disagree
 //! ```
 //!
-//! Takes a graph whose types have been inferred, and gives diagnostics. The graph is not changed: a constant that
-//! passes has the same value under the kernel's wrapping arithmetic. `arithmetic` evaluates single operations.
+//! Takes a graph whose types have been inferred, and gives diagnostics. A constant that passes has the same value under
+//! the kernel's wrapping arithmetic, so its nodes can stay. `arithmetic` evaluates single operations.
 
 mod arithmetic;
 
+use super::{Inference, literal};
 use crate::ir::*;
 use arithmetic::{Fault, Typed, apply};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
@@ -33,60 +29,137 @@ const MAX_STEPS: usize = 1_000_000;
 pub enum Known {
     #[default]
     Nothing,
-    Number(Number),
+    /// A scalar's bits.
+    Number(u64),
     /// The elements of an array, or the fields of a record.
     Parts(Rc<[Known]>),
 }
 
-#[derive(Clone, Copy)]
-pub struct Number {
-    /// Its value in a kernel.
-    pub bits: Option<u64>,
-    /// Its value on the host, if it is or will become a `usize`. The same as `bits` for any type but `u32`.
-    wide: Option<u64>,
-    /// Whether it is computed from a `usize`.
-    is_size: bool,
-}
-
 impl Known {
-    fn exactly(bits: Option<u64>) -> Self {
-        Known::Number(Number { bits, wide: bits, is_size: false })
+    pub fn bits(&self) -> Option<u64> {
+        if let Known::Number(bits) = *self { Some(bits) } else { None }
     }
 
-    fn bits(&self) -> Option<u64> {
-        if let Known::Number(number) = self { number.bits } else { None }
+    pub fn is_complete(&self) -> bool {
+        match self {
+            Known::Nothing => false,
+            Known::Number(_) => true,
+            Known::Parts(parts) => parts.iter().all(Known::is_complete),
+        }
+    }
+}
+
+/// The values of the constant expressions that have been evaluated.
+#[derive(Default)]
+pub struct Evaluation {
+    values: SecondaryMap<Value, Known>,
+    steps: usize,
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Evaluation {
+    /// Of a graph whose types have been inferred. Its constant expressions are nodes of the kernel's own region.
+    pub fn of(graph: &Graph) -> Self {
+        let mut evaluation = Evaluation::default();
+        if !graph.declarations.constants.nodes.is_empty() {
+            Evaluator::new(graph, &mut evaluation).run(&graph.regions[graph.body()].nodes);
+        }
+        evaluation
+    }
+
+    /// Evaluates more constant expressions of a graph that is still being built, after fixing their types.
+    pub fn extend(&mut self, graph: &mut Graph, inference: &mut Inference, nodes: &[Node]) {
+        let (mut values, mut pending) = (Vec::new(), nodes.to_vec());
+        while let Some(node) = pending.pop() {
+            let data = &graph.nodes[node];
+            values.extend(data.operands.iter().chain(&data.results));
+            for region in data.regions.iter().map(|&region| &graph.regions[region]) {
+                values.extend(region.parameters.iter().chain(&region.exit.values));
+                pending.extend(&region.nodes);
+            }
+        }
+        for value in values {
+            let term = inference.term(graph, value);
+            inference.terms.apply_default(term);
+            if inference.terms.open_part(term).is_none() {
+                inference.write_back(term, &mut graph.values[value]);
+                // The type checker reports a literal that does not fit.
+                _ = literal::make_constant(&mut graph.values[value]);
+            }
+        }
+        Evaluator::new(graph, self).run(nodes);
+    }
+
+    pub fn get(&self, graph: &Graph, value: Value) -> Known {
+        match graph.constant(value) {
+            Some(bits) if matches!(graph.values[value].ty, Type::Scalar(_)) => Known::Number(bits),
+            _ => self.values[value].clone(),
+        }
     }
 }
 
 /// The errors in the constant expressions of a graph whose types have been inferred.
 pub fn check_constants(graph: &Graph) -> Vec<Diagnostic> {
-    let constants = &graph.declarations.constants;
-    if constants.nodes.is_empty() && constants.sizes.is_empty() {
-        return Vec::new();
-    }
-    Evaluator::run(graph).errors
+    Evaluation::of(graph).errors
 }
 
-/// The value of a constant expression in such a graph.
-pub fn constant_value(graph: &Graph, value: Value) -> Known {
-    Evaluator::run(graph).get(value)
+/// Replaces each branch and loop of a specialised graph's constant expressions by its results, where those are known.
+/// Simplification folds the rest.
+pub fn fold_constants(graph: &mut Graph, evaluation: &Evaluation) {
+    let (body, mut nodes) = (graph.body(), Vec::new());
+    for node in std::mem::take(&mut graph.regions[body].nodes) {
+        let data = &graph.nodes[node];
+        let is_folded = !data.regions.is_empty()
+            && graph.declarations.constants.contains(node)
+            && data.results.iter().all(|&result| evaluation.get(graph, result).is_complete());
+        if !is_folded {
+            nodes.push(node);
+            continue;
+        }
+        for result in std::mem::take(&mut graph.nodes[node].results) {
+            define(graph, result, &evaluation.get(graph, result), &mut nodes);
+        }
+    }
+    graph.regions[body].nodes = nodes;
+}
+
+fn define(graph: &mut Graph, value: Value, known: &Known, nodes: &mut Vec<Node>) {
+    let ValueData { ty, location, .. } = graph.values[value].clone();
+    graph.values[value].definition = match (known, ty) {
+        (Known::Parts(parts), Type::Array(array)) => {
+            let element = |part| {
+                let element = graph.add_value(array.0.clone(), Definition::Constant(0), location);
+                define(graph, element, part, nodes);
+                element
+            };
+            let elements: Vec<_> = parts.iter().map(element).collect();
+            let node = graph.add_node(Operation::Assign(Operator::Array), &elements, location.into());
+            graph.nodes[node].results.push(value);
+            nodes.push(node);
+            Definition::Result(node)
+        }
+        _ => Definition::Constant(known.bits().expect("the graph has no records")),
+    };
 }
 
 /// Saves the surface operations that the second evaluation needs, before `compose` replaces them by operators that
 /// wrap.
 pub(super) fn keep_surface(graph: &mut Graph) {
-    let Constants { nodes, sizes, written, .. } = &mut graph.declarations.constants;
-    if written.is_some() {
+    let constants = &graph.declarations.constants;
+    if constants.written.is_some() {
         return;
     }
-    let is_needed = |node| !sizes.is_empty() || nodes.iter().any(|range| range.contains(&node));
-    let surface = graph.nodes.iter().filter_map(|(node, data)| match data.operation {
-        Operation::Surface(surface) if !data.results.is_empty() && is_needed(node) => {
-            Some((node, surface, data.operands.clone()))
-        }
-        _ => None,
-    });
-    *written = Some(Written { end: graph.nodes.next_key(), surface: surface.collect() });
+    let nodes =
+        constants.nodes.iter().flat_map(|range| range.start.index()..range.end.index()).map(Node::new);
+    let surface =
+        nodes.map(|node| (node, &graph.nodes[node])).filter_map(|(node, data)| match data.operation {
+            Operation::Surface(surface) if !data.results.is_empty() => {
+                Some((node, surface, data.operands.clone()))
+            }
+            _ => None,
+        });
+    graph.declarations.constants.written =
+        Some(Written { end: graph.nodes.next_key(), surface: surface.collect() });
 }
 
 /// Why a region did not reach its end.
@@ -98,51 +171,35 @@ enum Stop {
 
 struct Evaluator<'a> {
     graph: &'a Graph,
-    in_constant: EntitySet<Node>,
-    sizes: EntitySet<Value>,
     surface: FxHashMap<Node, (Surface, &'a Values)>,
-    values: SecondaryMap<Value, Known>,
-    steps: usize,
-    errors: Vec<Diagnostic>,
+    state: &'a mut Evaluation,
 }
 
 impl<'a> Evaluator<'a> {
-    fn run(graph: &'a Graph) -> Self {
-        let constants = &graph.declarations.constants;
-        let nodes = constants.nodes.iter().flat_map(|range| range.start.index()..range.end.index());
-        let surface = constants.written.iter().flat_map(|written| &written.surface);
-        let mut evaluator = Evaluator {
-            graph,
-            in_constant: EntitySet::new(),
-            sizes: EntitySet::new(),
-            surface: surface.map(|(node, surface, operands)| (*node, (*surface, operands))).collect(),
-            values: SecondaryMap::new(),
-            steps: 0,
-            errors: Vec::new(),
-        };
-        evaluator.in_constant.extend(nodes.map(Node::new));
-        evaluator.sizes.extend(constants.sizes.iter().copied());
-        evaluator.visit(graph.body());
-        evaluator
+    fn new(graph: &'a Graph, state: &'a mut Evaluation) -> Self {
+        let surface = graph.declarations.constants.written.iter().flat_map(|written| &written.surface);
+        let surface = surface.map(|(node, surface, operands)| (*node, (*surface, operands))).collect();
+        Evaluator { graph, surface, state }
+    }
+
+    /// Runs those of the nodes that are in constants.
+    fn run(&mut self, nodes: &[Node]) {
+        let ranges = self.graph.declarations.constants.nodes.iter();
+        let mut in_constant = EntitySet::new();
+        in_constant.extend(ranges.flat_map(|range| range.start.index()..range.end.index()).map(Node::new));
+        for &node in nodes.iter().filter(|&&node| in_constant.contains(node)) {
+            _ = self.execute(node);
+        }
     }
 
     fn error(&mut self, location: Location, message: impl Into<String>) {
-        if self.errors.iter().all(|error| error.location != location) {
-            self.errors.push(Diagnostic::new(location, message));
+        if self.state.errors.iter().all(|error| error.location != location) {
+            self.state.errors.push(Diagnostic::new(location, message));
         }
     }
 
     fn get(&self, value: Value) -> Known {
-        let mut known = match self.graph.constant(value) {
-            Some(bits) if matches!(self.graph.values[value].ty, Type::Scalar(_)) => {
-                Known::exactly(Some(bits))
-            }
-            _ => self.values[value].clone(),
-        };
-        if let Known::Number(number) = &mut known {
-            number.is_size |= self.sizes.contains(value);
-        }
-        known
+        self.state.get(self.graph, value)
     }
 
     fn all(&self, values: &[Value]) -> Vec<Known> {
@@ -150,45 +207,14 @@ impl<'a> Evaluator<'a> {
     }
 
     fn set(&mut self, values: &[Value], known: Vec<Known>) {
-        for (&value, mut known) in values.iter().zip(known) {
-            if let (Known::Number(number), true) = (&known, self.sizes.contains(value)) {
-                known = Known::exactly(self.agreed(*number, self.graph.values[value].location));
-            }
-            self.values[value] = known;
-        }
-    }
-
-    /// The bits of a number that must be the same in a kernel and on the host. Reports an error if it is not.
-    fn agreed(&mut self, number: Number, location: Location) -> Option<u64> {
-        let Some(wide) = number.wide.filter(|&wide| Some(wide) != number.bits) else { return number.bits };
-        let message = format!(
-            "on the host this is {wide}, but not in a kernel, where a `usize` is a `u32`; compute it as a `u64`"
-        );
-        self.error(location, message);
-        None
-    }
-
-    /// Searches run-time code for constants to evaluate. As in Rust, a constant is evaluated whether or not any
-    /// path reaches it.
-    fn visit(&mut self, region: Region) {
-        let graph = self.graph;
-        for &node in &graph.regions[region].nodes {
-            let regions = &graph.nodes[node].regions;
-            if self.in_constant.contains(node)
-                || regions.is_empty() && !graph.declarations.constants.sizes.is_empty()
-            {
-                _ = self.execute(node);
-            } else {
-                regions.iter().for_each(|&region| self.visit(region));
-            }
-        }
+        values.iter().zip(known).for_each(|(&value, known)| self.state.values[value] = known);
     }
 
     /// Runs a region of a constant expression, and returns what it yields.
     fn enter(&mut self, region: Region, arguments: Vec<Known>) -> Result<Vec<Known>, Stop> {
         let RegionData { parameters, nodes, exit } = &self.graph.regions[region];
         self.set(parameters, arguments);
-        self.steps += 1 + nodes.len();
+        self.state.steps += 1 + nodes.len();
         nodes.iter().try_for_each(|&node| self.execute(node))?;
         match exit.kind {
             ExitKind::Yield => Ok(self.all(&exit.values)),
@@ -209,7 +235,7 @@ impl<'a> Evaluator<'a> {
             (Operation::Assign(_) | Operation::Surface(_), _) if !data.results.is_empty() => {
                 Ok(vec![self.compute(node, &data.operation, &data.operands)])
             }
-            (Operation::Assert(text), _) if self.in_constant.contains(node) => {
+            (Operation::Assert(text), _) => {
                 if self.get(data.operands[0]).bits() == Some(0) {
                     let message = format!("this fails in a constant: {}", graph.declarations.texts[*text]);
                     self.error(data.origin.location, message);
@@ -242,7 +268,7 @@ impl<'a> Evaluator<'a> {
             carried.drain(..3);
             for counter in (ty.integer(start)..ty.integer(end) + i128::from(inclusive)).step_by(step as usize)
             {
-                carried.insert(0, Known::exactly(Some(counter as u64 & ty.mask())));
+                carried.insert(0, Known::Number(counter as u64 & ty.mask()));
                 carried = self.iterate(data, carried)?;
             }
             return Ok(carried);
@@ -256,7 +282,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn iterate(&mut self, data: &NodeData, arguments: Vec<Known>) -> Result<Vec<Known>, Stop> {
-        if self.steps > MAX_STEPS {
+        if self.state.steps > MAX_STEPS {
             self.error(
                 data.origin.location,
                 format!(
@@ -273,30 +299,20 @@ impl<'a> Evaluator<'a> {
         use {Operation::Assign, Operation::Surface as Method, Operator::*};
         let (graph, known) = (self.graph, self.all(operands));
         let ty = &graph.values[graph.nodes[node].results[0]].ty;
-        let field = |name: Text| {
-            let Type::Record(record) = &graph.values[operands[0]].ty else { return None };
-            record.fields.iter().position(|(own, _)| **own == graph.declarations.texts[name])
-        };
         let result = match (operation, &known[..]) {
             (Assign(Array) | Method(Surface::Record), _) => Some(Known::Parts(known.into())),
-            (Assign(Repeat), [element]) => match ty {
-                Type::Array(array)
-                    if let Some(length) = array.1.number().filter(|&n| u64::from(n) <= MAX_ARRAY) =>
-                {
-                    Some(Known::Parts(vec![element.clone(); length as usize].into()))
-                }
-                _ => None,
-            },
-            (Assign(Length), [Known::Parts(parts)]) => Some(Known::exactly(Some(parts.len() as u64))),
+            (Assign(Repeat), [element]) => repeated(ty, element.clone()),
+            (Method(Surface::Zero), _) => zero(ty),
+            (Assign(Length), _) if let Type::Array(array) = &graph.values[operands[0]].ty => {
+                array.1.number().map(|length| Known::Number(length.into()))
+            }
             (Assign(Extract), [Known::Parts(parts), index]) => {
                 self.position(node, parts, index).map(|index| parts[index].clone())
             }
             (Assign(Insert), [whole, indexes @ .., new]) => self.inserted(node, whole, indexes, new),
-            (Method(Surface::Field(name)), [Known::Parts(parts)]) => {
-                field(*name).and_then(|index| parts.get(index).cloned())
-            }
-            (Method(Surface::WithField(name)), [whole, new]) => {
-                self.inserted(node, whole, &[Known::exactly(field(*name).map(|index| index as u64))], new)
+            (&Method(Surface::Field(field)), [Known::Parts(parts)]) => parts.get(field as usize).cloned(),
+            (&Method(Surface::WithField(field)), [whole, new]) => {
+                self.inserted(node, whole, &[Known::Number(field.into())], new)
             }
             _ => self.scalar(node, operation, operands, ty),
         };
@@ -305,7 +321,7 @@ impl<'a> Evaluator<'a> {
 
     fn position(&mut self, node: Node, parts: &[Known], index: &Known) -> Option<usize> {
         let (index, length) = (index.bits()? as usize, parts.len());
-        if index >= length && self.in_constant.contains(node) {
+        if index >= length {
             let message =
                 format!("the index is {index} and the length is {length}, which is an error in a constant");
             self.error(self.graph.nodes[node].origin.location, message);
@@ -321,67 +337,37 @@ impl<'a> Evaluator<'a> {
         Some(Known::Parts(parts.into()))
     }
 
-    /// Evaluates a scalar operation twice: as a kernel does it, and as the host would if its `u32`s were `usize`s.
     fn scalar(&mut self, node: Node, operation: &Operation, operands: &[Value], ty: &Type) -> Option<Known> {
-        let number = |&value: &Value| match (&self.graph.values[value].ty, self.get(value)) {
-            (&Type::Scalar(ty), Known::Number(number)) => Some((ty, number)),
+        let typed = |&value: &Value| match self.graph.values[value].ty {
+            Type::Scalar(ty) => Some((ty, self.get(value).bits()?)),
             _ => None,
         };
-        let (&Type::Scalar(to), numbers) = (ty, operands.iter().map(number).collect::<Option<Vec<_>>>()?)
-        else {
-            return None;
-        };
-        let alike = if takes_count(operation) { 1 } else { numbers.len() };
-        let is_u32 = numbers.first()?.0 == Scalar::U32;
-        let is_size = is_u32 && numbers[..alike].iter().any(|(_, number)| number.is_size);
-        let keeps_type = is_u32 && to == Scalar::U32 && !converts(operation);
-        let wraps = self.graph.declarations.constants.wrapping.contains(&node);
-        let operands_at = |is_wide: bool| -> Option<Vec<Typed>> {
-            let each = |(index, &(ty, number)): (usize, &(Scalar, Number))| match is_wide && index < alike {
-                true => Some((Scalar::U64, number.wide?)),
-                false => Some((ty, number.bits?)),
-            };
-            numbers.iter().enumerate().map(each).collect()
-        };
-        let result_at = |is_wide: bool| {
-            let to = if is_wide && keeps_type { Scalar::U64 } else { to };
-            operands_at(is_wide).map_or(Ok(None), |operands| apply(operation, wraps, to, &operands))
-        };
-        let (narrow, location) = (result_at(false), self.graph.nodes[node].origin.location);
-        let wide = if keeps_type || is_size { result_at(true) } else { narrow };
-        let number = Number { bits: narrow.unwrap_or(None), wide: wide.unwrap_or(None), is_size };
-        // An intermediate `usize` may exceed 32 bits, as `!15` does in `n & !15`. But the two widths must agree
-        // once the result is no `usize`, or the 32-bit one has overflowed.
-        if is_size && (!keeps_type || number.bits.is_none()) && number.wide.is_some() {
-            return Some(Known::exactly(self.agreed(number, location)));
-        }
-        let fault = narrow.err().or(wide.err().filter(|_| is_size));
-        if let Some(fault) = fault.filter(|_| self.in_constant.contains(node)) {
-            self.error(location, describe(fault, &operands_at(false)?));
-            return None;
-        }
-        Some(Known::Number(Number { is_size: is_size && keeps_type, ..number }))
+        let operands: Vec<Typed> = operands.iter().map(typed).collect::<Option<_>>()?;
+        let (&Type::Scalar(to), [_, ..]) = (ty, &operands[..]) else { return None };
+        let bits = apply(operation, to, &operands).unwrap_or_else(|fault| {
+            self.error(self.graph.nodes[node].origin.location, describe(fault, &operands));
+            None
+        });
+        bits.map(Known::Number)
     }
 }
 
-/// Whether its second operand is a count of bits, whose type is unrelated to the first's.
-fn takes_count(operation: &Operation) -> bool {
-    use {Operator::*, Surface::*};
-    matches!(
-        operation,
-        Operation::Assign(Shl | Shr | RotateLeft | RotateRight)
-            | Operation::Surface(WrappingShl | WrappingShr)
-    )
+/// An array of that type with the element everywhere.
+fn repeated(ty: &Type, element: Known) -> Option<Known> {
+    let Type::Array(array) = ty else { return None };
+    let length = array.1.number().filter(|&length| u64::from(length) <= MAX_ARRAY)?;
+    Some(Known::Parts(vec![element; length as usize].into()))
 }
 
-/// Whether its `u32` result is a true `u32`, even if its operand is a `usize`.
-fn converts(operation: &Operation) -> bool {
-    use {Operator::*, Surface::*};
-    matches!(
-        operation,
-        Operation::Assign(Operator::Cast | CountOnes | LeadingZeros | TrailingZeros)
-            | Operation::Surface(From | CountZeros | LeadingOnes | TrailingOnes | Ilog2)
-    )
+fn zero(ty: &Type) -> Option<Known> {
+    match ty {
+        Type::Scalar(_) => Some(Known::Number(0)),
+        Type::Array(array) => repeated(ty, zero(&array.0)?),
+        Type::Record(record) => Some(Known::Parts(
+            record.fields.iter().map(|(_, field)| zero(field).unwrap_or_default()).collect(),
+        )),
+        _ => None,
+    }
 }
 
 fn describe(fault: Fault, operands: &[Typed]) -> String {
@@ -389,6 +375,12 @@ fn describe(fault: Fault, operands: &[Typed]) -> String {
     let what = match fault {
         Fault::Overflow => format!("overflows `{}`", operands[0].0),
         Fault::DivisionByZero => "divides by zero".into(),
+        Fault::TooLarge => {
+            return format!(
+                "this is used as a `u32`, but is {}; convert the rest with `as usize`",
+                numbers[0]
+            );
+        }
         Fault::Panic => "panics".into(),
     };
     format!("this {what} when given {}, which is an error in a constant", numbers.join(" and "))

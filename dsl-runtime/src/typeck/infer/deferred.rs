@@ -10,24 +10,24 @@ impl Solver<'_> {
     /// Applies the defaults and runs the deferred checks. Returns whether all reachable code has types.
     pub(super) fn finish(&mut self) -> bool {
         self.default_inline_asm();
-        let mmas = std::mem::take(&mut self.mmas);
+        let mmas = std::mem::take(&mut self.deferred.mmas);
         mmas.iter().for_each(|mma| self.default_mma_types(mma));
-        for (of, result) in std::mem::take(&mut self.unsigned) {
+        for (of, result) in std::mem::take(&mut self.deferred.unsigned) {
             self.terms.apply_default(of);
-            if let Shape::Scalar(scalar) = self.terms.shape(of) {
-                self.expect(Use { term: scalar.unsigned().into(), ..result }, result.term);
+            if let Some(term) = self.terms.unsigned(of) {
+                self.expect(Use { term, ..result }, result.term);
             }
         }
         for &term in self.types.values() {
             self.terms.apply_default(term);
         }
-        for (found, domain, name) in std::mem::take(&mut self.deferred_domains) {
+        for (found, domain, name) in std::mem::take(&mut self.deferred.domains) {
             self.require(found, domain, name);
         }
-        for (node, types) in std::mem::take(&mut self.conversions) {
+        for (node, types) in std::mem::take(&mut self.deferred.conversions) {
             self.conversion(node, types);
         }
-        for node in std::mem::take(&mut self.reinterpretations) {
+        for node in std::mem::take(&mut self.deferred.reinterpretations) {
             self.check_reinterpretation(node);
         }
         mmas.into_iter().for_each(|mma| self.check_mma(mma));
@@ -56,9 +56,15 @@ impl Solver<'_> {
     fn conversion(&mut self, node: Node, [source, target]: [Term; 2]) {
         let data = &self.graph.nodes[node];
         let Shape::Scalar(from) = self.terms.shape(source) else { return };
+        // Rust does not assume that a `usize` has more than 16 bits, nor that it has only 64.
+        let [is_from_size, is_to_size] =
+            [source, target].map(|term| matches!(self.terms.root(term), Term::USIZE | Term::ISIZE));
+        let is_portable = if is_from_size { is_to_size } else { !is_to_size || from.bits() <= 16 };
         let advice = match (&data.operation, self.terms.shape(target)) {
             (_, Shape::Unknown(_)) => return,
-            (Operation::Surface(Surface::From), Shape::Scalar(to)) if signature::is_lossless(from, to) => {
+            (Operation::Surface(Surface::From), Shape::Scalar(to))
+                if signature::is_lossless(from, to) && is_portable =>
+            {
                 return;
             }
             (_, Shape::Scalar(Scalar::Bool)) => "compare it instead, as in `x != 0`",
@@ -72,7 +78,7 @@ impl Solver<'_> {
             (_, Shape::Scalar(_)) => return,
             _ => "only numbers convert",
         };
-        let to = self.terms.export(target);
+        let [from, to] = [source, target].map(|term| self.terms.export(term));
         self.error(data.origin.location, format!("cannot convert `{from}` to `{to}`; {advice}"));
     }
 }

@@ -50,7 +50,7 @@ impl Solver<'_> {
                 self.expect(Use { term, location: data.origin.location }, self.types[result]);
             }
         }
-        self.inline_asm.push(node);
+        self.deferred.inline_asm.push(node);
     }
 
     /// Applies defaults: an untyped literal gets the size of its port, and an unused result gets any type that
@@ -58,14 +58,14 @@ impl Solver<'_> {
     pub(super) fn default_inline_asm(&mut self) {
         let graph = self.graph;
         let mut used = cranelift_entity::EntitySet::new();
-        if !self.inline_asm.is_empty() {
+        if !self.deferred.inline_asm.is_empty() {
             // A tuple of results is made whether or not its fields are read, so making it does not count as a use.
             let readers =
                 graph.nodes.values().filter(|data| data.operation != Operation::Surface(Surface::Record));
             used.extend(readers.flat_map(|data| data.operands.iter().copied()));
             used.extend(graph.regions.values().flat_map(|region| region.exit.values.iter().copied()));
         }
-        for node in std::mem::take(&mut self.inline_asm) {
+        for node in std::mem::take(&mut self.deferred.inline_asm) {
             let data = &graph.nodes[node];
             let Operation::InlineAsm(asm) = &data.operation else { unreachable!("only those are noted") };
             let (row, signature) = (asm.usual_row(), asm.signature());

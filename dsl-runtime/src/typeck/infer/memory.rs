@@ -67,6 +67,28 @@ impl Solver<'_> {
                 (self.terms.import(element), 1)
             }
         };
-        self.element(node, term, first..count)
+        let Some(path) = &access.path else { return self.element(node, term, first..count) };
+        let skipped = usize::from(matches!(access.memory, Memory::Slice(_)));
+        path[skipped..].iter().fold(term, |term, step| match (step, self.terms.shape(term)) {
+            (Step::Index, Shape::Array(element, _)) => element,
+            (&Step::Field(field), Shape::Record(instance)) => instance.field(field as usize),
+            _ => Term::ERROR,
+        })
+    }
+
+    /// A load or a store in memory that holds records. The front end has found the path and the data by their types,
+    /// and only lengths that depend on parameters are left to compare.
+    pub(super) fn record_access(&mut self, node: Node, access: &Access) {
+        let data = &self.graph.nodes[node];
+        let length = access.address_length(data.operands.len(), 0);
+        let whole = self.accessed(node, access, length, matches!(data.operation, Operation::Store(_)));
+        let (leaves, moved) =
+            (self.terms.export(whole).leaves(), data.operands[length..].iter().chain(&data.results));
+        for (&value, leaf) in moved.zip(leaves) {
+            if let Type::Array(_) = self.graph.values[value].ty {
+                let expected = self.terms.import(&leaf);
+                self.expect(Use { term: self.types[value], location: data.origin.location }, expected);
+            }
+        }
     }
 }

@@ -66,14 +66,14 @@ impl Solver<'_> {
             }
             (k, tiles)
         });
-        self.mmas.push(PendingMma { elements: [a, b, c], scaling, location: data.origin.location });
+        self.deferred.mmas.push(PendingMma { elements: [a, b, c], scaling, location: data.origin.location });
         Some(self.tile_of(c, sum))
     }
 
     /// The number of scales along K. `None` while K is unknown, or if it is not a multiple of the scale block.
     fn blocks(&mut self, depth: Term) -> Option<Term> {
         let blocks = match self.terms.length(depth) {
-            Static::Unknown(_) => return None,
+            Static::Unknown => return None,
             Static::Number(depth) => {
                 Static::Number(depth.is_multiple_of(SCALE_BLOCK).then_some(depth)? / SCALE_BLOCK)
             }

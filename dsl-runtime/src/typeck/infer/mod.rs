@@ -1,5 +1,5 @@
 //! Type inference: takes a graph with unknown types, no deeper than `MAX_DEPTH`, and writes each value's type back
-//! into it.
+//! into it. The front end gives it one node at a time, and so knows a receiver's type when it looks for a method.
 //!
 //! rustc cannot do this for us, since a kernel's types depend on parameters that get their values at run time. The
 //! method is unification (`typeck::unify`), as in Rust: one walk in program order, then the defaults `i32` and
@@ -8,7 +8,7 @@
 //! ```text
 //! let a = 1;        a: {integer}
 //! let b = a + a;    b has the type of a
-//! out[b] = 0.5;     an index is a u32, so both a and b are; 0.5 takes the element type of `out`
+//! out[b] = 0.5;     an index is by default a u32, so both a and b are; 0.5 takes the element type of `out`
 //! let c = 2;        nothing constrains c, so it defaults to i32
 //! ```
 //!
@@ -18,7 +18,7 @@
 //! |---|---|
 //! | `mod` | The solver's state, its basic constraints, and the dispatch on each node |
 //! | `operators`, `memory`, `control` | The rules for operators, for indexing and memory accesses, and for control flow |
-//! | `tiles`, `records`, `packed`, `inline_asm` | The rules for tiles, tuples and structs, packed arrays, and `instruction!` |
+//! | `tiles`, `packed`, `inline_asm` | The rules for tiles, packed arrays, and `instruction!` |
 //! | `tile_shapes` | The rules for reshaping, joining and splitting tiles, and for single elements |
 //! | `functions` | The rules for the user's functions on tiles |
 //! | `mma` | The rules for MMA |
@@ -32,7 +32,6 @@ mod memory;
 mod mma;
 mod operators;
 mod packed;
-mod records;
 mod tile_shapes;
 mod tiles;
 
@@ -51,38 +50,110 @@ pub struct Inferred {
     pub decided: EntitySet<Node>,
 }
 
-pub fn infer(graph: &mut Graph, locations: &OperandLocations) -> Inferred {
-    let mut terms = Terms::new();
-    let types = graph.values.values().map(|value| terms.import(&value.ty)).collect();
-    let mut solver = Solver {
-        graph,
-        locations,
-        terms,
-        types,
-        unsigned: Vec::new(),
-        deferred_domains: Vec::new(),
-        conversions: Vec::new(),
-        reinterpretations: Vec::new(),
-        mmas: Vec::new(),
-        inline_asm: Vec::new(),
-        in_tile: false,
-        errors: Vec::new(),
-        decided: EntitySet::new(),
-    };
-    solver.node(graph.root);
-    let complete = solver.finish();
-    let Solver { mut terms, types, errors, decided, .. } = solver;
-    let sound = complete && errors.is_empty();
-    for (value, data) in &mut graph.values {
-        if sound && terms.open_part(types[value]).is_some() {
-            // Only unreachable code is left without a type.
-            (data.ty, data.definition) = (Scalar::U32.into(), Definition::Constant(0));
-        } else if !matches!(data.ty, Type::Scalar(_)) || matches!(terms.shape(types[value]), Shape::Tile(..))
-        {
-            data.ty = terms.export(types[value]);
+/// What has been inferred of a graph so far.
+#[derive(Default)]
+pub struct Inference {
+    pub terms: Terms,
+    types: PrimaryMap<Value, Term>,
+    deferred: Deferred,
+    errors: Vec<Diagnostic>,
+    decided: EntitySet<Node>,
+}
+
+/// The checks that wait for the default types.
+#[derive(Default)]
+struct Deferred {
+    /// Each type that is not yet known, with a result that must be its unsigned counterpart.
+    unsigned: Vec<(Term, Use)>,
+    /// A type that is not yet known, the domain that it must be in, and the operation's name for the message.
+    domains: Vec<(Use, Domain, &'static str)>,
+    /// The conversions, with their source and target types.
+    conversions: Vec<(Node, [Term; 2])>,
+    /// The calls of `bit_cast`.
+    reinterpretations: Vec<Node>,
+    mmas: Vec<mma::PendingMma>,
+    inline_asm: Vec<Node>,
+}
+
+impl Inference {
+    /// Gives a term to each value that has been added to the graph.
+    fn catch_up(&mut self, graph: &Graph) {
+        while self.types.len() < graph.values.len() {
+            let term = self.terms.import(&graph.values[self.types.next_key()].ty);
+            self.types.push(term);
         }
     }
-    Inferred { errors, complete, decided }
+
+    fn solver<'a>(&'a mut self, graph: &'a Graph, locations: &'a OperandLocations) -> Solver<'a> {
+        self.catch_up(graph);
+        let Inference { terms, types, deferred, errors, decided } = self;
+        Solver { graph, locations, terms, types, deferred, in_tile: false, errors, decided }
+    }
+
+    pub fn term(&mut self, graph: &Graph, value: Value) -> Term {
+        self.catch_up(graph);
+        self.types[value]
+    }
+
+    /// Gives its type to a value of which nothing is known yet.
+    pub fn set_term(&mut self, graph: &Graph, value: Value, term: Term) {
+        if value == self.types.next_key() {
+            self.types.push(term);
+        } else {
+            self.catch_up(graph);
+            self.types[value] = term;
+        }
+    }
+
+    /// Applies the rule of a node that has its results, and of all the nodes inside it.
+    pub fn node(&mut self, graph: &Graph, locations: &OperandLocations, node: Node) {
+        self.solver(graph, locations).node(node);
+    }
+
+    /// Unifies the type of what is at that location with the one that it must have, and reports a mismatch.
+    pub fn expect(&mut self, graph: &Graph, term: Term, location: Location, expected: Term) -> Agreement {
+        self.solver(graph, &OperandLocations::new()).expect(Use { term, location }, expected)
+    }
+
+    /// Requires what `name` is given to be an integer. Returns whether it is, or may still turn out to be.
+    pub fn expect_integer(
+        &mut self,
+        graph: &Graph,
+        term: Term,
+        location: Location,
+        name: &'static str,
+    ) -> bool {
+        self.solver(graph, &OperandLocations::new()).require(Use { term, location }, Domain::Integer, name)
+    }
+
+    pub fn has_errors(&self) -> bool {
+        !self.errors.is_empty()
+    }
+
+    /// Applies the defaults, runs the checks that waited for them, and writes the types into the graph.
+    pub(super) fn finish(&mut self, graph: &mut Graph, locations: &OperandLocations) -> Inferred {
+        let complete = self.solver(graph, locations).finish();
+        let sound = complete && self.errors.is_empty();
+        for (value, data) in &mut graph.values {
+            let term = self.types[value];
+            if sound && self.terms.open_part(term).is_some() {
+                // Only unreachable code is left without a type.
+                (data.ty, data.definition) = (Scalar::U32.into(), Definition::Constant(0));
+            } else {
+                self.write_back(term, data);
+            }
+        }
+        graph.declarations.types_mut().for_each(Type::erase_sizes);
+        let (errors, decided) = (std::mem::take(&mut self.errors), std::mem::take(&mut self.decided));
+        Inferred { errors, complete, decided }
+    }
+
+    pub(super) fn write_back(&mut self, term: Term, data: &mut ValueData) {
+        if !matches!(data.ty, Type::Scalar(_)) || matches!(self.terms.shape(term), Shape::Tile(..)) {
+            data.ty = self.terms.export_unnamed(term);
+            data.ty.erase_sizes();
+        }
+    }
 }
 
 /// A use of a value: its type, and the location to report if that type is wrong.
@@ -95,24 +166,13 @@ struct Use {
 struct Solver<'a> {
     graph: &'a Graph,
     locations: &'a OperandLocations,
-    terms: Terms,
-    types: PrimaryMap<Value, Term>,
-    /// Each type that is not yet known, with a result that must be its unsigned counterpart.
-    unsigned: Vec<(Term, Use)>,
-    /// Deferred domain checks: a type that is not yet known, the domain that it must be in, and the operation's
-    /// name for the message.
-    deferred_domains: Vec<(Use, Domain, &'static str)>,
-    /// The conversions to check at the end, with their source and target types.
-    conversions: Vec<(Node, [Term; 2])>,
-    /// The calls of `bit_cast`.
-    reinterpretations: Vec<Node>,
-    mmas: Vec<mma::PendingMma>,
-    /// The inline assembly nodes.
-    inline_asm: Vec<Node>,
+    terms: &'a mut Terms,
+    types: &'a mut PrimaryMap<Value, Term>,
+    deferred: &'a mut Deferred,
     /// Whether the types being compared may be those of a tile's elements, which changes the advice in a message.
     in_tile: bool,
-    errors: Vec<Diagnostic>,
-    decided: EntitySet<Node>,
+    errors: &'a mut Vec<Diagnostic>,
+    decided: &'a mut EntitySet<Node>,
 }
 
 impl Solver<'_> {
@@ -135,7 +195,19 @@ impl Solver<'_> {
     fn expect(&mut self, found: Use, expected: impl Into<Term>) -> Agreement {
         let expected = expected.into();
         let agreement = self.terms.unify(found.term, expected);
-        if agreement == Agreement::Different {
+        if agreement == Agreement::Different && self.terms.may_unify(found.term, expected) {
+            let ty = self.terms.describe(expected);
+            let message = match self.terms.open_part(expected) {
+                Some(TypeClass::Any) => {
+                    format!("this would make `{ty}` contain itself, or be two types at once")
+                }
+                _ => format!(
+                    "this `{ty}` refers to something else than the one that it must replace, and a kernel cannot \
+                     choose a reference at run time; choose an index or a value instead"
+                ),
+            };
+            self.error(found.location, message);
+        } else if agreement == Agreement::Different {
             let (expected, ty) = (self.terms.export(expected), self.terms.export(found.term));
             let advice = match (&expected, &ty) {
                 (Type::Scalar(Scalar::Bool), Type::Scalar(_) | Type::Unknown(_)) => {
@@ -147,7 +219,16 @@ impl Solver<'_> {
                 (Type::Scalar(_), Type::Scalar(from)) if *from != Scalar::Bool && self.in_tile => {
                     "; convert it with `as`, or a tile with `cast`"
                 }
-                (Type::Scalar(_), Type::Scalar(from)) if *from != Scalar::Bool => "; convert it with `as`",
+                (Type::Scalar(_) | Type::Size(_), Type::Scalar(from) | Type::Size(from))
+                    if *from != Scalar::Bool =>
+                {
+                    "; convert it with `as`"
+                }
+                (Type::Record(to), Type::Record(from))
+                    if to.name == from.name && matches!(to.kind, RecordKind::Other(_)) =>
+                {
+                    "; each closure and function has a type of its own"
+                }
                 (Type::Scalar(Scalar::Bool), Type::Tile(_)) => "; a mask chooses with `mask.select(a, b)`",
                 (Type::Tile(_), Type::Scalar(_) | Type::Unknown(_)) => "; make a tile of it with `splat`",
                 (Type::Tile(to), Type::Tile(from))
@@ -187,7 +268,7 @@ impl Solver<'_> {
             Shape::Scalar(scalar) if domain.contains(scalar) => true,
             Shape::Unknown(TypeClass::Error) => false,
             Shape::Unknown(class) if domain.meets(class) => {
-                self.deferred_domains.push((found, domain, name));
+                self.deferred.domains.push((found, domain, name));
                 true
             }
             Shape::Scalar(scalar) if scalar.is_small_float() && domain.contains(Scalar::F32) => {
@@ -223,13 +304,6 @@ impl Solver<'_> {
                 self.mapped(node, signature)
             }
             Operation::InlineAsm(asm) => return self.asm_instruction(node, asm),
-            Operation::Surface(Surface::Record) => self.record(node),
-            Operation::Surface(Surface::Field(name)) => self.field(node, *name),
-            Operation::Surface(Surface::WithField(name)) => {
-                let field = self.field(node, *name);
-                self.expect_all(node, 1, field);
-                self.operand(node, 0).term
-            }
             Operation::Surface(Surface::Splat) => self.splat(node),
             Operation::Surface(Surface::Broadcast) => self.reshape(node, "broadcast"),
             Operation::Surface(Surface::Select) => self.elementwise(node, Self::choose),
@@ -238,6 +312,9 @@ impl Solver<'_> {
                     self.decided.insert(node);
                 }
                 return;
+            }
+            Operation::Load(access) | Operation::Store(access) if access.path.is_some() => {
+                return self.record_access(node, access);
             }
             Operation::Load(access) => self.accessed(node, access, count, false),
             Operation::Store(access) => {

@@ -15,9 +15,12 @@ impl Solver<'_> {
         let count = data.operands.len();
         if count == 0 {
             let element = self.terms.add(Shape::Unknown(TypeClass::Any));
-            return self.array(node, element, Static::Number(0));
+            return self.terms.array(element, Static::Number(0));
         }
         let first = self.operand(node, 0);
+        if operator == Operator::Cast && self.casts_pointer(node) {
+            return self.types[data.results[0]];
+        }
         if let Some(signature) = signature::of_operator(operator) {
             return self.mapped(node, signature);
         }
@@ -31,7 +34,8 @@ impl Solver<'_> {
             }
             (Operator::Array, _) => {
                 let element = self.expect_all(node, 1, first.term);
-                self.array(node, element, Static::Number(count as u32))
+                let length = self.terms.side(Static::Number(count as u32));
+                self.array(node, element, length)
             }
             (Operator::Repeat, _) => match self.terms.shape(self.types[data.results[0]]) {
                 Shape::Array(_, length) => self.array(node, first.term, length),
@@ -61,7 +65,7 @@ impl Solver<'_> {
             (Operator::Dot(length), _) => self.dot(node, length),
             (Operator::Reinterpret, _) => self.reinterpret(node),
             (Operator::Unpack(_) | Operator::Pack(_), _) => {
-                let halves = self.terms.add(Shape::Array(Scalar::F16.into(), Static::Number(8)));
+                let halves = self.terms.array(Scalar::F16.into(), Static::Number(8));
                 let word = Scalar::U32.into();
                 let [from, to] =
                     if let Operator::Pack(_) = operator { [halves, word] } else { [word, halves] };
@@ -135,34 +139,37 @@ impl Solver<'_> {
                     Shape::Tile(element, _) if self.in_tile => element,
                     _ => self.types[data.results[0]],
                 };
-                self.conversions.push((node, [first.term, to]));
+                self.deferred.conversions.push((node, [first.term, to]));
                 to
             }
-            (Relation::Unsigned, Shape::Scalar(scalar)) => scalar.unsigned().into(),
+            (Relation::Unsigned, _) if let Some(unsigned) = self.terms.unsigned(subject) => unsigned,
             (Relation::Unsigned, _) if subject != Term::ERROR => {
                 let term = self.terms.add(Shape::Unknown(TypeClass::Integer));
-                self.unsigned.push((subject, Use { term, location: data.origin.location }));
+                self.deferred.unsigned.push((subject, Use { term, location: data.origin.location }));
                 term
             }
             _ => subject,
         }
     }
 
-    fn array(&mut self, node: Node, element: Term, length: Static) -> Term {
-        let location = self.graph.nodes[node].origin.location;
-        if let Shape::Pointer { .. } = self.terms.shape(element) {
-            self.error(location, "an array cannot hold pointers; keep offsets in it".into())
-        } else if let Shape::Record(_) = self.terms.shape(element) {
-            self.error(location, "an array cannot hold tuples or structs; keep an array in each field".into())
-        } else if let Shape::Prng = self.terms.shape(element) {
-            self.error(
-                location,
-                "an array cannot hold a `Prng`; one generator gives any number of values".into(),
-            )
-        } else if self.terms.innermost(element).1 >= MAX_DIMENSIONS {
-            self.error(location, format!("arrays nest at most {MAX_DIMENSIONS} deep"))
-        } else {
-            self.terms.add(Shape::Array(element, length))
+    fn array(&mut self, node: Node, element: Term, length: Term) -> Term {
+        if self.terms.innermost(element).1 >= MAX_DIMENSIONS {
+            let location = self.graph.nodes[node].origin.location;
+            return self.error(location, format!("arrays nest at most {MAX_DIMENSIONS} deep"));
         }
+        self.terms.add(Shape::Array(element, length))
+    }
+
+    /// Whether an `as` is from or to a pointer. If so, the other side must be a pointer or an integer.
+    fn casts_pointer(&mut self, node: Node) -> bool {
+        let from = self.operand(node, 0);
+        let to = Use { term: self.types[self.graph.nodes[node].results[0]], ..from };
+        match [from, to].map(|side| matches!(self.terms.shape(side.term), Shape::Pointer { .. })) {
+            [false, false] => return false,
+            [true, false] => _ = self.require(to, Domain::Integer, "as"),
+            [false, true] => _ = self.require(from, Domain::Integer, "as"),
+            [true, true] => {}
+        }
+        true
     }
 }

@@ -34,7 +34,7 @@ impl Solver<'_> {
         if let Some(frame) = self.reinterpreted_frame(from, to) {
             self.unify_frame(to, frame);
         }
-        self.reinterpretations.push(node);
+        self.deferred.reinterpretations.push(node);
         to
     }
 
@@ -49,7 +49,7 @@ impl Solver<'_> {
         {
             let (old, new) = (old.bits(), new.bits());
             let columns = match self.terms.length(frame.sides[1]) {
-                Static::Unknown(_) => {
+                Static::Unknown => {
                     return Some(Frame { sides: [frame.sides[0], written.sides[1]], ..frame });
                 }
                 Static::Number(columns) => {

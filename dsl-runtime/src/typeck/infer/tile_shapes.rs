@@ -23,9 +23,7 @@ impl Solver<'_> {
                     combined(StaticOp::DivCeil, count.clone(), self.terms.length(written[other]))
                 });
             }
-            Rearrangement::RepeatEach | Rearrangement::Repeat => {
-                lengths = [const { Static::Unknown(None) }; 2]
-            }
+            Rearrangement::RepeatEach | Rearrangement::Repeat => lengths = [const { Static::Unknown }; 2],
             Rearrangement::Join(dim, parts) => {
                 let (second, along) = (self.operand(node, 1), dim as usize);
                 let (_, other) = self.as_tile(second, how.name())?;
@@ -44,8 +42,7 @@ impl Solver<'_> {
             }
         }
         for (side, length) in written.into_iter().zip(lengths) {
-            if matches!(self.terms.length(side), Static::Unknown(_)) && !matches!(length, Static::Unknown(_))
-            {
+            if matches!(self.terms.length(side), Static::Unknown) && !matches!(length, Static::Unknown) {
                 let length = self.terms.add(Shape::Side(length));
                 self.terms.unify(side, length);
             }
@@ -89,10 +86,8 @@ impl Solver<'_> {
 /// `a op b`, which is unknown if either is, or if it has no value.
 fn combined(op: StaticOp, a: Static, b: Static) -> Static {
     match (&a, &b) {
-        (Static::Unknown(_), _) | (_, Static::Unknown(_)) => Static::Unknown(None),
-        (&Static::Number(a), &Static::Number(b)) => {
-            op.apply(a, b).map_or(Static::Unknown(None), Static::Number)
-        }
+        (Static::Unknown, _) | (_, Static::Unknown) => Static::Unknown,
+        (&Static::Number(a), &Static::Number(b)) => op.apply(a, b).map_or(Static::Unknown, Static::Number),
         _ => Static::Binary(op, Box::new((a, b))),
     }
 }

@@ -11,7 +11,7 @@ use crate::typeck::unify::{Agreement, Frame, Shape, Term};
 
 impl Solver<'_> {
     fn side(&mut self, length: u32) -> Term {
-        self.terms.add(Shape::Side(Static::Number(length)))
+        self.terms.side(Static::Number(length))
     }
 
     pub(super) fn unknown(&mut self) -> Term {
@@ -232,7 +232,7 @@ impl Solver<'_> {
                 let result = self.types[data.results[0]];
                 if let Shape::Tile(accumulator, _) = self.terms.shape(result) {
                     let [a, b] = contraction.ab.each_ref().map(|access| self.matrix_element(access).into());
-                    self.mmas.push(PendingMma::unscaled([a, b, accumulator], location));
+                    self.deferred.mmas.push(PendingMma::unscaled([a, b, accumulator], location));
                 }
                 result
             }

@@ -87,7 +87,7 @@ impl GlobalTile<'_> {
         let (source, size, bytes) = (self.source, vectors[0].bytes, vectors[0].access_bytes());
         let addressing = Addressing::Bytes { align: 1, unit: unit_of(bytes) };
         let (memory, cache) = (self.access.matrix.memory(), self.access.cache.clone());
-        let access = Access { memory, cache, addressing, once_per_wave: false };
+        let access = Access { cache, addressing, ..Access::unchecked(memory) };
         let types = &[const { Type::Scalar(Scalar::U32) }; 4][..bytes.div_ceil(4) as usize];
         let last = Point([
             b.op_constant(Sub, source.extent[Dim::Row], 1),

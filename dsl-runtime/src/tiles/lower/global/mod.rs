@@ -170,7 +170,7 @@ impl<'a> GlobalTile<'a> {
         };
         let (memory, cache) = (self.access.matrix.memory(), self.access.cache.clone());
         let access =
-            Access { memory, cache, addressing: Addressing::BufferDescriptor { unit }, once_per_wave: false };
+            Access { cache, addressing: Addressing::BufferDescriptor { unit }, ..Access::unchecked(memory) };
         (access.into(), [offset].iter().chain(&descriptor.words).chain([&self.ahead]).copied().collect())
     }
 

@@ -3,10 +3,13 @@
 //! All that holds on every target is reported here: an unknown or refused name, the number of operands, the kind of an
 //! address, and the form of each modifier.
 
-use super::call::macro_arguments;
-use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, records, ungroup};
-use crate::scope::name_of;
+use super::macros::macro_arguments;
+use crate::lower::initialisation::Event;
+use crate::lower::place::Intent;
+use crate::lower::{Lowered, Lowerer, Operand};
+use crate::resolve::Namespace;
 use crate::suggest;
+use crate::syntax::{as_ident, name_of, ungroup};
 use syn::{Expr, Ident, Lit, Macro, UnOp};
 use wavesmith_runtime::ir::inline_asm::{self, InlineAsm, Modifier, ModifierArgument, Port, Signs};
 use wavesmith_runtime::ir::*;
@@ -34,7 +37,7 @@ impl Lowerer<'_> {
             None => return Err(self.error(word, EXAMPLE)),
         };
         self.check_name(name)?;
-        let location = self.spans.locate(name);
+        let location = self.locate(name);
         let mut named = InlineAsm {
             mnemonic: name_of(name).into(),
             access: None,
@@ -77,19 +80,46 @@ impl Lowerer<'_> {
 
         // Atomics and LDS have no cache policy.
         let is_cached = named.access.is_some() && row.info().unit != Unit::Ds && !row.info().may_return();
-        let node = self.emit(Operation::InlineAsm(Box::new(named)), &operands, location);
+        let node = self.append(Operation::InlineAsm(Box::new(named)), &operands, location);
+        let result = |_| {
+            let ty = self.terms().unknown();
+            self.add_result(node, ty)
+        };
+        let results: Vec<_> = signature.outputs.iter().map(result).collect();
+        self.infer(node);
         if is_cached {
             self.note_access(node);
         }
-        let result = |_| Operand { value: self.graph.add_result(node, UNKNOWN), location };
-        let results: Vec<_> = signature.outputs.iter().map(result).collect();
         Ok(match results[..] {
             [] | [_] => results.first().map(|result| result.value),
-            _ => {
-                let ty = Type::Record(Box::new(records::tuple(vec![UNKNOWN; results.len()])));
-                Some(self.compute(Operation::Surface(Surface::Record), &results, ty, location).value)
-            }
+            _ => Some(self.tuple_of(&results, location).value),
         })
+    }
+
+    /// The memory and the address of an element that is borrowed. `None` if the expression is no such element.
+    fn element_address(
+        &mut self,
+        expr: &Expr,
+        mutable: bool,
+    ) -> Result<Option<(Memory, Vec<Operand>)>, Value> {
+        let place = self.place(expr, Intent::Read);
+        self.note(Event::Use, &place);
+        let (element, _) = self.terms().innermost(place.ty);
+        let is_in_struct = place.steps().iter().any(|step| matches!(step, Step::Field(_)))
+            || self.instance(element).is_some();
+        match place.memory().zip(Some(place.address()).filter(|address| !address.is_empty() && !is_in_struct))
+        {
+            _ if self.is_error(place.ty) => Err(self.mistake()),
+            Some(_) if mutable && !self.require_mutable(&place) => Err(self.mistake()),
+            found => Ok(found),
+        }
+    }
+
+    /// Whether the user has given the word a meaning.
+    fn is_declared(&mut self, word: &str, location: Location) -> bool {
+        let path = self.word(word, location).into();
+        self.find_local(word).is_some()
+            || self.program.find(self.frame.scope, &path, Namespace::Values, self.spans).is_some()
     }
 
     fn check_name(&mut self, ident: &Ident) -> Result<(), Value> {
@@ -195,10 +225,10 @@ impl Lowerer<'_> {
             named.signs.neg |= 1 << index;
             expr = &unary.expr;
         }
-        let Signs { neg, abs, sext } = &mut named.signs;
+        let (Signs { neg, abs, sext }, location) = (&mut named.signs, self.locate(expr));
         for (word, bits) in [("neg", neg), ("abs", abs), ("sext", sext)] {
             if let Some((_, inner)) =
-                applied(expr).filter(|(name, _)| name == word && self.scope.peek(name).is_none())
+                applied(expr).filter(|(name, _)| name == word && !self.is_declared(name, location))
             {
                 *bits ^= 1 << index;
                 expr = inner;

@@ -1,36 +1,43 @@
 //! Lowers `Prng` and stochastic rounding.
 
-use super::place::Place;
-use super::{Lowered, Lowerer};
-use crate::builtins::Owner;
+use crate::lower::place::{Mutability, Place};
+use crate::lower::{Lowered, Lowerer};
 use crate::suggest;
+use crate::syntax::Generic;
 use syn::{Expr, Ident};
 use wavesmith_runtime::ir::*;
+use wavesmith_runtime::typeck::Shape;
 
-pub const TYPE: &str = "Prng";
+pub const NEXT: &str = "next";
 /// Each constructor, and whether it gives each work-item a generator of its own.
 pub const CONSTRUCTORS: [(&str, bool); 2] = [("seed", false), ("seed_per_item", true)];
 
 impl Lowerer<'_> {
     pub(super) fn seed(&mut self, name: &Ident, arguments: &[&Expr]) -> Lowered {
-        self.note_member(Owner::Prng, name);
         let Some((_, per_item)) = CONSTRUCTORS.into_iter().find(|row| name == row.0) else {
             let message = suggest::unknown("constructor", &name.to_string(), &CONSTRUCTORS.map(|row| row.0));
             return Err(self.error(name, message));
         };
         self.check_arity(name, arguments.len(), 1)?;
-        let (seed, location) = (self.operand(arguments[0]), self.spans.locate(name));
-        Ok(Some(self.compute(Operation::SeedPrng { per_item }, &[seed], Type::Prng, location).value))
+        let (seed, location) = (self.operand(arguments[0]), self.locate(name));
+        let ty = self.terms().add(Shape::Prng);
+        Ok(Some(self.compute_as(Operation::SeedPrng { per_item }, &[seed], ty, location).value))
     }
 
     /// `generator.next()`.
-    pub(super) fn next_number(&mut self, generator: &Place, location: Location) -> Value {
-        let before = self.load(generator);
+    pub(super) fn next_number(
+        &mut self,
+        generator: &Place,
+        generic: Generic,
+        arguments: &[&Expr],
+    ) -> Lowered {
+        self.check_arity(generic.name, arguments.len(), 0)?;
+        let (before, location) = (self.load(generator), self.locate(generic.name));
         let after = self.assign(Operator::Advance, &[before], location);
-        if !generator.is_temporary() {
+        if generator.mutability != Mutability::Temporary {
             self.store(generator, after);
         }
-        self.assign(Operator::Draw, &[after], location).value
+        Ok(Some(self.assign(Operator::Draw, &[after], location).value))
     }
 
     /// `to::from_f32_stochastic(x, random)`.
@@ -42,11 +49,12 @@ impl Lowerer<'_> {
             return Err(self.error(name, message));
         }
         self.check_arity(name, arguments.len(), 2)?;
-        let (value, location) = (self.operand(arguments[0]), self.spans.locate(name));
-        self.ascribe_element(value, Scalar::F32);
+        let (value, location) = (self.operand(arguments[0]), self.locate(name));
+        self.expect_element(value, Scalar::F32);
         let operands = [value, self.operand(arguments[1])];
         Ok(Some(
-            self.compute(Operation::Assign(Operator::RoundStochastic), &operands, to.into(), location).value,
+            self.compute_as(Operation::Assign(Operator::RoundStochastic), &operands, to.into(), location)
+                .value,
         ))
     }
 }

@@ -1,20 +1,17 @@
 //! Lowers matrices, tensors and views of them, and the loads and stores of their tiles.
 //!
-//! None of these is a value. A view is worked out here, in scalar operations, as an address with sizes and strides;
-//! an operation on it has those among its operands. A view that starts before its matrix is the part that lies inside,
-//! and a margin to subtract from the origin of each access.
+//! Each is only ever behind a reference. A view is worked out here, in scalar operations, as an address with sizes and
+//! strides; an operation on it has those among its operands. A view that starts before its matrix is the part that lies
+//! inside, and a margin to subtract from the origin of each access.
 
-use super::drops::Local;
-use super::tiles::{Generic, operation};
-use super::types::significant;
-use super::{Lowered, Lowerer, Operand, UNKNOWN, as_ident, unborrowed, ungroup};
-use crate::builtins::Owner;
-use crate::scope::{Binding, name_of};
-use crate::spans::Extent;
-use crate::suggest;
-use syn::{Expr, ExprCall, ExprMethodCall, Ident, PathSegment, Stmt};
+use super::tiles::operation;
+use crate::lower::place::{Intent, Mutability, Place, Root};
+use crate::lower::{Lowered, Lowerer, Operand};
+use crate::syntax::Generic;
+use syn::{Expr, Ident};
 use wavesmith_runtime::ir::Operator::*;
 use wavesmith_runtime::ir::*;
+use wavesmith_runtime::typeck::{Shape, Term};
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -58,8 +55,6 @@ pub fn method_names<'a>() -> impl Iterator<Item = &'a str> {
 pub struct Strided {
     base: Base,
     element: Scalar,
-    /// False if it has been lent with `&`. Whether its argument may be written is left to `check`.
-    may_store: bool,
     /// A `u64`, or for a raw matrix a pointer.
     address: Operand,
     sizes: Vec<Operand>,
@@ -67,19 +62,39 @@ pub struct Strided {
     strides: Vec<Operand>,
     /// For a view: how many of its rows and columns come before the address, and are not counted in `sizes`.
     margins: Option<[Operand; 2]>,
-    /// The names that it is reached through and that are dropped somewhere.
-    locals: Vec<Local>,
+}
+
+/// What is known of a [`Strided`] at compile time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StridedKind {
+    base: Base,
+    element: Scalar,
+    rank: usize,
+    has_margins: bool,
+}
+
+impl StridedKind {
+    /// `part` gives each of the [`Strided::parts`] in turn.
+    pub fn with(self, mut part: impl FnMut() -> Operand) -> Strided {
+        let (StridedKind { base, element, rank, has_margins }, address) = (self, part());
+        let [sizes, strides] = [rank, rank - 1].map(|count| (0..count).map(|_| part()).collect());
+        Strided { base, element, address, sizes, strides, margins: has_margins.then(|| [part(), part()]) }
+    }
 }
 
 impl Strided {
-    /// `None` if it cannot be written, and must be.
-    pub fn lend(self, mutable: bool, declarations: &Declarations) -> Option<Strided> {
-        let is_writable = self.may_store && !declarations.is_read_only(self.base.memory());
-        (is_writable || !mutable).then_some(Strided { may_store: mutable, ..self })
+    pub fn kind(&self) -> StridedKind {
+        StridedKind {
+            base: self.base,
+            element: self.element,
+            rank: self.sizes.len(),
+            has_margins: self.margins.is_some(),
+        }
     }
 
-    pub fn element_and_rank(&self) -> (Scalar, u32) {
-        (self.element, self.sizes.len() as u32)
+    /// What is known only at run time.
+    pub fn parts(&self) -> Vec<Operand> {
+        [&[self.address], &self.sizes[..], &self.strides, self.margins.as_slice().as_flattened()].concat()
     }
 
     /// Its cache policy is filled in last of all.
@@ -93,57 +108,11 @@ fn columns_in_bytes(element: Scalar) -> u32 {
     8 >> element.bits().trailing_zeros()
 }
 
-fn is_part(call: &ExprMethodCall) -> bool {
-    call.method == "at" || call.method == "view"
-}
-
-/// `Matrix` and the function's name, in a call of one of its functions.
-fn constructor(call: &ExprCall) -> Option<(&PathSegment, &Ident)> {
-    let Expr::Path(callee) = ungroup(&call.func) else { return None };
-    match significant(&callee.path)[..] {
-        [owner, function] if owner.ident == "Matrix" => Some((owner, &function.ident)),
-        _ => None,
-    }
-}
-
-/// What `unsafe { .. }` holds, if that is one expression.
-fn inside_unsafe(expr: &Expr) -> Option<&Expr> {
-    let Expr::Unsafe(block) = expr else { return None };
-    let [Stmt::Expr(inner, None)] = &block.block.stmts[..] else { return None };
-    block.attrs.is_empty().then_some(inner)
-}
-
 impl Lowerer<'_> {
-    /// `Matrix<T>` or `Tensor<T, RANK>`, if the type is called one of those.
-    pub(super) fn strided_type(
-        &mut self,
-        ty: &syn::Type,
-        mutable: bool,
-    ) -> Option<Result<ArgumentKind, Value>> {
-        let syn::Type::Path(path) = ty else { return None };
-        let [segment] = significant(&path.path)[..] else { return None };
-        (segment.ident == "Matrix" || segment.ident == "Tensor").then(|| {
-            if segment.ident == "Matrix" {
-                let [element] = self.generics(segment.into(), ["T"])?;
-                return Ok(ArgumentKind::Matrix { element: self.stored_element(element)?, mutable });
-            }
-            let [element, rank] = self.generics(segment.into(), ["T", "RANK"])?;
-            match (self.stored_element(element)?, self.generic_number(rank)?) {
-                (element, Static::Number(rank @ 2..=MAX_RANK)) => {
-                    Ok(ArgumentKind::Tensor { element, mutable, rank: rank as u8 })
-                }
-                _ => {
-                    Err(self
-                        .error(Extent::of(rank), format!("a tensor's rank is a number from 2 to {MAX_RANK}")))
-                }
-            }
-        })
-    }
-
-    pub(super) fn whole_argument(&mut self, argument: Argument, location: Location) -> Strided {
+    pub(in crate::lower) fn whole_argument(&mut self, argument: Argument, location: Location) -> Strided {
         let kind = self.graph.declarations.arguments[argument].kind.clone();
         let element = self.graph.declarations.matrix_element(argument);
-        let mut input = |input, ty: Scalar| Operand { value: self.input(input, ty, location), location };
+        let mut input = |input, ty: Scalar| self.input(input, ty, location);
         let (base, sizes, strides) = match kind {
             ArgumentKind::Tensor { rank, .. } => (
                 Base::View(argument),
@@ -157,90 +126,58 @@ impl Lowerer<'_> {
             ),
         };
         let address = input(Input::Address(argument), Scalar::U64);
-        Strided { base, element, may_store: true, address, sizes, strides, margins: None, locals: Vec::new() }
+        Strided { base, element, address, sizes, strides, margins: None }
     }
 
-    pub(super) fn keep_strided(&mut self, strided: Strided) -> Binding {
-        self.strided.push(strided);
-        Binding::Strided(self.strided.len() - 1)
+    /// A reference to the view.
+    fn view_value(&mut self, view: Strided, mutability: Mutability, location: Location) -> Value {
+        let rank = self.terms().side(Static::Number(view.sizes.len() as u32));
+        let ty = self.strided_type(view.element.into(), rank);
+        self.load(&Place::new(Root::Strided(view), ty, mutability, location)).value
     }
 
-    pub(super) fn names_strided(&self, mut expr: &Expr) -> bool {
-        loop {
-            expr = match unborrowed(expr) {
-                Expr::MethodCall(call) if is_part(call) => &call.receiver,
-                Expr::Call(call) => return constructor(call).is_some(),
-                block if let Some(inner) = inside_unsafe(block) => inner,
-                root => {
-                    let binding = as_ident(root).and_then(|name| self.scope.peek(&name_of(name)));
-                    return matches!(binding, Some(Binding::Strided(_)));
-                }
-            };
-        }
-    }
-
-    /// An expression for which [`Self::names_strided`] holds.
-    pub(super) fn strided(&mut self, expr: &Expr) -> Result<Strided, Value> {
-        match unborrowed(expr) {
-            Expr::MethodCall(call) => {
-                self.note_member(Owner::Matrix, &call.method);
-                self.generics(call.into(), [])?;
-                if call.method == "at" { self.indexed(call) } else { self.clamped(call) }
-            }
-            Expr::Call(call) => self.raw_matrix(call),
-            block if let Some(inner) = inside_unsafe(block) => {
-                let outer = std::mem::replace(&mut self.is_unsafe, true);
-                let strided = self.strided(inner);
-                self.is_unsafe = outer;
-                strided
-            }
-            root => {
-                let name = as_ident(root).expect("the root is a name");
-                let Some(Binding::Strided(index)) = self.scope.resolve(name) else {
-                    unreachable!("the root names a matrix or a tensor");
-                };
-                let strided = self.strided[index].clone();
-                Ok(Strided { locals: self.reached_through(name, &strided.locals), ..strided })
-            }
+    fn require_matrix(&mut self, view: Strided, location: Location) -> Result<Strided, Value> {
+        match view.sizes.len() {
+            2 => Ok(view),
+            rank => Err(self.error_at(
+                location,
+                format!("this has {rank} dimensions, and a matrix 2; each `at(i)` takes one off"),
+            )),
         }
     }
 
     /// The matrix that an expression must name.
     pub(super) fn matrix(&mut self, expr: &Expr) -> Result<Strided, Value> {
-        if self.names_strided(expr) {
-            let strided = self.strided(expr)?;
-            return match strided.sizes.len() {
-                2 => Ok(strided),
-                rank => Err(self.error(
-                    expr,
-                    format!("this has {rank} dimensions, and a matrix 2; each `at(i)` takes one off"),
-                )),
-            };
+        let place = self.place(expr, Intent::Read);
+        match self.follow_all(place) {
+            Place { root: Root::Strided(view), location, .. } => self.require_matrix(view, location),
+            place if self.is_error(place.ty) => Err(self.mistake()),
+            _ => Err(self.error(expr, "expected a matrix: an argument declared as `&Matrix<T>`, or a view")),
         }
-        let place = self.place(unborrowed(expr));
-        Err(match self.is_mistaken(&place) {
-            true => self.mistake(),
-            false => self.error(expr, "expected a matrix: an argument declared as `&Matrix<T>`, or a view"),
-        })
     }
 
-    /// The arguments of a call, which must be N of type `u32`.
-    pub(super) fn counts<'a, const N: usize>(
-        &mut self,
-        name: &Ident,
-        arguments: impl IntoIterator<Item = &'a Expr>,
-    ) -> Result<[Operand; N], Value> {
-        let arguments: Vec<_> = arguments.into_iter().collect();
+    /// Expressions for rows, columns and counts of them, as `u32`s.
+    pub(super) fn positions(&mut self, exprs: &[&Expr]) -> Vec<Operand> {
+        let position = |expr: &&Expr| {
+            let operand = self.operand(expr);
+            self.position(operand)
+        };
+        exprs.iter().map(position).collect()
+    }
+
+    fn position(&mut self, operand: Operand) -> Operand {
+        self.coerce(operand, Scalar::U32.into())
+    }
+
+    /// The arguments of a call, which must be N positions.
+    fn counts<const N: usize>(&mut self, name: &Ident, arguments: &[&Expr]) -> Result<[Operand; N], Value> {
         self.check_arity(name, arguments.len(), N)?;
-        Ok(std::array::from_fn(|index| {
-            let operand = self.operand(arguments[index]);
-            self.ascribe(operand, Scalar::U32);
-            operand
-        }))
+        let counts = self.positions(arguments);
+        Ok(std::array::from_fn(|index| counts[index]))
     }
 
     fn widened(&mut self, count: Operand) -> Operand {
-        self.compute(Operation::Assign(Cast), &[count], Scalar::U64.into(), count.location)
+        self.cast_to(count, Scalar::U64)
     }
 
     /// Moves a view's start on by `count` times `stride` elements, or by `count` alone.
@@ -251,11 +188,11 @@ impl Lowerer<'_> {
             elements = self.assign(Mul, &[elements, stride], location);
         }
         let Some(argument) = view.base.argument() else {
-            return view.address = self.offset(view.address, elements, location);
+            return view.address = self.assign(Offset, &[view.address, elements], location);
         };
         let common = view.element.bits().trailing_zeros().min(3);
         let [shift, scale] = [3 - common, view.element.bits() >> common]
-            .map(|number| Operand { value: self.constant(Scalar::U64, number.into(), location), location });
+            .map(|number| self.constant(Scalar::U64, number.into(), location));
         let groups = self.assign(Shr, &[elements, shift], location);
         let bytes = self.assign(Mul, &[groups, scale], location);
         (view.base, view.address) =
@@ -263,15 +200,12 @@ impl Lowerer<'_> {
     }
 
     /// `t.at(i)`. Out of range, its first dimension is empty.
-    fn indexed(&mut self, call: &ExprMethodCall) -> Result<Strided, Value> {
-        let mut view = self.strided(&call.receiver)?;
+    fn indexed(&mut self, mut view: Strided, name: &Ident, arguments: &[&Expr]) -> Result<Strided, Value> {
         if view.sizes.len() == 2 {
-            return Err(self.error(
-                &call.method,
-                "a matrix has no dimension to spare; a row of it is `view(row, 0, 1, cols)`",
-            ));
+            return Err(self
+                .error(name, "a matrix has no dimension to spare; a row of it is `view(row, 0, 1, cols)`"));
         }
-        let [index] = self.counts(&call.method, &call.args)?;
+        let [index] = self.counts(name, arguments)?;
         let (location, size, stride) = (index.location, view.sizes.remove(0), view.strides.remove(0));
         let (is_inside, zero) =
             (self.assign(Compare(Comparison::Lt), &[index, size], location), self.number(0, location));
@@ -281,10 +215,9 @@ impl Lowerer<'_> {
     }
 
     /// `m.view(row, col, rows, cols)`, cut to what lies inside `m`.
-    fn clamped(&mut self, call: &ExprMethodCall) -> Result<Strided, Value> {
-        let mut view = self.matrix(&call.receiver)?;
-        let [row, column, rows, columns] = self.counts(&call.method, &call.args)?;
-        let location = self.spans.locate(&call.method);
+    fn clamped(&mut self, mut view: Strided, name: &Ident, arguments: &[&Expr]) -> Result<Strided, Value> {
+        let [row, column, rows, columns] = self.counts(name, arguments)?;
+        let location = self.locate(name);
         self.assert_whole_bytes(view.element, column, location);
         let (mut starts, mut wanted, zero) = ([row, column], [rows, columns], self.number(0, location));
         let mut margins = [zero; 2];
@@ -349,41 +282,32 @@ impl Lowerer<'_> {
     }
 
     /// `Matrix::from_raw_parts(pointer, rows, cols, stride)`, or its `_mut` form.
-    fn raw_matrix(&mut self, call: &ExprCall) -> Result<Strided, Value> {
-        let (owner, name) = constructor(call).expect("the call is of a function of matrices");
-        let known = CONSTRUCTORS;
-        self.note_member(Owner::Matrix, name);
-        if !known.iter().any(|known| name == known) {
-            return Err(self.error(name, suggest::unknown("function of matrices", &name.to_string(), &known)));
-        }
+    pub(super) fn raw_matrix(&mut self, owner: Term, name: &Ident, arguments: &[&Expr]) -> Lowered {
         self.require_unsafe(name, &format!("`{name}`"));
-        self.check_arity(name, call.args.len(), 4)?;
-        let address = self.operand(&call.args[0]);
-        let [rows, columns, stride] = self.counts(name, call.args.iter().skip(1))?;
-        let element = match self.pointee(address.value).filter(|_| owner.arguments.is_none()) {
-            Some(element) if element != Scalar::Bool => element,
-            _ => self.generics(owner.into(), ["T"]).and_then(|[element]| self.stored_element(element))?,
-        };
-        let base = Base::Raw { element, mutable: name == known[1] };
-        Ok(Strided {
+        self.check_arity(name, arguments.len(), 4)?;
+        let (address, location) = (self.operand(arguments[0]), self.locate(name));
+        let [rows, columns, stride] = self.counts(name, &arguments[1..])?;
+        let element = self.instance(owner).expect("it is a matrix").arguments[0];
+        match self.shape_of(address.value) {
+            Shape::Pointer { element: pointee, .. } => _ = self.terms().unify(element, pointee),
+            Shape::Unknown(TypeClass::Error) => return Err(address.value),
+            _ => {}
+        }
+        let (element, mutable) = (self.stored_element(element, name.into())?, name == CONSTRUCTORS[1]);
+        let base = Base::Raw { element, mutable };
+        let view = Strided {
             base,
             element,
-            may_store: true,
             address,
             sizes: vec![rows, columns],
             strides: vec![stride],
             margins: None,
-            locals: Vec::new(),
-        })
-    }
-
-    /// What a pointer argument, or an offset from one, points at.
-    fn pointee(&self, mut pointer: Value) -> Option<Scalar> {
-        while let Some((Offset, operands)) = self.graph.expression(pointer) {
-            pointer = operands[0];
-        }
-        let Type::Pointer { element, .. } = &self.graph.values[pointer].ty else { return None };
-        if let Type::Scalar(element) = **element { Some(element) } else { None }
+        };
+        Ok(Some(self.view_value(
+            view,
+            if mutable { Mutability::Mutable } else { Mutability::Shared },
+            location,
+        )))
     }
 
     /// Cuts the wider of two factors' margins from both, along the dimensions that are summed: it adds only zeros. Gives
@@ -408,14 +332,15 @@ impl Lowerer<'_> {
         Some([0, 1].map(|i| margins[i][1 - summed[i]]))
     }
 
-    /// Emits an operation on those matrices, given its operands but for their views.
+    /// Emits an operation on those matrices, given its operands but for their views, and the type of any result.
     pub(super) fn access_matrices(
         &mut self,
         mut own: TileOp,
         matrices: &[Strided],
         mut operands: Vec<Operand>,
+        result: Option<Term>,
         location: Location,
-    ) -> Node {
+    ) -> Option<Value> {
         let mut matrices = matrices.to_vec();
         let origin = &mut operands[own.matrix_operands().0..][..2];
         let margins = match &mut own {
@@ -425,94 +350,96 @@ impl Lowerer<'_> {
         for (start, margin) in origin.iter_mut().zip(margins.into_iter().flatten()) {
             *start = self.assign(Sub, &[*start, margin], start.location);
         }
-        for Strided { base, address, sizes, strides, locals, .. } in &matrices {
-            self.note_uses(locals);
+        for Strided { base, address, sizes, strides, .. } in &matrices {
             if !matches!(base, Base::Whole(_)) {
                 operands.extend([*address, sizes[0], sizes[1], strides[0]]);
             }
         }
         let is_atomic = own.matrices()[0].atomic.is_some();
-        let node = self.emit(operation(own), &operands, location);
+        let node = self.append(operation(own), &operands, location);
+        let result = result.map(|ty| self.add_result(node, ty).value);
+        self.infer(node);
         if !is_atomic {
             self.note_access(node);
         }
-        node
+        result
     }
 
     /// The first of them is a tile of rows if the method's name says so, and else one row.
     pub(super) fn placed_operands(&mut self, method: &Ident, arguments: &[&Expr]) -> Vec<Operand> {
-        let operands = self.operands_of(arguments);
+        let mut operands = self.operands_of(arguments);
         if method.to_string().contains("_rows") {
             self.emit(Operation::Surface(Surface::Rows), &operands[..1], operands[0].location);
         } else {
-            self.ascribe(operands[0], Scalar::U32);
+            operands[0] = self.position(operands[0]);
         }
+        operands[1] = self.position(operands[1]);
         operands
     }
 
-    pub(super) fn strided_method(&mut self, call: &ExprMethodCall, arguments: &[&Expr]) -> Lowered {
-        let (name, location) = (&call.method, self.spans.locate(&call.method));
-        self.note_member(Owner::Matrix, name);
-        let Some(&(_, method)) = METHODS.iter().find(|row| name == row.0) else {
-            let known: Vec<_> = method_names().collect();
-            return Err(self.error(name, suggest::unknown("method of matrices", &name.to_string(), &known)));
-        };
-        let generic = Generic::from(call);
+    pub(super) fn strided_method(
+        &mut self,
+        view: Strided,
+        place: &Place,
+        generic: Generic,
+        arguments: &[&Expr],
+    ) -> Lowered {
+        let (name, location) = (generic.name, self.locate(generic.name));
+        let &(_, method) = METHODS.iter().find(|row| name == row.0).expect("the caller knows the method");
+        let names_dimension =
+            matches!(method, Method::AnySize) || matches!(method, Method::Stride) && !arguments.is_empty();
+        let view =
+            if names_dimension || name == "at" { view } else { self.require_matrix(view, place.location)? };
+        if !matches!(method, Method::Load(_)) {
+            self.generics(generic, [])?;
+        }
         match method {
             Method::Part => {
-                Err(self.error(name, "a view is not a value; name it with `let`, or load a tile from it"))
+                let part = if name == "at" {
+                    self.indexed(view, name, arguments)
+                } else {
+                    self.clamped(view, name, arguments)
+                }?;
+                Ok(Some(self.view_value(part, place.mutability, location)))
             }
             Method::Load(spread) => {
-                let matrix = self.matrix(&call.receiver)?;
                 self.check_arity(name, arguments.len(), 2)?;
-                let (shape, operands) = (self.shape(generic)?, self.placed_operands(name, arguments));
-                let node = self.access_matrices(TileOp::Load(matrix.access()), &[matrix], operands, location);
-                Ok(Some(self.graph.add_result(node, Type::tile(UNKNOWN, shape, spread))))
+                let (ty, operands) =
+                    (self.shaped_tile(generic, spread)?, self.placed_operands(name, arguments));
+                Ok(self.access_matrices(TileOp::Load(view.access()), &[view], operands, Some(ty), location))
             }
             Method::Store(atomic) => {
-                let matrix = self.matrix(&call.receiver)?;
                 self.check_arity(name, arguments.len(), 3)?;
-                if !matrix.may_store {
-                    self.error(
-                        &*call.receiver,
+                // Inference has the better words for an argument that is only read.
+                if place.mutability != Mutability::Mutable
+                    && !self.graph.declarations.is_read_only(view.base.memory())
+                {
+                    self.error_at(
+                        place.location,
                         "cannot store through this, which is lent with `&`; take it as `&mut`",
                     );
                 }
-                self.generics(generic, [])?;
                 let (access, operands) =
-                    (MatrixAccess { atomic, ..matrix.access() }, self.placed_operands(name, arguments));
-                self.access_matrices(TileOp::Store(access), &[matrix], operands, location);
-                Ok(None)
+                    (MatrixAccess { atomic, ..view.access() }, self.placed_operands(name, arguments));
+                Ok(self.access_matrices(TileOp::Store(access), &[view], operands, None, location))
             }
-            _ => self
-                .generics(generic, [])
-                .and_then(|[]| self.measure(method, call, arguments))
-                .map(|size| Some(size.value)),
+            _ => {
+                self.check_arity(name, arguments.len(), names_dimension.into())?;
+                Ok(Some(self.measure(method, &view, arguments.first().copied())?.value))
+            }
         }
     }
 
-    /// A size or a stride.
-    fn measure(
-        &mut self,
-        method: Method,
-        call: &ExprMethodCall,
-        arguments: &[&Expr],
-    ) -> Result<Operand, Value> {
-        let names_dimension =
-            matches!(method, Method::AnySize) || matches!(method, Method::Stride) && !arguments.is_empty();
-        let view = if names_dimension { self.strided(&call.receiver) } else { self.matrix(&call.receiver) }?;
-        self.check_arity(&call.method, arguments.len(), names_dimension.into())?;
-        self.note_uses(&view.locals);
+    /// A size or a stride, perhaps along a dimension that is named.
+    fn measure(&mut self, method: Method, view: &Strided, named: Option<&Expr>) -> Result<Operand, Value> {
         let last = view.strides.len();
-        let dim = match (method, arguments) {
+        let dim = match (method, named) {
             (Method::Size(dim), _) => dim as usize,
-            (_, []) => 0,
-            _ => match self.try_fixed(arguments[0]).ok().and_then(|dim| dim.number()) {
+            (_, None) => 0,
+            (_, Some(named)) => match self.plain_number(named) {
                 Some(dim) if dim as usize <= last => dim as usize,
                 _ => {
-                    return Err(
-                        self.error(arguments[0], format!("a dimension of this is a number from 0 to {last}"))
-                    );
+                    return Err(self.error(named, format!("a dimension of this is a number from 0 to {last}")));
                 }
             },
         };
@@ -522,7 +449,6 @@ impl Lowerer<'_> {
                 .margins
                 .map_or(size, |margins| self.assign(Add, &[margins[dim], size], size.location)));
         }
-        // With a dimension it is a `u64`, whatever the view is of.
         let mut stride =
             view.strides.get(dim).copied().unwrap_or_else(|| self.number(1, view.address.location));
         let given = match self.graph.values[stride.value].definition {
@@ -533,8 +459,9 @@ impl Lowerer<'_> {
             _ => None,
         };
         if let Some((input, ty)) = given {
-            stride.value = self.input(input, ty, stride.location);
+            stride = self.input(input, ty, stride.location);
         }
-        Ok(if names_dimension { self.widened(stride) } else { stride })
+        // With a dimension it is a `u64`, whatever the view is of.
+        Ok(if named.is_some() { self.widened(stride) } else { stride })
     }
 }

@@ -1,0 +1,103 @@
+//! Records: the one kind of type that tuples, structs, enums, references and closures all are, and their layout in
+//! memory, which is C's.
+
+use super::Type;
+use serde::{Deserialize, Serialize};
+
+/// The most fields that a record may have, counting nested fields.
+pub const MAX_FIELDS: usize = 512;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Record<T> {
+    pub kind: RecordKind,
+    /// As messages give it. A tuple has none.
+    pub name: Box<str>,
+    /// A tuple's are named by their numbers.
+    pub fields: Vec<(Box<str>, T)>,
+    pub repr: Repr,
+}
+
+/// Tells one of the front end's declarations from the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity(pub u32);
+
+/// Two records are of one type only if these are equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum RecordKind {
+    Tuple,
+    Struct(Identity),
+    /// Its fields are the tag, and then a tuple or a struct for each variant. Those of the other variants are zero.
+    Enum(Identity),
+    /// Its generic argument is the type that it refers to, and its one field is an [`Origin`](Self::Origin).
+    Reference {
+        mutable: bool,
+    },
+    /// The variable or memory that a reference points into, and the way from there. Its fields are the part of that
+    /// which is known only at run time, such as indexes.
+    Origin(Identity),
+    /// Any other type of the front end's, such as a closure's or a slice's.
+    Other(Identity),
+}
+
+/// What `#[repr(align(N))]` and `#[repr(packed(N))]` ask for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Repr {
+    /// The least alignment of the whole.
+    pub align: Option<u32>,
+    /// The greatest alignment of a field.
+    pub packed: Option<u32>,
+}
+
+impl<T> Record<T> {
+    pub fn new(kind: RecordKind, name: impl Into<Box<str>>, fields: Vec<(Box<str>, T)>) -> Self {
+        Record { kind, name: name.into(), fields, repr: Repr::default() }
+    }
+
+    /// A record whose fields are named by their numbers.
+    pub fn numbered(
+        kind: RecordKind,
+        name: impl Into<Box<str>>,
+        fields: impl IntoIterator<Item = T>,
+    ) -> Self {
+        let fields = fields.into_iter().enumerate().map(|(index, field)| (index.to_string().into(), field));
+        Record::new(kind, name, fields.collect())
+    }
+
+    pub fn map<U>(&self, mut map: impl FnMut(&T) -> U) -> Record<U> {
+        let fields = self.fields.iter().map(|(name, field)| (name.clone(), map(field))).collect();
+        Record { kind: self.kind, name: self.name.clone(), fields, repr: self.repr }
+    }
+}
+
+/// Sizes and offsets saturate, and need a graph that has been specialised.
+impl Record<Type> {
+    fn field_align(&self, field: &Type) -> u32 {
+        field.align().min(self.repr.packed.unwrap_or(u32::MAX))
+    }
+
+    pub fn align(&self) -> u32 {
+        let fields = self.fields.iter().map(|(_, field)| self.field_align(field));
+        fields.chain(self.repr.align).max().unwrap_or(1)
+    }
+
+    /// The byte at which each field starts.
+    pub fn offsets(&self) -> Vec<u64> {
+        self.extents().map(|extent| extent.start).collect()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        aligned(self.extents().last().map_or(0, |last| last.end), self.align())
+    }
+
+    fn extents(&self) -> impl Iterator<Item = std::ops::Range<u64>> {
+        self.fields.iter().scan(0, |end, (_, field)| {
+            let start = aligned(*end, self.field_align(field));
+            *end = start.saturating_add(field.bytes());
+            Some(start..*end)
+        })
+    }
+}
+
+fn aligned(offset: u64, align: u32) -> u64 {
+    offset.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX)
+}
