@@ -73,7 +73,10 @@ impl Editor<'_> {
         }
         // A request to unroll or to pipeline must stay directly before its loop.
         let is_request = |&node: &Node| {
-            matches!(self.graph.nodes[node].operation, Operation::Unroll(_) | Operation::Pipeline(_))
+            matches!(
+                self.graph.nodes[node].operation,
+                Operation::Unroll(_) | Operation::UnrollOverArrays | Operation::Pipeline(_)
+            )
         };
         let count = self.nodes.iter().rev().take_while(|node| is_request(node)).count();
         let requests = self.nodes.split_off(self.nodes.len() - count);

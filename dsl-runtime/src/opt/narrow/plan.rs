@@ -266,7 +266,9 @@ fn index_limit(graph: &Graph, data: &NodeData, position: usize) -> Option<u32> {
         Operation::Atomic(access, atomic) => (access, atomic.op.data_operands()),
         _ => return None,
     };
-    if access.addressing != Addressing::Checked || position + data_operands >= data.operands.len() {
+    if access.addressing != Addressing::Checked
+        || position >= access.address_length(data.operands.len(), data_operands)
+    {
         return None;
     }
     match access.memory {
