@@ -53,6 +53,9 @@ const PRELUDE: [&str; 27] = [
     "align_of",
 ];
 
+/// The language's functions that give way to the user's own of the same name, even to one that is imported.
+const HIDEABLE: [&str; 1] = ["shuffle_xor"];
+
 pub const TARGET_TESTS: [&str; 2] = ["is", "has"];
 
 /// All but functions and scalars.
@@ -139,7 +142,7 @@ impl Owner {
 
 /// An array of every name but the scalars, each after its owner's or `""`.
 pub fn list() -> TokenStream {
-    let free = lower::function_names().chain(OTHERS.map(|row| row.0)).map(|name| ("", name));
+    let free = lower::function_names().chain(OTHERS.map(|row| row.0)).chain(HIDEABLE).map(|name| ("", name));
     let members = |owner: Owner| lower::member_names(owner).into_iter().map(move |name| (owner.name(), name));
     let rows =
         free.chain(Owner::ALL.into_iter().flat_map(members)).map(|(owner, name)| quote!((#owner, #name)));

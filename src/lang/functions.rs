@@ -36,7 +36,10 @@ kernel_only! {
     /// Whether the condition holds in every active lane.
     fn all(condition: bool) -> bool;
     /// That lane's value, the lane taken modulo [`WAVE_SIZE`](super::WAVE_SIZE). An inactive lane gives zero.
+    /// The value may be an array, a tuple, a struct or an enum.
     fn shuffle[T](value: T, lane: u32) -> T;
+    /// The value of the lane whose number differs from this one's in the bits of `mask`.
+    fn shuffle_xor[T](value: T, mask: u32) -> T;
     /// The first active lane's value, which the compiler then knows the wave to share.
     fn uniform[T](value: T) -> T;
     /// One store for the wave, with the first active lane's index and value.

@@ -3,7 +3,7 @@
 use super::caller::InKernel;
 use super::{Ordering, Scope};
 
-/// The methods that slices, LDS arrays and pointers have in a kernel. On a pointer, each needs `unsafe`.
+/// The methods that slices, LDS arrays and pointers have in a kernel. Those of a pointer need `unsafe`, as in Rust.
 ///
 /// An index out of range loads zero, or drops the store. Atomics take 32- and 64-bit integers, and `f32` to load, store, swap
 /// and add. Those that show no ordering are relaxed, at device scope, unless an [`Ordering`] and a [`Scope`] follow the value.
@@ -26,10 +26,30 @@ pub trait MemoryMethods<T>: InKernel {
     fn sub(self, count: impl Copy) -> Self;
     /// The same as [`add`](Self::add).
     fn offset(self, count: impl Copy) -> Self;
+    /// The same as [`add`](Self::add), without `unsafe`.
+    fn wrapping_add(self, count: impl Copy) -> Self;
+    /// The same as [`sub`](Self::sub), without `unsafe`.
+    fn wrapping_sub(self, count: impl Copy) -> Self;
+    /// The address of a slice argument's first element.
+    fn as_ptr(&self) -> *const T;
+    /// The same, to store through. The kernel then cannot index the slice.
+    fn as_mut_ptr(&mut self) -> *mut T;
+    /// The same address, as a pointer to another type.
+    fn cast<U>(self) -> *const U;
+    /// The same pointer, to read through.
+    fn cast_const(self) -> *const T;
+    /// The same pointer, to store through.
+    fn cast_mut(self) -> *mut T;
+    /// Whether a pointer's address is zero.
+    fn is_null(self) -> bool;
     /// What a pointer points to.
     fn read(self) -> T;
+    /// The same, from an address that need not be aligned.
+    fn read_unaligned(self) -> T;
     /// Stores through a pointer.
     fn write(self, value: T);
+    /// The same, to an address that need not be aligned.
+    fn write_unaligned(self, value: T);
     /// Loads the element.
     fn atomic_load(&self, index: u32, ordering: Ordering, scope: Scope) -> T;
     /// Stores the element.

@@ -40,7 +40,7 @@ pub use memory::MemoryMethods;
 pub use number::NumberMethods;
 pub use prng::Prng;
 #[doc(no_inline)]
-pub use std::{mem::drop, sync::atomic::Ordering};
+pub use std::{mem::align_of, mem::drop, mem::size_of, sync::atomic::Ordering};
 pub use tile::{Tile, WaveTile};
 
 #[doc(inline)]

@@ -175,7 +175,7 @@ fn arithmetic_outside_a_constant_wraps() {
 }
 
 #[test]
-fn a_usize_has_the_hosts_value_or_is_an_error() {
+fn a_usize_has_the_hosts_value() {
     #[kernel]
     fn run<const CASE: u32, const P: u32>(y: &mut [u64]) {
         const N: usize = P;
@@ -192,15 +192,10 @@ fn a_usize_has_the_hosts_value_or_is_an_error() {
         y[0] = VALUE;
     }
     for n in [7usize, 100, 70_000] {
-        let fitting = |size: usize| u32::try_from(size).ok().map(u64::from);
-        let sizes = [(n + 15) & !15, n * n * 4, n << 20, !n, n.wrapping_sub(8)].map(fitting);
-        let others = [None, Some(n.ilog2().into()), Some((!(n as u32)).into())];
+        let sizes = [(n + 15) & !15, n * n * 4, n << 20, !n, n.wrapping_sub(8)].map(|size| size as u64);
+        let others = [n.leading_zeros(), n.ilog2(), !(n as u32)].map(u64::from);
         for (case, expected) in (0..).zip(sizes.into_iter().chain(others)) {
-            let found = stored!(run, &[("CASE", case), ("P", n as i64)]);
-            match expected {
-                Some(value) => assert_eq!(found, Ok(value), "case {case} of {n}"),
-                None => assert_refused(found, "where a `usize` is a `u32`"),
-            }
+            assert_eq!(stored!(run, &[("CASE", case), ("P", n as i64)]), Ok(expected), "case {case} of {n}");
         }
     }
 }

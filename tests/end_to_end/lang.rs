@@ -29,7 +29,7 @@ fn every_name_of_the_language_is_a_documented_item() {
         let signatures = text.lines().filter_map(|line| line.trim().strip_prefix("fn "));
         signatures.map(move |signature| (owner, signature.split(['(', '[', '<']).next().unwrap()))
     });
-    let others = exported!(drop instruction target WAVE_SIZE Tile WaveTile LdsTile LdsRing Matrix Tensor Prng Ordering Scope);
+    let others = exported!(align_of drop size_of instruction target WAVE_SIZE Tile WaveTile LdsTile LdsRing Matrix Tensor Prng Ordering Scope);
     let documented: BTreeSet<_> = functions.chain(others).collect();
     let known = BTreeSet::from(wavesmith::__private::language!());
     assert_eq!(Vec::from_iter(known.symmetric_difference(&documented)), [] as [&(&str, &str); 0]);

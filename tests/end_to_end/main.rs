@@ -49,6 +49,7 @@ mod ranges;
 mod readme;
 mod remainders;
 mod remarks;
+mod rust;
 mod scheduling;
 mod selection;
 mod sharing;

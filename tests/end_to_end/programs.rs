@@ -1,33 +1,8 @@
 //! Kernels at the size of programs: modules, helpers, outer constants, generic kernels, tuples, structs and `match`.
 
 use crate::Outcome;
+use crate::rust::same_as_rust;
 use wavesmith::prelude::*;
-
-/// Defines a test that `f`, with those items, gives the same in a kernel as on the host, for each `u32` up to 100.
-macro_rules! same_as_rust {
-    ($($name:ident { $($item:item)* })*) => {$(
-        #[test]
-        fn $name() -> Outcome {
-            #[kernels]
-            mod device {
-                $($item)*
-
-                #[kernel(workgroup = 64)]
-                pub fn run(output: &mut [u32]) {
-                    output[global_id().x] = f(global_id().x);
-                }
-            }
-            $($item)*
-            for target in [Target::Gfx942, Target::Gfx1201] {
-                let device = Device::emulator(target);
-                let mut output = device.zeros(100)?;
-                device::run::launch(&device, 2, &mut output)?;
-                assert_eq!(output.download()?, (0..100).map(f).collect::<Vec<_>>());
-            }
-            Ok(())
-        }
-    )*};
-}
 
 same_as_rust! {
     helpers_return_early_and_see_only_their_own_names {

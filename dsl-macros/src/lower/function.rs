@@ -159,8 +159,10 @@ impl Lowerer<'_> {
         {
             Some(Definition::Type(own)) => self.terms().with_new_origins(own),
             _ => {
-                return self
-                    .type_error(Extent::of(receiver), "only a function of an `impl` or a trait has a `self`");
+                return self.type_error(
+                    Extent::of(receiver),
+                    "only a function of an `impl` or a trait has a `self`",
+                );
             }
         };
         match &receiver.kind {

@@ -3,7 +3,7 @@
 //! A `match` is a chain of conditionals. The arm that makes it exhaustive needs no test.
 
 use super::exhaustive::Cover;
-use super::pattern::Matched;
+use super::pattern::{Matched, without_choices};
 use super::place::Place;
 use super::{Lowerer, Operand};
 use crate::attrs::{Annotations, Site};
@@ -49,8 +49,8 @@ impl Lowerer<'_> {
         };
         Annotations::parse(&arm.attrs, Site::Function, self.spans);
         let (pattern, guard) = split_guard(arm);
-        let (matched, location) =
-            (self.refutable(pattern, cases.subject.clone()), self.locate(Extent::of(pattern)));
+        let location = self.locate(Extent::of(pattern));
+        let matched = self.guarded(pattern, guard, &cases.subject, location);
         let is_mistaken = matched.cover.has_mistake();
         cases.covers.extend((guard.is_none() || is_mistaken).then(|| matched.cover.clone()));
         let is_last = guard.is_none()
@@ -69,28 +69,53 @@ impl Lowerer<'_> {
             }
             return body(self, hint);
         }
-        let test = self.guarded(&matched, guard, location);
+        let test = self.fits_pattern(&matched, location);
         self.branch_on((test, None), hint, location, |this, fits, hint| {
             if fits { body(this, hint) } else { this.arms(cases, rest, hint) }
         })
     }
 
-    /// Whether the subject fits the pattern, and the guard holds of its names.
-    fn guarded(&mut self, matched: &Matched, guard: Option<&Expr>, location: Location) -> Operand {
-        let holds = |this: &mut Self, guard| {
-            this.in_block(|this| {
-                this.declare(&matched.bindings);
-                this.operand(guard)
-            })
-        };
-        match (matched.test, guard) {
-            (Some(test), Some(guard)) => {
-                self.short_circuit((test, None), false, location, |this| holds(this, guard))
+    /// The guard becomes part of the test. As in Rust, it is tried with the names from each side of a `|` in turn.
+    fn guarded(
+        &mut self,
+        pattern: &Pat,
+        guard: Option<&Expr>,
+        subject: &Place,
+        location: Location,
+    ) -> Matched {
+        let Some(guard) = guard else { return self.refutable(pattern, subject.clone()) };
+        let choices = without_choices(pattern, MAX_ARMS).unwrap_or_else(|| {
+            self.error(
+                Extent::of(pattern),
+                format!("a guard is tried for at most {MAX_ARMS} choices of `|`"),
+            );
+            vec![pattern.clone()]
+        });
+        let (mut all, mut is_open) = (Vec::new(), None::<Operand>);
+        for (index, choice) in choices.iter().enumerate() {
+            let mut matched = self.refutable(choice, subject.clone());
+            let holds = |this: &mut Self| {
+                this.in_block(|this| {
+                    this.declare(&matched.bindings);
+                    this.operand(guard)
+                })
+            };
+            let test = match self.combined(Operator::And, is_open.into_iter().chain(matched.test)) {
+                Some(test) => self.short_circuit((test, None), false, location, holds),
+                None => holds(self),
+            };
+            if index + 1 < choices.len() {
+                let fails = self.assign(Operator::Not, &[test], location);
+                is_open = self.combined(Operator::And, is_open.into_iter().chain([fails]));
             }
-            (None, Some(guard)) => holds(self, guard),
-            (Some(test), None) => test,
-            (None, None) => self.constant(Scalar::Bool, 1, location),
+            matched.test = Some(test);
+            all.push(matched);
         }
+        self.alternatives(&Vec::from_iter(&choices), all)
+    }
+
+    fn fits_pattern(&mut self, matched: &Matched, location: Location) -> Operand {
+        matched.test.unwrap_or_else(|| self.constant(Scalar::Bool, 1, location))
     }
 
     /// `matches!(subject, pattern if guard)`.
@@ -102,8 +127,8 @@ impl Lowerer<'_> {
         location: Location,
     ) -> Operand {
         let subject = self.subject(pattern, subject, None);
-        let matched = self.refutable(pattern, subject);
-        self.guarded(&matched, guard, location)
+        let matched = self.guarded(pattern, guard, &subject, location);
+        self.fits_pattern(&matched, location)
     }
 
     /// Declares the pattern's names, and gives whether the value fits it.
@@ -112,12 +137,12 @@ impl Lowerer<'_> {
             (self.subject(&written.pat, &written.expr, None), self.locate(written.let_token.span));
         let matched = self.refutable(&written.pat, subject);
         self.declare(&matched.bindings);
-        self.guarded(&matched, None, location)
+        self.fits_pattern(&matched, location)
     }
 
     pub(super) fn let_else(&mut self, pattern: &Pat, subject: Place, otherwise: &Expr) {
         let (matched, location) = (self.refutable(pattern, subject), self.locate(Extent::of(pattern)));
-        let test = self.guarded(&matched, None, location);
+        let test = self.fits_pattern(&matched, location);
         self.branch_on((test, None), None, location, |this, fits, _| {
             if !fits
                 && this.expression(otherwise, None).is_none_or(|it| !this.is_mistake(it.value))

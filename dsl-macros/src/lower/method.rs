@@ -82,10 +82,14 @@ impl Lowerer<'_> {
             _ => &[Source::User, Source::Prelude],
         };
         for &source in sources {
-            for step in &steps {
-                if let Some(method) = self.probe(step, &call, source) {
-                    return self.call_found(step.clone(), method, call);
-                }
+            for (index, step) in steps.iter().enumerate() {
+                let Some(method) = self.probe(step, &call, source) else { continue };
+                // The prelude may give a reference the same trait, as it does for a `&mut` to an iterator.
+                let is_shared = source == Source::User && self.has_our_trait(&method.candidates[0]);
+                let earlier = |step: &Place| Some((step.clone(), self.probe(step, &call, Source::Prelude)?));
+                let earlier = steps[..if is_shared { index } else { 0 }].iter().find_map(earlier);
+                let (step, method) = earlier.unwrap_or((step.clone(), method));
+                return self.call_found(step, method, call);
             }
         }
         if is_own {

@@ -8,11 +8,13 @@ use super::exhaustive::Cover;
 use super::path::Named;
 use super::place::{Intent, Place, Projection};
 use super::{Lowerer, Operand};
+use crate::free_names::is_capitalised;
 use crate::resolve::{Definition, Namespace};
 use crate::spans::Extent;
 use crate::syntax::name_of;
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprPath, Fields, Ident, Pat, PatIdent, RangeLimits, Token};
 use wavesmith_runtime::ir::Operator::{And, Compare, Or};
 use wavesmith_runtime::ir::*;
@@ -73,6 +75,39 @@ fn names(pattern: &Pat) -> Vec<&PatIdent> {
     names.0
 }
 
+/// The patterns that this one stands for, in order, none of which has a `|` that binds names. `None` for more than `limit`.
+pub fn without_choices(pattern: &Pat, limit: usize) -> Option<Vec<Pat>> {
+    /// Replaces the first such `|` by one of its cases, and notes how many it has.
+    struct Choose {
+        case: usize,
+        cases: Option<usize>,
+    }
+    impl VisitMut for Choose {
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            let binds = |pattern| names(pattern).iter().any(|name| !is_capitalised(&name.ident));
+            match &*pattern {
+                _ if self.cases.is_some() => {}
+                Pat::Or(choices) if binds(pattern) => {
+                    self.cases = Some(choices.cases.len());
+                    *pattern = choices.cases[self.case].clone();
+                }
+                _ => visit_mut::visit_pat_mut(self, pattern),
+            }
+        }
+    }
+    let mut all = Vec::new();
+    for case in 0.. {
+        let (mut chosen, mut choose) = (pattern.clone(), Choose { case, cases: None });
+        choose.visit_pat_mut(&mut chosen);
+        let Some(cases) = choose.cases else { return (limit > 0).then(|| vec![chosen]) };
+        all.extend(without_choices(&chosen, limit - all.len())?);
+        if case + 1 == cases {
+            break;
+        }
+    }
+    Some(all)
+}
+
 impl Lowerer<'_> {
     /// What a pattern is matched against. It is a copy, unless the pattern borrows with `ref`.
     pub(super) fn subject(&mut self, pattern: &Pat, expr: &Expr, ty: Option<&syn::Type>) -> Place {
@@ -127,8 +162,7 @@ impl Lowerer<'_> {
 
     fn excused(&mut self, pattern: &Pat) -> Matched {
         let operand = Operand { value: self.mistake(), location: self.locate(Extent::of(pattern)) };
-        let variables =
-            names(pattern).into_iter().filter(|it| !name_of(&it.ident).starts_with(char::is_uppercase));
+        let variables = names(pattern).into_iter().filter(|it| !is_capitalised(&it.ident));
         let bindings =
             variables.map(|it| Binding { name: it.ident.clone(), is_mutable: true, operand }).collect();
         Matched { test: Some(operand), cover: Cover::Mistake, bindings }
@@ -159,7 +193,9 @@ impl Lowerer<'_> {
             Pat::Wild(_) => return Matched::anything(),
             Pat::Paren(inner) => return self.pattern(&inner.pat, place, mode),
             Pat::Or(choices) => {
-                return self.alternatives(&choices.cases.iter().collect::<Vec<_>>(), &place, mode);
+                let all =
+                    choices.cases.iter().map(|choice| self.pattern(choice, place.clone(), mode)).collect();
+                return self.alternatives(&Vec::from_iter(&choices.cases), all);
             }
             Pat::Ident(name) if !self.is_constant(name, mode) => return self.binding(name, place, mode),
             Pat::Reference(inner) if self.reference(place.ty).is_some() => {
@@ -239,14 +275,16 @@ impl Lowerer<'_> {
         matched
     }
 
-    fn combined(&mut self, operator: Operator, tests: impl IntoIterator<Item = Operand>) -> Option<Operand> {
+    pub(super) fn combined(
+        &mut self,
+        operator: Operator,
+        tests: impl IntoIterator<Item = Operand>,
+    ) -> Option<Operand> {
         tests.into_iter().reduce(|a, b| self.assign(operator, &[a, b], b.location))
     }
 
-    /// `a | b`. Each name has its value from the first that fits.
-    fn alternatives(&mut self, choices: &[&Pat], place: &Place, mode: Mode) -> Matched {
-        let mut all: Vec<_> =
-            choices.iter().map(|choice| self.pattern(choice, place.clone(), mode)).collect();
+    /// `a | b`, where `all` are what those choices gave. Each name has its value from the first that fits.
+    pub(super) fn alternatives(&mut self, choices: &[&Pat], mut all: Vec<Matched>) -> Matched {
         let mut bindings = all.last().map_or(Vec::new(), |last| last.bindings.clone());
         for (choice, matched) in choices.iter().zip(&all).rev().skip(1) {
             let own = |binding: &Binding| {

@@ -263,6 +263,11 @@ impl Lowerer<'_> {
         found
     }
 
+    /// Whether the candidate is a member of one of the prelude's traits.
+    pub(super) fn has_our_trait(&self, candidate: &Candidate) -> bool {
+        candidate.applied.of.as_ref().is_some_and(|it| self.program.is_prelude(it.of.scope))
+    }
+
     /// The scope in which the candidate's own syntax is lowered.
     fn scope_of(&mut self, candidate: &Candidate, site: Location) -> ScopeId {
         let Applied { block, self_ty, of } = &candidate.applied;

@@ -439,7 +439,9 @@ impl Lowerer<'_> {
             (_, Some(named)) => match self.plain_number(named) {
                 Some(dim) if dim as usize <= last => dim as usize,
                 _ => {
-                    return Err(self.error(named, format!("a dimension of this is a number from 0 to {last}")));
+                    return Err(
+                        self.error(named, format!("a dimension of this is a number from 0 to {last}"))
+                    );
                 }
             },
         };

@@ -18,6 +18,15 @@ impl Solver<'_> {
                 self.expect(Use { term, ..result }, result.term);
             }
         }
+        // No other integer converts to a byte, so rustc takes a literal for one.
+        for &(node, [source, target]) in &self.deferred.conversions {
+            if self.graph.nodes[node].operation == Operation::Surface(Surface::From)
+                && matches!(self.terms.shape(source), Shape::Unknown(TypeClass::Integer))
+                && matches!(self.terms.shape(target), Shape::Scalar(Scalar::U8 | Scalar::I8))
+            {
+                _ = self.terms.unify(source, target);
+            }
+        }
         for &term in self.types.values() {
             self.terms.apply_default(term);
         }
