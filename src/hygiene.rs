@@ -29,8 +29,8 @@ pub mod builtins {
         Sync, align_of, size_of,
     };
     pub use std::{
-        assert, assert_eq, assert_ne, dbg, debug_assert, debug_assert_eq, debug_assert_ne, matches, panic,
-        print, println, todo, unimplemented, unreachable,
+        assert, assert_eq, assert_ne, dbg, debug_assert, debug_assert_eq, debug_assert_ne, eprint, eprintln,
+        matches, panic, print, println, todo, unimplemented, unreachable,
     };
 }
 

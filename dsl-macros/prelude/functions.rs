@@ -41,3 +41,5 @@ fn precedes(a: &[_], b: &[_], or_equal: bool) -> bool {
     let by_length = a.len() < b.len() || or_equal && a.len() == b.len();
     a.iter().zip(b).rev().fold(by_length, |by_rest, (a, b)| (a < b) | (a == b) & by_rest)
 }
+
+fn all_of_mask(mask: _) -> bool { mask.cast::<u32>().row_min().col_min().item() > 0 }

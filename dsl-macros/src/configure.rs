@@ -1,4 +1,5 @@
-//! Applies `#[cfg]`, `#[cfg_attr]` and `cfg!` inside a kernel, which rustc leaves to the macro.
+//! Applies `#[cfg]`, `#[cfg_attr]` and `cfg!` inside a kernel, which rustc leaves to the macro. A `debug_assert!` is an
+//! `assert!` under `cfg!(debug_assertions)`.
 //!
 //! A macro cannot test a condition, but it can write itself out again for either answer, under that condition and its
 //! opposite. Each round settles one, leaving `#[cfg(false)]` on what is to go; the last takes those away.
@@ -41,7 +42,7 @@ pub fn module(module: &mut ItemMod) -> Option<TokenStream> {
     Some(quote!(#[cfg(#condition)] #met #[cfg(not(#condition))] #unmet))
 }
 
-/// One of the three forms, taken apart.
+/// One of the forms, taken apart.
 struct Conditional {
     /// How many tokens it is.
     length: usize,
@@ -50,6 +51,8 @@ struct Conditional {
     condition: TokenStream,
     /// Those of `cfg_attr`.
     attributes: Vec<TokenStream>,
+    /// For `debug_assert!` and its kin, the call of the plain assertion.
+    assertion: Option<TokenStream>,
 }
 
 /// What is inside the invisible brackets of `macro_rules!`, if that is all there is.
@@ -67,6 +70,34 @@ fn is_punct(token: &TokenTree, symbol: char) -> bool {
 impl Conditional {
     /// The one that the tokens start with, unless it is settled.
     fn at(tokens: &[TokenTree]) -> Option<Self> {
+        Conditional::cfg(tokens).or_else(|| Conditional::debug_assertion(tokens))
+    }
+
+    fn debug_assertion(tokens: &[TokenTree]) -> Option<Self> {
+        let is_prefix = |token: &&TokenTree| {
+            is_punct(token, ':') || matches!(token, TokenTree::Ident(name) if name == "std" || name == "core")
+        };
+        let (path, call) = tokens.split_at(tokens.iter().take_while(is_prefix).count());
+        let [TokenTree::Ident(word), bang, TokenTree::Group(arguments), ..] = call else { return None };
+        let plain = ["assert", "assert_eq", "assert_ne"]
+            .into_iter()
+            .find(|plain| is_punct(bang, '!') && *word == format!("debug_{plain}"))?;
+        // The colon after a field's name is no part of a path.
+        if path.iter().take_while(|token| is_punct(token, ':')).count() % 2 == 1 {
+            return None;
+        }
+        let plain = Ident::new(plain, word.span());
+        Some(Conditional {
+            length: path.len() + 3,
+            word: word.clone(),
+            is_macro: true,
+            condition: quote!(debug_assertions),
+            attributes: Vec::new(),
+            assertion: Some(quote!(#(#path)* #plain #bang #arguments)),
+        })
+    }
+
+    fn cfg(tokens: &[TokenTree]) -> Option<Self> {
         let (word, list, is_macro) = match tokens {
             [TokenTree::Ident(word), bang, TokenTree::Group(list), ..]
                 if word == "cfg" && is_punct(bang, '!') =>
@@ -93,12 +124,27 @@ impl Conditional {
         let is_settled = word == "cfg" && !is_macro && condition.to_string() == "false";
         let is_sound = !condition.is_empty() && (word == "cfg_attr" || attributes.is_empty());
         let length = 2 + usize::from(is_macro);
-        (is_sound && !is_settled).then_some(Conditional { length, word, is_macro, condition, attributes })
+        (is_sound && !is_settled).then_some(Conditional {
+            length,
+            word,
+            is_macro,
+            condition,
+            attributes,
+            assertion: None,
+        })
     }
 
     fn settled(&self, holds: bool) -> TokenStream {
         let (span, attributes) = (self.word.span(), &self.attributes);
         match holds {
+            // One that is switched off is still checked, as in Rust.
+            _ if let Some(call) = &self.assertion => {
+                if holds {
+                    call.clone()
+                } else {
+                    quote_spanned!(span=> if false { #call })
+                }
+            }
             _ if self.is_macro => syn::LitBool::new(holds, span).into_token_stream(),
             true => quote_spanned!(span=> #(#[#attributes])*),
             false if self.word == "cfg" => quote_spanned!(span=> #[cfg(false)]),

@@ -23,7 +23,7 @@ const UNNAMEABLE: [&str; 10] =
 const MACROS: [&str; 9] =
     ["assert", "assert_eq", "assert_ne", "dbg", "panic", "print", "println", "todo", "unreachable"];
 /// The macros that kernels share with Rust.
-const SHARED_MACROS: [&str; 14] = [
+const SHARED_MACROS: [&str; 16] = [
     "assert",
     "assert_eq",
     "assert_ne",
@@ -31,6 +31,8 @@ const SHARED_MACROS: [&str; 14] = [
     "debug_assert",
     "debug_assert_eq",
     "debug_assert_ne",
+    "eprint",
+    "eprintln",
     "matches",
     "panic",
     "print",

@@ -7,6 +7,7 @@ mod attrs;
 mod builtins;
 mod configure;
 mod expand;
+mod format_args;
 mod free_names;
 mod groups;
 mod host;

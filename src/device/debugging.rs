@@ -34,7 +34,7 @@ impl Debugging {
 
     /// `print!` is used, and no handle, because only that is captured by `cargo test`.
     fn show(&self, symbol: &str, printed: &Printed) {
-        let loss = printed.loss.as_ref().map(|loss| (Stream::Err, format!("[`{symbol}`] {loss}")));
+        let loss = printed.loss.as_ref().map(|loss| (Stream::Err, format!("`{symbol}`: {loss}")));
         let lines = Vec::from_iter(printed.lines.iter().chain(&loss));
         for run in lines.chunk_by(|a, b| a.0 == b.0) {
             let text = String::from_iter(run.iter().flat_map(|(_, line)| [line, "\n"]));

@@ -203,3 +203,39 @@ fn comgr_reads_the_metadata() {
         assert_eq!(succeed(Command::new(out.path().join("read")).stdin(object)), expected);
     }
 }
+
+/// `y[35]` becomes 71. The C program leaves rubbish in the arguments for printing, and Python leaves zeros.
+#[test]
+#[ignore = "needs LLVM 22, HIP and Python 3"]
+fn a_kernel_that_prints_runs_without_its_buffers() {
+    let out = bundle(&[crate::debugging::printing::counts::kernel()]);
+    let program = "#include <string.h>\n#include \"launch.h\"\n#include \"kernels.h\"\n\
+        int main(void) {\n\
+            static char zeros[144];\n\
+            struct kernels_counts_args args;\n\
+            memset(&args, 0x5a, sizeof args);\n\
+            args.y = upload(zeros, 144), args.y_len = 36, args.steps = 2;\n\
+            static_assert(sizeof args == kernels_counts_args_size, \"\");\n\
+            launch(load(\"kernels.gfx942.hsaco\"), \"counts\", &args, sizeof args, kernels_counts_workgroup_gfx942);\n\
+            print(args.y, 144);\n\
+        }\n";
+    fs::write(out.path().join("main.c"), program).unwrap();
+    let mut clang = Command::new("clang-22");
+    clang
+        .args(["-D__HIP_PLATFORM_AMD__", "main.c", "-o", "main", "-I"])
+        .arg(support(""))
+        .arg(&*crate::hip::LIBRARY);
+    succeed(clang.current_dir(&out));
+    let expected = format!("01000000{}47000000\n", "00".repeat(4 * 34));
+    assert_eq!(succeed(emulated(out.path().join("main")).current_dir(&out)), expected);
+
+    let y = json!({ "bytes": vec![0; 144], "shape": [36], "dtype": "int32" });
+    let (file, cases) =
+        (out.path().join("cases.json"), json!([{ "symbol": "counts", "arguments": [y, { "number": "2" }] }]));
+    fs::write(&file, cases.to_string()).unwrap();
+    let mut python = emulated("python3");
+    assert_eq!(
+        succeed(python.arg("-B").arg(support("cases.py")).arg(file).env("PYTHONPATH", out.path())),
+        expected
+    );
+}

@@ -1,6 +1,7 @@
 //! The command binds arguments as `launch` does, loses no file, and prints users' text as text.
 
 use crate::Outcome;
+use crate::debugging::printing::{counted, counts, too_many};
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -379,4 +380,15 @@ fn run_can_stop_out_of_range_or_at_a_nan() {
         assert_eq!(session.call(&format!("run k.hsaco --groups 1 x.npy zeros:64 {numbers}")).0, 0);
     }
     assert_eq!([run("0 0").0, run("2 0").0], [0, 0]);
+}
+
+#[test]
+fn run_shows_what_a_kernel_prints() {
+    let session = Session::new(counts::kernel());
+    let (status, said) = session.call("run k.hsaco --groups 2 zeros:144 2");
+    assert!(status == 0 && said.starts_with(&counted(2)), "{said}");
+    let (status, said) = session.call("run k.hsaco --groups 1 --print-buffer 0 zeros:72 3");
+    assert!(status == 1 && said.ends_with(&(too_many(TARGET).replace('\n', "\n    ") + "\n")), "{said}");
+    assert!(said.starts_with("`counts`: 15 of its messages did not fit"), "{said}");
+    assert_eq!(session.call("profile k.hsaco --groups 1 zeros:72 2").0, 0);
 }

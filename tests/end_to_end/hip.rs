@@ -3,6 +3,7 @@
 //! The library is named by the environment, which belongs to a whole process, so each test runs itself again.
 
 use crate::Outcome;
+use crate::debugging::printing::{counted, counts, too_many};
 use crate::kernels::saxpy::saxpy;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -312,4 +313,54 @@ fn one_command_runs_and_times_every_example() {
         let row = printed.lines().find(|line| line.split(' ').next() == Some(kernel.name()));
         assert!(row.is_some_and(|row| row.contains("agrees")), "{}\n{printed}", kernel.name());
     }
+}
+
+#[test]
+fn kernels_print_even_on_a_stream_and_when_timed() -> Outcome {
+    on_emulated_hip(|| {
+        let stream = Device::hip(1)?.stream()?;
+        let mut y = stream.zeros(144)?;
+        let (outcome, text) = stream.capture(|stream| {
+            counts::launch(&stream.stream()?, 2, &mut y, 2)?;
+            stream.time(|timed| counts::launch(timed, 1, &mut y, 2))
+        });
+        assert_eq!(outcome.map(|_| text)?, counted(2) + &counted(1));
+        Ok(())
+    })
+}
+
+/// The emulated runtime refuses every call after the trap, as HIP does.
+#[test]
+fn messages_survive_a_trap() -> Outcome {
+    apart(
+        |program| emulated(program),
+        || {
+            let device = Device::hip(0)?.with_print_buffer(400);
+            let mut y = device.zeros(72)?;
+            let (outcome, text) = device.capture(|device| counts::launch(device, 1, &mut y, 3));
+            fails(outcome, ErrorKind::Fault, &too_many(Target::Gfx942));
+            assert!(text.starts_with("[workgroup 0, work-item 0] 0,1,2,\n"), "{text}");
+            assert!(text.ends_with("some of its messages did not fit in 400 bytes\n"), "{text}");
+            fails(y.download(), ErrorKind::Fault, "a kernel faulted");
+            Ok(())
+        },
+    )
+}
+
+#[test]
+fn what_a_kernel_prints_is_captured_by_the_test_harness() -> Outcome {
+    const INSIDE: &str = "WAVESMITH_TEST_PRINTS";
+    if std::env::var_os(INSIDE).is_some() {
+        let device = Device::emulator(Target::Gfx942);
+        return counts::launch(&device, 1, &mut device.zeros(72)?, 2);
+    }
+    let printed = |flag: &str| {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.env(INSIDE, "1").args(["--exact", std::thread::current().name().unwrap(), flag]);
+        succeed(&mut command)
+    };
+    let shown = printed("--nocapture");
+    assert!(shown.contains("[workgroup 0, work-item 35] 0,1,\n") && !shown.contains("i * 2"), "{shown}");
+    assert!(!printed("--quiet").contains("workgroup"));
+    Ok(())
 }

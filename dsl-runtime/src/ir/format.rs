@@ -15,6 +15,8 @@ pub struct Format {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Segment {
     Text(String),
+    /// The node's file and line.
+    Place,
     /// A [`Count::Given`] is the index of an operand, which is an unsigned integer.
     Value(Shown, Style),
 }
@@ -31,8 +33,8 @@ pub enum Shown {
     /// A tuple if the name is empty, and otherwise a struct or a variant whose fields have no names.
     Tuple(String, Vec<Shown>),
     Struct(String, Vec<(String, Shown)>),
-    /// The operand with this index is an integer or a `bool`, whose value says which of the variants to show.
-    Enum(u32, Vec<(u32, Shown)>),
+    /// The operand with this index is a `u32`, which says which of the variants to show.
+    Enum(u32, Vec<Shown>),
 }
 
 /// Which record an [`Operation::Append`](super::Operation::Append) makes.
@@ -49,7 +51,7 @@ impl Format {
     pub fn outline(&self) -> String {
         let text = self.segments.iter().map(|segment| match segment {
             Segment::Text(text) => text,
-            Segment::Value(..) => "{}",
+            Segment::Place | Segment::Value(..) => "{}",
         });
         text.collect()
     }

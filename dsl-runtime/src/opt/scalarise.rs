@@ -122,7 +122,7 @@ impl Pass for Scalariser {
                 inline_asm::resolve(r, data, asm, addresses, self.target)?
             }
             (Operation::Print(format), _) => {
-                templates::lower(r, data, format);
+                templates::lower(r, data, format)?;
                 Values::new()
             }
             (operation, _) => match operation.access() {

@@ -10,7 +10,7 @@
 //! It runs before any optimisation, so it tests what the source does. Machine code would mislead: it masks lanes by
 //! sending them out of range, runs both arms of short `if`s, and computes `1.0 / 0.0` by way of a NaN.
 
-use crate::ir::Comparison::{Ge, Gt, Ne};
+use crate::ir::Comparison::{Ge, Gt, Lt, Ne};
 use crate::ir::Operator::*;
 use crate::ir::*;
 use crate::object::printing::ROW_SHIFT;
@@ -46,6 +46,24 @@ pub fn insert_stops(graph: &mut Graph, stops: &[Stop]) {
             }
         }
         graph.regions[region].nodes = nodes;
+    }
+}
+
+/// An array or a slice that an operation indexes.
+struct Indexed {
+    /// For messages.
+    name: String,
+    ty: Type,
+    /// Its length, if that is given at launch and not by its type.
+    length: Option<Input>,
+    /// Which lanes access it, if not all do.
+    takes_part: Option<Value>,
+}
+
+impl Indexed {
+    fn new(name: Option<&String>, ty: Type) -> Indexed {
+        let name = name.map_or("an array".into(), |name| format!("`{name}`"));
+        Indexed { name, ty, length: None, takes_part: None }
     }
 }
 
@@ -118,80 +136,85 @@ impl StopInserter<'_> {
 
     fn test_ranges(&mut self, data: &NodeData) {
         let operands = &data.operands[..];
-        let name_of = |array: Value| match self.graph.values[array].name {
-            Some(name) => format!("`{}`", self.graph.declarations.texts[name]),
-            None => "an array".into(),
-        };
         match &data.operation {
-            Operation::Assign(Extract) => {
-                self.test_indexes(&name_of(operands[0]), self.ty(operands[0]).clone(), &operands[1..], None)
+            Operation::Assign(operator @ (Extract | Insert)) => {
+                let name =
+                    self.graph.values[operands[0]].name.map(|name| &self.graph.declarations.texts[name]);
+                let array = Indexed::new(name, self.ty(operands[0]).clone());
+                let indexes = &operands[1..operands.len() - usize::from(*operator == Insert)];
+                self.test_path(array, None, indexes);
             }
-            Operation::Assign(Insert) => {
-                let indexes = &operands[1..operands.len() - 1];
-                self.test_indexes(&name_of(operands[0]), self.ty(operands[0]).clone(), indexes, None)
-            }
-            Operation::Load(access) => self.test_access(access, operands),
-            Operation::Store(access) => self.test_access(access, &operands[..operands.len() - 1]),
+            Operation::Load(access) => self.test_access(access, operands, 0),
+            Operation::Store(access) => self.test_access(access, operands, 1),
             Operation::Atomic(access, atomic) => {
-                self.test_access(access, &operands[..operands.len() - atomic.op.data_operands()])
+                self.test_access(access, operands, atomic.op.data_operands())
             }
             Operation::Tile(operation) => self.test_tile(operation, data),
             _ => {}
         }
     }
 
-    fn test_access(&mut self, access: &Access, address: &[Value]) {
-        let takes_part =
-            access.once_per_wave.then(|| self.emit(Operation::Wave(WaveOp::Elect), &[], Scalar::Bool.into()));
-        let declarations = &self.graph.declarations;
-        match access.memory {
+    /// `data` is as for [`Access::address_length`].
+    fn test_access(&mut self, access: &Access, operands: &[Value], data: usize) {
+        let (address, declarations) =
+            (&operands[..access.address_length(operands.len(), data)], &self.graph.declarations);
+        let (mut memory, indexes) = match access.memory {
             Memory::Slice(slice) => {
-                let (name, element) =
-                    (&declarations.arguments[slice].name, declarations.element(slice).clone());
-                self.test_unsized(&format!("`{name}`"), Input::Length(slice), element, address, takes_part);
-            }
-            Memory::Lds(lds) if declarations.dynamic_lds == Some(lds) => {
-                let LdsData { name, ty, .. } = &declarations.lds[lds];
-                let (name, element) = (format!("`{name}`"), ty.as_array().expect("it is an array").0.clone());
-                self.test_unsized(&name, Input::DynamicLdsLength, element, address, takes_part);
+                let ty = Type::array(declarations.element(slice).clone(), Static::Number(0));
+                let memory = Indexed::new(Some(&declarations.arguments[slice].name), ty);
+                (Indexed { length: Some(Input::Length(slice)), ..memory }, address)
             }
             Memory::Lds(lds) => {
                 let LdsData { name, ty, .. } = &declarations.lds[lds];
-                self.test_indexes(&format!("`{name}`"), ty.clone(), address, takes_part);
+                let length = (declarations.dynamic_lds == Some(lds)).then_some(Input::DynamicLdsLength);
+                (Indexed { length, ..Indexed::new(Some(name), ty.clone()) }, address)
             }
             _ => {
-                if let Type::Pointer { element, .. } = self.ty(address[0]) {
-                    self.test_indexes("an array", (**element).clone(), &address[1..], takes_part);
-                }
+                let Type::Pointer { element, .. } = self.ty(address[0]) else { return };
+                (Indexed::new(None, (**element).clone()), &address[1..])
             }
-        }
+        };
+        memory.takes_part =
+            access.once_per_wave.then(|| self.emit(Operation::Wave(WaveOp::Elect), &[], Scalar::Bool.into()));
+        self.test_path(memory, access.path.as_deref(), indexes);
     }
 
-    /// The first index goes into memory whose length the launch gives, and the others into its element.
-    fn test_unsized(
-        &mut self,
-        name: &str,
-        length: Input,
-        element: Type,
-        indexes: &[Value],
-        takes_part: Option<Value>,
-    ) {
-        let length = self.leaf(Scalar::U32, Definition::Input(length));
-        self.test_index(name, indexes[0], length, takes_part);
-        self.test_indexes(&format!("an element of {name}"), element, &indexes[1..], takes_part);
-    }
-
-    /// The indexes go into an array of arrays, outermost first.
-    fn test_indexes(&mut self, name: &str, ty: Type, indexes: &[Value], takes_part: Option<Value>) {
-        let (Some((element, length)), [index, inner @ ..]) = (ty.as_array(), indexes) else { return };
-        if self.graph.constant(*index).is_none_or(|index| index >= length.into()) {
-            let length = self.u32(length);
-            self.test_index(name, *index, length, takes_part);
+    /// Without a path, each step is an index.
+    fn test_path(&mut self, whole: Indexed, path: Option<&[Step]>, mut indexes: &[Value]) {
+        let Indexed { mut name, ty, mut length, takes_part } = whole;
+        let (mut ty, inner_name) = (&ty, format!("an array in {name}"));
+        for step in path.map_or(vec![Step::Index; indexes.len()], <[Step]>::to_vec) {
+            if let (Step::Field(field), Type::Record(record)) = (step, ty) {
+                ty = &record.fields[field as usize].1;
+            } else {
+                let (element, fixed) = ty.as_array().expect("the graph has been checked");
+                let index = *indexes.split_off_first().expect("each step has its index");
+                match length.take() {
+                    Some(given) => {
+                        let length = self.leaf(Scalar::U32, Definition::Input(given));
+                        self.test_index(&name, index, length, takes_part);
+                    }
+                    None if self.graph.constant(index).is_some_and(|index| index < fixed.into()) => {}
+                    None => {
+                        let length = self.u32(fixed);
+                        self.test_index(&name, index, length, takes_part);
+                    }
+                }
+                ty = element;
+            }
+            name.clone_from(&inner_name);
         }
-        self.test_indexes(&format!("an element of {name}"), element.clone(), inner, takes_part);
     }
 
     fn test_index(&mut self, name: &str, index: Value, length: Value, takes_part: Option<Value>) {
+        // An index outside `&x[a..b]` has been replaced by one outside all memory. The user knows it by its own value.
+        if let Some((Select, &[is_inside, _, beyond])) = self.graph.expression(index)
+            && self.graph.constant(beyond) == Some(u32::MAX.into())
+            && let Some((Compare(Lt), &[index, length])) = self.graph.expression(is_inside)
+            && self.graph.scalar(index) == Scalar::U32
+        {
+            self.test_index(&format!("a part of {name}"), index, length, takes_part);
+        }
         let is_outside = self.test(Compare(Ge), &[index, length]);
         let is_wrong = takes_part.map_or(is_outside, |takes_part| self.test(And, &[is_outside, takes_part]));
         let message = format!("index {{}} is out of range of {name}, whose length is {{}}");
@@ -272,9 +295,8 @@ impl StopInserter<'_> {
     fn test_lds_view(&mut self, view: &LdsView, operands: &[Value]) {
         let LdsData { name, ty, .. } = self.graph.declarations.lds[view.lds].clone();
         let whole = ty.as_array().and_then(|(slot, _)| slot.as_tile()).expect("the array is a tile").size();
-        let name = format!("`{name}`");
-        self.test_indexes(&name, ty, &operands[..1], None);
-        self.test_piece(&name, whole, view.size(), view.counting, &operands[1..]);
+        self.test_path(Indexed::new(Some(&name), ty), None, &operands[..1]);
+        self.test_piece(&format!("`{name}`"), whole, view.size(), view.counting, &operands[1..]);
     }
 
     /// `at` starts with the piece's position, down and across.

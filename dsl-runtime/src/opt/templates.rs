@@ -8,15 +8,18 @@
 //!                                                           append %10, %11
 //! ```
 
-use super::rewrite::Rewriter;
+use super::rewrite::{Outcome, Rewriter};
 use crate::ir::*;
 use crate::object::printing::{Piece, Template, words_of};
 
-pub fn lower(r: &mut Rewriter, data: &NodeData, format: &Format) {
+pub fn lower(r: &mut Rewriter, data: &NodeData, format: &Format) -> Outcome {
     let (mut scalars, mut tiles, mut words, mut operands) = (Values::new(), Values::new(), 0, Vec::new());
     for &operand in &data.operands {
         let (ty, parts) = (&r.old.values[operand].ty, r.flatten(&[operand]));
-        if innermost(ty).as_tile().is_some() {
+        if items(ty) > MAX_ARRAY {
+            let message = format!("`{ty}` is too long to print: the limit is {MAX_ARRAY} elements");
+            return Err(Diagnostic::new(data.origin.location, message));
+        } else if innermost(ty).as_tile().is_some() {
             operands.push((ty, 1 + tiles.len() as u32));
             tiles.extend(parts);
         } else {
@@ -25,11 +28,15 @@ pub fn lower(r: &mut Rewriter, data: &NodeData, format: &Format) {
             scalars.extend(parts);
         }
     }
+    let source = &r.builder.graph.declarations.source;
+    let line = source.position(data.origin.location).line;
+    let place = format!("{}:{}", source.path(line), line.number);
     let mut writer =
         TemplateWriter { operands, pieces: Vec::new(), sealed: 0, style: Style::default(), depth: 0 };
     for segment in &format.segments {
         match segment {
             Segment::Text(text) => writer.text(text),
+            Segment::Place => writer.text(&place),
             Segment::Value(shown, style) => {
                 writer.style = style.map_counts(|operand| Count::Given(writer.operands[operand as usize].1));
                 writer.shown(shown);
@@ -38,9 +45,7 @@ pub fn lower(r: &mut Rewriter, data: &NodeData, format: &Format) {
     }
 
     let b = &mut r.builder;
-    let Declarations { source, templates, .. } = &mut b.graph.declarations;
-    let line = source.position(data.origin.location).line;
-    let place = format!("{}:{}", source.path(line), line.number);
+    let templates = &mut b.graph.declarations.templates;
     let template = Template { place, stream: format.stream, pieces: writer.pieces };
     // The copies of an unrolled loop's body share a template.
     let template = templates.iter().rposition(|known| *known == template).unwrap_or_else(|| {
@@ -61,6 +66,12 @@ pub fn lower(r: &mut Rewriter, data: &NodeData, format: &Format) {
             b.operation(Operation::Barrier, &[], &[]);
         }
     }
+    Ok(())
+}
+
+/// As [`Type::count`], but an empty array counts too, since it is shown.
+fn items(ty: &Type) -> u64 {
+    ty.as_array().map_or(1, |(element, length)| items(element).saturating_mul(length.into()).max(1))
 }
 
 fn innermost(ty: &Type) -> &Type {
@@ -95,9 +106,11 @@ impl TemplateWriter<'_> {
             Shown::Str(text) if self.style.debug => self.text(&format!("{text:?}")),
             Shown::Str(text) => self.pieces.push(Piece::Str(text.clone(), self.style)),
             Shown::List(items) => self.list(["[", "]"], items.len(), |writer, i| writer.shown(&items[i])),
-            Shown::Tuple(name, fields) if fields.is_empty() => {
-                self.text(if name.is_empty() { "()" } else { name })
+            // Rust pads `()` as it does a string.
+            Shown::Tuple(name, fields) if fields.is_empty() && name.is_empty() => {
+                self.pieces.push(Piece::Str("()".into(), self.style))
             }
+            Shown::Tuple(name, fields) if fields.is_empty() => self.text(name),
             Shown::Tuple(name, fields) => {
                 let needs_comma = name.is_empty() && fields.len() == 1 && !self.style.alternate;
                 self.text(name);
@@ -115,7 +128,7 @@ impl TemplateWriter<'_> {
                 });
             }
             Shown::Enum(operand, variants) => {
-                for &(tag, ref variant) in variants {
+                for (tag, variant) in (0..).zip(variants) {
                     let start = self.pieces.len();
                     self.sealed = start;
                     self.shown(variant);

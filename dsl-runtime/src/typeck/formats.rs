@@ -13,6 +13,13 @@ pub fn check_formats(graph: &Graph, locations: &OperandLocations) -> Vec<Diagnos
             let mistake = rule(&graph.values[data.operands[operand as usize]].ty);
             errors.extend(mistake.map(|message| Diagnostic::new(location, message)));
         };
+        // The macro takes records apart, so it did not yet know this to be one.
+        for operand in 0..data.operands.len() as u32 {
+            test(operand, &|ty| {
+                ty.has_records()
+                    .then(|| "the type of this must be known here; write it where it is declared".into())
+            });
+        }
         for segment in &format.segments {
             let Segment::Value(shown, style) = segment else { continue };
             if let Shown::Operand(operand) = *shown {
@@ -22,7 +29,7 @@ pub fn check_formats(graph: &Graph, locations: &OperandLocations) -> Vec<Diagnos
                 let Some(Count::Given(operand)) = count else { continue };
                 test(operand, &|ty| match ty {
                     Type::Scalar(scalar) if scalar.is_integer() => None,
-                    Type::Unknown(_) => None,
+                    Type::Size(_) | Type::Unknown(_) => None,
                     _ => Some(format!("a width or a precision is an integer, but this is `{ty}`")),
                 });
             }
@@ -37,6 +44,7 @@ fn mismatch(ty: &Type, style: Style) -> Option<String> {
     let suits = match (element, style.notation) {
         (Type::Unknown(_), _) => true,
         _ if style.debug => true,
+        (Type::Size(_), notation) => notation != Pointer,
         (Type::Scalar(_), Decimal) | (Type::Pointer { .. }, Pointer) => true,
         (Type::Scalar(scalar), LowerExp | UpperExp) => *scalar != Scalar::Bool,
         (Type::Scalar(scalar), LowerHex | UpperHex | Octal | Binary) => {

@@ -1,5 +1,6 @@
 //! Printing, formatted assertions, and stopping at an access out of range or at a NaN.
 
+pub mod printing;
 pub mod stops;
 
 use wavesmith::prelude::*;

@@ -42,6 +42,26 @@ fn products(a: &Matrix<f16>, c: &mut Matrix<f32>) {
     c.store(0, 0, product.subtile_at::<5, 3>(0, 0).sqrt()); // root
 }
 
+#[kernels]
+mod blocks {
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    pub struct Block {
+        pub scale: f32,
+        pub codes: [u8; 4],
+    }
+
+    /// What tests its own indexes must not stop.
+    #[kernel(workgroup = 1)]
+    pub fn sums(x: &[f32], y: &mut [f32], code: usize, within: u32) {
+        let mut shared = lds::<[Block; 2]>();
+        shared[1] = Block { scale: x.iter().zip(&x[1..]).map(|(a, b)| a * b).sum(), codes: [1, 2, 3, 4] };
+        let found = x.get(100).copied().unwrap_or(0.0) + x.iter().rev().skip(1).fold(0.0, |sum, v| sum + v);
+        y[0] = found + shared[1].scale * shared[1].codes[code] as f32; // field
+        y[0] += x[1..3][within]; // part
+    }
+}
+
 #[track_caller]
 fn assert_stops(outcome: Outcome, comment: &str, by: &str, message: &str) {
     let (error, place) = (outcome.unwrap_err(), super::place(file!(), include_str!("stops.rs"), comment));
@@ -61,7 +81,7 @@ fn an_index_out_of_range_is_named_with_its_line_and_lane() -> Outcome {
         let greatest = [2, 1, 3, 63, 3, 27];
         let cases = [
             ("load", "index 3 is out of range of `x`, whose length is 3"),
-            ("load", "index 2 is out of range of an element of `x`, whose length is 2"),
+            ("load", "index 2 is out of range of an array in `x`, whose length is 2"),
             ("arrays", "index 4 is out of range of `own`, whose length is 4"),
             ("arrays", "index 64 is out of range of `shared`, whose length is 64"),
             ("store", "index 4 is out of range of `own`, whose length is 4"),
@@ -77,6 +97,23 @@ fn an_index_out_of_range_is_named_with_its_line_and_lane() -> Outcome {
             indexes::launch(&plain, 1, &at, &x, &mut y)?;
         }
     }
+    Ok(())
+}
+
+#[test]
+fn fields_and_subslices_have_ranges_of_their_own() -> Outcome {
+    let device = Device::emulator(Target::Gfx942).stopping_at(Stop::OutOfRange);
+    let (x, mut y) = (device.upload(&[1.0, 2.0, 3.0, 4.0])?, device.zeros(1)?);
+    let mut launch = |code, within| blocks::sums::launch(&device, 1, &x, &mut y, code, within);
+    assert_stops(
+        launch(4, 1),
+        "field",
+        "",
+        "index 4 is out of range of an array in `shared`, whose length is 4",
+    );
+    assert_stops(launch(3, 2), "part", "", "index 2 is out of range of a part of `x`, whose length is 2");
+    launch(3, 1)?;
+    assert_eq!(y.download()?, [6.0 + 20.0 * 4.0 + 3.0]);
     Ok(())
 }
 

@@ -15,6 +15,7 @@ mod macros;
 mod matrices;
 mod memory;
 mod numbers;
+mod printing;
 mod random;
 mod shared;
 mod target;

@@ -21,7 +21,7 @@ pub struct Grid {
 pub struct Printed {
     /// Each has its position in front, and no line break. The stream is never [`Stream::Failure`].
     pub lines: Vec<(Stream, String)>,
-    /// How much output did not fit, in words.
+    /// How much output did not fit, in words that follow the kernel's name.
     pub loss: Option<String>,
     /// The first work-item's failed assertion, in words that complete "the kernel …".
     pub failure: Option<String>,
@@ -85,12 +85,15 @@ impl Printing {
         let output = words(OUTPUT_START, capacity / 4, count(Counter::OutputWords))?;
         let failures = words(FAILURE_START, FAILURE_WORDS, count(Counter::FailureWords))?;
         let loss = (words(LOST_WORD, 1, None)? != [0]).then(|| {
-            match count(Counter::LostMessages).zip(count(Counter::OutputWords)) {
+            match count(Counter::LostMessages)
+                .filter(|&messages| messages > 0)
+                .zip(count(Counter::OutputWords))
+            {
                 Some((messages, words)) => format!(
-                    "{messages} messages were lost: the output needs {} bytes, and had {capacity}",
+                    "{messages} of its messages did not fit in {capacity} bytes; all of them take {}",
                     words.saturating_mul(4)
                 ),
-                None => format!("some messages were lost: the output needs more than its {capacity} bytes"),
+                None => format!("some of its messages did not fit in {capacity} bytes"),
             }
         });
         let failures = self.messages(grid, &failures);

@@ -79,9 +79,10 @@ pub fn run(
         printer.filter(|_| !matches!(outcome, Err(RunError::Launch(LaunchError::Invalid(_)))))
     {
         let printed = printer.read(&memory, &launch)?;
-        for line in printed.lines.iter().map(|(_, line)| line).chain(&printed.loss) {
+        for line in printed.lines.iter().map(|(_, line)| line) {
             writeln!(out, "{}", escaped(line))?;
         }
+        printed.loss.iter().try_for_each(|loss| writeln!(out, "`{name}`: {loss}"))?;
         if let Some(failure) = printed.failure {
             writeln!(out, "`{name}` {}", Vec::from_iter(failure.lines().map(escaped)).join("\n    "))?;
             return Ok(Verdict::Findings);
