@@ -1,7 +1,7 @@
 //! The methods of slices and arrays. As with an index, what is out of range loads zero or drops its store.
 
 impl<T> [T] {
-    fn get(&self, index: _) -> Option<&T> { (as_index(index) < self.len()).then_some(&self[index]) }
+    fn get(&self, index: _) -> Option<&T> { (as_index(index) < self.len()).then(|| &self[index]) }
     fn get_mut(&mut self, index: _) -> Option<&mut T> { (as_index(index) < self.len()).then_some(&mut self[index]) }
     fn first(&self) -> Option<&T> { self.get(0) }
     fn first_mut(&mut self) -> Option<&mut T> { self.get_mut(0) }
@@ -11,7 +11,7 @@ impl<T> [T] {
     fn as_mut_slice(&mut self) -> &mut [T] { self }
     fn split_at(&self, middle: _) -> (&[T], &[T]) { (&self[..middle], &self[middle..]) }
     fn split_at_mut(&mut self, middle: _) -> (&mut [T], &mut [T]) { (&mut self[..middle], &mut self[middle..]) }
-    fn split_first(&self) -> Option<(&T, &[T])> { (!self.is_empty()).then_some((&self[0], &self[1..])) }
+    fn split_first(&self) -> Option<(&T, &[T])> { (!self.is_empty()).then(|| (&self[0], &self[1..])) }
     fn contains(&self, value: &T) -> bool { self.iter().any(|x| x == value) }
 
     fn swap(&mut self, a: _, b: _) { (self[a], self[b]) = (self[b], self[a]); }
