@@ -24,14 +24,30 @@ pub mod builtins {
     pub use crate::lang::*;
     pub use crate::{bf16, e8m0, f4e2m1, f6e2m3, f6e3m2, f8e4m3, f8e4m3fnuz, f8e5m2, f8e5m2fnuz, i4, u4};
     pub use std::prelude::v1::{
-        Clone, Copy, Default, DoubleEndedIterator, Eq, Err, ExactSizeIterator, Fn, FnMut, FnOnce, From, Into,
-        IntoIterator, Iterator, None, Ok, Option, Ord, PartialEq, PartialOrd, Result, Send, Sized, Some,
-        Sync, align_of, size_of,
+        Clone, Copy, Default, DoubleEndedIterator, Drop, Eq, Err, ExactSizeIterator, Fn, FnMut, FnOnce, From,
+        Into, IntoIterator, Iterator, None, Ok, Option, Ord, PartialEq, PartialOrd, Result, Send, Sized,
+        Some, Sync, align_of, size_of,
     };
     pub use std::{
         assert, assert_eq, assert_ne, dbg, debug_assert, debug_assert_eq, debug_assert_ne, eprint, eprintln,
         matches, panic, print, println, todo, unimplemented, unreachable,
     };
+}
+
+/// The other names of Rust's library that a kernel has without importing them.
+pub mod library {
+    pub use std::array::from_fn;
+    pub use std::cmp::{Ordering, max, min};
+    pub use std::convert::identity;
+    pub use std::iter::{once, repeat, repeat_n, zip};
+    pub use std::marker::PhantomData;
+    pub use std::mem::{replace, swap, take};
+    pub use std::ops::{
+        Add, AddAssign, BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Div, DivAssign,
+        Index, IndexMut, Mul, MulAssign, Neg, Not, Range, RangeFrom, RangeInclusive, Rem, RemAssign, Shl,
+        ShlAssign, Shr, ShrAssign, Sub, SubAssign,
+    };
+    pub use std::ptr::{null, null_mut};
 }
 
 /// The number types that Rust lacks, for what the host sees of a module that does not import them.

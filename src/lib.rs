@@ -35,6 +35,7 @@ mod link;
 mod manual;
 mod message;
 mod nibble;
+mod on_host;
 #[cfg(feature = "sim")]
 mod profile;
 mod small_float;
@@ -102,7 +103,8 @@ pub mod __private {
     pub use crate::device::aggregate::{CLayout, enum_type};
     pub use crate::device::{Arg, Bytes, Cache, bits, launch, launch_safely};
     pub use crate::hygiene::{
-        Local, Names, SameValue, builtins, floats, is_carried, is_named, is_unhidden, same_local, same_type,
+        Local, Names, SameValue, builtins, floats, is_carried, is_named, is_unhidden, library, same_local,
+        same_type,
     };
     pub use crate::kernel::{count, from_graph, graph_of, kernel};
     pub use crate::lang::caller::{Caller, InKernel};
@@ -111,5 +113,9 @@ pub mod __private {
     pub use crate::profile::inner as profile_of;
     pub use crate::{__absent as absent, __if_carried as if_carried, __unless_carried as unless_carried};
     pub use wavesmith_macros::{language, link};
+
+    pub mod on_host {
+        pub use crate::on_host::*;
+    }
     pub use wavesmith_runtime::object::DataType;
 }

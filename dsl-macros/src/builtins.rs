@@ -23,38 +23,28 @@ pub enum Builtin {
 }
 
 /// As much of Rust's prelude as a kernel could mean. `hygiene::builtins` in the library has the same.
-const PRELUDE: [&str; 27] = [
-    "Option",
-    "Some",
-    "None",
-    "Result",
-    "Ok",
-    "Err",
-    "Iterator",
-    "IntoIterator",
-    "DoubleEndedIterator",
-    "ExactSizeIterator",
-    "From",
-    "Into",
-    "Clone",
-    "Copy",
-    "Default",
-    "PartialEq",
-    "Eq",
-    "PartialOrd",
-    "Ord",
-    "Fn",
-    "FnMut",
-    "FnOnce",
-    "Sized",
-    "Send",
-    "Sync",
-    "size_of",
-    "align_of",
+#[rustfmt::skip]
+const PRELUDE: [&str; 28] = [
+    "Option", "Some", "None", "Result", "Ok", "Err", "Iterator", "IntoIterator", "DoubleEndedIterator",
+    "ExactSizeIterator", "From", "Into", "Clone", "Copy", "Default", "PartialEq", "Eq", "PartialOrd", "Ord",
+    "Fn", "FnMut", "FnOnce", "Sized", "Send", "Sync", "Drop", "size_of", "align_of",
 ];
 
 /// The language's functions that give way to the user's own of the same name, even to one that is imported.
 const HIDEABLE: [&str; 1] = ["shuffle_xor"];
+
+/// The other names of Rust's library that a kernel has without importing them. `hygiene::library` has the same.
+#[rustfmt::skip]
+pub const LIBRARY: [&str; 42] = [
+    "Add", "AddAssign", "Sub", "SubAssign", "Mul", "MulAssign", "Div", "DivAssign", "Rem", "RemAssign",
+    "Neg", "Not", "BitAnd", "BitAndAssign", "BitOr", "BitOrAssign", "BitXor", "BitXorAssign", "Shl",
+    "ShlAssign", "Shr", "ShrAssign", "Index", "IndexMut", "Range", "RangeInclusive", "PhantomData",
+    "from_fn", "swap", "replace", "take", "RangeFrom", "Ordering", "identity", "max", "min", "null",
+    "null_mut", "once", "repeat", "repeat_n", "zip",
+];
+
+/// The types that the host has nothing like.
+pub const KERNELS_OWN_TYPES: [&str; 5] = ["Tile", "WaveTile", "LdsTile", "LdsRing", "Prng"];
 
 pub const TARGET_TESTS: [&str; 2] = ["is", "has"];
 

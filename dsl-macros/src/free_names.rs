@@ -94,8 +94,8 @@ pub struct FreeNames {
     pub members: HashSet<String>,
     /// Whether it has something that rustc would refuse: a name that only kernels have, or a length that is no `usize`.
     needs_kernel: bool,
-    /// Each use of what it does not declare, that must be a function, a variable or a method.
-    pub uses: Vec<Use>,
+    /// Whether, outside any member, it calls a function that a block declares.
+    pub calls_inner: bool,
     locals: Vec<String>,
     /// Functions and constants.
     values: Vec<String>,
@@ -106,8 +106,8 @@ pub struct FreeNames {
     in_module: (usize, usize),
     /// The variants of each enum that has been declared.
     variants: HashMap<String, Vec<String>>,
-    /// The constants that are declared with a type of integer other than `usize`.
-    narrow_constants: HashSet<String>,
+    /// The `const` parameters, each with whether it is a `usize`.
+    parameters: HashMap<String, bool>,
     /// Inside an item that may be meant for the host alone, where a name may mean anything.
     is_lenient: bool,
     in_member: bool,
@@ -128,12 +128,6 @@ impl BuiltinUse {
     pub fn name(&self) -> &Ident {
         &self.path.segments[self.path.segments.len() - 1].ident
     }
-}
-
-pub enum Use {
-    Function(Path),
-    Variable(Ident),
-    Method(Ident),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -286,7 +280,6 @@ impl FreeNames {
             let names = if crate::items::is_type(item) { &mut self.types } else { &mut self.values };
             names.extend(crate::items::name(item).map(name_of));
             match item {
-                Item::Const(item) => self.declare_constant(&item.ident, &item.ty),
                 Item::Enum(item) => {
                     let variants = item.variants.iter().map(|variant| name_of(&variant.ident));
                     self.variants.insert(name_of(&item.ident), variants.collect());
@@ -304,27 +297,13 @@ impl FreeNames {
         }
     }
 
-    fn declare_constant(&mut self, name: &Ident, ty: &syn::Type) {
-        let is_narrow = matches!(ty, syn::Type::Path(ty) if ty.path.get_ident().is_some_and(|ty| ty != "usize" && builtins::is_primitive(ty)));
-        if is_narrow {
-            self.narrow_constants.insert(name_of(name))
-        } else {
-            self.narrow_constants.remove(&name_of(name))
-        };
-    }
-
-    /// The length of an array.
+    /// Rust takes a parameter for the length of an array only if it stands alone, and is a `usize`.
     fn visit_length(&mut self, length: &Expr) {
-        match crate::syntax::ungroup(length) {
-            Expr::Binary(binary) => {
-                [&binary.left, &binary.right].into_iter().for_each(|side| self.visit_length(side))
-            }
-            length => {
-                let name = crate::syntax::as_ident(length);
-                self.needs_kernel |= name.is_some_and(|name| self.narrow_constants.contains(&name_of(name)));
-                self.visit_expr(length);
-            }
-        }
+        let is_alone = crate::syntax::as_ident(length).is_some();
+        let words = crate::items::words(quote::ToTokens::to_token_stream(length));
+        self.needs_kernel |=
+            words.iter().any(|word| self.parameters.get(word).is_some_and(|&is_size| !(is_size && is_alone)));
+        self.visit_expr(length);
     }
 
     fn member(&mut self, attributes: &[syn::Attribute], visit: impl FnOnce(&mut Self)) {
@@ -424,9 +403,7 @@ impl FreeNames {
             }
             self.own_items.insert(name);
         } else {
-            // A function inside a constant is in the kernels' language.
-            self.needs_kernel |=
-                role == Role::Callee && is_inner && !self.in_member && !is_capitalised(first);
+            self.calls_inner |= role == Role::Callee && is_inner && !self.in_member && !is_capitalised(first);
         }
     }
 
@@ -444,6 +421,10 @@ impl FreeNames {
             Builtin::Module => is_target_test(path),
             Builtin::Macro => false,
             Builtin::Prelude => !is_qualified,
+            // Any other is that of `std::cmp`.
+            Builtin::Type if first == "Ordering" => {
+                ["Relaxed", "Acquire", "Release", "AcqRel", "SeqCst"].contains(&&*last)
+            }
             // The language's types have no constants, so `Tile::ROWS` is the host's.
             Builtin::Type => segments.len() == 1 || !is_in_capitals(&last),
             _ => true,
@@ -453,9 +434,7 @@ impl FreeNames {
         }
         if let Some(builtin) = builtin {
             let is_kernels_own = match builtin {
-                Builtin::Type => {
-                    ["Tile", "WaveTile", "LdsTile", "LdsRing", "Prng"].iter().any(|own| first == own)
-                }
+                Builtin::Type => builtins::KERNELS_OWN_TYPES.iter().any(|own| first == own),
                 Builtin::Function => first != "drop",
                 Builtin::Primitive | Builtin::Float | Builtin::Prelude => false,
                 _ => true,
@@ -479,14 +458,6 @@ impl FreeNames {
         {
             note(&mut self.constants, prefix(path, usize::MAX));
             self.strict_constants.extend((!self.is_lenient).then(|| key(path)));
-        }
-        match (role, path.get_ident()) {
-            _ if self.among_words || builtin.is_some() => {}
-            (Role::Callee, _) if item.segments.len() == path.segments.len() && !is_foreign => {
-                self.uses.push(Use::Function(path.clone()))
-            }
-            (Role::Value, Some(name)) if !is_constant => self.uses.push(Use::Variable(name.clone())),
-            _ => {}
         }
         let name = &item.segments[item.segments.len() - 1].ident;
         let is_unnameable = UNNAMEABLE.iter().any(|word| name == word)
@@ -607,7 +578,8 @@ impl Visit<'_> for FreeNames {
     fn visit_generics(&mut self, generics: &syn::Generics) {
         self.types.extend(generics.type_params().map(|parameter| name_of(&parameter.ident)));
         self.values.extend(generics.const_params().map(|parameter| name_of(&parameter.ident)));
-        generics.const_params().for_each(|parameter| self.declare_constant(&parameter.ident, &parameter.ty));
+        self.parameters
+            .extend(generics.const_params().map(|it| (name_of(&it.ident), crate::syntax::is_size(&it.ty))));
         visit::visit_generics(self, generics);
     }
 
@@ -721,7 +693,6 @@ impl Visit<'_> for FreeNames {
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         call.attrs.iter().for_each(|attribute| self.visit_attribute(attribute));
         self.visit_expr(&call.receiver);
-        self.uses.push(Use::Method(call.method.clone()));
         self.note_member(&call.method.clone().into(), Role::Callee);
         for argument in call.turbofish.iter().flat_map(|list| &list.args) {
             match argument {

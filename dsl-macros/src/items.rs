@@ -5,7 +5,9 @@ use crate::syntax::name_of;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::collections::HashMap;
-use syn::{Attribute, Block, Ident, Item, ItemImpl, Stmt, TraitItem, Visibility};
+use syn::{
+    Attribute, Block, Generics, Ident, ImplItem, Item, ItemImpl, Signature, Stmt, TraitItem, Visibility,
+};
 
 /// The name of an item that kernels can use. An `impl` has none.
 pub fn name(item: &Item) -> Option<&Ident> {
@@ -41,6 +43,19 @@ pub fn attributes(item: &Item) -> &[Attribute] {
         Item::Type(item) => &item.attrs,
         Item::Use(item) => &item.attrs,
         _ => &[],
+    }
+}
+
+pub fn attributes_mut(item: &mut Item) -> Option<&mut Vec<Attribute>> {
+    match item {
+        Item::Const(item) => Some(&mut item.attrs),
+        Item::Enum(item) => Some(&mut item.attrs),
+        Item::Fn(item) => Some(&mut item.attrs),
+        Item::Impl(item) => Some(&mut item.attrs),
+        Item::Struct(item) => Some(&mut item.attrs),
+        Item::Trait(item) => Some(&mut item.attrs),
+        Item::Type(item) => Some(&mut item.attrs),
+        _ => None,
     }
 }
 
@@ -84,6 +99,42 @@ pub fn in_block(block: &Block) -> impl Iterator<Item = &Item> + Clone {
         .stmts
         .iter()
         .filter_map(|statement| if let Stmt::Item(item) = statement { Some(item) } else { None })
+}
+
+/// A function with a body. Its attributes follow those of any `impl` or trait around it.
+pub type Function<'a> = (Vec<Attribute>, &'a Signature, &'a Block);
+
+/// The item if it is a function, or those among its members.
+pub fn functions(item: &Item) -> Vec<Function<'_>> {
+    let within = |own: &[Attribute]| [attributes(item), own].concat();
+    match item {
+        Item::Fn(function) => vec![(function.attrs.clone(), &function.sig, &function.block)],
+        Item::Impl(block) => Vec::from_iter(block.items.iter().filter_map(|member| match member {
+            ImplItem::Fn(member) => Some((within(&member.attrs), &member.sig, &member.block)),
+            _ => None,
+        })),
+        Item::Trait(block) => Vec::from_iter(block.items.iter().filter_map(|member| match member {
+            TraitItem::Fn(member) => Some((within(&member.attrs), &member.sig, member.default.as_ref()?)),
+            _ => None,
+        })),
+        _ => Vec::new(),
+    }
+}
+
+/// Those of an `impl` or a trait, which its members see.
+pub fn outer_generics(item: &Item) -> Option<&Generics> {
+    match item {
+        Item::Impl(block) => Some(&block.generics),
+        Item::Trait(block) => Some(&block.generics),
+        _ => None,
+    }
+}
+
+/// Whether any of its functions has a type that is left open.
+pub fn is_generic(item: &Item) -> bool {
+    let signatures = functions(item).into_iter().map(|(_, signature, _)| &signature.generics);
+    matches!(item, Item::Trait(_))
+        || signatures.chain(outer_generics(item)).any(|generics| !generics.params.is_empty())
 }
 
 /// Every word of the tokens in order, with those that a format string would capture.
@@ -158,10 +209,14 @@ impl Index {
         self.reach(self.brought_by(words).chain(self.unattached.iter().copied()).collect(), |_| true)
     }
 
+    /// The same for some of the items, which are among the result.
+    pub fn needed_by_all(&self, items: impl Iterator<Item = usize>) -> Vec<usize> {
+        self.reach(items.chain(self.unattached.iter().copied()).collect(), |_| true)
+    }
+
     /// The same for one of the items, which comes last.
     pub fn needed_by(&self, item: usize) -> Vec<usize> {
-        let mut order =
-            self.reach([item].into_iter().chain(self.unattached.iter().copied()).collect(), |_| true);
+        let mut order = self.needed_by_all([item].into_iter());
         order.retain(|&other| other != item);
         order.push(item);
         order
@@ -204,7 +259,7 @@ impl Index {
     }
 }
 
-fn member_name(member: &TraitItem) -> Option<&Ident> {
+pub fn member_name(member: &TraitItem) -> Option<&Ident> {
     match member {
         TraitItem::Const(member) => Some(&member.ident),
         TraitItem::Fn(member) => Some(&member.sig.ident),

@@ -26,6 +26,7 @@ mod suggest;
 mod sweep;
 mod syntax;
 mod targets;
+mod typed;
 
 use link::{Job, Task, Unit};
 use proc_macro2::TokenStream;
@@ -106,5 +107,18 @@ fn translate_kernel(options: TokenStream, mut function: syn::ItemFn, unit: &Unit
         kernel
     };
     let kernels: Vec<_> = choices.into_iter().map(instance).collect();
-    expand::expand(&function, &kernels, spans.into_errors())
+    // An editor completes a name only if all that is written before it is the same with any other in its place.
+    let skeleton = expand::skeleton(
+        (function.attrs.clone(), &function.sig, &function.block),
+        None,
+        &kernels[0].inferred,
+        unit,
+    );
+    [
+        skeleton,
+        link::confirm::library(&kernels[0].library_names),
+        expand::expand(&function, &kernels, spans.into_errors()),
+    ]
+    .into_iter()
+    .collect()
 }

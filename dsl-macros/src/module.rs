@@ -1,7 +1,8 @@
 //! `#[kernels]`: a module whose kernels share its items, and lend the `pub` ones to others.
 
+use crate::expand::editor;
 use crate::free_names::FreeNames;
-use crate::host::{self, Division};
+use crate::host::{self, Division, Share};
 use crate::imports::{Import, Rewriter};
 use crate::items::{self, Index};
 use crate::link::{self, Job, Module, ModuleId, Task, Unit, confirm};
@@ -60,14 +61,15 @@ pub fn translate(options: TokenStream, item: TokenStream) -> Result<TokenStream>
     import_traits(&mut items, kernels.iter_mut().map(|(_, function)| function), &imports);
 
     let division = Division::new(&mut items, &imports);
-    for (item, _) in items.iter_mut().zip(&division.is_host_only).filter(|(_, is_host_only)| **is_host_only) {
+    for (item, _) in items.iter_mut().zip(&division.shares).filter(|(_, share)| **share == Share::Host) {
         if let Item::Impl(_) = item {
             *item = Item::Verbatim(TokenStream::new());
         }
     }
     let index = Index::new(&Vec::from_iter(&items));
-    output.extend(division.write(&written, &index, &imports));
-    let shared = Shared { id: ModuleId::new(&module.ident), items, index, division };
+    output.extend(division.write(&written));
+    let copies = editor::is_active().then(|| items.iter().map(editor::without_cursor).collect());
+    let shared = Shared { id: ModuleId::new(&module.ident, &items), items, copies, index, division };
 
     for (attribute, function) in kernels {
         // The attribute is not expanded, but whatever imports it is used.
@@ -83,6 +85,13 @@ pub fn translate(options: TokenStream, item: TokenStream) -> Result<TokenStream>
         output.extend(Job { task: Task::Kernel { options, function: Box::new(function) }, module }.start());
     }
     output.extend((0..shared.items.len()).map(|serial| shared.start_jobs(serial)));
+    let owned =
+        written.into_iter().enumerate().filter(|&(serial, _)| shared.division.shares[serial] == Share::Job);
+    let owned = Vec::from_iter(owned.filter(|_| !editor::is_active()));
+    if !owned.is_empty() {
+        let module = shared.part(shared.index.needed_by_all(owned.iter().map(|&(serial, _)| serial)));
+        output.extend(Job { task: Task::Host(owned), module }.start());
+    }
     content.push(Item::Verbatim(output));
     Ok(module.into_token_stream())
 }
@@ -114,32 +123,37 @@ fn import_traits<'a>(
 struct Shared {
     id: ModuleId,
     items: Vec<Item>,
+    /// For an editor, what other jobs than an item's own get.
+    copies: Option<Vec<Item>>,
     index: Index,
     division: Division,
 }
 
 impl Shared {
     fn part(&self, serials: Vec<usize>) -> Module {
-        Module::part(self.id, &self.items, serials)
+        Module::part(self.id, self.copies.as_ref().unwrap_or(&self.items), serials)
     }
 
     /// Exports the item if it is `pub`, and audits it if it has code that rustc does not see.
     fn start_jobs(&self, serial: usize) -> TokenStream {
-        let (item, is_hosted) = (&self.items[serial], !self.division.is_kernel_only[serial]);
-        let job = |task| Job { task, module: self.part(self.index.needed_by(serial)) }.start();
+        let (item, is_hosted) = (&self.items[serial], self.division.shares[serial] != Share::Kernels);
+
         let mut output = TokenStream::new();
         match item {
-            _ if items::is_private(item) || self.division.is_host_only[serial] => {}
+            _ if items::is_private(item) || self.division.shares[serial] == Share::Host => {}
             Item::Const(_) if is_hosted => output.extend(self.export_constant(serial)),
             _ => {
                 let (beside, check) = confirm::identity(item, self.id.key(serial), is_hosted);
-                output.extend([beside, job(Task::Export { check })]);
+                let module = self.part(self.index.needed_by(serial));
+                output.extend([beside, Job { task: Task::Export { check }, module }.start()]);
             }
         }
-        if matches!(item, Item::Fn(_)) && items::is_private(item)
-            || !host::kernel_only_members(item).is_empty()
-        {
-            output.extend(job(Task::Audit));
+        // Any other function is audited as it is exported, or by the job for the host.
+        let is_left = editor::is_active() || items::is_private(item) && !is_hosted;
+        if matches!(item, Item::Fn(_)) && is_left || !host::kernel_only_members(item).is_empty() {
+            let mut module = self.part(self.index.needed_by(serial));
+            module.items.last_mut().expect("it has the item").clone_from(item);
+            output.extend(Job { task: Task::Audit, module }.start());
         }
         output
     }

@@ -226,12 +226,23 @@ impl Spans {
         self.errors.retain(|(position, ..)| ranges.iter().any(|range| range.contains(position)));
     }
 
+    /// Whether each of the pieces of code has an error. One that is in none of them counts for all.
+    pub fn faulty(&mut self, pieces: &[TokenStream]) -> Vec<bool> {
+        let ranges: Vec<_> = pieces.iter().map(|piece| self.range(Extent::of(piece))).collect();
+        let blames = |range: &RangeInclusive<Position>, position| {
+            range.contains(position) || !ranges.iter().any(|any| any.contains(position))
+        };
+        ranges.iter().map(|range| self.errors.iter().any(|(position, ..)| blames(range, position))).collect()
+    }
+
     pub fn has_errors(&self) -> bool {
         !self.errors.is_empty()
     }
 
     /// A `compile_error!` for each mistake, in source order.
     pub fn into_errors(mut self) -> TokenStream {
+        // The editor has reported that a name is missing there.
+        self.errors.retain(|(.., message)| !message.contains(crate::expand::editor::MISSING));
         self.errors.sort_by(|a, b| (a.0, &a.2).cmp(&(b.0, &b.2)));
         self.errors.dedup_by(|a, b| (a.0, &a.2) == (b.0, &b.2));
         let errors = self.errors.into_iter().map(|(position, Extent(mut first, mut last), mut message)| {

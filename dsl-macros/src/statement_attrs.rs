@@ -25,6 +25,10 @@ pub fn attributes(expr: &Expr) -> &[Attribute] {
     with_attributes!(expr, inner => &inner.attrs, &[])
 }
 
+pub fn attributes_mut(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
+    with_attributes!(expr, inner => Some(&mut inner.attrs), None)
+}
+
 pub fn hoist(body: &mut Block) {
     Hoister.visit_block_mut(body);
 }

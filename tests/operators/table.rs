@@ -15,6 +15,7 @@ macro_rules! table {
         #[test]
         fn $name() {
             #[wavesmith::kernel(workgroup = 32)]
+            #[allow(unused_variables, reason = "not every table has three operands")]
             fn rows<const UNIFORM: bool, const CONSTANT_AS: u32, const CONSTANT_BS: u32, const STRIDE: u32>(
                 operands: &[[$input; 3]],
                 output: &mut [$output],

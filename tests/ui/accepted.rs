@@ -154,7 +154,7 @@ same_as_rust! {
         let scaled: u64 = wide + n as u64;
         let tenth = 0.1;
         let narrow = 200;
-        let byte: u8 = narrow;
+        let _byte: u8 = narrow;
         const SHIFT: u32 = 38;
         (scaled >> SHIFT) as u32 + (tenth * 3.0 > 0.3) as u32 + (!0 as u8) as u32 + (-1 as i64 >> 60) as u8 as u32
             + narrow.leading_zeros() + (4_000_000_000 as u64 / 1000) as u32 + b'a' as u32 + u16::BITS

@@ -1,13 +1,15 @@
-//! Writes what replaces the function: a type of its name that holds the graph, and the skeleton.
+//! Writes what replaces the function: a type of its name that holds the graph.
 //!
 //! After a mistake the type keeps its functions, so that the kernel's users give no errors of their own. A kernel that is
 //! generic over types has a graph, and those functions, for each choice of them.
 
+pub mod editor;
 mod launch;
+mod mentions;
 mod skeleton;
 
 pub use launch::host_type;
-pub use skeleton::builtins;
+pub use skeleton::{builtins, skeleton};
 
 use crate::lower::{Import, Kernel, Origin};
 use proc_macro2::{Literal, TokenStream};

@@ -1,14 +1,38 @@
-//! Writes the kernel's names alone, as a function that is never called.
+//! Writes a function's variables alone, as a function that is never called.
 //!
-//! It lets an editor find and rename variables, and leads it to the documentation of the language's own names. It also has
-//! rustc, which can see hygiene, confirm each use where two locals print alike: every local has a type of its own, and
-//! the use demands the one that we chose.
+//! rustc then warns of those that are unused. Since it can see hygiene, it also confirms each use where two locals print
+//! alike: every local has a type of its own, and the use demands the one that we chose.
 
+use super::editor;
+use super::mentions::{self, Binding, Mention};
 use crate::builtins::Builtin;
 use crate::free_names::FreeNames;
-use crate::link;
+use crate::items::Function;
+use crate::link::{self, Unit};
+use crate::typed::Types;
 use proc_macro2::TokenStream;
 use quote::quote;
+
+/// `outer` are the generics of any `impl` or trait around it.
+pub fn skeleton(
+    (attributes, signature, body): Function,
+    outer: Option<&syn::Generics>,
+    types: &Types,
+    unit: &Unit,
+) -> TokenStream {
+    let mentions = mentions::of_function(&attributes, signature, body, editor::is_active());
+    if editor::is_active() {
+        let parameters = outer.into_iter().chain([&signature.generics]).flat_map(|generics| &generics.params);
+        return editor::Writer { types, unit }.function(quote!(#(#parameters),*), &mentions);
+    }
+    let body = block(&mut mentions.iter());
+    quote! {
+        const _: () = {
+            #[allow(dead_code, unused_braces, non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
+            fn __names() #body
+        };
+    }
+}
 
 /// Refers to each of the language's names that the code uses, and counts as a use of what imports it.
 pub fn builtins(free_names: &FreeNames) -> TokenStream {
@@ -30,4 +54,21 @@ pub fn builtins(free_names: &FreeNames) -> TokenStream {
         #[allow(unused, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = { #(#references)* #claims };
     }
+}
+
+fn block<'a>(mentions: &mut impl Iterator<Item = &'a Mention>) -> TokenStream {
+    let mut statements = TokenStream::new();
+    while let Some(mention) = mentions.next() {
+        statements.extend(match mention {
+            Mention::Open => block(mentions),
+            Mention::Close => break,
+            Mention::Bind(Binding { name, serial, lint, .. }) => {
+                quote!(#lint let #name = ::wavesmith::__private::Local::<#serial>;)
+            }
+            Mention::Use(name, None) => quote!(let _ = #name;),
+            Mention::Use(name, Some(serial)) => quote!(::wavesmith::__private::same_local::<#serial>(#name);),
+            Mention::Detail(_) => continue,
+        });
+    }
+    quote!({ #statements })
 }

@@ -21,7 +21,7 @@ pub fn aliases(free_names: &FreeNames) -> impl Iterator<Item = Ident> {
     free_names.questions.iter().enumerate().map(|(index, path)| {
         let mut alias = alias(index);
         alias.set_span(path.segments[path.segments.len() - 1].ident.span());
-        alias
+        unplaced_for_editor(&alias)
     })
 }
 
@@ -41,6 +41,15 @@ pub fn past_locals(name: &Ident) -> Ident {
 fn unplaced(name: &Ident) -> Ident {
     let mut name = name.clone();
     name.set_span(Span::call_site());
+    name
+}
+
+/// An editor would take whatever the name leads to here for one of its meanings.
+pub fn unplaced_for_editor(name: &Ident) -> Ident {
+    let mut name = name.clone();
+    if crate::expand::editor::is_active() {
+        name.set_span(name.span().located_at(Span::call_site()));
+    }
     name
 }
 
@@ -81,7 +90,7 @@ fn decoys(free_names: &FreeNames, kernel: Option<&Ident>) -> TokenStream {
 /// The aliases are in scope.
 fn chain(job: &Job, free_names: &FreeNames) -> TokenStream {
     let mut aliases = aliases(free_names);
-    let first = aliases.next();
+    let (first, job) = (aliases.next(), crate::expand::editor::mended(quote!(#job)));
     quote!(#first! { #({ #aliases })* { ::wavesmith::__private::link } #job })
 }
 
@@ -92,13 +101,17 @@ pub fn in_block(job: &Job, free_names: &FreeNames) -> TokenStream {
         if let super::Task::Kernel { function, .. } = &job.task { Some(&function.sig.ident) } else { None };
     let (defaults, decoys, chain) = (defaults(count), decoys(free_names, kernel), chain(job, free_names));
     let paths = free_names.questions.iter().map(|path| match path.get_ident() {
-        Some(name) => past_locals(name).into(),
-        None => path.clone(),
+        Some(name) => past_locals(&unplaced_for_editor(name)).into(),
+        None => {
+            let mut path = path.clone();
+            path.segments.iter_mut().for_each(|segment| segment.ident = unplaced_for_editor(&segment.ident));
+            path
+        }
     });
     let (aliases, globs) = (aliases(free_names), &free_names.globs);
     // An import waits for every macro in the blocks around it, so the chain has one to itself.
     quote! {
-        #[allow(unused, nonstandard_style)]
+        #[allow(unused_imports, dead_code, nonstandard_style)]
         const _: () = {
             #defaults
             #(use #globs::*;)*

@@ -6,18 +6,21 @@
 use super::Unit;
 use super::ask::{self, Decoy, past_locals};
 use super::unit::Answer;
-use crate::builtins::Builtin;
+use crate::builtins::{self, Builtin};
 use crate::expand::host_type;
-use crate::free_names::{FreeNames, is_foreign, is_standard, key};
+use crate::free_names::{FreeNames, is_capitalised, is_foreign, is_standard, key};
 use crate::syntax::name_of;
 use crate::{groups, items};
 use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{GenericParam, Generics, Item, Path, Visibility};
 use wavesmith_runtime::ir::{RecordKind, Type};
 use wavesmith_runtime::typeck::Known;
 
 fn quietly(checks: TokenStream) -> TokenStream {
+    if crate::expand::editor::is_active() {
+        return TokenStream::new();
+    }
     quote! {
         #[allow(unused, deprecated, nonstandard_style, trivial_numeric_casts, unreachable_pub)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
@@ -129,11 +132,75 @@ fn is_portable(generics: &Generics) -> bool {
     generics.where_clause.is_none() && generics.params.iter().all(is_plain)
 }
 
+/// The same for a function, whose bounds may be the standard library's. Gives its parameters, but for lifetimes.
+pub fn portable(signature: &syn::Signature) -> Option<Generics> {
+    let mut generics = signature.generics.clone();
+    generics.params =
+        generics.params.into_iter().filter(|it| !matches!(it, GenericParam::Lifetime(_))).collect();
+    let names = Vec::from_iter(generics.type_params().map(|parameter| name_of(&parameter.ident)));
+    let is_everywhere = |word: &String| {
+        let name = Ident::new(word, Span::call_site());
+        names.contains(word)
+            || word == "Output"
+            || builtins::is_primitive(&name)
+            || builtins::named(&name) == Some(Builtin::Prelude)
+    };
+    let is_portable_bound = |bound: &syn::TypeParamBound| {
+        let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = bound else { return false };
+        let last = &path.segments[path.segments.len() - 1];
+        let words = if is_standard(path) { last.arguments.to_token_stream() } else { path.to_token_stream() };
+        items::words(words).iter().all(is_everywhere)
+    };
+    let mut unbounded = generics.clone();
+    unbounded.type_params_mut().for_each(|parameter| parameter.bounds.clear());
+    let has_defaults = generics.type_params().any(|it| it.default.is_some())
+        || generics.const_params().any(|it| it.default.is_some());
+    let has_anonymous = items::words(signature.inputs.to_token_stream()).iter().any(|word| word == "impl");
+    let is_portable =
+        is_portable(&unbounded) && generics.type_params().flat_map(|it| &it.bounds).all(is_portable_bound);
+    (is_portable && !has_defaults && !has_anonymous && signature.generics.lifetimes().next().is_none())
+        .then_some(generics)
+}
+
+/// The check for a function that may be hosted, which has one lifetime parameter either way.
+fn branded(signature: &syn::Signature) -> Option<TokenStream> {
+    let generics = portable(signature)?;
+    let arguments = generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(parameter) => Some(&parameter.ident),
+        GenericParam::Const(parameter) => Some(&parameter.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    Some(
+        quote!({ #[allow(late_bound_lifetime_arguments)] fn __check #generics() { let _ = __item::<'static, #(#arguments),*>; } }),
+    )
+}
+
+/// Each of these paths, which a job took for a name of the standard library's or the language's, must mean that or nothing.
+pub fn library(paths: &[Path]) -> TokenStream {
+    let mut checks = TokenStream::new();
+    for path in paths.iter().filter(|path| !is_foreign(path)) {
+        let name = &path.segments[path.segments.len() - 1].ident;
+        let home = match builtins::named(name) {
+            None if builtins::LIBRARY.iter().any(|known| name == known) => {
+                quote!(::wavesmith::__private::library)
+            }
+            None if !is_capitalised(name) => quote!(::wavesmith::lang),
+            _ => continue,
+        };
+        checks.extend(match path.get_ident().map(past_locals) {
+            Some(name) => quote!({ use #home::*; use #name as _; }),
+            None => same_item(path, home),
+        });
+    }
+    if checks.is_empty() { checks } else { quietly(checks) }
+}
+
 /// What to write beside an exported item, and the check for its carrier. Both are empty if it cannot be named without
 /// meeting bounds, whose traits may be out of reach.
 pub fn identity(item: &Item, key: u64, is_hosted: bool) -> (TokenStream, TokenStream) {
     let (name, none) = (items::name(item), Generics::default());
     let generics = match item {
+        Item::Fn(function) if is_hosted => return (quote!(), branded(&function.sig).unwrap_or_default()),
         Item::Const(_) | Item::Fn(_) => {
             return (quote!(), quote!(::wavesmith::__private::is_carried(&__item);));
         }
@@ -185,7 +252,7 @@ pub fn same_constant(unit: &Unit, ty: &Type, known: &Known) -> TokenStream {
 /// Adds a test for each number in the host's `place`, but for those in fields that may be private here.
 fn compare(place: TokenStream, ty: &Type, known: &Known, unit: &Unit, tests: &mut Vec<TokenStream>) {
     match (ty, known) {
-        (Type::Scalar(scalar), &Known::Number(bits)) => {
+        (Type::Scalar(scalar) | Type::Size(scalar), &Known::Number(bits)) => {
             let host = host_type(ty);
             tests.push(match scalar.is_float() || scalar.is_code() {
                 true => {
@@ -205,11 +272,22 @@ fn compare(place: TokenStream, ty: &Type, known: &Known, unit: &Unit, tests: &mu
                 compare(quote!(#place[#index]), &array.0, part, unit, tests);
             }
         }
+        // Only an enum without fields can be cast, and the variants of any other cannot be named here.
+        (Type::Record(record), Known::Parts(parts)) if let RecordKind::Enum(_) = record.kind => {
+            if let (Some(Item::Enum(item)), Type::Scalar(tag), &Known::Number(bits)) =
+                (declaration(unit, &record.name), &record.fields[0].1, &parts[0])
+                && item.variants.iter().all(|variant| matches!(variant.fields, syn::Fields::Unit))
+                && crate::host::derives(&Item::Enum(item.clone()), "Copy")
+            {
+                let number = tag.integer(bits);
+                tests.push(quote!(#place as ::core::primitive::i128 == #number));
+            }
+        }
         (Type::Record(record), Known::Parts(parts)) => {
             for (index, ((name, ty), part)) in record.fields.iter().zip(parts.iter()).enumerate() {
                 let member = match record.kind {
                     RecordKind::Tuple => Some(syn::Member::from(index)),
-                    RecordKind::Struct(_) => public_field(unit, &record.name, name).map(syn::Member::Named),
+                    RecordKind::Struct(_) => public_field(unit, &record.name, name),
                     _ => None,
                 };
                 member.into_iter().for_each(|member| compare(quote!(#place.#member), ty, part, unit, tests));
@@ -219,14 +297,20 @@ fn compare(place: TokenStream, ty: &Type, known: &Known, unit: &Unit, tests: &mu
     }
 }
 
-fn public_field(unit: &Unit, structure: &str, name: &str) -> Option<Ident> {
-    let structure = unit.modules[0].items.iter().find_map(|item| match item {
-        Item::Struct(item) if name_of(&item.ident) == structure => Some(item),
-        _ => None,
-    })?;
-    let is_public = |field: &&syn::Field| matches!(field.vis, Visibility::Public(_));
-    let mut names = structure.fields.iter().filter(is_public).filter_map(|field| field.ident.clone());
-    let mut field = names.find(|own| name_of(own) == name)?;
-    field.set_span(Span::call_site());
-    Some(field)
+/// The name may have generic arguments.
+fn declaration<'a>(unit: &'a Unit, name: &str) -> Option<&'a Item> {
+    let is_named = |item: &&Item| {
+        items::is_type(item) && items::name(item).map(name_of).as_deref() == name.split('<').next()
+    };
+    unit.modules[0].items.iter().find(is_named)
+}
+
+fn public_field(unit: &Unit, structure: &str, name: &str) -> Option<syn::Member> {
+    let Item::Struct(structure) = declaration(unit, structure)? else { return None };
+    let public = structure
+        .fields
+        .members()
+        .zip(&structure.fields)
+        .filter(|(_, field)| matches!(field.vis, Visibility::Public(_)));
+    public.map(|(member, _)| member).find(|member| crate::syntax::member_name(member) == name)
 }

@@ -20,9 +20,11 @@ fn route(name: &syn::Ident) -> [syn::Ident; 3] {
 /// Gives the item's name to the carrier that `body` leads to.
 pub fn place(item: &Item, aliases: TokenStream, body: TokenStream) -> TokenStream {
     let (name, visibility) = (items::name(item).expect("it is exported by name"), items::visibility(item));
+    let name = &super::ask::unplaced_for_editor(name);
     let [outer, middle, inner] = route(name);
     quote! {
-        #[allow(unused, nonstandard_style, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery)]
+        #[allow(unused_imports, unused_macros, dead_code, nonstandard_style, unreachable_pub)]
+        #[allow( clippy::all, clippy::pedantic, clippy::nursery)]
         mod #outer {
             #aliases
             pub mod #middle { #body }
@@ -31,6 +33,40 @@ pub fn place(item: &Item, aliases: TokenStream, body: TokenStream) -> TokenStrea
         #[allow(unused_imports, unreachable_pub)]
         #visibility use #outer::#middle::#inner::carrier as #name;
     }
+}
+
+/// How many modules further in than its own an item's table is, or an item that is written for the host after a chain.
+pub const DEPTH: usize = 3;
+
+/// Gives their names to the items that `body` writes for the host. It cannot write them in their own module, since a macro
+/// that is waiting there keeps rustc from finding that a name is absent.
+pub fn place_hosted(
+    owned: &[(usize, Item)],
+    free_names: &FreeNames,
+    aliases: TokenStream,
+    body: TokenStream,
+) -> TokenStream {
+    let imports = owned.iter().filter_map(|(_, item)| {
+        let (name, visibility) = (items::name(item).filter(|name| *name != "_")?, items::visibility(item));
+        // A path from outside to a private item would wait for this very chain, unless it finds a macro at once.
+        let is_asked = |path: &Path| path.segments.len() > 1 && path.segments[path.segments.len() - 1].ident == *name;
+        let absent = (items::is_private(item) && free_names.questions.iter().any(is_asked))
+            .then(|| quote!(#[allow(unused_imports)] use ::wavesmith::__private::absent as #name;));
+        Some(quote!(#absent #[allow(unused_imports, unreachable_pub)] #visibility use __wavesmith::the_recursion_of_this_module::an_end::#name;))
+    });
+    quote! {
+        #[allow(unused_imports, dead_code, nonstandard_style, unreachable_pub, clippy::wildcard_imports, clippy::redundant_pub_crate)]
+        mod __wavesmith {
+            #aliases
+            pub mod the_recursion_of_this_module { #body }
+        }
+        #(#imports)*
+    }
+}
+
+/// The last module of [`place_hosted`].
+pub fn hosted(items: TokenStream) -> TokenStream {
+    quote!(pub mod an_end { use super::super::super::*; #items })
 }
 
 /// Macros of Rust's whose names a function might have, with the crates that they are in.
@@ -81,8 +117,8 @@ pub fn carrier(answer: &Answer, constants: &[&Path], free_names: &FreeNames) -> 
         _ => (quote!(), quote!(pub(crate))),
     };
     let table = (!constants.is_empty()).then(|| {
-        let entries = constants.iter().map(|path| new_entry(path, from_within(path, 3), free_names));
-        let globs = free_names.globs.iter().map(|path| from_within(path, 3));
+        let entries = constants.iter().map(|path| new_entry(path, from_within(path, DEPTH), free_names));
+        let globs = free_names.globs.iter().map(|path| from_within(path, DEPTH));
         quote! {
             pub enum __Local {}
             impl ::wavesmith::__private::Table<__Local> for ::wavesmith::__private::Key<#key> {
@@ -94,7 +130,8 @@ pub fn carrier(answer: &Answer, constants: &[&Path], free_names: &FreeNames) -> 
             }
         }
     });
-    let ([.., inner], forward) = (route(&unit.name()), forwarding_rule(&unit.name()));
+    let ([.., inner], forward) =
+        (route(&super::ask::unplaced_for_editor(&unit.name())), forwarding_rule(&unit.name()));
     quote! {
         pub mod #inner {
             #export

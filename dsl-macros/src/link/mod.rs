@@ -23,7 +23,7 @@ use crate::free_names::{FreeNames, item_path, key};
 use crate::imports::Stripper;
 use crate::spans::Spans;
 use crate::syntax::name_of;
-use crate::{expand, lower};
+use crate::{expand, host, items, lower};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
@@ -36,13 +36,15 @@ pub enum Task {
         options: TokenStream,
         function: Box<ItemFn>,
     },
-    /// Checks the last of the items if it is a function, and makes its carrier.
+    /// Checks the last of the items if it is a kernel-only function, and makes its carrier.
     Export {
         /// As in [`Answer`].
         check: TokenStream,
     },
     /// Only checks it.
     Audit,
+    /// Writes these items for the host. They are as they were written, each with its serial number.
+    Host(Vec<(usize, Item)>),
 }
 
 /// What to do, and the items of its module that this needs.
@@ -73,12 +75,19 @@ impl Job {
             (Task::Export { .. }, Some(item)) => {
                 let (item, is_ready) = (item.clone(), free_names.questions.is_empty());
                 let body = if is_ready {
-                    self.finish(&free_names, Vec::new())
+                    let output = self.finish(&free_names, Vec::new());
+                    quote!(use super::*; #output)
                 } else {
                     ask::from_module(&self, &free_names)
                 };
                 export::place(&item, ask::in_module(&free_names), body)
             }
+            (Task::Host(owned), _) if !free_names.questions.is_empty() => export::place_hosted(
+                owned,
+                &free_names,
+                ask::in_module(&free_names),
+                ask::from_module(&self, &free_names),
+            ),
             _ if free_names.questions.is_empty() => self.finish(&free_names, Vec::new()),
             _ => ask::in_block(&self, &free_names),
         });
@@ -93,6 +102,7 @@ impl Job {
                     Task::Kernel { options: contents(input)?, function: syn::parse2(contents(input)?)? }
                 }
                 "export" => Task::Export { check: contents(input)? },
+                "host" => Task::Host(unit::repeated(input, unit::numbered_item)?),
                 _ => Task::Audit,
             };
             let (job, mut answers) = (Job { task, module: input.parse()? }, Vec::new());
@@ -140,10 +150,12 @@ impl Job {
             Task::Export { check } => {
                 let answer = Answer { check, unit };
                 let carrier = export::carrier(&answer, &constants, free_names);
-                let is_function = matches!(answer.unit.subject(), Item::Fn(_));
+                let is_function = matches!(answer.unit.subject(), Item::Fn(it) if !host::Only::Job.is_marked(&it.attrs)) && !expand::editor::is_active();
                 [carrier].into_iter().chain(is_function.then(|| audit(answer.unit))).collect()
             }
             Task::Audit => audit(unit),
+            Task::Host(owned) if free_names.questions.is_empty() => host::job::write(&unit, &owned, 0),
+            Task::Host(owned) => export::hosted(host::job::write(&unit, &owned, export::DEPTH)),
         });
         output
     }
@@ -174,14 +186,25 @@ fn outer_constants<'a>(
 }
 
 /// The mistakes of the unit's subject, and its skeleton.
-fn audit(unit: Unit) -> TokenStream {
+pub fn audit(unit: Unit) -> TokenStream {
     let mut spans = Spans::new(None, &unit);
     let unit = unit.hoisted();
-    lower::audit(&unit, &mut spans);
-    if !matches!(unit.subject(), Item::Fn(_)) {
-        spans.keep_errors_within(&crate::host::kernel_only_members(unit.subject()));
+    let (lower::Audit { mut types, library_names }, subject) =
+        (lower::audit(&unit, &mut spans), unit.subject());
+    if expand::editor::is_active() && items::is_generic(subject) {
+        types = host::job::typed(unit.clone(), &mut Spans::default()).types;
     }
-    spans.into_errors()
+    let mut functions = items::functions(subject);
+    if !matches!(subject, Item::Fn(_)) {
+        spans.keep_errors_within(&host::kernel_only_members(subject));
+        functions.retain(|function| host::Only::Kernels.is_marked(&function.0));
+    }
+    let skeleton = |function| expand::skeleton(function, items::outer_generics(subject), &types, &unit);
+    functions
+        .into_iter()
+        .map(skeleton)
+        .chain([spans.into_errors(), confirm::library(&library_names)])
+        .collect()
 }
 
 impl ToTokens for Job {
@@ -190,6 +213,10 @@ impl ToTokens for Job {
             Task::Kernel { options, function } => quote!(kernel { #options } { #function }),
             Task::Export { check } => quote!(export { #check }),
             Task::Audit => quote!(audit),
+            Task::Host(owned) => {
+                let owned = owned.iter().map(|(serial, item)| quote!(#serial #item));
+                quote!(host { #(#owned)* })
+            }
         });
         self.module.to_tokens(tokens);
     }

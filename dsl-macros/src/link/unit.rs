@@ -19,13 +19,17 @@ pub struct ModuleId(u64);
 impl ModuleId {
     /// One `macro_rules!` may write two modules whose tokens and places are alike, so only a count tells them apart. The
     /// rest does so between crates.
-    pub fn new(name: &Ident) -> Self {
+    pub fn new(name: &Ident, items: &[Item]) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let mut hasher = DefaultHasher::new();
         let of_crate = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME", "CARGO_BIN_NAME"];
         of_crate.map(std::env::var_os).hash(&mut hasher);
         let (span, count) = (name.span(), COUNT.fetch_add(1, Ordering::Relaxed));
-        (name.to_string(), span.file(), span.start().line, count).hash(&mut hasher);
+        // An editor expands a module again and again, and compares the results.
+        match crate::expand::editor::is_active() {
+            true => (name, Vec::from_iter(items.iter().map(items::name))).hash(&mut hasher),
+            false => (name.to_string(), span.file(), span.start().line, count).hash(&mut hasher),
+        }
         ModuleId(hasher.finish())
     }
 
@@ -99,6 +103,15 @@ impl Module {
         self.id.key(self.serials.last().copied().unwrap_or_default())
     }
 
+    /// The key of the item at that place.
+    pub fn key_of(&self, place: usize) -> u64 {
+        self.id.key(self.serials[place])
+    }
+
+    pub fn place_of(&self, serial: usize) -> usize {
+        self.serials.iter().position(|&own| own == serial).expect("the job has the item")
+    }
+
     pub(super) fn link(&mut self, key: String, link: Link, globs: &str) {
         self.globs.extend((!globs.is_empty()).then(|| (key.clone(), globs.into())));
         self.links.insert(key, link);
@@ -155,6 +168,14 @@ impl Unit {
         self
     }
 
+    /// The same, with the item at those places for its subject. It can only be lowered.
+    pub fn about(&self, module: usize, item: usize) -> Self {
+        let mut unit = self.clone();
+        unit.modules.swap(0, module);
+        unit.modules[0].items[item..].rotate_left(1);
+        unit
+    }
+
     /// The item that is audited or exported.
     pub fn subject(&self) -> &Item {
         self.modules[0].items.last().expect("the job has an item")
@@ -180,9 +201,13 @@ impl Unit {
 }
 
 /// All that the next brackets hold.
-fn repeated<T>(input: ParseStream, one: impl Fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
+pub(super) fn repeated<T>(input: ParseStream, one: impl Fn(ParseStream) -> Result<T>) -> Result<Vec<T>> {
     let all = |input: ParseStream| std::iter::from_fn(|| (!input.is_empty()).then(|| one(input))).collect();
     all.parse2(contents(input)?)
+}
+
+pub(super) fn numbered_item(input: ParseStream) -> Result<(usize, Item)> {
+    Ok((input.parse::<LitInt>()?.base10_parse()?, input.parse()?))
 }
 
 impl ToTokens for ModuleId {
@@ -212,10 +237,7 @@ impl ToTokens for Module {
 impl Parse for Module {
     fn parse(input: ParseStream) -> Result<Self> {
         let id = input.parse()?;
-        let item = |input: ParseStream| {
-            Ok((input.parse::<LitInt>()?.base10_parse::<usize>()?, input.parse::<Item>()?))
-        };
-        let (serials, items) = repeated(input, item)?.into_iter().unzip();
+        let (serials, items) = repeated(input, numbered_item)?.into_iter().unzip();
         let mut module = Module { id, items, serials, ..Module::default() };
         let link =
             |input: ParseStream| Ok((input.parse::<LitStr>()?, input.parse::<LitStr>()?, input.parse()?));

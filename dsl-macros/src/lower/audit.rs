@@ -11,15 +11,35 @@ use crate::attrs::Options;
 use crate::link::Unit;
 use crate::resolve::{Declared, Definition as Item, Function, Impl};
 use crate::spans::Spans;
+use crate::typed::Types;
 use std::rc::Rc;
 use syn::ItemFn;
 use wavesmith_runtime::ir::*;
 use wavesmith_runtime::typeck::{Known, Shape, Term};
 
-/// Reports the mistakes of the last item of a unit's own module. Gives the paths that were taken for the
-/// prelude's.
-pub fn audit(unit: &Unit, spans: &mut Spans) -> Vec<syn::Path> {
+#[derive(Default)]
+pub struct Audit {
+    /// Empty unless an editor or [`audit_item`] has asked.
+    pub types: Types,
+    /// The paths that were taken for the prelude's.
+    pub library_names: Vec<syn::Path>,
+}
+
+/// Reports the mistakes of the last item of a unit's own module.
+pub fn audit(unit: &Unit, spans: &mut Spans) -> Audit {
+    audit_subject(unit, false, spans)
+}
+
+/// As [`audit`], to learn the types in the item.
+pub fn audit_item(unit: &Unit, spans: &mut Spans) -> Audit {
+    audit_subject(unit, true, spans)
+}
+
+fn audit_subject(unit: &Unit, wants_types: bool, spans: &mut Spans) -> Audit {
     let (mut lowerer, subject) = Lowerer::new(String::new(), &unit.name(), unit, spans);
+    if wants_types {
+        lowerer.observed = Some(Vec::new());
+    }
     let location = lowerer.graph.declarations.location;
     lowerer.calls.is_audit = true;
     match subject {
@@ -44,7 +64,7 @@ pub fn audit(unit: &Unit, spans: &mut Spans) -> Vec<syn::Path> {
         None => {}
     }
     lowerer.finish_audit();
-    lowerer.program.library_names
+    Audit { types: lowerer.observed_types(), library_names: lowerer.program.library_names }
 }
 
 /// As [`audit`], for the functions that a kernel declares and does not call.

@@ -21,6 +21,7 @@ impl Lowerer<'_> {
         self.calls.depth -= 1;
         value.filter(|operand| {
             let ty = self.term(operand.value);
+            self.observe(|| crate::typed::Site::of(expr), ty);
             !self.is_unit(ty)
         })
     }

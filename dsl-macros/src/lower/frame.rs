@@ -155,6 +155,7 @@ impl Lowerer<'_> {
     /// Declares a local for what is at that place.
     pub(super) fn bind_place(&mut self, name: &Ident, place: Place) -> LocalId {
         let (id, scope) = (self.events.next_local(), self.frame.scope);
+        self.observe(|| Some(crate::typed::Site::of_binding(name)), place.ty);
         self.frame.insert(name_of(name), Local { id, place, scope });
         id
     }

@@ -202,7 +202,16 @@ impl Lowerer<'_> {
             this.apply_bounds(0, site);
             (this.program[scope].bounds.len(), this.output_type(&signature.output))
         });
-        let is_skipped = self.calls.is_audit && !self.constants.is_open() && !self.program.is_prelude(scope);
+        // Only a call gives types to what is inside a closure.
+        let is_observed = self.observed.is_some()
+            && arguments.iter().any(|argument| {
+                let ty = self.term(argument.value);
+                self.signature_of(ty).is_some()
+            });
+        let is_skipped = self.calls.is_audit
+            && !is_observed
+            && !self.constants.is_open()
+            && !self.program.is_prelude(scope);
         if is_skipped && self.terms().open_part(output).is_none_or(|class| class == TypeClass::Error) {
             return Ok(Some(self.zero(output, site).value));
         }

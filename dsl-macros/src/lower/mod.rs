@@ -45,6 +45,7 @@ mod literal;
 mod loops;
 mod matching;
 mod method;
+mod observe;
 mod operators;
 mod outer;
 mod path;
@@ -57,7 +58,7 @@ mod statement;
 mod traits;
 mod types;
 
-pub use audit::{audit, audit_kernel, constant_value};
+pub use audit::{Audit, audit, audit_item, audit_kernel, constant_value};
 pub use builtin::{function_names, member_names};
 pub use outer::{Import, Origin};
 
@@ -90,6 +91,8 @@ pub struct Kernel {
     pub library_names: Vec<syn::Path>,
     /// Whether it has functions that were not lowered, for [`audit_kernel`].
     pub has_uncalled: bool,
+    /// Empty unless an editor has asked.
+    pub inferred: crate::typed::Types,
 }
 
 pub struct KernelArgument {
@@ -125,6 +128,7 @@ pub fn lower(
     let imports = lowerer.finish_imports(!options.targets.is_empty());
     Kernel {
         has_uncalled: lowerer.local_functions.iter().any(|(function, _)| !function.is_checked.get()),
+        inferred: lowerer.observed_types(),
         graph: lowerer.graph,
         arguments,
         types: types.into(),
@@ -162,6 +166,8 @@ struct Lowerer<'a> {
     local_functions: Vec<(Rc<Function>, Option<Rc<crate::resolve::Impl>>)>,
     /// Each is reported at its first use only.
     unknown_names: HashSet<String>,
+    /// `None` if nothing wants to know the types of expressions.
+    observed: Option<Vec<(crate::typed::Site, typeck::Term)>>,
 }
 
 /// A value, and the place where it is used.
@@ -200,6 +206,7 @@ impl<'a> Lowerer<'a> {
             events: initialisation::Events::default(),
             local_functions: Vec::new(),
             unknown_names: HashSet::new(),
+            observed: crate::expand::editor::is_active().then(Vec::new),
         };
         lowerer.frame.is_first = true;
         (lowerer, subject)

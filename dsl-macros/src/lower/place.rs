@@ -156,7 +156,9 @@ impl Lowerer<'_> {
     pub(super) fn place(&mut self, expr: &Expr, intent: Intent) -> Place {
         let expr = ungroup(expr);
         if is_place(expr) && attributes(expr).is_empty() {
-            return self.bare_place(expr, intent, None);
+            let place = self.bare_place(expr, intent, None);
+            self.observe(|| crate::typed::Site::of(expr), place.ty);
+            return place;
         }
         let operand = self.value(expr, None);
         self.temporary(operand)

@@ -142,6 +142,11 @@ impl Program {
         self[scope].module
     }
 
+    /// `None` in the prelude.
+    pub fn module_id(&self, scope: ScopeId) -> Option<ModuleId> {
+        Some(self.modules[self[scope].module?].id)
+    }
+
     pub fn adt(&self, identity: Identity) -> Rc<Adt> {
         Rc::clone(&self.adts[identity.0 as usize])
     }

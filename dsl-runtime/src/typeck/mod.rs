@@ -35,6 +35,7 @@ pub use compose::all_of_mask;
 pub use constants::{Evaluation, Known, check_constants, fold_constants};
 pub use infer::Inference;
 pub use limits::check_depth;
+pub use literal::float_bits;
 pub use signature::applies_to;
 pub use unify::{Agreement, Frame, Instance, Shape, Term, Terms};
 
