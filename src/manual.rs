@@ -27,6 +27,7 @@ pages! {
     porting: "../docs/porting.md",
     profiling: "../docs/profiling.md",
     programs: "../docs/programs.md",
+    rust: "../docs/rust.md",
     scheduling: "../docs/scheduling.md",
     targets: "../docs/targets.md",
     testing: "../docs/testing.md",

@@ -57,6 +57,8 @@ impl<T, E> Result<T, E> {
     fn unwrap_or_default(self) -> T { self.ok().unwrap_or_default() }
     fn unwrap_or_else(self, f: _) -> T { match self { Ok(x) => x, Err(error) => f(error) } }
     fn map(self, f: _) -> Result<_, E> { match self { Ok(x) => Ok(f(x)), Err(error) => Err(error) } }
+    fn map_or<U>(self, default: U, f: _) -> U { self.ok().map_or(default, f) }
+    fn map_or_else(self, default: _, f: _) -> _ { match self { Ok(x) => f(x), Err(error) => default(error) } }
     fn map_err(self, f: _) -> Result<T, _> { match self { Ok(x) => Ok(x), Err(error) => Err(f(error)) } }
     fn and_then(self, f: _) -> Result<_, E> { match self { Ok(x) => f(x), Err(error) => Err(error) } }
 }

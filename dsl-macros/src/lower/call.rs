@@ -121,9 +121,10 @@ impl Lowerer<'_> {
                 .chain(super::function_names().map(|name| -> &str { name }))
                 .chain(ours.iter().map(String::as_str))
                 .collect();
-            let help = suggest::instead_of(&name).or_else(|| suggest::nearest(&name, known)).unwrap_or_else(|| {
-                "; a macro cannot see plain Rust, so yours must be in the kernel or in a `#[kernels]` module".into()
-            });
+            let help =
+                suggest::instead_of(&name).or_else(|| suggest::nearest(&name, known)).unwrap_or_else(|| {
+                    "; yours must be in the kernel or its `#[kernels]` module, or be `pub` in another".into()
+                });
             format!("kernels have no function `{name}`{help}")
         };
         self.error(Extent::of(path), message);

@@ -8,7 +8,7 @@ use super::{Lowered, Lowerer, Operand};
 use crate::attrs::{Annotations, Site};
 use crate::resolve::{Definition, Function, Namespace, ScopeId};
 use crate::spans::Extent;
-use crate::syntax::{Generic, ungroup};
+use crate::syntax::{Generic, last_segment, name_of, ungroup};
 use std::rc::Rc;
 use syn::visit::{self, Visit};
 use syn::{Expr, FnArg, Ident, ReceiverKind, ReturnType};
@@ -197,6 +197,7 @@ impl Lowerer<'_> {
         if self.region.is_none() {
             return Err(self.mistake());
         }
+        self.check_aliasing(&arguments);
         let (applied, output) = self.in_scope(scope, site, |this| {
             this.add_where_clause(&signature.generics);
             this.apply_bounds(0, site);
@@ -214,6 +215,9 @@ impl Lowerer<'_> {
             && !self.program.is_prelude(scope);
         if is_skipped && self.terms().open_part(output).is_none_or(|class| class == TypeClass::Error) {
             return Ok(Some(self.zero(output, site).value));
+        }
+        if is_skipped && arguments.iter().any(|argument| self.is_mistake(argument.value)) {
+            return Err(self.mistake());
         }
         self.refuse_recursion(function, &types, name)?;
         let size =
@@ -305,6 +309,7 @@ impl Lowerer<'_> {
         struct Counter<'a> {
             values: usize,
             callees: Vec<&'a syn::Path>,
+            members: Vec<&'a Ident>,
         }
         impl<'a> Visit<'a> for Counter<'a> {
             fn visit_item(&mut self, _: &syn::Item) {}
@@ -315,6 +320,7 @@ impl Lowerer<'_> {
                     Expr::Call(call) if let Expr::Path(callee) = ungroup(&call.func) => {
                         self.callees.push(&callee.path)
                     }
+                    Expr::MethodCall(call) => self.members.push(&call.method),
                     Expr::Binary(_) | Expr::Lit(_) => self.values += 1,
                     _ => {}
                 }
@@ -325,14 +331,28 @@ impl Lowerer<'_> {
             return size;
         }
         function.least_size.set(Some(0));
-        let mut counter = Counter { values: 1, callees: Vec::new() };
+        let mut counter = Counter { values: 1, callees: Vec::new(), members: Vec::new() };
         function.body.iter().for_each(|body| counter.visit_block(body));
         for path in counter.callees {
             let found = self.program.find(function.scope, path, Namespace::Values, self.spans);
-            if let Some(Definition::Function(callee)) = found.map(|found| found.definition) {
-                counter.values = (counter.values + self.least_size(&callee, depth + 1)).min(2 * MAX_VALUES);
+            match found.map(|found| found.definition) {
+                Some(Definition::Function(callee)) => counter.values += self.least_size(&callee, depth + 1),
+                _ if path.segments.len() > 1 => counter.members.push(&last_segment(path).ident),
+                _ => {}
             }
         }
+        // Types are not known here, so a method counts as the smallest of the user's that has its name.
+        for name in counter.members.into_iter().map(name_of).filter(|name| !super::builtin::is_method(name)) {
+            let members = Vec::from_iter(
+                self.program.impls.iter().filter_map(|block| block.members.get(&name).cloned()),
+            );
+            let size = |member| match member {
+                Definition::Function(callee) => self.least_size(&callee, depth + 1),
+                _ => 0,
+            };
+            counter.values += members.into_iter().map(size).min().unwrap_or(0);
+        }
+        counter.values = counter.values.min(2 * MAX_VALUES);
         function.least_size.set(Some(counter.values));
         counter.values
     }

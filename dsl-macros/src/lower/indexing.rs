@@ -116,7 +116,14 @@ impl Lowerer<'_> {
                 return Operand { value, ..operand };
             }
         }
-        self.compute(Operation::Surface(how), &[operand], operand.location)
+        match self.graph.values[operand.value].definition {
+            Definition::Literal(Literal::Integer { magnitude, negative: false })
+                if let Ok(number) = u32::try_from(magnitude) =>
+            {
+                self.number(number, operand.location)
+            }
+            _ => self.compute(Operation::Surface(how), &[operand], operand.location),
+        }
     }
 
     /// A `u32` or a `usize`, as whichever of the two its uses need.

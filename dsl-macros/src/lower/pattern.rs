@@ -215,6 +215,7 @@ impl Lowerer<'_> {
         if self.is_error(place.ty) {
             return self.excused(pattern);
         }
+        let location = self.locate(Extent::of(pattern));
         let matched = match pattern {
             _ if let Some(path) = name => self.path_pattern(path, place, mode),
             Pat::Lit(literal) => Ok(self.equal(&Expr::Lit(literal.clone()), &place)),
@@ -229,7 +230,7 @@ impl Lowerer<'_> {
             Pat::TupleStruct(written) => self
                 .variant_named(written.qself.as_ref(), &written.path, Namespace::Values)
                 .and_then(|variant| {
-                    self.variant_pattern(&variant, place, |this, fields| {
+                    self.variant_pattern(&variant, (place, location), |this, fields| {
                         this.positional(pattern, &written.elems, fields, mode)
                     })
                 }),
@@ -240,7 +241,7 @@ impl Lowerer<'_> {
                     let members: Vec<_> = written.fields.iter().map(|field| &field.member).collect();
                     let numbers =
                         self.field_numbers(&payload, &members, written.rest.is_some(), &written.path)?;
-                    self.variant_pattern(&variant, place, |this, fields| {
+                    self.variant_pattern(&variant, (place, location), |this, fields| {
                         let given =
                             numbers.iter().copied().zip(written.fields.iter().map(|field| &*field.pat));
                         Ok(this.product(given.collect(), &fields, mode))
@@ -378,10 +379,10 @@ impl Lowerer<'_> {
     fn variant_pattern(
         &mut self,
         variant: &Variant,
-        place: Place,
+        (place, location): (Place, Location),
         fields: impl FnOnce(&mut Self, Vec<Place>) -> Result<Matched, Value>,
     ) -> Result<Matched, Value> {
-        if self.region.is_none() || !self.unify(place.ty, variant.ty, place.location) {
+        if self.region.is_none() || !self.unify(variant.ty, place.ty, location) {
             return Err(self.mistake());
         }
         let (ty, payload) = self.payload(variant).expect("it is no mistake");
@@ -404,11 +405,12 @@ impl Lowerer<'_> {
     }
 
     fn path_pattern(&mut self, path: ExprPath, place: Place, mode: Mode) -> Result<Matched, Value> {
+        let location = self.locate(Extent::of(&path));
         let named: Named = self.resolve(path.qself.as_ref(), &path.path, Namespace::Values);
         match self.as_variant(&named) {
             Some(variant) if self.is_error(variant.ty) => Err(self.mistake()),
             Some(variant) if matches!(variant.fields(), Fields::Unit) => {
-                self.variant_pattern(&variant, place, |this, fields| {
+                self.variant_pattern(&variant, (place, location), |this, fields| {
                     Ok(this.product(Vec::new(), &fields, mode))
                 })
             }

@@ -139,6 +139,25 @@ impl Lowerer<'_> {
         self.record(&[inner], reference, location)
     }
 
+    /// Reports a call whose arguments borrow one variable twice with `&mut`.
+    pub(super) fn check_aliasing(&mut self, arguments: &[Operand]) {
+        let mut borrowed = Vec::new();
+        for argument in arguments {
+            let ty = self.term(argument.value);
+            let origin =
+                self.reference(ty).filter(|it| it.is_mutable).and_then(|it| self.instance(it.origin));
+            // With an index or bounds, two references of one origin may be to different parts.
+            let Some(origin) = origin.filter(|origin| origin.fields().len() == 0) else { continue };
+            let RecordKind::Origin(identity) = origin.record.kind else { continue };
+            if !matches!(self.types.origin(identity), Origin::Part { base: Base::Variable(_), .. }) {
+                continue;
+            } else if borrowed.contains(&identity) {
+                self.error_at(argument.location, "this is already lent as `&mut` in the same call");
+            }
+            borrowed.push(identity);
+        }
+    }
+
     /// The value of a place, or that of the array that it is a slice of.
     fn whole(&mut self, place: &Place) -> Operand {
         let array = if self.is_slice(place.ty) { self.underlying_array(place) } else { None };

@@ -3,6 +3,7 @@
 mod closures;
 mod enums;
 mod iterators;
+mod library;
 mod memory;
 mod references;
 mod sizes;

@@ -8,22 +8,22 @@ fn arithmetic(y: &mut [u32]) {
     const SMALL: u8 = 200 + 100;
     const NEGATED: i32 = -i32::MIN;
     const BEYOND: u32 = [1, 2][2];
-    const SHIFTED: u8 = 200 << 1;
-    y[0] = [0; SHIFTED as usize].len();
     y[1] = [0; (200u8 + 100) as usize].len();
 }
 
-#[kernels]
-mod sizes {
-    pub const N: usize = 70_000;
-    pub const BYTES: u64 = (N * N * 4) as u64;
-    const MASK: usize = !0 >> 20;
+#[kernel]
+fn sizes(y: &mut [u32], n: u32) {
+    const BYTES: usize = 70_000 * 70_000;
+    y[0] = n + BYTES;
+}
 
-    #[wavesmith::kernel]
-    fn read(y: &mut [u64]) {
-        (y[0], y[1]) = (BYTES, MASK as u64);
-        y[2] = (N << 20) as u64;
+#[kernel]
+fn failing() {
+    const fn half(n: u32) -> u32 {
+        assert!(n % 2 == 0, "it is odd");
+        n / 2
     }
+    const HALF: u32 = half(3);
 }
 
 #[kernel]

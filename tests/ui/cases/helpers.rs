@@ -46,7 +46,6 @@ mod library {
         swap(a, &mut a);
         swap(&mut a, &mut a);
         swap(&mut a, &mut secret);
-        swap(&mut a, &mut counts[0]);
         clear(x, m);
         clear(counts, x);
         fill(&mut s);

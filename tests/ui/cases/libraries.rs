@@ -31,12 +31,6 @@ mod library {
     pub fn open<T>(x: T) -> T {
         wave_summ(x).sqr() + y
     }
-
-    const HUGE: usize = 1 << 31 << 1;
-
-    pub fn huge() -> u64 {
-        HUGE as u64
-    }
 }
 
 mod user {

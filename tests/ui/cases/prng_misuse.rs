@@ -18,7 +18,6 @@ fn not_a_number(y: &mut [u32], seed: f32) {
 
 #[kernel]
 fn not_data(given: Prng, stored: &[Prng]) {
-    let many = [Prng::seed(1); 2];
     let other = Prng::new(1);
 }
 

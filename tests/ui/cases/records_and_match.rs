@@ -12,7 +12,6 @@ fn records(pair: (u32, u32), y: &mut [f32]) {
     y[0] = p.z;
     p.x = 3.0;
     let (a, b) = (1, 2, 3);
-    let points = [p, p];
     y[0] = (1.0, 2.0) + 1.0;
 }
 
@@ -20,7 +19,7 @@ fn records(pair: (u32, u32), y: &mut [f32]) {
 fn matches(n: u32, y: &mut [u32]) {
     match n {
         0 => {}
-        1..=u32::MAX => {}
+        2..=u32::MAX => {}
     }
     match n {
         _ => {}

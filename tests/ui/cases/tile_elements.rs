@@ -26,13 +26,18 @@ fn reshaping(a: &Matrix<f32>, x: f32) {
     (t > 0.0).row_sum();
     t.item();
     t.broadcast::<32, 32>();
-    t.subtile_at::<16, 12>(0, 21);
-    t.subtile::<8, 32>(2, 0);
     t.set_subtile(0, 0, Tile::<f16, 8, 8>::zeros());
     t = 0.0;
     Tile::<f32, 4, 4>::row_index();
     Tile::<f32, 4, 4>::ones();
     Tile::<[f32; 2], 4, 4>::zeros();
+}
+
+#[kernel]
+fn pieces(a: &Matrix<f32>) {
+    let t = a.load::<16, 32>(0, 0);
+    t.subtile_at::<16, 12>(0, 21);
+    t.subtile::<8, 32>(2, 0);
 }
 
 fn main() {}

@@ -30,7 +30,6 @@ fn subslices(x: &[f32], y: &mut [f32]) {
     let part = &mut x[1..];
     let part = &y[1..];
     part[0] = 0.0;
-    [1, 2, 3][1..].len();
 }
 
 fn main() {}

@@ -297,7 +297,7 @@ impl Lowerer<'_> {
         Ok(Some(value.value))
     }
 
-    /// Between numbers it is a lossless conversion, and otherwise the value must have that type already.
+    /// Between numbers it is a lossless conversion, and otherwise the value or `Some` of it must have that type.
     fn converted(&mut self, operand: Operand, to: Term) -> Operand {
         let from = self.term(operand.value);
         let [is_from_number, is_to_number] =
@@ -306,6 +306,12 @@ impl Lowerer<'_> {
             return self.compute_as(Operation::Surface(Surface::From), &[operand], to, operand.location);
         } else if self.terms().may_unify(from, to) {
             return self.coerce(operand, to);
+        } else if self
+            .adt_of(to)
+            .is_some_and(|adt| self.program.is_prelude(adt.scope) && adt.name == "Option")
+        {
+            let some = self.construct_ours("Some", &[operand], operand.location);
+            return self.coerce(some, to);
         }
         let [from, to] = [from, to].map(|ty| self.describe(ty));
         Operand {
