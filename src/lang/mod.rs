@@ -30,6 +30,7 @@ mod number;
 mod prng;
 pub mod target;
 mod tile;
+mod tile_functions;
 
 #[doc(no_inline)]
 pub use crate::{Matrix, Tensor};
@@ -42,6 +43,7 @@ pub use prng::Prng;
 #[doc(no_inline)]
 pub use std::{mem::align_of, mem::drop, mem::size_of, sync::atomic::Ordering};
 pub use tile::{Tile, WaveTile};
+pub use tile_functions::GatherMethods;
 
 #[doc(inline)]
 pub use crate::__instruction as instruction;

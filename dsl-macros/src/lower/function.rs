@@ -13,7 +13,7 @@ use std::rc::Rc;
 use syn::visit::{self, Visit};
 use syn::{Expr, FnArg, Ident, ReceiverKind, ReturnType};
 use wavesmith_runtime::ir::*;
-use wavesmith_runtime::typeck::Term;
+use wavesmith_runtime::typeck::{Shape, Term};
 
 /// A call is refused inside more expressions than this, those around the calls that lead to it included.
 const MAX_CALL_DEPTH: usize = 200;
@@ -123,6 +123,11 @@ impl Lowerer<'_> {
                 let message = format!("the function takes a reference here; write `{borrow}` before this");
                 Operand { value: self.error_at(operand.location, message), ..operand }
             }
+            _ if matches!(self.shape(ty), Shape::Scalar(_))
+                && let Err(value) = self.refuse_tiles(&[operand], "a function of numbers") =>
+            {
+                Operand { value, ..operand }
+            }
             _ => self.coerce(operand, ty),
         }
     }
@@ -227,6 +232,10 @@ impl Lowerer<'_> {
         let result = self.inline(function, scope, &arguments, output, site);
         self.calls.active.pop();
         self.in_scope(scope, site, |this| this.apply_bounds(applied, site));
+        // Whoever gave a wrong argument may expect another result too, as of a tile for a number.
+        if result.is_some() && !self.calls.is_audit && arguments.iter().any(|it| self.is_mistake(it.value)) {
+            return Err(self.mistake());
+        }
         Ok(result.map(|result| result.value))
     }
 

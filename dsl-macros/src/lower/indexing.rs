@@ -134,6 +134,11 @@ impl Lowerer<'_> {
 
     /// An element of a place that is an array or a slice.
     pub(super) fn element(&mut self, mut place: Place, index: Operand, addressing: Addressing) -> Place {
+        if let Shape::Tile(..) = self.shape_of(index.value) {
+            let message = "an index is one integer; for a tile of them, write `x.gather(indexes)` or `x.scatter(indexes, values)`";
+            let value = self.error_at(index.location, message);
+            return self.temporary(Operand { value, ..index });
+        }
         let (mut index, ty) = (self.narrowed(index, Surface::Index), self.element_of(place.ty));
         if let Some(Bounds { start, length }) = place.bounds.take() {
             let (location, shifted) = (index.location, self.assign(Add, &[start, index], index.location));

@@ -178,8 +178,8 @@ impl Flow<'_> {
             let next = merge(start.clone(), end);
             self.changed |= next != start;
             self.repeating.extend(next.map(|next| (node, next)));
-            // Any other loop ends by a break.
-            after = start.filter(|_| matches!(data.operation, Operation::ForLoop { .. }));
+            // That loop ends only by a break.
+            after = start.filter(|_| !matches!(data.operation, Operation::DoWhile { .. }));
         } else {
             for &region in &data.regions {
                 after = merge(after, self.region(region, before.clone()));

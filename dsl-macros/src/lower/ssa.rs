@@ -2,7 +2,7 @@
 //!
 //! Control flow is structured, so one walk does it. A variable that is written inside a node, and is needed after it,
 //! becomes a result of the node, and each exit passes on what the variable holds there. A loop carries the variables that
-//! have a value before it and that it writes.
+//! have a value before it and that it writes, and so does a map over a tile.
 //!
 //! ```text
 //! write x, 0                       %2 = for i in 0..n carrying (%1 = 0) {
@@ -164,12 +164,20 @@ impl Builder<'_, '_> {
 
     fn control(&mut self, node: Node, nodes: &mut Vec<Node>) {
         let (variables, data) = (self.variables(node), &self.lowerer.graph.nodes[node]);
-        let (regions, location, repeats) =
-            (data.regions.clone(), data.origin.location, data.operation.is_loop());
+        let (regions, location, apply) = (data.regions.clone(), data.origin.location, data.operation.apply());
+        let repeats = data.operation.is_loop() || apply.is_some();
         let mut before: Vec<_> =
             variables.iter().map(|variable| self.current.get(variable).copied()).collect();
-        let carried: Vec<_> =
+        let mut carried: Vec<_> =
             (0..variables.len()).filter(|&index| repeats && before[index].is_some()).collect();
+        if let Some(apply) = apply.filter(|apply| apply.along().is_some() && !carried.is_empty()) {
+            let message = format!(
+                "the function of `{}` cannot change a variable outside it, since it runs any number of times and in any lane",
+                apply.name()
+            );
+            self.lowerer.error_at(location, message);
+            carried.clear();
+        }
         for &index in &carried {
             let parameter = self.define(variables[index], Definition::Parameter(regions[0]), location);
             self.lowerer.graph.regions[regions[0]].parameters.push(parameter);

@@ -21,6 +21,7 @@ const FILES: &[&str] = &[
     include_str!("../../prelude/ranges.rs"),
     include_str!("../../prelude/adaptors.rs"),
     include_str!("../../prelude/iterator.rs"),
+    include_str!("../../prelude/tiles.rs"),
 ];
 
 /// The modules that the prelude's names are in, in Rust's library and in ours.

@@ -16,7 +16,7 @@ pub enum Apply {
     /// Operands: that many tiles, at least one, and then carried values. The function takes an element of each tile and
     /// the carried values, and yields an element of each result and the next carried values. Each lane carries its own
     /// through its elements, in no particular order. The results are the new tiles, and the last carried values.
-    Map { tiles: u8, copies: Copies },
+    Map { tiles: u16, copies: Copies },
     /// The function takes an earlier item and then a later one, and yields their combination. It is associative. The
     /// results have a side of 1 along the dimension.
     Reduce(Dim),

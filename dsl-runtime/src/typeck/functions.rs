@@ -1,6 +1,6 @@
 //! Checks what the user's functions on tiles hold (see [`Apply`]).
 //!
-//! Takes a graph whose types have been inferred, and gives at most one diagnostic for each function. A lane runs a function
+//! Takes a graph whose types are known and whose records have been flattened, and gives at most one diagnostic for each function. A lane runs a function
 //! as often as the layout has it, so nothing in one may need other lanes to run it too. An operator or a comparison also
 //! runs for partial results, and in several lanes at once, so it may change nothing.
 
@@ -22,7 +22,7 @@ pub fn check_functions(graph: &Graph) -> Vec<Diagnostic> {
     errors
 }
 
-const WHOLE_TILE: &str = "a function of a tile's elements cannot use a whole tile; to use another tile's elements, pass it with `zip`";
+pub(super) const WHOLE_TILE: &str = "a function of a tile's elements cannot use a whole tile; to use another tile's elements, pass it with `zip`";
 
 /// Why a node cannot be in a function.
 fn objection(graph: &Graph, apply: Apply, data: &NodeData) -> Option<String> {
@@ -62,7 +62,6 @@ fn objection(graph: &Graph, apply: Apply, data: &NodeData) -> Option<String> {
 fn holds_tile(ty: &Type) -> bool {
     match ty {
         Type::Array(array) => holds_tile(&array.0),
-        Type::Record(record) => record.fields.iter().any(|(_, field)| holds_tile(field)),
         _ => ty.as_tile().is_some(),
     }
 }

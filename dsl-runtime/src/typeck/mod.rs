@@ -109,7 +109,9 @@ pub fn conclude(graph: &mut Graph, Findings { mut errors, inferred, .. }: Findin
     if let Some(inferred) = inferred {
         errors.extend(limits::check_settings(graph));
         errors.extend(shapes::check_shapes(graph));
-        errors.extend(functions::check_functions(graph));
+        if inferred.complete && errors.is_empty() {
+            errors = functions::check_functions(graph);
+        }
         if inferred.complete && errors.is_empty() {
             constants::keep_surface(graph);
             compose::replace_surface(graph, &inferred.decided);

@@ -3,6 +3,7 @@
 //! The data are small whole numbers with no pattern, so sums are exact in any order and results must be equal.
 
 mod attention;
+mod closures;
 pub mod code;
 mod elements;
 mod epilogues;

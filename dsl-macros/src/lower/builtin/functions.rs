@@ -56,6 +56,8 @@ enum Intrinsic {
     WholePiece,
     /// Traps with a string as the message.
     Trap,
+    /// Operands: a tile or a tuple of them, and a function. Without an [`Apply`] it is a map.
+    OnTiles(Option<Apply>),
 }
 
 const INTRINSICS: &[(&str, Intrinsic, usize)] = &[
@@ -71,6 +73,13 @@ const INTRINSICS: &[(&str, Intrinsic, usize)] = &[
     ("unsigned", Intrinsic::Unsigned, 1),
     ("whole_piece", Intrinsic::WholePiece, 3),
     ("trap", Intrinsic::Trap, 1),
+    ("map_items", Intrinsic::OnTiles(None), 2),
+    ("reduce_rows", Intrinsic::OnTiles(Some(Apply::Reduce(Dim::Column))), 2),
+    ("reduce_cols", Intrinsic::OnTiles(Some(Apply::Reduce(Dim::Row))), 2),
+    ("scan_rows", Intrinsic::OnTiles(Some(Apply::Scan(Dim::Column))), 2),
+    ("scan_cols", Intrinsic::OnTiles(Some(Apply::Scan(Dim::Row))), 2),
+    ("sort_rows", Intrinsic::OnTiles(Some(Apply::Sort(Dim::Column))), 2),
+    ("sort_cols", Intrinsic::OnTiles(Some(Apply::Sort(Dim::Row))), 2),
 ];
 
 impl Function {
@@ -285,6 +294,9 @@ impl Lowerer<'_> {
                     is_mutable,
                 )
             }
+            Intrinsic::OnTiles(apply) => {
+                return self.apply_to_tiles(apply, [operands[0], operands[1]], location);
+            }
             Intrinsic::Trap => {
                 let ty = self.term(operands[0].value);
                 let Some(Other::Text(text)) = self.other(ty) else {
@@ -361,6 +373,7 @@ impl Lowerer<'_> {
             _ => self.generic_types(generic, ["T", "Sum"])?,
         };
         let (operands, location) = (self.operands_of(arguments), self.locate(generic.name));
+        self.refuse_tiles(&operands, &format!("`dot{length}`"))?;
         if generic.arguments.is_some() {
             let array = self.terms().array(element, Static::Number(length.into()));
             self.expect(operands[0], array);

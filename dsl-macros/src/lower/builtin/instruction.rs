@@ -69,6 +69,7 @@ impl Lowerer<'_> {
             }
         }
         operands.append(&mut inputs);
+        self.refuse_tiles(&operands, "an instruction")?;
         for (index, (modifier, value)) in modifiers.into_iter().enumerate() {
             let values = match value {
                 Some(element) if modifier == Modifier::Lds => self.landing(element, &mut named)?,

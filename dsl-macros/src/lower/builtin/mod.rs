@@ -7,6 +7,7 @@
 //! | `numbers`, `random` | The methods and functions of numbers, and `Prng` |
 //! | `memory`, `lds` | Those of slices, arrays and pointers; the declaration of LDS |
 //! | `tiles`, `matrices`, `shared` | Those of tiles, of matrices and of LDS tiles |
+//! | `tile_functions` | Applying a closure to the elements of tiles |
 
 mod functions;
 mod instruction;
@@ -19,6 +20,7 @@ mod printing;
 mod random;
 mod shared;
 mod target;
+mod tile_functions;
 mod tiles;
 
 pub use functions::function_names;

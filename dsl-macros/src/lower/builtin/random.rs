@@ -20,6 +20,7 @@ impl Lowerer<'_> {
         };
         self.check_arity(name, arguments.len(), 1)?;
         let (seed, location) = (self.operand(arguments[0]), self.locate(name));
+        self.refuse_tiles(&[seed], &format!("`Prng::{name}`"))?;
         let ty = self.terms().add(Shape::Prng);
         Ok(Some(self.compute_as(Operation::SeedPrng { per_item }, &[seed], ty, location).value))
     }

@@ -1,10 +1,26 @@
 //! Type inference for the operations that apply a user's function to tiles (see [`Apply`]). The function's parameters get
 //! the types of the operands' elements, and what it yields gives the results theirs.
 
-use super::{Solver, Use};
+use super::{Inference, Solver, Use};
 use crate::ir::*;
-use crate::typeck::signature::Domain;
+use crate::typeck::OperandLocations;
+use crate::typeck::functions::WHOLE_TILE;
 use crate::typeck::unify::{Frame, Shape, Term};
+
+/// The front end applies the rule in two halves, and lowers the function between them.
+impl Inference {
+    /// Gives the function's parameters their types.
+    pub fn enter_function(&mut self, graph: &Graph, locations: &OperandLocations, node: Node) {
+        let apply = graph.nodes[node].operation.apply().expect("it applies a function");
+        self.solver(graph, locations).enter_function(node, apply);
+    }
+
+    /// Gives the node's results theirs.
+    pub fn leave_function(&mut self, graph: &Graph, locations: &OperandLocations, node: Node) {
+        let apply = graph.nodes[node].operation.apply().expect("it applies a function");
+        self.solver(graph, locations).leave_function(node, apply);
+    }
+}
 
 impl Solver<'_> {
     pub(super) fn applied_function(&mut self, node: Node, apply: Apply) {
@@ -19,14 +35,15 @@ impl Solver<'_> {
     fn elements_of(&mut self, node: Node, apply: Apply) -> (Vec<Use>, Option<Frame>) {
         let mut operands = self.operands(node, 0).to_vec();
         let tiles = operands.len() - apply.carried(&self.graph.nodes[node]);
-        for (index, operand) in operands[..tiles].iter_mut().enumerate() {
-            if self.as_tile(*operand, if tiles > 1 { "zip" } else { apply.name() }).is_none() {
-                operand.term = Term::ERROR;
-                self.types[self.graph.nodes[node].operands[index]] = Term::ERROR;
-            }
-        }
         let frame = self.lift(&mut operands[..tiles]);
         let is_sound = operands[..tiles].iter().all(|operand| operand.term != Term::ERROR);
+        if !is_sound {
+            // A mismatch is reported once, though both halves of the rule come here.
+            for index in 0..tiles {
+                self.types[self.graph.nodes[node].operands[index]] = Term::ERROR;
+                operands[index].term = Term::ERROR;
+            }
+        }
         (operands, frame.filter(|_| is_sound))
     }
 
@@ -84,19 +101,29 @@ impl Solver<'_> {
         }
     }
 
-    /// The type that holds one of `element` for each position of a frame: a tile, or an array of tiles for an array.
+    /// The type that holds one of `element` for each position of a frame: a tile, or for a tuple or an array, one of tiles.
     fn spread_over(&mut self, element: Use, frame: Frame) -> Term {
         match self.terms.shape(element.term) {
+            Shape::Scalar(_) | Shape::Unknown(_) => self.tile_of(element.term, frame),
             Shape::Array(inner, length) => match self.spread_over(Use { term: inner, ..element }, frame) {
                 Term::ERROR => Term::ERROR,
                 inner => self.terms.add(Shape::Array(inner, length)),
             },
-            // `typeck::functions` reports the tile.
-            Shape::Tile(..) => Term::ERROR,
-            _ if self.require(element, Domain::Scalar, "a tile's element") => {
-                self.tile_of(element.term, frame)
+            Shape::Record(tuple) if tuple.record.kind == RecordKind::Tuple => {
+                let spread = |term| {
+                    Some(self.spread_over(Use { term, ..element }, frame)).filter(|&it| it != Term::ERROR)
+                };
+                let fields: Option<Vec<Term>> = tuple.fields().map(spread).collect();
+                fields.map_or(Term::ERROR, |fields| self.terms.tuple(fields))
             }
-            _ => Term::ERROR,
+            Shape::Tile(..) => self.error(element.location, WHOLE_TILE.into()),
+            _ => {
+                let ty = self.terms.describe(element.term);
+                let message = format!(
+                    "a tile cannot hold `{ty}`; the function must give numbers or `bool`s, or tuples or arrays of them"
+                );
+                self.error(element.location, message)
+            }
         }
     }
 }

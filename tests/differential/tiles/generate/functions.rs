@@ -42,7 +42,7 @@ impl Generator {
         let apply = if apply.along().is_some() {
             apply
         } else {
-            Apply::Map { tiles: tiles as u8, copies: Copies::First }
+            Apply::Map { tiles: tiles as u16, copies: Copies::First }
         };
         if apply.along().is_none() && self.random.percent(50) {
             operands.push(self.number(0));
