@@ -101,6 +101,7 @@ mod both {
         let mut hash = n * 0x9e37_79b9 + (n << (n + 20)) - 77;
         hash *= (-(n as i8 * 64)).abs() as u32 + 3;
         hash >>= n as u64 + 30;
+        assert_ne!(n - 1, n, "{n} after {}", hash * 3);
         hash + n.pow(11) + COUNT as u32
     }
 
@@ -166,6 +167,11 @@ mod only_in_kernels {
     pub fn moved_twice(n: u32) -> u32 {
         let weight = Weight { of: n };
         weigh(weight) + weigh(weight)
+    }
+
+    pub fn printed(n: u32) {
+        let weight = Weight { of: n };
+        println!("{weight:?}");
     }
 
     pub fn unbounded<T>(x: T) -> T {

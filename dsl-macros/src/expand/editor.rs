@@ -69,7 +69,7 @@ pub fn outline(item: &Item, has_skeleton: impl Fn(usize) -> bool) -> Item {
                 // The skeleton has the variable itself.
                 let name =
                     if let syn::Pat::Ident(name) = &*input.pat { name.ident.to_string() } else { "_".into() };
-                input.pat = Box::new(syn::Pat::Verbatim(name.parse().unwrap_or_default()));
+                *input.pat = syn::Pat::Verbatim(name.parse().unwrap_or_default());
                 input.attrs.clear();
             }
         }

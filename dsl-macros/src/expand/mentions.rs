@@ -23,7 +23,7 @@ pub struct Binding {
     pub name: Ident,
     pub serial: usize,
     /// The innermost attribute around it that says what to do if it is unused.
-    pub lint: Option<Attribute>,
+    pub lint: Option<Box<Attribute>>,
     /// Its type, if that is written beside it.
     pub written: Option<Box<syn::Type>>,
 }
@@ -174,7 +174,7 @@ impl Walker {
     }
 
     fn bind(&mut self, name: &Ident, written: Option<&syn::Type>) {
-        let (serial, lint) = (self.mentions.len(), self.lint.clone());
+        let (serial, lint) = (self.mentions.len(), self.lint.clone().map(Box::new));
         let written = written.filter(|_| self.wants_details).cloned().map(Box::new);
         self.mentions.push(Mention::Bind(Binding { name: name.clone(), serial, lint, written }));
         self.locals.push((name.clone(), serial));

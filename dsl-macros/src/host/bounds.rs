@@ -201,6 +201,17 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// A kernel can format a struct or an enum that does not derive `Debug`.
+    pub fn is_printable(&self, ty: &Ty) -> bool {
+        !ty.any(&|ty| match ty {
+            Ty::Unknown | Ty::Callable | Ty::Parameter(_) => true,
+            Ty::Named(named) if named.home.is_some() => {
+                !self.declaration(named).is_some_and(|item| super::derives(item, "Debug"))
+            }
+            _ => false,
+        })
+    }
+
     fn implements(&self, ty: &Ty, name: &Ident) -> bool {
         const OF_NUMBERS: &str =
             "Add Sub Mul Div Rem AddAssign SubAssign MulAssign DivAssign RemAssign PartialOrd";

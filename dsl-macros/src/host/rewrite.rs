@@ -5,7 +5,7 @@
 
 use super::bounds::{self, Context};
 use crate::free_names::{is_capitalised, is_in_capitals, key};
-use crate::macro_calls::Arguments;
+use crate::macro_calls::{Arguments, captures};
 use crate::syntax::name_of;
 use crate::syntax::{significant, ungroup};
 use crate::typed::Ty;
@@ -47,6 +47,8 @@ pub struct Rewriter<'a> {
     pub operators: HashSet<String>,
     /// Whether rustc evaluates this code at compile time.
     pub is_constant: bool,
+    /// The variables that the host could not format.
+    unprintable: HashSet<String>,
 }
 
 pub(super) fn support() -> TokenStream {
@@ -134,7 +136,13 @@ fn has_calls(expr: &Expr) -> bool {
 
 impl<'a> Rewriter<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        Rewriter { context, doubt: Doubt::None, operators: HashSet::new(), is_constant: false }
+        Rewriter {
+            context,
+            doubt: Doubt::None,
+            operators: HashSet::new(),
+            is_constant: false,
+            unprintable: HashSet::new(),
+        }
     }
 
     pub fn doubt(&mut self, doubt: Doubt) {
@@ -616,7 +624,9 @@ impl VisitMut for Rewriter<'_> {
             }
             Pat::Range(_) => {}
             Pat::Ident(binding) => {
-                self.check_type(self.context.types.of_binding(&binding.ident));
+                let ty = self.context.types.of_binding(&binding.ident);
+                self.check_type(ty);
+                self.unprintable.extend((!self.context.is_printable(ty)).then(|| name_of(&binding.ident)));
                 visit_mut::visit_pat_ident_mut(self, binding);
             }
             _ => visit_mut::visit_pat_mut(self, pattern),
@@ -644,10 +654,19 @@ impl VisitMut for Rewriter<'_> {
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
         let Some(mut arguments) = Arguments::of(call) else { return self.require(false) };
         match &mut arguments {
-            Arguments::List(list) => list.iter_mut().for_each(|argument| match argument {
-                Expr::Assign(named) => self.visit_expr_mut(&mut named.right),
-                _ => self.visit_expr_mut(argument),
-            }),
+            Arguments::List(list) => {
+                for argument in list {
+                    let value = if let Expr::Assign(named) = argument { &mut *named.right } else { argument };
+                    let is_printable = match ungroup(value) {
+                        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
+                            captures(&text.value()).iter().all(|name| !self.unprintable.contains(name))
+                        }
+                        value => self.context.is_printable(self.type_of(value)),
+                    };
+                    self.doubt(if is_printable { Doubt::None } else { Doubt::Rules });
+                    self.visit_expr_mut(value);
+                }
+            }
             Arguments::Matches(subject, pattern, guard) => {
                 self.visit_expr_mut(subject);
                 self.visit_pat_mut(pattern);
