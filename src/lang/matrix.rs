@@ -5,7 +5,8 @@ use super::{Tile, WaveTile};
 
 /// The methods that a [`Matrix`](crate::Matrix), a [`Tensor`](crate::Tensor) and their views have in a kernel.
 ///
-/// What lies outside one loads as zero and is not stored.
+/// What lies outside one loads as zero and is not stored. `m[row][col]` is one element, and a position may be of any
+/// integer type.
 pub trait MatrixMethods<T>: InKernel {
     /// In `unsafe`: a matrix at a pointer. Nothing may write it while the kernel runs.
     fn from_raw_parts(start: *const T, rows: u32, cols: u32, stride: u32) -> Self;
@@ -21,6 +22,8 @@ pub trait MatrixMethods<T>: InKernel {
     fn stride(&self) -> u32;
     /// A view of a tensor without its first dimension. It is empty if the index is out of range.
     fn at(&self, index: u32) -> &Self;
+    /// A view of a tensor whose dimension `d` is the tensor's `order[d]`. The last must stay last.
+    fn permute<const RANK: usize>(&self, order: [u32; RANK]) -> &Self;
     /// A view of that part of a matrix, cut to what lies inside it.
     fn view(&self, row: u32, col: u32, rows: u32, cols: u32) -> &Self;
     /// The tile whose first element is there.

@@ -18,6 +18,10 @@ pub trait MemoryMethods<T>: InKernel {
     fn get_unchecked_mut(&mut self, index: u32) -> &mut T;
     /// In `unsafe`: stores the element, with no range check.
     fn set_unchecked(&mut self, index: u32, value: T);
+    /// A slice of numbers as a matrix whose stride is `cols`, cut to the whole rows that the slice has.
+    fn as_matrix(&self, rows: u32, cols: u32) -> &crate::Matrix<T>
+    where
+        T: crate::MatrixElement;
     /// One store for the wave, with the first active lane's index and value.
     fn store_uniform(&mut self, index: u32, value: T);
     /// A pointer so many elements on. The count is of any integer type, and the sum has 64 bits.

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 #[derive(Clone, Copy, Debug)]
 pub struct Tile<T, const R: u32, const C: u32>(PhantomData<T>);
 
-/// A [`Tile`] of which each wave has its own. It has the same methods, and meets a `Tile` only through memory.
+/// A [`Tile`] of which each wave has its own. It has the same methods.
 pub type WaveTile<T, const R: u32, const C: u32> = Tile<T, R, C>;
 
 impl<T, const R: u32, const C: u32> Tile<T, R, C> {
@@ -53,6 +53,32 @@ impl<T, const R: u32, const C: u32> Tile<T, R, C> {
         fn subtile_at[const ROWS: u32, const COLS: u32](self, row: u32, col: u32) -> Tile<T, ROWS, COLS>;
         /// Replaces the piece that [`subtile_at`](Self::subtile_at) would give.
         fn set_subtile_at[const ROWS: u32, const COLS: u32](&mut self, row: u32, col: u32, piece: Tile<T, ROWS, COLS>);
+        /// Piece `i` down and `j` across, for this wave alone. It is all zeros unless it lies inside the tile.
+        fn wave_subtile[const ROWS: u32, const COLS: u32](self, i: u32, j: u32) -> WaveTile<T, ROWS, COLS>;
+        /// The same for the piece whose first element is at `row` and `col`.
+        fn wave_subtile_at[const ROWS: u32, const COLS: u32](self, row: u32, col: u32) -> WaveTile<T, ROWS, COLS>;
+        /// The same elements in row-major order.
+        fn reshape[const ROWS: u32, const COLS: u32](self) -> Tile<T, ROWS, COLS>;
+        /// Each element repeated until the tile has that size: a row `a b` becomes `a a b b`.
+        fn repeat_each[const ROWS: u32, const COLS: u32](self) -> Tile<T, ROWS, COLS>;
+        /// The whole tile repeated until it has that size: a row `a b` becomes `a b a b`.
+        fn repeat[const ROWS: u32, const COLS: u32](self) -> Tile<T, ROWS, COLS>;
+        /// This tile with the other to its right. `COLS` is the sum of their columns.
+        fn join_cols[const OTHER: u32, const COLS: u32](self, right: Tile<T, R, OTHER>) -> Tile<T, R, COLS>;
+        /// This tile with the other below it. `ROWS` is the sum of their rows.
+        fn join_rows[const OTHER: u32, const ROWS: u32](self, below: Tile<T, OTHER, C>) -> Tile<T, ROWS, C>;
+        /// The left half and the right half.
+        fn split_cols[const HALF: u32](self) -> (Tile<T, R, HALF>, Tile<T, R, HALF>);
+        /// The upper half and the lower half.
+        fn split_rows[const HALF: u32](self) -> (Tile<T, HALF, C>, Tile<T, HALF, C>);
+        /// A tile twice as wide, with this one in its even columns and the other in its odd ones.
+        fn interleave_cols[const COLS: u32](self, odd: Self) -> Tile<T, R, COLS>;
+        /// A tile twice as high, with this one in its even rows and the other in its odd ones.
+        fn interleave_rows[const ROWS: u32](self, odd: Self) -> Tile<T, ROWS, C>;
+        /// The even columns and the odd ones.
+        fn deinterleave_cols[const HALF: u32](self) -> (Tile<T, R, HALF>, Tile<T, R, HALF>);
+        /// The even rows and the odd ones.
+        fn deinterleave_rows[const HALF: u32](self) -> (Tile<T, HALF, C>, Tile<T, HALF, C>);
         /// The same tile, with its rows divided among `DOWN` waves and its columns among `ACROSS`.
         fn over_waves[const DOWN: u32, const ACROSS: u32](self) -> Self;
         /// The same tile, kept in VGPRs.

@@ -3,10 +3,12 @@
 //! A subslice is a start and a length within its array or memory. A range is cut to what lies inside its parent. An
 //! index beyond a subslice becomes one beyond all memory, so it loads zero or drops its store.
 
+use super::builtin::Row;
 use super::function::Call;
 use super::initialisation::Event;
 use super::place::{Intent, Mutability, Place, Projection, Root};
 use super::{Lowerer, Operand};
+use crate::statement_attrs::attributes;
 use crate::syntax::ungroup;
 use syn::{Expr, ExprRange, RangeLimits};
 use wavesmith_runtime::ir::Operator::*;
@@ -30,9 +32,25 @@ pub fn is_unchecked(expr: &Expr) -> bool {
         if call.args.len() == 1 && UNCHECKED.iter().any(|name| call.method == name))
 }
 
+/// What one index gives.
+enum Indexed {
+    Place(Place),
+    Row(Row),
+}
+
 impl Lowerer<'_> {
     /// `x[i]` or `x.get_unchecked(i)`.
     pub(super) fn indexed_place(&mut self, expr: &Expr, intent: Intent) -> Place {
+        match self.indexed(expr, intent) {
+            Indexed::Place(place) => place,
+            Indexed::Row(row) => {
+                let location = self.locate(expr);
+                self.refuse_row(row, location)
+            }
+        }
+    }
+
+    fn indexed(&mut self, expr: &Expr, intent: Intent) -> Indexed {
         let (array, index, addressing) = match expr {
             Expr::MethodCall(call) => {
                 self.require_unsafe(&call.method, &format!("`{}`", call.method));
@@ -41,15 +59,23 @@ impl Lowerer<'_> {
             Expr::Index(index) => (&index.expr, &*index.index, Addressing::Checked),
             _ => unreachable!("no other place is indexed"),
         };
-        let place = self.place(array, intent);
-        let (place, location) = (self.follow_all(place), self.locate(expr));
-        match (&place.root, self.element_of(place.ty), ungroup(index)) {
+        let (array, location) = (ungroup(array), self.locate(expr));
+        let place = match array {
+            Expr::Index(_) if attributes(array).is_empty() => match self.indexed(array, intent) {
+                Indexed::Place(place) => Place { location: self.locate(array), ..place },
+                Indexed::Row(row) => return Indexed::Place(self.single(row, index, location)),
+            },
+            _ => self.place(array, intent),
+        };
+        let place = self.follow_all(place);
+        if self.has_rows(&place) {
+            return Indexed::Row(self.row(place, index));
+        }
+        Indexed::Place(match (&place.root, self.element_of(place.ty), ungroup(index)) {
             (Root::Shared(_), ..) => self.slot(place, index, location),
-            (Root::Strided(_), ..) => {
-                let name = place.name.as_ref().map_or("m".into(), ToString::to_string);
-                let uses = format!("`{name}.load(row, col)`, `{name}.store(row, col, tile)`");
-                self.error_at(place.location, format!("a matrix is used a tile at a time: {uses}"));
-                self.mistaken_place(location)
+            (Root::Strided(tensor), ..) => {
+                let part = self.subtensor(tensor.clone(), index);
+                Place { name: place.name, ..self.view_place(part, place.mutability, location) }
             }
             (_, Some(_), Expr::Range(range)) => self.written_subslice(place, range, location),
             (_, Some(_), _) => {
@@ -71,7 +97,7 @@ impl Lowerer<'_> {
                 };
                 self.temporary(element)
             }
-        }
+        })
     }
 
     fn overloaded_index(&mut self, place: Place, index: &Expr, intent: Intent, location: Location) -> Place {
@@ -97,7 +123,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// An integer of any type as a `u32`, by [`Surface::Index`] or [`Surface::Count`].
+    /// An integer of any type as a `u32`, by [`Surface::Index`], [`Surface::Count`] or [`Surface::Origin`].
     pub(super) fn narrowed(&mut self, operand: Operand, how: Surface) -> Operand {
         let ty = self.term(operand.value);
         match self.shape(ty) {

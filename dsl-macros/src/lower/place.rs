@@ -2,7 +2,7 @@
 //!
 //! Naming a place evaluates its indexes and no more, so `x[i].a[j]` is one access and `x[i] += 1` has one address.
 
-use super::builtin::{Shared, Strided};
+use super::builtin::{Shared, Single, Strided};
 use super::frame::LocalId;
 use super::indexing::Bounds;
 use super::initialisation::Event;
@@ -27,6 +27,8 @@ pub enum Root {
     Strided(Strided),
     /// An LDS tile, a ring or a view of one.
     Shared(Shared),
+    /// One element of a matrix, an LDS tile or a tile in registers.
+    Single(Single),
 }
 
 #[derive(Clone, Copy)]
@@ -121,6 +123,7 @@ impl Place {
         match &self.root {
             Root::Memory(Memory::Lds(lds)) => Some(*lds),
             Root::Shared(shared) => Some(shared.lds()),
+            Root::Single(single) => single.lds(),
             _ => None,
         }
     }
@@ -308,6 +311,7 @@ impl Lowerer<'_> {
             _ if self.is_whole_memory(place) => Operand { value: self.mistake(), location },
             Root::Value(operand) => Operand { location, ..operand },
             Root::Variable(variable) => self.read(variable, location),
+            Root::Single(ref single) => self.load_single(single, place.ty, location),
             _ => {
                 let access = self.access(place, place.memory().expect("any other root is memory"));
                 let node = self.append(Operation::Load(access), &place.address(), location);
@@ -379,6 +383,10 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn store(&mut self, place: &Place, operand: Operand) {
+        if let Root::Single(single) = &place.root {
+            self.note(Event::Use, place);
+            return self.store_single(single, place, operand);
+        }
         let is_whole = place.path.is_empty();
         self.note(if is_whole { Event::Assign } else { Event::Use }, place);
         if let Root::Strided(_) | Root::Shared(_) = place.root {

@@ -10,7 +10,7 @@
 //!
 //! Nothing can change while a `&` refers to it. So a `&` to something in registers, or to a single number, is a copy.
 
-use super::builtin::{SharedKind, StridedKind};
+use super::builtin::{SharedKind, SingleKind, StridedKind};
 use super::indexing::{Bounds, WHOLE};
 use super::initialisation::Event;
 use super::place::{Intent, Mutability, Place, Projection, Root};
@@ -24,6 +24,7 @@ pub enum Origin {
     Part { base: Base, path: Box<[Step]>, addressing: Option<Addressing> },
     Strided(StridedKind),
     Shared(SharedKind),
+    Single(SingleKind),
 }
 
 /// A [`Root`] without its values.
@@ -126,6 +127,10 @@ impl Lowerer<'_> {
             Root::Pointer(_) => (part(Base::Memory(Memory::Pointer)), place.address()),
             Root::Strided(strided) => (Origin::Strided(strided.kind()), strided.parts()),
             Root::Shared(shared) => (Origin::Shared(shared.kind()), shared.parts()),
+            Root::Single(single) => {
+                let (kind, parts) = single.taken_apart();
+                (Origin::Single(kind), parts)
+            }
         };
         match place.bounds {
             Some(Bounds { start, length }) => parts.extend([start, length]),
@@ -206,6 +211,7 @@ impl Lowerer<'_> {
         let mut next = || parts.next().expect("the origin has its parts");
         let root = match self.types.origin(identity) {
             Origin::Strided(kind) => Root::Strided(kind.with(next)),
+            Origin::Single(kind) => Root::Single(kind.with(next)),
             Origin::Shared(kind) => Root::Shared(kind.with(next)),
             Origin::Part { base, path: steps, addressing } => {
                 let root = match base {

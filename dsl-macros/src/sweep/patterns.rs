@@ -65,6 +65,7 @@ const MEMORY: &[&str] = &[
     "`&mut [ELEMENT]`.NAME(`u32`, `Ordering::SeqCst`, `Scope::System`)",
     "`*mut u32`.NAME(`u32`, `u32`, `Ordering::SeqCst`, Scope::Device)",
     "`&mut [ELEMENT]`.NAME(`u32`, `ELEMENT`, `ELEMENT`, Ordering::AcqRel, Scope::Workgroup)",
+    "`&mut [ELEMENT]`.NAME(`uniform u32`, `uniform u32`).load::<32, 32>(0, 0)",
     "`*mut u32`.NAME()",
     "`*mut u32`.NAME(`u32`)",
 ];
@@ -72,6 +73,7 @@ const MEMORY: &[&str] = &[
 const MATRICES: &[&str] = &[
     "`&mut Matrix<ELEMENT>`.NAME()",
     "`&mut Tensor<f32, 3>`.NAME(`1`)",
+    "`&mut Tensor<f32, 3>`.NAME([`1`, `0`, 2]).at(0).load::<32, 32>(0, 0)",
     "`&mut Matrix<ELEMENT>`.NAME::<`size 32`, `size 32`>(`uniform u32`, `0`)",
     "`&mut Matrix<ELEMENT>`.NAME::<32, `size 32`>(`Tile<u32, 32, 1>`, `0`)",
     "`&mut Matrix<ELEMENT>`.NAME(`uniform u32`, `0`, `Tile<ELEMENT>`)",
@@ -85,6 +87,8 @@ const MATRICES: &[&str] = &[
 const TILES: &[&str] = &[
     "`Tile<ELEMENT>`.NAME()",
     "`Tile<f32, 1, 1>`.NAME()",
+    "`Tile<ELEMENT>`.NAME(`Tile<ELEMENT>`)",
+    "`Tile<ELEMENT>`.NAME::<`size 16`, `size 64`>()",
     "`Tile<bool>`.NAME(`Tile<ELEMENT>`, `Tile<ELEMENT>`)",
     "`Tile<ELEMENT>`.NAME::<`type f16`>()",
     "{ let inferred: `type Tile<f16, 32, 32>` = `Tile<ELEMENT>`.NAME(); inferred }",
@@ -123,6 +127,9 @@ const SYNTAX: &[&str] = &[
     "{ let mut array = `[f16; 8]`; array[`u32`] = `f16`; array }",
     "{ let mut array = [`Tile<f32>`; 2]; array[`uniform u32`] = `Tile<f32>`; array[`uniform u32`] }",
     "`&mut [ELEMENT]`[`u32`] = `ELEMENT`",
+    "`&mut Matrix<ELEMENT>`[`u32`][`u32`] += `ELEMENT`",
+    "`LdsTile<ELEMENT>`[`u32`][`u32`] += `ELEMENT`",
+    "`Tile<ELEMENT>`[`u32`][`1`]",
     "{ let part = &`&mut [ELEMENT]`[`u32`..`u32`]; part[1] }",
     "[`ELEMENT`, `ELEMENT`]",
     "[`ELEMENT`; `size 2`]",

@@ -67,8 +67,8 @@ pub use source::{Diagnostic, Line, Location, OneLine, Position, Source, SourceFi
 pub use statics::{Constants, Static, StaticOp, Written};
 pub use surface::Surface;
 pub use tile::{
-    Base, Contraction, Counting, Dim, FileRequest, Holding, LdsView, MAX_TILE_SIDE, MatrixAccess, MmaShape,
-    Route, SCALE_BLOCK, Spread, TileCopy, TileOp, TileType, VIEW_OPERANDS, VectorFile,
+    Base, Contraction, Counting, Dim, FAR_ORIGIN, FileRequest, Holding, LdsView, MAX_TILE_SIDE, MatrixAccess,
+    MmaShape, Route, SCALE_BLOCK, Spread, TileCopy, TileOp, TileType, VIEW_OPERANDS, VectorFile,
 };
 pub use types::{SizeUse, Type, TypeClass};
 pub use verify::{GraphStage, verify};

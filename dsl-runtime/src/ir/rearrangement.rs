@@ -39,7 +39,7 @@ impl Half {
 
 impl Rearrangement {
     /// The method of tiles that it is.
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Reshape => "reshape",
             Self::RepeatEach => "repeat_each",
@@ -53,7 +53,7 @@ impl Rearrangement {
         }
     }
 
-    pub fn operands(self) -> usize {
+    pub const fn operands(self) -> usize {
         if matches!(self, Self::Join(..)) { 2 } else { 1 }
     }
 

@@ -34,7 +34,11 @@ impl Graph {
     /// Changes to `to` the element type of the memory that a node accesses or, if the node is a tile exchange, the
     /// type that it moves.
     pub fn retype(&mut self, node: Node, to: Scalar) -> Result<(), String> {
-        let memories = self.copied_with(touched(&self.nodes[node].operation).into_vec());
+        let mut memories = self.copied_with(touched(&self.nodes[node].operation).into_vec());
+        // A slice may also be accessed as a matrix.
+        if let [Memory::Slice(slice)] = memories[..] {
+            memories.push(Memory::Matrix(slice));
+        }
         let mut movers = Vec::new();
         self.walk(self.body(), &mut |inner, data| {
             if inner == node || touched(&data.operation).iter().any(|memory| memories.contains(memory)) {

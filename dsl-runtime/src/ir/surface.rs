@@ -38,6 +38,9 @@ pub enum Surface {
     Index,
     /// As `Index`, but one that does not fit traps.
     Count,
+    /// An integer of any type as the `u32` row or column at which a tile or a view starts, where a negative one wraps. One of
+    /// 64 bits is read as signed, and becomes [`FAR_ORIGIN`](super::FAR_ORIGIN) unless an `i32` or a `u32` holds it.
+    Origin,
     /// A `u32` or a `usize` as whichever of the two the result is. In a constant, it must fit.
     Size,
     /// A scalar in every element of the result's type.

@@ -197,6 +197,9 @@ pub const SCALE_BLOCK: u32 = 32;
 /// The most rows or columns of a tile.
 pub const MAX_TILE_SIDE: u32 = 1 << 15;
 
+/// The last row or column from which no tile wraps round to 0.
+pub const FAR_ORIGIN: u32 = MAX_TILE_SIDE.wrapping_neg();
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MatrixAccess {
     pub matrix: Base,

@@ -257,6 +257,9 @@ impl Resolver<'_, '_> {
     /// Checks that the port can hold the type, and returns how many values the port takes. `is_whole` allows a
     /// 16-bit port to have a type that fills its register; otherwise the other half is undefined.
     fn words(&self, pattern: &isa::Instruction, port: Port, ty: &Type, is_whole: bool) -> Result<u8, String> {
+        if std::iter::successors(Some(ty), |&ty| Some(ty.as_array()?.0)).any(|ty| ty.as_tile().is_some()) {
+            return Err(format!("is one lane's own value, but this is `{ty}`"));
+        }
         let (info, modifiers) = (self.row.info(), &pattern.modifiers);
         let Some(slot) = port.slot(self.row).filter(|slot| slot.ty != isa::Type::Mask) else { return Ok(1) };
         let count = pattern.width(self.target, slot);

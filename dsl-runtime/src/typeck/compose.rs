@@ -35,7 +35,7 @@ pub fn replace_surface(graph: &mut Graph, decided: &EntitySet<Node>) {
             match data.operation {
                 Operation::Surface(_) if decided.contains(node) => continue,
                 Operation::Surface(_) if data.results.is_empty() => {}
-                Operation::Surface(Surface::Index | Surface::Count | Surface::Size)
+                Operation::Surface(Surface::Index | Surface::Count | Surface::Origin | Surface::Size)
                     if graph.values[data.operands[0]].ty == graph.values[data.results[0]].ty
                         && !graph.declarations.constants.contains(node) =>
                 {
@@ -253,6 +253,17 @@ impl Composer<'_> {
             Surface::ToBits => last(Bitcast, operands),
             Surface::From if scalar == Scalar::Bool => {
                 last(Select, &[x, self.constant(result, 1), self.constant(result, 0)])
+            }
+            Surface::Origin if scalar.bits() <= 32 => last(Cast, operands),
+            Surface::Origin => {
+                let [bias, limit] = [i32::MIN, -1].map(|number| {
+                    let word = self.constant(Scalar::U32, number);
+                    self.typed(Scalar::U64, Cast, &[word])
+                });
+                let wide = self.typed(Scalar::U64, Cast, &[x]);
+                let [biased, limit] = [wide, limit].map(|it| self.typed(Scalar::U64, Add, &[it, bias]));
+                let far = self.constant(Scalar::U32, FAR_ORIGIN.cast_signed());
+                last(Select, &[self.compare(biased, Le, limit), self.typed(Scalar::U32, Cast, &[x]), far])
             }
             Surface::Index | Surface::Count if scalar.is_unsigned() && scalar.bits() <= 32 => {
                 last(Cast, operands)

@@ -127,8 +127,14 @@ impl<'a> Shapes<'a> {
             (Operation::Surface(Surface::Broadcast), _) | (_, Some(TileOp::Broadcast)) => {
                 let Some((from, to)) = operand.zip(result) else { return };
                 self.relate([from, to], location, |from, to, dim| {
-                    (from != 1 && from != to)
-                        .then(|| format!("{from} {} cannot be broadcast to {to}; only 1 can", dim.plural()))
+                    let advice = if to.is_multiple_of(from) {
+                        ", but `repeat_each` and `repeat` take more"
+                    } else {
+                        ""
+                    };
+                    (from != 1 && from != to).then(|| {
+                        format!("{from} {} cannot be broadcast to {to}; only 1 can{advice}", dim.plural())
+                    })
                 });
             }
             (_, Some(&TileOp::Rearrange(how))) => self.rearrangement(data, how),

@@ -211,7 +211,7 @@ pub fn of_surface(surface: Surface) -> Option<Signature> {
     Some(match surface {
         SameType | SameElement | SameSize | Record | Field(_) | WithField(_) | Rows | Fits | Splat
         | Broadcast | Select | Zero | Read(_) | Write(_) => return None,
-        Index | Count => of("an index", Integer).giving(U32),
+        Index | Count | Origin => of("an index", Integer).giving(U32),
         Size => of("a size", Integer).giving(Relation::Given),
         Cast => of("cast", Scalar).giving(Relation::Given),
         Negate => of("-", SignedNumber),

@@ -14,13 +14,17 @@ mod holding;
 mod lds;
 mod machine;
 mod matrices;
+mod nibbles;
 mod odd_shapes;
 mod ordering;
 mod origins;
 mod plans;
+mod positions;
 mod products;
 mod requests;
+mod shapes;
 mod shared_work;
+mod single;
 mod subtiles;
 mod views;
 

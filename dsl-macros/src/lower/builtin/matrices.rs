@@ -7,7 +7,7 @@
 use super::tiles::operation;
 use crate::lower::place::{Intent, Mutability, Place, Root};
 use crate::lower::{Lowered, Lowerer, Operand};
-use crate::syntax::Generic;
+use crate::syntax::{Generic, ungroup};
 use syn::{Expr, Ident};
 use wavesmith_runtime::ir::Operator::*;
 use wavesmith_runtime::ir::*;
@@ -20,8 +20,9 @@ enum Method {
     Stride,
     Load(Spread),
     Store(Option<AtomicOp>),
-    /// `at` or `view`.
-    Part,
+    At,
+    View,
+    Permute,
 }
 
 const METHODS: &[(&str, Method)] = &[
@@ -40,8 +41,9 @@ const METHODS: &[(&str, Method)] = &[
     ("cols", Method::Size(Dim::Column)),
     ("size", Method::AnySize),
     ("stride", Method::Stride),
-    ("at", Method::Part),
-    ("view", Method::Part),
+    ("at", Method::At),
+    ("view", Method::View),
+    ("permute", Method::Permute),
 ];
 
 pub const CONSTRUCTORS: [&str; 2] = ["from_raw_parts", "from_raw_parts_mut"];
@@ -92,6 +94,10 @@ impl Strided {
         }
     }
 
+    pub fn rank(&self) -> usize {
+        self.sizes.len()
+    }
+
     /// What is known only at run time.
     pub fn parts(&self) -> Vec<Operand> {
         [&[self.address], &self.sizes[..], &self.strides, self.margins.as_slice().as_flattened()].concat()
@@ -129,11 +135,21 @@ impl Lowerer<'_> {
         Strided { base, element, address, sizes, strides, margins: None }
     }
 
+    pub(in crate::lower) fn view_place(
+        &mut self,
+        view: Strided,
+        mutability: Mutability,
+        location: Location,
+    ) -> Place {
+        let rank = self.terms().side(Static::Number(view.rank() as u32));
+        let ty = self.strided_type(view.element.into(), rank);
+        Place::new(Root::Strided(view), ty, mutability, location)
+    }
+
     /// A reference to the view.
     fn view_value(&mut self, view: Strided, mutability: Mutability, location: Location) -> Value {
-        let rank = self.terms().side(Static::Number(view.sizes.len() as u32));
-        let ty = self.strided_type(view.element.into(), rank);
-        self.load(&Place::new(Root::Strided(view), ty, mutability, location)).value
+        let place = self.view_place(view, mutability, location);
+        self.load(&place).value
     }
 
     fn require_matrix(&mut self, view: Strided, location: Location) -> Result<Strided, Value> {
@@ -156,24 +172,25 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Expressions for rows, columns and counts of them, as `u32`s.
-    pub(super) fn positions(&mut self, exprs: &[&Expr]) -> Vec<Operand> {
-        let position = |expr: &&Expr| {
-            let operand = self.operand(expr);
-            self.position(operand)
-        };
-        exprs.iter().map(position).collect()
+    /// Expressions for the row and the column at which a tile starts, as `u32`s.
+    pub(super) fn origins(&mut self, exprs: &[&Expr]) -> Vec<Operand> {
+        self.operands_of(exprs).into_iter().map(|operand| self.origin(operand)).collect()
     }
 
-    fn position(&mut self, operand: Operand) -> Operand {
-        self.coerce(operand, Scalar::U32.into())
+    fn origin(&mut self, operand: Operand) -> Operand {
+        let definition = self.graph.values[operand.value].definition;
+        if let Definition::Literal(Literal::Integer { negative: true, .. }) = definition
+            && let Shape::Unknown(TypeClass::Integer) = self.shape_of(operand.value)
+        {
+            self.expect(operand, Scalar::I32);
+        }
+        self.narrowed(operand, Surface::Origin)
     }
 
-    /// The arguments of a call, which must be N positions.
-    fn counts<const N: usize>(&mut self, name: &Ident, arguments: &[&Expr]) -> Result<[Operand; N], Value> {
-        self.check_arity(name, arguments.len(), N)?;
-        let counts = self.positions(arguments);
-        Ok(std::array::from_fn(|index| counts[index]))
+    /// An expression for a size or a stride, as a `u32`.
+    fn count(&mut self, expr: &Expr) -> Operand {
+        let count = self.operand(expr);
+        self.narrowed(count, Surface::Count)
     }
 
     fn widened(&mut self, count: Operand) -> Operand {
@@ -200,24 +217,87 @@ impl Lowerer<'_> {
     }
 
     /// `t.at(i)`. Out of range, its first dimension is empty.
-    fn indexed(&mut self, mut view: Strided, name: &Ident, arguments: &[&Expr]) -> Result<Strided, Value> {
-        if view.sizes.len() == 2 {
-            return Err(self
-                .error(name, "a matrix has no dimension to spare; a row of it is `view(row, 0, 1, cols)`"));
-        }
-        let [index] = self.counts(name, arguments)?;
+    pub(in crate::lower) fn subtensor(&mut self, mut view: Strided, index: &Expr) -> Strided {
+        let index = self.operand(index);
+        let index = self.narrowed(index, Surface::Index);
         let (location, size, stride) = (index.location, view.sizes.remove(0), view.strides.remove(0));
         let (is_inside, zero) =
             (self.assign(Compare(Comparison::Lt), &[index, size], location), self.number(0, location));
         view.sizes[0] = self.assign(Select, &[is_inside, view.sizes[0], zero], location);
         self.advance(&mut view, index, Some(stride));
-        Ok(view)
+        view
+    }
+
+    /// `t.permute([1, 0, 2])`.
+    fn permuted(&mut self, view: Strided, written: &Expr) -> Result<Strided, Value> {
+        let last = view.rank() - 1;
+        let order: Option<Vec<usize>> = match ungroup(written) {
+            Expr::Array(array) => {
+                array.elems.iter().map(|dim| Some(self.plain_number(dim)? as usize)).collect()
+            }
+            _ => None,
+        };
+        let Some(order) =
+            order.filter(|order| order.len() == view.rank() && (0..=last).all(|dim| order.contains(&dim)))
+        else {
+            return Err(self.error(
+                written,
+                format!("write an array that has each of the numbers from 0 to {last} once"),
+            ));
+        };
+        if order[last] != last {
+            let advice = "to transpose, load a tile and take its `t()`";
+            return Err(self.error(
+                written,
+                format!("dimension {last} must stay last, since it is the contiguous one; {advice}"),
+            ));
+        }
+        let sizes = order.iter().map(|&dim| view.sizes[dim]).collect();
+        let strides = order[..last].iter().map(|&dim| view.strides[dim]).collect();
+        Ok(Strided { sizes, strides, ..view })
+    }
+
+    /// `x.as_matrix(rows, cols)`, cut to the whole rows that the slice has.
+    pub(super) fn slice_as_matrix(
+        &mut self,
+        place: &Place,
+        arguments: &[&Expr],
+        location: Location,
+    ) -> Lowered {
+        let (&Root::Memory(Memory::Slice(slice)), []) = (&place.root, &place.path[..]) else {
+            return Err(self.error_at(location, "only a slice in global memory can be a matrix"));
+        };
+        let element = self.element_of(place.ty).expect("it is a slice");
+        let element = self.stored_element(element, self.spans.extent(location))?;
+        let [rows, columns] = [0, 1].map(|index| self.count(arguments[index]));
+        let (length, one) = (self.length(place, location), self.number(1, location));
+        let divisor = self.assign(Max, &[columns, one], location);
+        let most = self.assign(Div, &[length, divisor], location);
+        let sizes = vec![self.assign(Min, &[rows, most], location), columns];
+        let address = self.input(Input::Address(slice), Scalar::U64, location);
+        let mut view = Strided {
+            base: Base::View(slice),
+            element,
+            address,
+            sizes,
+            strides: vec![columns],
+            margins: None,
+        };
+        if let Some(bounds) = place.bounds {
+            self.advance(&mut view, bounds.start, None);
+        }
+        Ok(Some(self.view_value(view, place.mutability, location)))
     }
 
     /// `m.view(row, col, rows, cols)`, cut to what lies inside `m`.
     fn clamped(&mut self, mut view: Strided, name: &Ident, arguments: &[&Expr]) -> Result<Strided, Value> {
-        let [row, column, rows, columns] = self.counts(name, arguments)?;
-        let location = self.locate(name);
+        self.check_arity(name, arguments.len(), 4)?;
+        let (given, location) = ([0, 1].map(|dim| self.operand(arguments[dim])), self.locate(name));
+        let [row, column] = given.map(|start| self.origin(start));
+        let [rows, columns] = [(0, row), (1, column)].map(|(dim, start)| {
+            let count = self.count(arguments[2 + dim]);
+            self.unless_far(count, given[dim], start)
+        });
         self.assert_whole_bytes(view.element, column, location);
         let (mut starts, mut wanted, zero) = ([row, column], [rows, columns], self.number(0, location));
         let mut margins = [zero; 2];
@@ -241,6 +321,20 @@ impl Lowerer<'_> {
             *size = self.assign(Min, &[*size, wanted], location);
         }
         Ok(Strided { margins: Some(margins), ..view })
+    }
+
+    /// A side of a view, or 0 if its start is too far out for 32 bits. Unlike a tile, a view could wrap round from there.
+    fn unless_far(&mut self, count: Operand, given: Operand, start: Operand) -> Operand {
+        let may_be_far = match self.shape_of(given.value) {
+            Shape::Scalar(scalar) => scalar.bits() == 64,
+            shape => matches!(shape, Shape::Unknown(TypeClass::Size(SizeUse::Declared))),
+        };
+        if !may_be_far {
+            return count;
+        }
+        let [far, zero] = [FAR_ORIGIN, 0].map(|number| self.number(number, start.location));
+        let is_far = self.assign(Compare(Comparison::Eq), &[start, far], start.location);
+        self.assign(Select, &[is_far, zero, count], count.location)
     }
 
     /// Whether a side of a view starts before its matrix, as one at `0 - 1` does, and is long enough to reach it.
@@ -286,7 +380,7 @@ impl Lowerer<'_> {
         self.require_unsafe(name, &format!("`{name}`"));
         self.check_arity(name, arguments.len(), 4)?;
         let (address, location) = (self.operand(arguments[0]), self.locate(name));
-        let [rows, columns, stride] = self.counts(name, &arguments[1..])?;
+        let [rows, columns, stride] = [1, 2, 3].map(|index| self.count(arguments[index]));
         let element = self.instance(owner).expect("it is a matrix").arguments[0];
         match self.shape_of(address.value) {
             Shape::Pointer { element: pointee, .. } => _ = self.terms().unify(element, pointee),
@@ -371,9 +465,9 @@ impl Lowerer<'_> {
         if method.to_string().contains("_rows") {
             self.emit(Operation::Surface(Surface::Rows), &operands[..1], operands[0].location);
         } else {
-            operands[0] = self.position(operands[0]);
+            operands[0] = self.origin(operands[0]);
         }
-        operands[1] = self.position(operands[1]);
+        operands[1] = self.origin(operands[1]);
         operands
     }
 
@@ -388,18 +482,27 @@ impl Lowerer<'_> {
         let &(_, method) = METHODS.iter().find(|row| name == row.0).expect("the caller knows the method");
         let names_dimension =
             matches!(method, Method::AnySize) || matches!(method, Method::Stride) && !arguments.is_empty();
-        let view =
-            if names_dimension || name == "at" { view } else { self.require_matrix(view, place.location)? };
+        let view = if names_dimension || matches!(method, Method::At | Method::Permute) {
+            view
+        } else {
+            self.require_matrix(view, place.location)?
+        };
         if !matches!(method, Method::Load(_)) {
             self.generics(generic, [])?;
         }
         match method {
-            Method::Part => {
-                let part = if name == "at" {
-                    self.indexed(view, name, arguments)
-                } else {
-                    self.clamped(view, name, arguments)
-                }?;
+            Method::At if view.rank() == 2 => Err(self
+                .error(name, "a matrix has no dimension to spare; a row of it is `view(row, 0, 1, cols)`")),
+            Method::At | Method::Permute => {
+                self.check_arity(name, arguments.len(), 1)?;
+                let part = match method {
+                    Method::At => self.subtensor(view, arguments[0]),
+                    _ => self.permuted(view, arguments[0])?,
+                };
+                Ok(Some(self.view_value(part, place.mutability, location)))
+            }
+            Method::View => {
+                let part = self.clamped(view, name, arguments)?;
                 Ok(Some(self.view_value(part, place.mutability, location)))
             }
             Method::Load(spread) => {

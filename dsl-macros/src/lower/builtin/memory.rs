@@ -17,6 +17,7 @@ enum Method {
     AsPointer {
         mutable: bool,
     },
+    AsMatrix,
     // Of those in memory, and of pointers.
     StoreUniform,
     Atomic(AtomicOp),
@@ -45,6 +46,7 @@ const METHODS: &[(&str, Method, usize)] = {
         ("set_unchecked", SetUnchecked, 2),
         ("as_ptr", AsPointer { mutable: false }, 0),
         ("as_mut_ptr", AsPointer { mutable: true }, 0),
+        ("as_matrix", AsMatrix, 2),
         ("store_uniform", StoreUniform, 2),
         ("atomic_load", Atomic(AtomicOp::Load), 1),
         ("atomic_store", Atomic(AtomicOp::Store), 2),
@@ -80,7 +82,11 @@ pub fn method_names<'a>() -> impl Iterator<Item = &'a str> {
 /// Whether a pointer has the method, or else a slice or an array.
 pub fn is_method(name: &str, of_pointer: bool) -> bool {
     METHODS.iter().find(|row| row.0 == name).is_some_and(|row| match row.1 {
-        Method::Length | Method::IsEmpty | Method::SetUnchecked | Method::AsPointer { .. } => !of_pointer,
+        Method::Length
+        | Method::IsEmpty
+        | Method::SetUnchecked
+        | Method::AsPointer { .. }
+        | Method::AsMatrix => !of_pointer,
         Method::StoreUniform | Method::Atomic(_) => true,
         _ => of_pointer,
     })
@@ -116,6 +122,7 @@ impl Lowerer<'_> {
                 let operands = [self.length(&place, location), self.number(0, location)];
                 self.assign(Operator::Compare(Comparison::Eq), &operands, location)
             }
+            Method::AsMatrix => return self.slice_as_matrix(&place, arguments, location),
             Method::AsPointer { mutable } => self.slice_pointer(&place, mutable, location)?,
             Method::Offset { backward, .. } => {
                 let (pointer, count) = (self.load(&place), self.operand(arguments[0]));
@@ -212,6 +219,8 @@ impl Lowerer<'_> {
             let (memory, mut is_indexed) = (Memory::Slice(slice), false);
             self.graph.walk(self.graph.body(), &mut |_, data| {
                 is_indexed |= data.operation.access().is_some_and(|access| access.memory == memory);
+                let matrices = data.operation.tile().map_or(&[][..], TileOp::matrices);
+                is_indexed |= matrices.iter().any(|access| access.matrix == Base::View(slice));
             });
             if is_indexed && !self.graph.declarations.is_read_only(memory) {
                 let name = &self.graph.declarations.arguments[slice].name;

@@ -7,6 +7,7 @@
 //! | `numbers`, `random` | The methods and functions of numbers, and `Prng` |
 //! | `memory`, `lds` | Those of slices, arrays and pointers; the declaration of LDS |
 //! | `tiles`, `matrices`, `shared` | Those of tiles, of matrices and of LDS tiles |
+//! | `single` | One element of any of those three |
 //! | `tile_functions` | Applying a closure to the elements of tiles |
 
 mod functions;
@@ -19,6 +20,7 @@ mod numbers;
 mod printing;
 mod random;
 mod shared;
+mod single;
 mod target;
 mod tile_functions;
 mod tiles;
@@ -26,6 +28,7 @@ mod tiles;
 pub use functions::function_names;
 pub use matrices::{Strided, StridedKind};
 pub use shared::{Shared, SharedKind};
+pub use single::{Row, Single, SingleKind};
 
 use super::function::{Argument, Call};
 use super::place::{Place, Root};

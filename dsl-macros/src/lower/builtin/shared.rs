@@ -64,6 +64,10 @@ impl Shared {
     pub fn lds(&self) -> Lds {
         self.view.lds
     }
+
+    pub fn is_ring(&self) -> bool {
+        self.slot.is_none()
+    }
 }
 
 impl Lowerer<'_> {
@@ -109,13 +113,16 @@ impl Lowerer<'_> {
 
     /// `ring[index]`.
     pub(in crate::lower) fn slot(&mut self, place: Place, index: &Expr, location: Location) -> Place {
-        let Root::Shared(ring @ Shared { slot: None, .. }) = place.root else {
-            self.error_at(location, "only a ring is indexed; a part of an LDS tile is a `subtile`");
-            return self.mistaken_place(location);
-        };
+        let Root::Shared(ring) = place.root else { unreachable!("the caller has a ring") };
         let index = self.operand(index);
         let slot = Some(self.narrowed(index, Surface::Index));
         Place { name: place.name, ..self.shared_place(Shared { slot, ..ring }, place.mutability, location) }
+    }
+
+    /// The view of an LDS tile that is no ring, and the three operands that it takes.
+    pub(super) fn lds_operands(&mut self, shared: &Shared, location: Location) -> (LdsView, Vec<Operand>) {
+        let piece = shared.piece.unwrap_or_else(|| [self.number(0, location); 2]);
+        (shared.view.clone(), shared.slot.into_iter().chain(piece).collect())
     }
 
     fn part(&mut self, whole: Shared, generic: Generic, arguments: &[&Expr]) -> Result<Shared, Value> {
@@ -197,13 +204,11 @@ impl Lowerer<'_> {
         };
         self.check_arity(name, arguments.len(), count)?;
         self.generics(generic, [])?;
-        let Shared { view, piece, .. } = shared;
+        let (view, mut operands) = self.lds_operands(&shared, location);
         if count > 0 && place.mutability != Mutability::Mutable {
             let owner = &self.graph.declarations.lds[view.lds].name;
             self.error_at(place.location, format!("cannot write to `{owner}`, which is not `mut` here"));
         }
-        let mut operands = vec![slot];
-        operands.extend(piece.unwrap_or_else(|| [self.number(0, location); 2]));
         let (matrix, values) = arguments.split_at(usize::from(count == 3));
         let from = matrix.first().map(|matrix| self.matrix(matrix)).transpose()?;
         operands.extend(if from.is_some() {

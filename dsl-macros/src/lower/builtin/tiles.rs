@@ -20,6 +20,9 @@ enum Method {
     Broadcast,
     Subtile(Counting),
     SetSubtile(Counting),
+    WaveSubtile(Counting),
+    /// A split gives both halves.
+    Rearrange(Rearrangement),
     OverWaves,
     In(VectorFile),
     ShowLayout,
@@ -45,12 +48,29 @@ const METHODS: &[(&str, Method, usize)] = {
         ("subtile_at", Subtile(Counting::Elements), 2),
         ("set_subtile", SetSubtile(Counting::Pieces), 3),
         ("set_subtile_at", SetSubtile(Counting::Elements), 3),
+        ("wave_subtile", WaveSubtile(Counting::Pieces), 2),
+        ("wave_subtile_at", WaveSubtile(Counting::Elements), 2),
+        rearranging(Rearrangement::Reshape),
+        rearranging(Rearrangement::RepeatEach),
+        rearranging(Rearrangement::Repeat),
+        rearranging(Rearrangement::Join(Dim::Row, Parts::Adjacent)),
+        rearranging(Rearrangement::Split(Dim::Row, Parts::Adjacent, Half::First)),
+        rearranging(Rearrangement::Join(Dim::Column, Parts::Adjacent)),
+        rearranging(Rearrangement::Split(Dim::Column, Parts::Adjacent, Half::First)),
+        rearranging(Rearrangement::Join(Dim::Row, Parts::Alternating)),
+        rearranging(Rearrangement::Split(Dim::Row, Parts::Alternating, Half::First)),
+        rearranging(Rearrangement::Join(Dim::Column, Parts::Alternating)),
+        rearranging(Rearrangement::Split(Dim::Column, Parts::Alternating, Half::First)),
         ("over_waves", OverWaves, 0),
         ("in_vgprs", In(VectorFile::Vgprs), 0),
         ("in_agprs", In(VectorFile::Agprs), 0),
         ("show_layout", ShowLayout, 0),
     ]
 };
+
+const fn rearranging(how: Rearrangement) -> (&'static str, Method, usize) {
+    (how.name(), Method::Rearrange(how), how.operands() - 1)
+}
 
 pub const CONSTRUCTORS: [&str; 4] = ["zeros", "splat", "row_index", "col_index"];
 
@@ -137,7 +157,12 @@ impl Lowerer<'_> {
         let ty = match method {
             Method::OverWaves => self.terms().unknown(),
             // Inference gives the result the spread of the receiver.
-            Method::Broadcast | Method::Subtile(_) => self.shaped_tile(generic, Spread::Group)?,
+            Method::Broadcast
+            | Method::Subtile(_)
+            | Method::WaveSubtile(_)
+            | Method::Rearrange(Rearrangement::Reshape | Rearrangement::RepeatEach | Rearrangement::Repeat) => {
+                self.shaped_tile(generic, Spread::Group)?
+            }
             Method::Cast if generic.arguments.is_some() => {
                 let [element] = self.generics(generic, ["T"])?;
                 self.generic_element(element)?
@@ -147,7 +172,7 @@ impl Lowerer<'_> {
         // A receiver that is changed is read last, so that nothing which its arguments do to it is lost.
         let early = (!matches!(method, Method::SetSubtile(_))).then(|| self.load(place));
         let mut operands = self.operands_of(arguments);
-        if let Method::Subtile(_) | Method::SetSubtile(_) = method {
+        if let Method::Subtile(_) | Method::SetSubtile(_) | Method::WaveSubtile(_) = method {
             operands[..2]
                 .iter_mut()
                 .for_each(|position| *position = self.narrowed(*position, Surface::Index));
@@ -163,6 +188,13 @@ impl Lowerer<'_> {
             Method::Broadcast => Operation::Surface(Surface::Broadcast),
             Method::Subtile(counting) => operation(TileOp::Subtile(counting)),
             Method::SetSubtile(counting) => operation(TileOp::WithSubtile(counting)),
+            Method::WaveSubtile(counting) => operation(TileOp::WaveSubtile(counting)),
+            Method::Rearrange(Rearrangement::Split(dim, parts, _)) => {
+                let splits = Half::BOTH.map(|half| TileOp::Rearrange(Rearrangement::Split(dim, parts, half)));
+                let halves = splits.map(|split| self.compute(operation(split), &operands, location));
+                return Ok(Some(self.tuple_of(&halves, location).value));
+            }
+            Method::Rearrange(how) => operation(TileOp::Rearrange(how)),
             Method::OverWaves => {
                 let [rows, columns] =
                     self.generics(generic, ["DOWN", "ACROSS"])?.map(|parts| self.generic_setting(parts));
@@ -228,7 +260,7 @@ impl Lowerer<'_> {
             shape: self.choices.shape.clone(),
             route: self.choices.route,
         };
-        let (operands, location) = (self.positions(&origin), self.locate(generic.name));
+        let (operands, location) = (self.origins(&origin), self.locate(generic.name));
         Ok(self.access_matrices(TileOp::Contract(contraction), &matrices, operands, Some(ty), location))
     }
 }

@@ -23,7 +23,6 @@ impl Solver<'_> {
                     let ty = self.terms.export(term);
                     let advice = match shape {
                         Shape::Pointer { .. } => "; write `*p.add(i)`",
-                        Shape::Tile(..) => "; take a `subtile`, and its `item()` if it is 1 x 1",
                         _ => "",
                     };
                     let location = self.graph.nodes[node].origin.location;

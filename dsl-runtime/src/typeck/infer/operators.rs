@@ -64,6 +64,12 @@ impl Solver<'_> {
             }
             (Operator::Dot(length), _) => self.dot(node, length),
             (Operator::Reinterpret, _) => self.reinterpret(node),
+            (Operator::Unpack(nibble), Shape::Tile(..)) => {
+                let element = ["u4", "i4", "f4e2m1"][nibble as usize];
+                let advice =
+                    format!("for a tile, write `bit_cast::<Tile<{element}, _, _>>(t).cast::<f16>()`");
+                self.error(first.location, format!("this unpacks one `u32`; {advice}"))
+            }
             (Operator::Unpack(_) | Operator::Pack(_), _) => {
                 let halves = self.terms.array(Scalar::F16.into(), Static::Number(8));
                 let word = Scalar::U32.into();

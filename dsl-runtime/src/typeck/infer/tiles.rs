@@ -60,7 +60,7 @@ impl Solver<'_> {
                 let (first, this) = (self.terms.export(*first), self.terms.export(operand.term));
                 let rule = match so_far.spread == frame.spread {
                     true => "each side must be the same in both, or 1 in one",
-                    false => "a wave's tile and the group's meet only in memory",
+                    false => "`wave_subtile` gives a wave its part of the group's tile",
                 };
                 self.error(
                     operand.location,
