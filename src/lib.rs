@@ -100,7 +100,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::compiled::inner as compiled_of;
-    pub use crate::device::aggregate::{CLayout, enum_type};
+    pub use crate::device::aggregate::{CLayout, Tag};
     pub use crate::device::{Arg, Bytes, Cache, bits, launch, launch_safely};
     pub use crate::hygiene::{
         Local, Names, SameValue, builtins, floats, is_carried, is_named, is_unhidden, library, same_local,

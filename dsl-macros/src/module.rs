@@ -60,7 +60,8 @@ pub fn translate(options: TokenStream, item: TokenStream) -> Result<TokenStream>
     output.extend(rewriter.errors.into_iter().map(Error::into_compile_error));
     import_traits(&mut items, kernels.iter_mut().map(|(_, function)| function), &imports);
 
-    let division = Division::new(&mut items, &imports);
+    let inputs = kernels.iter().map(|(_, function)| &function.sig.inputs);
+    let division = Division::new(&mut items, &imports, &items::words(quote!(#(#inputs)*)));
     for (item, _) in items.iter_mut().zip(&division.shares).filter(|(_, share)| **share == Share::Host) {
         if let Item::Impl(_) = item {
             *item = Item::Verbatim(TokenStream::new());

@@ -68,6 +68,12 @@ fn parameters(compiled: &Compiled) -> Vec<Parameter<'_>> {
                 ("strided", mutable)
             }
         };
-        Parameter { declared, form, ty: declared.kind.data_type(), mutable, fields: &all[start..end] }
+        Parameter {
+            declared,
+            form,
+            ty: declarations.passed_type(&declared.kind),
+            mutable,
+            fields: &all[start..end],
+        }
     }))
 }

@@ -5,7 +5,8 @@
 //! for its module's types with the helpers here.
 
 use super::buffer::sealed::Bytes;
-use wavesmith_runtime::object::{DataType, Repr};
+use wavesmith_runtime::ir::Scalar;
+use wavesmith_runtime::object::{DataType, Repr, StructLayout};
 
 /// The size and the alignment of a struct with `N` fields, and the offset of each.
 pub struct CLayout<const N: usize> {
@@ -18,18 +19,13 @@ pub struct CLayout<const N: usize> {
 impl<const N: usize> CLayout<N> {
     /// From the size and the alignment of each field, and the struct's `#[repr(align)]` and `#[repr(packed)]`.
     pub const fn new(fields: [(usize, usize); N], align: Option<u32>, packed: Option<u32>) -> Self {
-        let (mut offsets, mut end, mut index) = ([0; N], 0usize, 0);
-        let mut most = if let Some(least) = align { least as usize } else { 1 };
+        let repr = Repr { align, packed };
+        let (mut layout, mut offsets, mut index) = (StructLayout::new(repr), [0; N], 0);
         while index < N {
-            let own = match packed {
-                Some(limit) if (limit as usize) < fields[index].1 => limit as usize,
-                _ => fields[index].1,
-            };
-            offsets[index] = end.next_multiple_of(own);
-            (end, most) = (offsets[index] + fields[index].0, if own > most { own } else { most });
+            offsets[index] = layout.place(fields[index].0 as u64, fields[index].1 as u64) as usize;
             index += 1;
         }
-        CLayout { whole: (end.next_multiple_of(most), most), offsets, repr: Repr { align, packed } }
+        CLayout { whole: (layout.bytes() as usize, layout.align() as usize), offsets, repr }
     }
 
     /// The type of the struct, or of a tuple if it has no name.
@@ -65,10 +61,47 @@ impl<T: Bytes> Field for T {
     }
 }
 
-/// The type of an enum without fields, whose discriminant is a `Tag`.
-pub fn enum_type<Tag: Bytes>(name: &str, variants: &[(&str, i128)]) -> DataType {
-    let variants = variants.iter().map(|&(name, number)| (name.into(), number)).collect();
-    DataType::Enum { name: name.into(), tag: Tag::kernel_type().scalar(), variants }
+/// The integer that holds the discriminant of an enum without fields.
+pub struct Tag(Scalar);
+
+impl Tag {
+    /// That of its `#[repr]`, or else the first of `u32`, `i32` and `i64` that holds all its discriminants.
+    pub const fn new(repr: Option<Scalar>, mut discriminants: &[i128]) -> Self {
+        let (mut is_unsigned, mut is_signed) = (true, true);
+        while let &[number, ref rest @ ..] = discriminants {
+            is_unsigned &= number == number as u32 as i128;
+            is_signed &= number == number as i32 as i128;
+            discriminants = rest;
+        }
+        Tag(match repr {
+            Some(repr) => repr,
+            None if is_unsigned => Scalar::U32,
+            None if is_signed => Scalar::I32,
+            None => Scalar::I64,
+        })
+    }
+
+    /// As [`Bytes::LAYOUT`].
+    pub const fn layout(&self) -> (usize, usize) {
+        (self.0.bits() as usize / 8, self.0.bits() as usize / 8)
+    }
+
+    /// The enum's type.
+    pub fn data_type(&self, name: &str, variants: &[(&str, i128)]) -> DataType {
+        let variants = variants.iter().map(|&(name, number)| (name.into(), number)).collect();
+        DataType::Enum { name: name.into(), tag: self.0, variants }
+    }
+
+    /// Appends a discriminant.
+    pub fn put(&self, discriminant: i128, bytes: &mut Vec<u8>) {
+        bytes.extend(&discriminant.to_le_bytes()[..self.layout().0]);
+    }
+
+    /// Reads the discriminant at the start of the bytes.
+    pub fn take(&self, bytes: &[u8]) -> i128 {
+        self.0
+            .integer(bytes[..self.layout().0].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
 }
 
 /// Checks that each enum among these elements has the discriminant of one of its variants.
@@ -79,8 +112,7 @@ pub(super) fn check_enums(element: &DataType, bytes: &[u8]) -> Result<(), String
     for leaf in element.leaves() {
         let DataType::Enum { name, tag, variants } = leaf.ty else { continue };
         for (index, own) in bytes.chunks(element.bytes() as usize).enumerate() {
-            let own = &own[leaf.offset as usize..][..tag.bytes() as usize];
-            let number = tag.integer(own.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+            let number = Tag(*tag).take(&own[leaf.offset as usize..]);
             if variants.iter().all(|variant| variant.1 != number) {
                 return Err(format!(
                     "the buffer's `[{index}]{}` is {number}, which is no `{name}`",

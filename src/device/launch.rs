@@ -142,7 +142,13 @@ impl<'a> Arg<'a> {
     }
 
     /// Says what is wrong with passing this for that parameter, completing "argument `x` …".
-    fn check(&self, device: &Device, declared: &ArgumentData, parameter: &Parameter) -> Result<(), String> {
+    fn check(
+        &self,
+        device: &Device,
+        declared: &ArgumentData,
+        ty: &DataType,
+        parameter: &Parameter,
+    ) -> Result<(), String> {
         let [value, buffer, matrix] = ["a", "a buffer of", "a matrix of"];
         let tensor = |rank: usize| {
             ["a 2-D tensor of", "a 3-D tensor of", "a 4-D tensor of", "a 5-D tensor of"][rank - 2]
@@ -153,7 +159,6 @@ impl<'a> Arg<'a> {
             ArgumentKind::Slice { .. } | ArgumentKind::Value(Type::Pointer { .. }) => buffer,
             ArgumentKind::Value(_) => value,
         };
-        let ty = declared.kind.data_type();
         let (found, owner) = match self.form {
             Form::Absent if declared.optional => return Ok(()),
             Form::Absent => return Err(format!("must be {expected} `{ty:#}`, and is `None`")),
@@ -162,7 +167,7 @@ impl<'a> Arg<'a> {
             Form::Matrix(owner, ..) => (matrix, owner),
             Form::Tensor(owner, shape, _) => (tensor(shape.len()), owner),
         };
-        if (expected, &ty) != (found, &self.ty) {
+        if (expected, ty) != (found, &self.ty) {
             return Err(format!("must be {expected} `{ty}`, and is {found} `{}`", self.ty));
         }
         if owner.0.address_space() != device.0.address_space() {
@@ -234,7 +239,8 @@ pub fn launch(device: &Device, compiled: &Compiled, groups: Groups, arguments: &
     let parameters = parameters(kernel.arguments.as_slice(), &kernel.source);
     let mut bytes = vec![0; kernel.arguments.end() as usize];
     for ((declared, parameter), argument) in declarations.arguments.values().zip(&parameters).zip(arguments) {
-        argument.check(device, declared, parameter).map_err(|why| blame(declared, why))?;
+        let ty = declarations.passed_type(&declared.kind);
+        argument.check(device, declared, &ty, parameter).map_err(|why| blame(declared, why))?;
         argument.lay_out(declared, parameter, &mut bytes);
     }
     if !groups.counts.contains(&0) {

@@ -47,6 +47,9 @@ kernel_only! {
 
     /// Declares an array that the workgroup shares, as in `let mut s = lds::<[f32; 256]>();`. It starts undefined.
     fn lds[Array]() -> Array;
+    /// Declares a slice that the workgroup shares, as in `let mut s = lds_dynamic::<f32>();`. It has as many elements as
+    /// fit in the bytes that [the launch gives](crate::Groups::with_lds_bytes), and starts undefined. A kernel has at most one.
+    fn lds_dynamic[T]() -> &'static mut [T];
     /// Declares a tile in LDS, whose barriers the compiler places: `let mut s = lds_tile::<f16, 128, 32>();`.
     fn lds_tile[T, const R: u32, const C: u32]() -> LdsTile<T, R, C>;
     /// Declares `N` tiles in LDS, whose barriers you place: `let mut ring = lds_ring::<f16, 128, 32, 2>();`.

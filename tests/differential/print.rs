@@ -127,6 +127,7 @@ impl Printer<'_> {
             }
             Input::Argument(argument) => declarations.arguments[argument].name.clone(),
             Input::Parameter(parameter) => declarations.parameters[parameter].name.clone(),
+            Input::ArgumentPart(..) => unreachable!("only passes make it"),
             Input::DynamicLdsLength | Input::DynamicLdsBytes => unreachable!("no dynamic LDS is generated"),
             Input::Length(argument) => format!("{}.len()", declarations.arguments[argument].name),
             Input::WaveSize => "WAVE_SIZE".into(),

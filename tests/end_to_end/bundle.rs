@@ -121,7 +121,7 @@ fn the_header_is_c_and_cpp() {
 const LANGUAGES: [[&str; 2]; 4] =
     [["-xc", "-std=c11"], ["-xc", "-std=gnu23"], ["-xc++", "-std=c++20"], ["-xc++", "-std=gnu++26"]];
 
-fn assert_compiles(directory: &Path, file: &str) {
+pub fn assert_compiles(directory: &Path, file: &str) {
     for language in LANGUAGES {
         let strict = ["-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", file];
         succeed(Command::new("clang-22").args(language).args(strict).current_dir(directory));

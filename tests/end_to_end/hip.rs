@@ -63,7 +63,7 @@ pub fn as_in_a_wheel(directory: &Path) -> PathBuf {
 }
 
 /// Runs `test` in another process, which `prepare` gives its environment.
-fn apart(prepare: impl FnOnce(&Path) -> Command, test: impl FnOnce() -> Outcome) -> Outcome {
+pub fn apart(prepare: impl FnOnce(&Path) -> Command, test: impl FnOnce() -> Outcome) -> Outcome {
     const INSIDE: &str = "WAVESMITH_TEST_APART";
     if std::env::var_os(INSIDE).is_some() {
         return test();

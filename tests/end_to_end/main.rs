@@ -5,6 +5,7 @@ mod kernels;
 
 mod allocation;
 mod architectures;
+mod arguments;
 mod bit_casts;
 mod borrows;
 mod build;

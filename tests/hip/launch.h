@@ -21,12 +21,13 @@ static void *upload(const char *bytes, size_t size) {
     return address;
 }
 
-/* Runs one workgroup. */
-static void launch(hipModule_t module, const char *symbol, void *args, size_t size, unsigned x, unsigned y, unsigned z) {
+/* Runs one workgroup, with `lds` bytes of dynamic LDS. */
+static void launch(hipModule_t module, const char *symbol, void *args, size_t size, unsigned x, unsigned y, unsigned z,
+                   unsigned lds) {
     hipFunction_t function;
     MUST(hipModuleGetFunction(&function, module, symbol));
     void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, args, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
-    MUST(hipModuleLaunchKernel(function, 1, 1, 1, x, y, z, 0, NULL, NULL, extra));
+    MUST(hipModuleLaunchKernel(function, 1, 1, 1, x, y, z, lds, NULL, NULL, extra));
 }
 
 /* Prints a line of bytes in hexadecimal. */

@@ -1,78 +1,89 @@
 //! Writes `launch` and `launch_with`, whose arguments mirror the kernel's.
 
-use crate::builtins::is_rusts;
-use crate::lower::{Kernel, KernelArgument};
+use super::host_types::{TypeParameters, host_type, optional_part, part};
+use crate::lower::Kernel;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote};
-use syn::ItemFn;
+use quote::quote;
+use syn::{FnArg, ItemFn};
 use wavesmith_runtime::ir::{ArgumentKind, Type};
 
-/// `None` if the type waits for a parameter, or is a mistake.
-pub fn host_type(ty: &Type) -> Option<TokenStream> {
-    match ty {
-        Type::Scalar(scalar) => {
-            let name = format_ident!("{}", scalar.name());
-            Some(if is_rusts(*scalar) {
-                quote!(::core::primitive::#name)
-            } else {
-                quote!(::wavesmith::#name)
-            })
-        }
-        Type::Size(_) => {
-            let name = format_ident!("{ty}");
-            Some(quote!(::core::primitive::#name))
-        }
-        Type::Array(array) => {
-            let (element, length) = (host_type(&array.0)?, array.1.number()? as usize);
-            Some(quote!([#element; #length]))
-        }
-        _ => None,
-    }
+/// One argument of `launch`.
+struct HostArgument {
+    ty: TokenStream,
+    /// The expression that hands it over.
+    handed: TokenStream,
+    /// What a struct must implement. As a `where` clause it fails only a call, so that a kernel whose struct Rust cannot
+    /// pass can still be compiled and bundled.
+    bound: Option<TokenStream>,
 }
 
-/// An argument's type on the host, and the expression that hands it over.
-fn host_argument(name: &Ident, kind: &ArgumentKind) -> (TokenStream, TokenStream) {
-    // `launch_with` may be given another kernel's code, so it must know what that code may not write.
-    let lent = |constructor: TokenStream, mutable: bool| {
-        let shared = (!mutable).then(|| quote!(.shared()));
-        quote!(::wavesmith::__private::Arg::#constructor(#name) #shared)
+fn host_argument(
+    name: &Ident,
+    kind: &ArgumentKind,
+    written: Option<&syn::Type>,
+    types: TypeParameters,
+) -> HostArgument {
+    let named = |ty: &Type, written, bound: TokenStream| match types.host_type(ty, written) {
+        Some(named) if ty.contains(&|part| matches!(part, Type::Record(_))) => {
+            (named.clone(), Some(quote!(for<'__any> #named: #bound)))
+        }
+        named => (named.unwrap_or_else(|| quote!(impl #bound)), None),
     };
-    let (element, mutable) = match kind {
+    let buffer = |element: &Type, mutable: bool| {
+        let (element, bound) =
+            named(element, written.and_then(|it| part(it, 0)), quote!(::wavesmith::Element));
+        (quote!(Buffer<#element>), quote!(buffer), mutable, bound)
+    };
+    let (ty, constructor, mutable, bound) = match kind {
         &ArgumentKind::Matrix { element, mutable } => {
-            let (element, mutability) = (host_type(&element.into()), mutable.then(|| quote!(mut)));
-            return (quote!(&#mutability ::wavesmith::Matrix<#element>), lent(quote!(matrix), mutable));
+            let element = host_type(&element.into());
+            (quote!(Matrix<#element>), quote!(matrix), mutable, None)
         }
         &ArgumentKind::Tensor { element, mutable, rank } => {
-            let (element, mutability, rank) =
-                (host_type(&element.into()), mutable.then(|| quote!(mut)), usize::from(rank));
-            return (
-                quote!(&#mutability ::wavesmith::Tensor<#element, #rank>),
-                lent(quote!(tensor), mutable),
-            );
+            let (element, rank) = (host_type(&element.into()), usize::from(rank));
+            (quote!(Tensor<#element, #rank>), quote!(tensor), mutable, None)
         }
-        ArgumentKind::Slice { element, mutable } => (element, *mutable),
-        ArgumentKind::Value(Type::Pointer { element, mutable }) => (&**element, *mutable),
+        ArgumentKind::Slice { element, mutable } => buffer(element, *mutable),
+        ArgumentKind::Value(Type::Pointer { element, mutable }) => buffer(element, *mutable),
+        // After a mistake, a caller may pass anything.
+        ArgumentKind::Value(Type::Unknown(_)) => {
+            return HostArgument { ty: quote!(impl ::core::marker::Sized), handed: quote!(), bound: None };
+        }
         ArgumentKind::Value(ty) => {
-            let ty = host_type(ty).unwrap_or_else(|| quote!(impl ::core::marker::Sized));
-            return (ty, quote!(::wavesmith::__private::Arg::value(#name)));
+            let (ty, bound) = named(ty, written, quote!(::wavesmith::__private::Bytes));
+            return HostArgument { ty, handed: quote!(::wavesmith::__private::Arg::value(#name)), bound };
         }
     };
-    let element = host_type(element).unwrap_or_else(|| quote!(impl ::wavesmith::Element));
-    let mutability = mutable.then(|| quote!(mut));
-    (quote!(&#mutability ::wavesmith::Buffer<#element>), lent(quote!(buffer), mutable))
+    // `launch_with` may be given another kernel's code, so it must know what that code may not write.
+    let (mutability, shared) = if mutable { (quote!(mut), quote!()) } else { (quote!(), quote!(.shared())) };
+    let handed = quote!(::wavesmith::__private::Arg::#constructor(#name) #shared);
+    HostArgument { ty: quote!(&#mutability ::wavesmith::#ty), handed, bound }
 }
 
 pub fn launchers(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
     // Hygiene keeps our names apart from the user's.
     let own = |name: &str| Ident::new(name, Span::mixed_site());
     let [device, groups, compiled, cache] = ["device", "groups", "compiled", "cache"].map(own);
+    let chosen =
+        Vec::from_iter(super::type_parameters(function).into_iter().zip(kernel.types.iter().copied()));
+    let written = function.sig.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(argument) => Some(&*argument.ty),
+        FnArg::Receiver(_) => None,
+    });
     let declared = kernel.graph.declarations.arguments.values();
-    let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
-    for (data, KernelArgument { name, kind }) in declared.zip(&kernel.arguments) {
-        let name = name.clone().unwrap_or_else(|| own(&data.name));
-        let (ty, argument) = host_argument(&name, kind);
+    let (mut parameters, mut arguments, mut bounds) = (Vec::new(), Vec::new(), Vec::new());
+    for ((data, argument), written) in declared.zip(&kernel.arguments).zip(written) {
+        let name = argument.name.clone().unwrap_or_else(|| own(&data.name));
+        let written = if data.optional { optional_part(written) } else { Some(written) };
+        let HostArgument { mut ty, mut handed, bound } =
+            host_argument(&name, &argument.kind, written, TypeParameters(&chosen));
+        if data.optional {
+            ty = quote!(::core::option::Option<#ty>);
+            handed = quote!(::wavesmith::__private::Arg::optional(#name.map(|#name| #handed)));
+        }
         parameters.push(quote!(#name: #ty));
-        arguments.extend(is_sound.then_some(argument));
+        arguments.extend(is_sound.then_some(handed));
+        bounds.extend(bound);
     }
     let is_unsafe = kernel.graph.declarations.is_unsafe;
     let launch = if is_unsafe { quote!(launch) } else { quote!(launch_safely) };
@@ -84,7 +95,7 @@ pub fn launchers(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStr
     let visibility = &function.vis;
     let tolerance = (!is_sound).then(|| quote!(#[allow(unused_variables)]));
     let rest = quote!(#groups: impl ::core::convert::Into<::wavesmith::Groups>, #(#parameters),*);
-    let result = quote!(::core::result::Result<(), ::wavesmith::Error>);
+    let result = quote!(::core::result::Result<(), ::wavesmith::Error> where #(#bounds),*);
     let handed = quote!(::core::convert::Into::into(#groups), &[#(#arguments),*]);
     quote! {
         /// Runs the kernel on that many workgroups, compiling it the first time for each target.

@@ -4,11 +4,14 @@
 //! generic over types has a graph, and those functions, for each choice of them.
 
 pub mod editor;
+mod element;
+mod host_types;
 mod launch;
 mod mentions;
 mod skeleton;
 
-pub use launch::host_type;
+pub use element::derive_element;
+pub use host_types::host_type;
 pub use skeleton::{builtins, skeleton};
 
 use crate::lower::{Import, Kernel, Origin};
@@ -53,12 +56,12 @@ fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
     let (name, visibility) = (&function.sig.ident, &function.vis);
     let bytes = Literal::byte_string(&if is_sound { kernel.graph.to_bytes() } else { Vec::new() });
     let launchers = launch::launchers(function, kernel, is_sound);
-    let types = kernel.types.iter().map(|&ty| launch::host_type(&ty.into()));
+    let types = kernel.types.iter().map(|&ty| host_type(&ty.into()));
     // A parameter has no type only after a mistake.
     let open = if kernel.types.is_empty() { type_parameters(function) } else { Vec::new() };
     let imports = kernel.imports.iter().map(|import| imported(import, &import.ty));
     quote! {
-        #[allow(dead_code, non_snake_case, trivial_numeric_casts, unreachable_pub)]
+        #[allow(dead_code, non_snake_case, private_bounds, private_interfaces, trivial_numeric_casts, unreachable_pub)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery)]
         impl<#(#open),*> #name<#(#types,)* #(#open),*> {
             const GRAPH: &'static [::core::primitive::u8] = #bytes;
@@ -75,11 +78,9 @@ fn instance(function: &ItemFn, kernel: &Kernel, is_sound: bool) -> TokenStream {
 
 /// An expression for an outer constant's number if it is a count, and else for its bits. It has rustc confirm the type.
 fn imported(import: &Import, ty: &Type) -> TokenStream {
-    let (span, host) = (
-        import.extent.start(),
-        launch::host_type(ty).filter(|_| matches!(ty, Type::Scalar(_) | Type::Size(_))),
-    );
-    let cast = import.cast.as_ref().and_then(launch::host_type);
+    let (span, host) =
+        (import.extent.start(), host_type(ty).filter(|_| matches!(ty, Type::Scalar(_) | Type::Size(_))));
+    let cast = import.cast.as_ref().and_then(host_type);
     let confirmed = |test: TokenStream, wanted: String, value: TokenStream| {
         let message = format!("`{}` is used as {wanted}, but has another type", import.name);
         quote_spanned!(span=> { const _: () = ::core::assert!(#test, "{}", #message); #value })

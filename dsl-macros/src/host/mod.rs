@@ -14,7 +14,7 @@ mod moves;
 mod rewrite;
 mod specimens;
 
-use crate::expand::editor;
+use crate::expand::{derive_element, editor};
 use crate::free_names::FreeNames;
 use crate::imports::Import;
 use crate::items::{self, Index};
@@ -190,8 +190,8 @@ pub struct Division {
 }
 
 impl Division {
-    /// It marks the items and their members.
-    pub fn new(items: &mut [Item], imports: &[Import]) -> Self {
+    /// It marks the items and their members. `passed` are the words in the kernels' arguments.
+    pub fn new(items: &mut [Item], imports: &[Import], passed: &[String]) -> Self {
         let mut division = Self::find_kernel_only(items);
         let imported = imports.iter().filter(|import| !crate::free_names::is_foreign(&import.path));
         let imported = imported.filter_map(|import| import.name.as_ref());
@@ -229,12 +229,12 @@ impl Division {
                 _ => Share::Both,
             };
         }
-        division.share_private_data(items, imports);
+        division.share_private_data(items, imports, passed);
         division
     }
 
     /// A private constant, struct or alias need not be Rust, so the host sees it only if something else needs it.
-    fn share_private_data(&mut self, items: &mut [Item], imports: &[Import]) {
+    fn share_private_data(&mut self, items: &mut [Item], imports: &[Import], passed: &[String]) {
         let is_data = |serial: usize| {
             let is_data = matches!(items[serial], Item::Const(_) | Item::Struct(_) | Item::Type(_));
             is_data && items::is_private(&items[serial]) && self.shares[serial] != Share::Kernels
@@ -248,6 +248,10 @@ impl Division {
         let mut seen = needed_by(&|serial| matches!(self.shares[serial], Share::Host | Share::Both));
         let paths = imports.iter().filter(|import| import.name.is_none()).map(|import| &import.path);
         seen.extend(index.named_in(&items::words(quote!(#(#paths)*)), is_data));
+        // `launch` names the structs that a kernel takes.
+        let structs = items.iter().filter(|item| matches!(item, Item::Struct(_))).filter_map(items::name);
+        let structs = Vec::from_iter(structs.map(name_of).filter(|name| passed.contains(name)));
+        seen.extend(index.named_in(&structs, is_data));
         let wanted =
             needed_by(&|serial| self.shares[serial] == Share::Job && !matches!(items[serial], Item::Fn(_)));
         let used = needed_by(&|serial| self.shares[serial] == Share::Job);
@@ -349,7 +353,8 @@ impl Division {
             let is_first = items::name(item).is_some_and(|name| name != "_" && taken.insert(name_of(name)));
             match share {
                 Share::Kernels if is_first => output.extend(stand_in(item, false)),
-                Share::Host | Share::Both => output.extend(shown(item, members)),
+                Share::Host => output.extend(shown(item, members)),
+                Share::Both => output.extend([shown(item, members), passable(item, items)]),
                 _ => {}
             }
             let is_float = |word: &String| crate::builtins::is_extra_float(word);
@@ -377,6 +382,13 @@ fn unmark(item: &mut Item) {
 pub fn derives(item: &Item, name: &str) -> bool {
     let mut lists = items::attributes(item).iter().filter(|attribute| attribute.path().is_ident("derive"));
     lists.any(|list| items::words(list.to_token_stream()).iter().any(|word| word == name))
+}
+
+/// Lets a launch pass a struct or an enum.
+fn passable(item: &Item, module: &[Item]) -> TokenStream {
+    let mut item = item.clone();
+    Lengths::default().visit_item_mut(&mut item);
+    derive_element(&item, module).unwrap_or_default()
 }
 
 fn gets_zero(item: &Item) -> bool {

@@ -220,13 +220,18 @@ impl Lowerer<'_> {
         Place { ty: self.slice_type(element), ..place }
     }
 
-    /// The type of the array that a slice is a part of. `None` if it is a part of a slice argument.
+    /// The type of the array that a slice is a part of. `None` if it is a part of a slice argument, or of dynamic LDS.
     pub(super) fn underlying_array(&mut self, place: &Place) -> Option<Term> {
         let mut path = &place.path[..];
         let root = match place.root {
             Root::Value(operand) => self.term(operand.value),
             Root::Variable(variable) => self.variables[variable.as_u32() as usize].ty,
             Root::Pointer(pointer) => self.pointee(pointer, place.location).ty,
+            Root::Memory(Memory::Lds(lds))
+                if path.is_empty() && self.graph.declarations.dynamic_lds == Some(lds) =>
+            {
+                return None;
+            }
             Root::Memory(Memory::Lds(lds)) => {
                 self.inference.terms.import(&self.graph.declarations.lds[lds].ty)
             }
@@ -261,6 +266,9 @@ impl Lowerer<'_> {
             (Some(Shape::Array(_, length)), _) => self.length_value(length, location),
             (None, &Root::Memory(Memory::Slice(slice))) => {
                 self.input(Input::Length(slice), Scalar::U32, location)
+            }
+            (None, Root::Memory(Memory::Lds(_))) => {
+                self.input(Input::DynamicLdsLength, Scalar::U32, location)
             }
             _ => Operand { value: self.mistake(), location },
         }

@@ -13,7 +13,7 @@
 //! | Files | Job |
 //! |---|---|
 //! | `build`, `frame` | Making nodes; the locals and jump targets of the function that is being lowered |
-//! | `signature`, `audit` | The kernel's arguments; checking functions that nothing calls |
+//! | `signature`, `passing`, `audit` | The kernel's arguments; checking functions that nothing calls |
 //! | `statement`, `annotated`, `expression`, `operators`, `derived` | Statements and expressions |
 //! | `control`, `loops`, `matching`, `pattern`, `exhaustive` | Control flow and patterns |
 //! | `place`, `indexing`, `reference` | What can be assigned and borrowed |
@@ -48,6 +48,7 @@ mod method;
 mod observe;
 mod operators;
 mod outer;
+mod passing;
 mod path;
 mod pattern;
 mod place;
@@ -115,7 +116,12 @@ pub fn lower(
     let arguments = lowerer.signature(function, types, options);
     lowerer.kernel_body(function);
     let declarations = &mut lowerer.graph.declarations;
-    let is_pointer = |data: &ArgumentData| matches!(data.kind, ArgumentKind::Value(Type::Pointer { .. }));
+    let is_pointer = |data: &ArgumentData| match &data.kind {
+        ArgumentKind::Value(ty) | ArgumentKind::Slice { element: ty, .. } => {
+            ty.contains(&|part| matches!(part, Type::Pointer { .. }))
+        }
+        _ => false,
+    };
     declarations.is_unsafe = matches!(function.sig.safety, syn::Safety::Unsafe(_))
         || declarations.arguments.values().any(is_pointer);
     declarations.source = lowerer.spans.source();

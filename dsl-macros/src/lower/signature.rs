@@ -1,7 +1,6 @@
 //! Lowers what a kernel declares: its options, `const` parameters and arguments.
 
 use super::place::{Mutability, Place, Root};
-use super::types::Other;
 use super::{KernelArgument, Lowerer, Operand};
 use crate::attrs::{Annotations, Options, Site};
 use crate::resolve::Definition as Item;
@@ -16,11 +15,6 @@ use wavesmith_runtime::typeck::{Shape, Term};
 const DEFAULT_WORKGROUP: u32 = 256;
 
 const MISTAKEN: ArgumentKind = ArgumentKind::Value(Type::Unknown(TypeClass::Error));
-
-/// A `Tensor<T, 2>` is a matrix to the kernel, but not to the host.
-fn names_tensor(written: &syn::Type) -> bool {
-    identifiers(written.to_token_stream()).iter().any(|name| name == "Tensor")
-}
 
 impl Lowerer<'_> {
     pub(super) fn signature(
@@ -175,61 +169,24 @@ impl Lowerer<'_> {
         Some(number)
     }
 
-    /// How an argument of that type is passed.
-    fn argument_kind(&mut self, ty: Term, written: &syn::Type) -> Result<ArgumentKind, Value> {
-        let extent = Extent::of(written);
-        let problem = match (self.reference(ty), self.shape(ty)) {
-            (Some(reference), _) => {
-                let (mutable, arguments) =
-                    (reference.is_mutable, self.instance(reference.target).map(|it| it.arguments.clone()));
-                match (self.other(reference.target), arguments.as_deref()) {
-                    (Some(Other::Slice), Some(&[element])) => {
-                        match self.objection_to_storing(element, Memory::Pointer) {
-                            Some(problem) => problem,
-                            None => {
-                                return Ok(ArgumentKind::Slice {
-                                    element: self.settled(element, extent)?,
-                                    mutable,
-                                });
-                            }
-                        }
-                    }
-                    (Some(Other::Strided), Some(&[element, rank])) => {
-                        let (element, rank) =
-                            (self.stored_element(element, extent)?, self.terms().length(rank));
-                        let is_matrix = rank.number() == Some(2) && !names_tensor(written);
-                        match rank.number() {
-                            _ if is_matrix => return Ok(ArgumentKind::Matrix { element, mutable }),
-                            Some(rank @ 2..=MAX_RANK) => {
-                                return Ok(ArgumentKind::Tensor { element, mutable, rank: rank as u8 });
-                            }
-                            _ => format!("a tensor's rank is a number from 2 to {MAX_RANK}"),
-                        }
-                    }
-                    _ => "only these are passed by reference: `&[T]`, `&Matrix<T>` and `&Tensor<T, RANK>`"
-                        .into(),
-                }
-            }
-            (_, Shape::Unknown(TypeClass::Any)) => "an argument needs its type written out".into(),
-            (_, Shape::Array(..)) => {
-                "an array cannot be passed by value; pass a slice, or its elements one by one".into()
-            }
-            (_, Shape::Record(_)) => {
-                "a tuple or a struct cannot be an argument; pass its fields one by one".into()
-            }
-            (_, Shape::Prng) => "a `Prng` cannot be an argument; pass a `u32` seed".into(),
-            (_, Shape::Tile(..)) => {
-                "a tile cannot be an argument; pass a `&Matrix<T>`, and load from it".into()
-            }
-            _ => return Ok(ArgumentKind::Value(self.settled(ty, extent)?)),
-        };
-        Err(self.error(extent, problem))
+    /// An `Option` of that reference to an argument, which is `None` if its address is null.
+    fn unless_null(&mut self, argument: Argument, reference: Operand, option: Term) -> Operand {
+        let location = reference.location;
+        let address = self.input(Input::Address(argument), Scalar::U64, location);
+        let null = self.constant(Scalar::U64, 0, location);
+        let is_some = self.assign(Operator::Compare(Comparison::Ne), &[address, null], location);
+        let payload = self.instance(option).expect("it is an `Option`").field(2);
+        let payload = self.record(&[reference], payload, location);
+        self.enum_value(option, is_some, Some((1, payload)))
     }
 
     /// Adds an argument to the graph, and gives its value, which has the type `ty`.
     pub(super) fn declare_argument(&mut self, data: ArgumentData, ty: Term) -> Operand {
         let (kind, location) = (data.kind.clone(), data.location);
         let index = self.graph.declarations.arguments.push(data);
+        if kind.is_aggregate() {
+            return self.compute_as(Operation::ReadArgument(index), &[], ty, location);
+        }
         let Some(reference) = self.reference(ty).filter(|_| kind != MISTAKEN) else {
             return self.input(
                 Input::Argument(index),
@@ -248,10 +205,13 @@ impl Lowerer<'_> {
         let annotations = Annotations::parse(&argument.attrs, Site::Argument, self.spans);
         let (location, ty) = (self.locate(Extent::of(&argument.pat)), self.ty(&argument.ty));
         let index = self.graph.declarations.arguments.next_key();
-        let kind = self.argument_kind(ty, &argument.ty).unwrap_or(MISTAKEN);
+        let inner = self.optional_reference(ty);
+        let kind = self.argument_kind(inner.unwrap_or(ty), &argument.ty).unwrap_or(MISTAKEN);
+        let optional = inner.is_some() && kind != MISTAKEN;
         let (is_address, is_counted) = match &kind {
             ArgumentKind::Value(Type::Scalar(scalar) | Type::Size(scalar)) => (false, scalar.is_integer()),
             ArgumentKind::Value(Type::Pointer { .. }) => (true, false),
+            kind if kind.is_aggregate() => (false, false),
             _ => (true, true),
         };
         if let (Some((_, extent)), false) = (annotations.cache.first(), is_address) {
@@ -272,12 +232,13 @@ impl Lowerer<'_> {
         let data = ArgumentData {
             name: name.map_or_else(|| format!("_{}", index.as_u32()), name_of),
             kind: kind.clone(),
-            optional: false,
+            optional,
             aligned: annotations.aligned.as_ref().map(|bytes| self.setting(bytes)),
             multiple_of: annotations.multiple_of.as_ref().map(|factor| self.setting(factor)),
             location,
         };
-        let value = self.declare_argument(data, ty);
+        let value = self.declare_argument(data, inner.unwrap_or(ty));
+        let value = if optional { self.unless_null(index, value, ty) } else { value };
         self.declare_cache(index, &annotations.cache);
         self.bind(&argument.pat, value);
         kind

@@ -171,6 +171,7 @@ impl View<'_> {
         match &data.operation {
             Operation::Kernel => Kind::Kernel,
             Operation::Assign(_) | Operation::Wave(_) | Operation::Surface(_) => Kind::Assign,
+            Operation::ReadArgument(_) => Kind::Assign,
             Operation::SeedPrng { .. } => Kind::SeedPrng,
             Operation::Block => Kind::Block,
             Operation::Priority(_) => Kind::Priority,

@@ -46,6 +46,9 @@ impl View<'_> {
             (Definition::Constant(bits), Type::Scalar(ty)) => ty.integer(bits).to_string(),
             (Definition::Input(input), _) => match input {
                 Input::Argument(argument) => declarations.arguments[argument].name.clone(),
+                Input::ArgumentPart(argument, byte) => {
+                    format!("{}[byte {byte}]", declarations.arguments[argument].name)
+                }
                 Input::Parameter(parameter) => declarations.parameters[parameter].name.clone(),
                 Input::Length(slice) => format!("{}.len()", declarations.arguments[slice].name),
                 Input::Address(matrix) => format!("{}.address", declarations.arguments[matrix].name),
@@ -329,6 +332,7 @@ impl View<'_> {
                 count.as_ref().map_or("fully".into(), |count| count.value.to_string())
             }
             Operation::UnrollOverArrays => "if it indexes an array".into(),
+            Operation::ReadArgument(argument) => declarations.arguments[*argument].name.clone(),
             Operation::SeedPrng { per_item } => {
                 format!("{}{}", self.list(operands), if *per_item { ", per item" } else { "" })
             }

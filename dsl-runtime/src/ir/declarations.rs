@@ -3,8 +3,8 @@
 //! The macro fills these in, and each pass that rebuilds the graph moves them to the new one.
 
 use super::{
-    Argument, Base, Constants, Diagnostic, Lds, Location, Memory, Parameter, Priority, Scalar, Source,
-    Static, Text, Type,
+    Argument, Base, Constants, Diagnostic, Identity, Lds, Location, Memory, Parameter, Priority, Scalar,
+    Source, Static, Text, Type,
 };
 use crate::object::printing::Template;
 use cranelift_entity::PrimaryMap;
@@ -19,6 +19,8 @@ pub struct Declarations {
     pub location: Location,
     pub parameters: PrimaryMap<Parameter, ParameterData>,
     pub arguments: PrimaryMap<Argument, ArgumentData>,
+    /// The discriminants of each enum in the arguments' types, in the order of its variants.
+    pub discriminants: Vec<(Identity, Vec<i128>)>,
     pub lds: PrimaryMap<Lds, LdsData>,
     /// The array that `lds_dynamic` declares. Its type has no elements, since the launch gives its size.
     pub dynamic_lds: Option<Lds>,
@@ -88,7 +90,8 @@ pub struct ArgumentData {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ArgumentKind {
-    /// A scalar or a pointer, read through [`Input::Argument`](super::Input::Argument).
+    /// A scalar or a pointer, read through [`Input::Argument`](super::Input::Argument). Anything else is
+    /// read by [`Operation::ReadArgument`](super::Operation::ReadArgument).
     Value(Type),
     Slice {
         element: Type,

@@ -47,6 +47,7 @@ mod tile;
 mod types;
 mod verify;
 
+pub use crate::object::Repr;
 pub use crate::object::parameter::{MAX_RANK, max_slice_length};
 pub use crate::scalar::Scalar;
 pub use crate::target::matrix::Mma;
@@ -62,7 +63,7 @@ pub use format::{Align, Count, Entry, Format, Notation, Segment, Shown, Stream, 
 pub use lowered::{BUFFER_BYTES, LdsDma};
 pub use operation::*;
 pub use rearrangement::{Half, Parts, Rearrangement};
-pub use record::{Identity, MAX_FIELDS, Record, RecordKind, Repr};
+pub use record::{Identity, MAX_FIELDS, Record, RecordKind};
 pub use source::{Diagnostic, Line, Location, OneLine, Position, Source, SourceFile, internal};
 pub use statics::{Constants, Static, StaticOp, Written};
 pub use surface::Surface;
@@ -186,6 +187,9 @@ pub enum Input {
     Extent(Argument, Dim),
     /// The stride in elements from one row of a matrix to the next.
     Stride(Argument),
+    /// The unsigned integer at that byte of a struct, a tuple, an array or an enum. It has up to 32 bits, and is aligned.
+    /// Only scalarisation makes it.
+    ArgumentPart(Argument, u32),
     /// A slice's `len()`.
     Length(Argument),
     /// The `len()` of the dynamic LDS array. Scalarisation computes it from `DynamicLdsBytes`.

@@ -57,6 +57,9 @@ pub enum Operation {
     /// `sleep(n)`: about 64 n clocks, n being at most 127.
     Sleep(Setting),
     Fence(Ordering, Scope),
+    /// No operands. The result is an argument that is a struct, a tuple, an array or an enum; once records are
+    /// flattened, the results are its leaves.
+    ReadArgument(Argument),
     /// Operands: the address. One result, which may be an array; zero if out of range.
     Load(Box<Access>),
     /// Operands: the address, then the value. Dropped if out of range.

@@ -1,7 +1,8 @@
 //! Records: the one kind of type that tuples, structs, enums, references and closures all are, and their layout in
 //! memory, which is C's.
 
-use super::Type;
+use super::{Repr, Type};
+use crate::object::StructLayout;
 use serde::{Deserialize, Serialize};
 
 /// The most fields that a record may have, counting nested fields.
@@ -39,15 +40,6 @@ pub enum RecordKind {
     Other(Identity),
 }
 
-/// What `#[repr(align(N))]` and `#[repr(packed(N))]` ask for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Repr {
-    /// The least alignment of the whole.
-    pub align: Option<u32>,
-    /// The greatest alignment of a field.
-    pub packed: Option<u32>,
-}
-
 impl<T> Record<T> {
     pub fn new(kind: RecordKind, name: impl Into<Box<str>>, fields: Vec<(Box<str>, T)>) -> Self {
         Record { kind, name: name.into(), fields, repr: Repr::default() }
@@ -71,33 +63,27 @@ impl<T> Record<T> {
 
 /// Sizes and offsets saturate, and need a graph that has been specialised.
 impl Record<Type> {
-    fn field_align(&self, field: &Type) -> u32 {
-        field.align().min(self.repr.packed.unwrap_or(u32::MAX))
+    /// Also gives the fields' offsets.
+    fn layout(&self) -> (StructLayout, Vec<u64>) {
+        let mut layout = StructLayout::new(self.repr);
+        let offsets =
+            self.fields.iter().map(|(_, field)| layout.place(field.bytes(), field.align().into())).collect();
+        (layout, offsets)
     }
 
+    /// This alone needs no array's length.
     pub fn align(&self) -> u32 {
-        let fields = self.fields.iter().map(|(_, field)| self.field_align(field));
-        fields.chain(self.repr.align).max().unwrap_or(1)
+        let mut layout = StructLayout::new(self.repr);
+        self.fields.iter().for_each(|(_, field)| _ = layout.place(0, field.align().into()));
+        layout.align() as u32
     }
 
     /// The byte at which each field starts.
     pub fn offsets(&self) -> Vec<u64> {
-        self.extents().map(|extent| extent.start).collect()
+        self.layout().1
     }
 
     pub fn bytes(&self) -> u64 {
-        aligned(self.extents().last().map_or(0, |last| last.end), self.align())
+        self.layout().0.bytes()
     }
-
-    fn extents(&self) -> impl Iterator<Item = std::ops::Range<u64>> {
-        self.fields.iter().scan(0, |end, (_, field)| {
-            let start = aligned(*end, self.field_align(field));
-            *end = start.saturating_add(field.bytes());
-            Some(start..*end)
-        })
-    }
-}
-
-fn aligned(offset: u64, align: u32) -> u64 {
-    offset.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX)
 }

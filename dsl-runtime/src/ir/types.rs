@@ -69,6 +69,22 @@ impl Type {
         }
     }
 
+    /// Whether the test holds for it, or for any element, field or pointee within it.
+    pub fn contains(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Type::Array(array) => array.0.contains(test),
+                Type::Pointer { element, .. } => element.contains(test),
+                Type::Record(record) => record.fields.iter().any(|(_, field)| field.contains(test)),
+                _ => false,
+            }
+    }
+
+    /// Whether no array within it waits for a parameter.
+    pub fn has_known_lengths(&self) -> bool {
+        !self.contains(&|part| matches!(part, Type::Array(array) if array.1.number().is_none()))
+    }
+
     /// Whether it is a record, or an array of them.
     pub fn has_records(&self) -> bool {
         match self {

@@ -149,6 +149,7 @@ impl Selector<'_> {
     fn argument_words(&self, value: Value, input: Input) -> std::ops::Range<u32> {
         let offset = match input {
             Input::Argument(argument) | Input::Address(argument) => self.layout.offsets[argument],
+            Input::ArgumentPart(argument, byte) => self.layout.offsets[argument] + byte,
             Input::Extent(matrix, dim) => self.layout.offsets[matrix] + EXTENT_OFFSETS[dim as usize],
             Input::TensorSize(tensor, dim) => self.layout.offsets[tensor] + size_offset(dim),
             Input::TensorStride(tensor, dim) | Input::GivenStride(tensor, dim)

@@ -51,10 +51,44 @@ pub struct Repr {
     pub packed: Option<u32>,
 }
 
-impl Repr {
-    fn field_align(self, field: &DataType) -> u64 {
-        field.align().min(self.packed.map_or(u64::MAX, u64::from))
+/// C's layout of a struct's first few fields. Sizes and offsets saturate.
+pub struct StructLayout {
+    packed: Option<u32>,
+    end: u64,
+    align: u64,
+}
+
+impl StructLayout {
+    /// With no fields yet.
+    pub const fn new(Repr { align, packed }: Repr) -> Self {
+        StructLayout { packed, end: 0, align: if let Some(least) = align { least as u64 } else { 1 } }
     }
+
+    /// Adds a field of that size and alignment, and gives its offset.
+    pub const fn place(&mut self, bytes: u64, align: u64) -> u64 {
+        let align = match self.packed {
+            Some(most) if (most as u64) < align => most as u64,
+            _ => align,
+        };
+        if align > self.align {
+            self.align = align;
+        }
+        let offset = round_up(self.end, align);
+        self.end = offset.saturating_add(bytes);
+        offset
+    }
+
+    pub const fn align(&self) -> u64 {
+        self.align
+    }
+
+    pub const fn bytes(&self) -> u64 {
+        round_up(self.end, self.align)
+    }
+}
+
+const fn round_up(offset: u64, align: u64) -> u64 {
+    if let Some(rounded) = offset.checked_next_multiple_of(align) { rounded } else { u64::MAX }
 }
 
 /// A number, a pointer or an enum inside a value.
@@ -68,39 +102,38 @@ pub struct Leaf<'a> {
 impl DataType {
     /// The size in memory, saturating. Each scalar takes whole bytes.
     pub fn bytes(&self) -> u64 {
-        match self {
-            DataType::Array(element, length) => element.bytes().saturating_mul((*length).into()),
-            DataType::Struct { .. } => round_up(self.fields_and_end().1, self.align()),
-            _ => self.scalar().bytes().into(),
-        }
+        self.bytes_and_align().0
     }
 
     pub fn align(&self) -> u64 {
+        self.bytes_and_align().1
+    }
+
+    fn bytes_and_align(&self) -> (u64, u64) {
         match self {
-            DataType::Array(element, _) => element.align(),
-            DataType::Struct { fields, repr, .. } => fields
-                .iter()
-                .map(|(_, ty)| repr.field_align(ty))
-                .fold(repr.align.unwrap_or(1).into(), u64::max),
-            _ => self.scalar().bytes().into(),
+            DataType::Array(element, length) => {
+                let (bytes, align) = element.bytes_and_align();
+                (bytes.saturating_mul((*length).into()), align)
+            }
+            DataType::Struct { fields, repr, .. } => {
+                let mut layout = StructLayout::new(*repr);
+                fields.iter().for_each(|(_, ty)| _ = ty.place_in(&mut layout));
+                (layout.bytes(), layout.align())
+            }
+            _ => (self.scalar().bytes().into(), self.scalar().bytes().into()),
         }
+    }
+
+    fn place_in(&self, layout: &mut StructLayout) -> u64 {
+        let (bytes, align) = self.bytes_and_align();
+        layout.place(bytes, align)
     }
 
     /// A struct's fields, each with its offset. Any other type has none.
     pub fn fields(&self) -> Vec<(&str, u64, &DataType)> {
-        self.fields_and_end().0
-    }
-
-    fn fields_and_end(&self) -> (Vec<(&str, u64, &DataType)>, u64) {
-        let (mut placed, mut end) = (Vec::new(), 0);
-        if let DataType::Struct { fields, repr, .. } = self {
-            for (name, ty) in fields {
-                let offset = round_up(end, repr.field_align(ty));
-                placed.push((name.as_str(), offset, ty));
-                end = offset.saturating_add(ty.bytes());
-            }
-        }
-        (placed, end)
+        let DataType::Struct { fields, repr, .. } = self else { return Vec::new() };
+        let mut layout = StructLayout::new(*repr);
+        fields.iter().map(|(name, ty)| (name.as_str(), ty.place_in(&mut layout), ty)).collect()
     }
 
     /// The type under all of an array's dimensions.
@@ -168,10 +201,6 @@ impl DataType {
         let mut parser = Parser(text);
         parser.ty(0).filter(|_| parser.0.is_empty())
     }
-}
-
-fn round_up(offset: u64, align: u64) -> u64 {
-    offset.checked_next_multiple_of(align).unwrap_or(u64::MAX)
 }
 
 impl From<Scalar> for DataType {

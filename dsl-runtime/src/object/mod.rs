@@ -39,7 +39,7 @@ pub use abi::{
     max_groups_across, max_preloaded,
 };
 pub use assembly::assembly;
-pub use data_type::{DataType, Leaf, MAX_VALUE_BYTES, Repr};
+pub use data_type::{DataType, Leaf, MAX_VALUE_BYTES, Repr, StructLayout};
 pub use descriptor::ACCUM_GRANULE;
 pub use descriptor::{Denormals, Descriptor, FloatMode, Preload, Rounding, UserSgpr};
 pub use generic::GenericTarget;

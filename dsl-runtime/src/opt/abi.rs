@@ -57,7 +57,8 @@ impl KernelLayout {
             |mutable| object::ArgumentKind::Buffer(if mutable { Access::ReadWrite } else { Access::Read });
         let offsets = declarations.arguments.values().map(|ArgumentData { name, kind, .. }| match kind {
             ArgumentKind::Slice { mutable, .. } => {
-                let offset = arguments.push(name, format!("{}*", kind.data_type()), 8, buffer(*mutable));
+                let offset =
+                    arguments.push(name, format!("{}*", declarations.passed_type(kind)), 8, buffer(*mutable));
                 arguments.push(format!("{name}.len"), "u32", 4, object::ArgumentKind::Value);
                 offset
             }
@@ -79,9 +80,9 @@ impl KernelLayout {
                 offset
             }
             ArgumentKind::Value(Type::Pointer { mutable, .. }) => {
-                arguments.push(name, format!("{}*", kind.data_type()), 8, buffer(*mutable))
+                arguments.push(name, format!("{}*", declarations.passed_type(kind)), 8, buffer(*mutable))
             }
-            ArgumentKind::Value(_) => arguments.push_value(name, &kind.data_type()),
+            ArgumentKind::Value(_) => arguments.push_value(name, &declarations.passed_type(kind)),
         });
         let offsets = offsets.collect();
         (arguments, offsets)

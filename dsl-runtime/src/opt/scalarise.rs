@@ -114,6 +114,7 @@ impl Pass for Scalariser {
                 let address = r.value(value);
                 Values::one(r.builder.cast(address, Scalar::U64))
             }
+            (&Operation::ReadArgument(argument), _) => read_argument(r, data, argument),
             (Operation::InlineAsm(asm), operands) => {
                 let addresses = asm.accesses(operands).map(|access| {
                     let (access, operands) = access?;
@@ -133,6 +134,27 @@ impl Pass for Scalariser {
         r.bind_all(self, &data.results, &results);
         Ok(())
     }
+}
+
+/// The scalars of an aggregate that is passed by value. Only the parts that stay in use are ever loaded.
+fn read_argument(r: &mut Rewriter, data: &NodeData, argument: Argument) -> Values {
+    let b = &mut r.builder;
+    let ArgumentKind::Value(ty) = &b.graph.declarations.arguments[argument].kind else {
+        unreachable!("the graph has been checked")
+    };
+    let (image, bytes) = (Image::of(ty, ty.align().into()), ty.bytes() as u32);
+    let unit = image.ty().scalar();
+    let offsets = (0..bytes).step_by(unit.bytes() as usize);
+    let units: Values =
+        offsets.map(|byte| b.input(Input::ArgumentPart(argument, byte), unit.into())).collect();
+    let leaves = data.results.iter().map(|&result| &r.old.values[result].ty);
+    let wanted = leaves.flat_map(|leaf| std::iter::repeat_n(leaf.scalar(), leaf.count() as usize));
+    let scalars = image.scalars(b, &units);
+    // The tag of an enum with two variants is passed as a `u32`.
+    let convert = |(&value, ty): (&Value, Scalar)| {
+        if b.scalar(value) == ty { value } else { b.compare_constant(Comparison::Ne, value, 0) }
+    };
+    scalars.iter().zip(wanted).map(convert).collect()
 }
 
 fn pointee(pointer: &Type) -> &Type {

@@ -4,6 +4,7 @@
 //! A number that depends on a parameter passes, and is checked again when the graph has been specialised.
 
 use crate::ir::*;
+use crate::object::MAX_VALUE_BYTES;
 use std::ops::RangeInclusive;
 
 const MAX_WORKGROUP: u32 = 1024;
@@ -94,6 +95,17 @@ impl Limits {
             }
         }
         for argument in declarations.arguments.values() {
+            if let ArgumentKind::Value(ty) = &argument.kind
+                && argument.kind.is_aggregate()
+                && ty.has_known_lengths()
+                && !(1..=MAX_VALUE_BYTES).contains(&ty.bytes())
+            {
+                let (name, bytes) = (&argument.name, ty.bytes());
+                let advice = if bytes == 0 { "" } else { "; pass it in a slice" };
+                let message =
+                    format!("`{name}` has {bytes} bytes, and an argument 1 to {MAX_VALUE_BYTES}{advice}");
+                self.0.push(Diagnostic::new(argument.location, message));
+            }
             if let Some(aligned) = &argument.aligned {
                 self.require(aligned, u32::is_power_of_two, "an alignment is a power of two");
             }

@@ -160,6 +160,7 @@ impl Machine<'_> {
             Input::Parameter(parameter) => {
                 declarations.parameters[parameter].default.as_ref().expect("a default").known()
             }
+            Input::ArgumentPart(..) => unreachable!("only passes make it"),
             Input::DynamicLdsLength | Input::DynamicLdsBytes => unreachable!("no dynamic LDS is generated"),
             Input::Length(argument) => self.case.length(argument),
             Input::WaveSize => self.wave_size,

@@ -93,8 +93,9 @@ fn in_c(case: &Case) -> String {
         };
         code += &format!("args.value = {value};\n");
     }
-    code +=
-        &format!("launch(module, \"{symbol}\", &args, {prefix}_args_size, {prefix}_workgroup_{TARGET});\n");
+    code += &format!(
+        "launch(module, \"{symbol}\", &args, {prefix}_args_size, {prefix}_workgroup_{TARGET}, 0);\n"
+    );
     code.extend(
         case.arrays.iter().map(|array| format!("print(args.{}, {});\n", array.name, array.after.len())),
     );

@@ -128,6 +128,7 @@ const FUNCTIONS: &[(&str, Function, usize)] = &[
     ("fence", Function::Fence, 2),
     ("store_uniform", Function::StoreUniform, 3),
     ("lds", Function::Lds("[f32; 256]"), 0),
+    ("lds_dynamic", Function::Lds("f32"), 0),
     ("lds_tile", Function::Lds("f16, 128, 32"), 0),
     ("lds_ring", Function::Lds("f16, 128, 32, 2"), 0),
     ("mma", Function::Multiply, 3),

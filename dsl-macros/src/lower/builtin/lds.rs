@@ -1,5 +1,5 @@
-//! Lowers the declaration of LDS: `let mut s = lds::<[f32; 256]>()`, and likewise `lds_tile` and `lds_ring`. The name
-//! stands for the memory itself, and not for a value.
+//! Lowers the declaration of LDS: `let mut s = lds::<[f32; 256]>()`, and likewise `lds_dynamic`, `lds_tile` and
+//! `lds_ring`. The name stands for the memory itself, and not for a value.
 
 use crate::lower::Lowerer;
 use crate::lower::place::{Mutability, Place, Root};
@@ -9,7 +9,7 @@ use syn::{Expr, GenericArgument, Ident, PatIdent};
 use wavesmith_runtime::ir::*;
 use wavesmith_runtime::typeck::Shape;
 
-const FUNCTIONS: [&str; 3] = ["lds", "lds_tile", "lds_ring"];
+const FUNCTIONS: [&str; 4] = ["lds", "lds_dynamic", "lds_tile", "lds_ring"];
 
 impl Lowerer<'_> {
     /// The function's name, if the expression is a call that declares LDS.
@@ -35,6 +35,7 @@ impl Lowerer<'_> {
         let (location, text) = (self.locate(call), name_of(&name.ident));
         let place = match function.name == "lds" {
             true => self.lds_array(text, function, written, location),
+            false if function.name == "lds_dynamic" => self.lds_slice(text, function, location),
             false => self.lds_tiles(text, function, location),
         };
         let mutability = if name.mutability.is_some() { Mutability::Mutable } else { Mutability::Immutable };
@@ -45,6 +46,33 @@ impl Lowerer<'_> {
         let lds = place.lds();
         let local = self.bind_place(name, place);
         self.events.owners.extend(lds.map(|lds| (lds, local)));
+    }
+
+    fn lds_slice(&mut self, name: String, function: Generic, location: Location) -> Result<Place, Value> {
+        let &[GenericArgument::Type(written)] = &function.given()[..] else {
+            return Err(self.error_at(
+                location,
+                "`lds_dynamic` takes the type of an element, as in `lds_dynamic::<f32>()`",
+            ));
+        };
+        if let Some(first) = self.graph.declarations.dynamic_lds {
+            let first = &self.graph.declarations.lds[first].name;
+            let problem =
+                format!("a kernel has one dynamic LDS array, and that is `{first}`; take subslices of it");
+            return Err(self.error_at(location, problem));
+        }
+        let lds = self.graph.declarations.lds.next_key();
+        let element = self.stored_type(written, Memory::Lds(lds));
+        let ty = Type::array(self.settled(element, crate::spans::Extent::of(written))?, Static::Number(0));
+        let declarations = &mut self.graph.declarations;
+        let lds = declarations.lds.push(LdsData { name, ty, synchronised: false, location });
+        declarations.dynamic_lds = Some(lds);
+        Ok(Place::new(
+            Root::Memory(Memory::Lds(lds)),
+            self.slice_type(element),
+            Mutability::Mutable,
+            location,
+        ))
     }
 
     fn lds_array(

@@ -38,6 +38,7 @@ pub fn is_well_formed(graph: &Graph, data: &NodeData) -> bool {
         }
         Deallocate(None) | Print(_) | Append(_) => results.is_empty(),
         Assert(_) => operands == [Bool] && results.is_empty(),
+        ReadArgument(_) => operands.is_empty(),
         SeedPrng { .. } => operands == [U32] && results == [U32],
 
         Load(access) => is_address(access, operands) && is_data(access, results),

@@ -66,6 +66,7 @@ impl GraphStage {
             | Operation::Deallocate(None)
             | Operation::Assign(Length) => Unrolled,
             Operation::InlineAsm(_)
+            | Operation::ReadArgument(_)
             | Operation::Print(_)
             | Operation::Assign(
                 Array | Repeat | Extract | Insert | Offset | Dot(_) | Reinterpret | Unpack(_) | Pack(_),

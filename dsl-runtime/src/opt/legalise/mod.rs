@@ -113,6 +113,13 @@ impl Pass for Legaliser<'_> {
                 let word = b.input(input, Scalar::U32.into());
                 b.op_constant(Shr, word, u64::from(self.layout.offsets[argument] % 4 * 8))
             }
+            Definition::Input(Input::ArgumentPart(argument, byte)) if ty.bytes() < 4 => {
+                // The parts that share a word all name it by the first of them.
+                let within = (self.layout.offsets[argument] + byte) % 4;
+                let word =
+                    b.input(Input::ArgumentPart(argument, byte.saturating_sub(within)), Scalar::U32.into());
+                b.op_constant(Shr, word, u64::from(within * 8))
+            }
             _ => return copy_leaf(b, value),
         };
         casts::from_word(b, word, ty)
