@@ -41,7 +41,8 @@ pub trait MatrixMethods<T>: InKernel {
         col: u32,
         tile: Tile<T, R, C>,
     );
-    /// Adds each element to the one in memory: relaxed, at device scope. For 32- and 64-bit integers, and `f32`.
+    /// Adds each element to the one in memory: relaxed, at device scope. For 32- and 64-bit integers, and floats of
+    /// at least 16 bits.
     fn atomic_add<const R: u32, const C: u32>(&mut self, row: u32, col: u32, tile: Tile<T, R, C>);
     /// As [`atomic_add`](Self::atomic_add), to the given row for each of the tile's. Rows may repeat.
     fn atomic_add_rows<const R: u32, const C: u32>(
@@ -50,7 +51,16 @@ pub trait MatrixMethods<T>: InKernel {
         col: u32,
         tile: Tile<T, R, C>,
     );
-    /// Keeps the lesser of each element and the one in memory. For 32- and 64-bit integers.
+    /// Subtracts each element from the one in memory.
+    fn atomic_sub<const R: u32, const C: u32>(&mut self, row: u32, col: u32, tile: Tile<T, R, C>);
+    /// As [`atomic_sub`](Self::atomic_sub), from the given row for each of the tile's. Rows may repeat.
+    fn atomic_sub_rows<const R: u32, const C: u32>(
+        &mut self,
+        rows: Tile<u32, R, 1>,
+        col: u32,
+        tile: Tile<T, R, C>,
+    );
+    /// Keeps the lesser of each element and the one in memory.
     fn atomic_min<const R: u32, const C: u32>(&mut self, row: u32, col: u32, tile: Tile<T, R, C>);
     /// As [`atomic_min`](Self::atomic_min), to the given row for each of the tile's. Rows may repeat.
     fn atomic_min_rows<const R: u32, const C: u32>(
@@ -59,7 +69,7 @@ pub trait MatrixMethods<T>: InKernel {
         col: u32,
         tile: Tile<T, R, C>,
     );
-    /// Keeps the greater of each element and the one in memory. For 32- and 64-bit integers.
+    /// Keeps the greater of each element and the one in memory.
     fn atomic_max<const R: u32, const C: u32>(&mut self, row: u32, col: u32, tile: Tile<T, R, C>);
     /// As [`atomic_max`](Self::atomic_max), to the given row for each of the tile's. Rows may repeat.
     fn atomic_max_rows<const R: u32, const C: u32>(

@@ -5,8 +5,9 @@ use super::{Ordering, Scope};
 
 /// The methods that slices, LDS arrays and pointers have in a kernel. Those of a pointer need `unsafe`, as in Rust.
 ///
-/// An index out of range loads zero, or drops the store. Atomics take 32- and 64-bit integers, and `f32` to load, store, swap
-/// and add. Those that show no ordering are relaxed, at device scope, unless an [`Ordering`] and a [`Scope`] follow the value.
+/// An index out of range loads zero, or drops the store. Atomics take 32- and 64-bit integers. All but the bitwise ones and
+/// compare-and-exchange take floats of at least 16 bits too. Those that show no ordering are relaxed, at device scope, unless an
+/// [`Ordering`] and a [`Scope`] follow the value.
 pub trait MemoryMethods<T>: InKernel {
     /// How many elements a slice or any array has.
     fn len(&self) -> u32;

@@ -125,7 +125,8 @@ fn the_half_after_a_buffer_is_outside_it() -> Outcome {
 #[kernel(workgroup = 64, types(f16, bf16))]
 fn tiles<T>(x: &Matrix<T>, sums: &mut Matrix<T>, most: &mut Matrix<T>, column: u32) {
     let tile = x.load::<4, 64>(0, 0);
-    sums.atomic_add(0, column, tile);
+    sums.atomic_add(0, column, tile * 3.0);
+    sums.atomic_sub(0, column, tile * 2.0);
     most.atomic_max(0, column, tile);
 }
 
