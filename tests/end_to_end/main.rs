@@ -62,6 +62,7 @@ mod small_floats;
 mod targets;
 mod tiles;
 mod timing;
+mod twins;
 mod users_text;
 
 type Outcome = Result<(), wavesmith::Error>;

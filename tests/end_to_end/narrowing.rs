@@ -4,20 +4,24 @@ use crate::Outcome;
 use crate::listing::code;
 use wavesmith::prelude::*;
 
-/// Defines each kernel for `I = u32` and for `I = u64`, and lists the pairs with the number of instructions that the
+/// Defines each kernel for `I = u32` and for `I = usize`, and lists the pairs with the number of instructions that the
 /// second may have beyond the first.
 macro_rules! twins {
     ($($name:ident $arguments:tt, $extra:literal { $($body:tt)* })*) => {
-        $(#[kernel(workgroup = 64, types(u32, u64))]
-        fn $name<I> $arguments {
-            fn at<I>(index: I) -> u32 {
-                index.min(0xffff_ffff) as u32
-            }
-            $($body)*
-        })*
+        #[kernels]
+        mod narrow {
+            type I = u32;
+            $(#[kernel(workgroup = 64)] pub fn $name $arguments { $($body)* })*
+        }
+
+        #[kernels]
+        mod wide {
+            type I = usize;
+            $(#[kernel(workgroup = 64)] pub fn $name $arguments { $($body)* })*
+        }
 
         fn twins() -> Vec<([Kernel; 2], usize)> {
-            vec![$(([$name::<u32>::kernel(), $name::<u64>::kernel()], $extra)),*]
+            vec![$(([narrow::$name::kernel(), wide::$name::kernel()], $extra)),*]
         }
     };
 }
@@ -25,32 +29,32 @@ macro_rules! twins {
 twins! {
     strided(x: &[f32], y: &mut [f32]), 0 {
         let i = global_id().x as I;
-        y[at(i)] = x[at(i * 2 + 1)] + x[at(i - 1)] + x[at(i + 1)];
+        y[i] = x[i * 2 + 1] + x[i - 1] + x[i + 1];
     }
     divided(x: &[f32], y: &mut [f32], n: u32), 0 {
         let i = global_id().x as I;
         if i < x.len() as I {
-            y[at(i)] = x[at(i / 32)] * x[at(i % 32)] + x[at(i / 3 + i % n as I)] + (i >> 2) as f32;
+            y[i] = x[i / 32] * x[i % 32] + x[i / 3 + i % n as I] + (i >> 2) as f32;
         }
     }
     summed(x: &[f32], y: &mut [f32], n: u32), 0 {
         let (i, mut sum) = (global_id().x as I, 0.0);
         for k in 0..n as I {
-            sum += x[at(i + k)];
+            sum += x[i + k];
         }
         #[unroll(4)]
         for k in (0..n as I).rev() {
-            sum += x[at(k)];
+            sum += x[k];
         }
         for k in 0..24 as I {
-            sum += x[at(local_id().x as I * 24 + k)];
+            sum += x[local_id().x as I * 24 + k];
         }
-        y[at(i)] = sum;
+        y[i] = sum;
     }
     carried(x: &[f32], y: &mut [u32], n: u32), 0 {
         let (mut best, mut count) = (0 as I, 0 as I);
         for k in local_id().x as I..n as I {
-            if x[at(k)] > x[at(best)] {
+            if x[k] > x[best] {
                 best = k;
                 count += 1;
             }
@@ -60,26 +64,26 @@ twins! {
     grid_stride(x: &[f32], y: &mut [f32], stride: u32), 0 {
         let mut i = global_id().x as I;
         while i < x.len() as I {
-            y[at(i)] = x[at(i / 3)];
+            y[i] = x[i / 3];
             i += stride as I;
         }
     }
     gathered(ids: &[i32], x: &[f32], y: &mut [f32]), 0 {
-        y[global_id().x] = x[at(ids[global_id().x] as I)];
+        y[global_id().x] = x[ids[global_id().x] as I];
     }
     // A 64-bit argument takes two words, and two instructions to saturate.
     by_argument(y: &mut [u32], n: I), 3 {
         let i = global_id().x as I;
-        y[at(i / n)] = (i % n) as u32;
+        y[i / n] = (i % n) as u32;
     }
     // The products may pass 32 bits, where a `u32` would wrap back into the slice.
     quadrupled(x: &[f32], y: &mut [f32]), 1 {
         let i = global_id().x as I;
-        y[at(i)] = x[at(i * 4)] + x[at(i * 4 + 1)] + x[at(i * 4 + 2)];
+        y[i] = x[i * 4] + x[i * 4 + 1] + x[i * 4 + 2];
     }
     rows(x: &[f32], y: &mut [f32], n: u32), 4 {
         let (row, column) = (group_id().x as I, local_id().x as I);
-        y[at(row * n as I + column)] = x[at(column)];
+        y[row * n as I + column] = x[column];
     }
 }
 
@@ -113,7 +117,7 @@ macro_rules! extremes {
                     $row
                 }
                 y[slot] = [
-                    x[value(operands[case]).min(0xffff_ffff) as u32],
+                    x[value(operands[case]) as usize],
                     value(operands[case]).min(0xffff_ffff) as u32,
                     (value(operands[case]) < operands[case][1] as u64) as u32,
                     (value(operands[case]) <= 6) as u32,
@@ -191,5 +195,33 @@ fn narrowed_values_are_right_at_the_extremes() -> Outcome {
             assert_eq!(got, expected, "{text} of {a:#x} and {b:#x}");
         }
     }
+    Ok(())
+}
+
+#[kernels]
+mod fields {
+    #[repr(C)]
+    #[derive(Clone, Copy)]
+    struct Entry {
+        key: u32,
+        rank: u32,
+    }
+
+    /// A saturated number is stored as a field, which follows the address as an index would.
+    #[kernel(workgroup = 32)]
+    pub fn stored(y: &mut [u32], a: u32) {
+        let mut entries = lds::<[Entry; 32]>();
+        let i = local_id().x as usize;
+        entries[i] = Entry { key: (a as usize * 4).min(0xffff_ffff) as u32, rank: 1 };
+        y[i] = entries[i].key + entries[i].rank;
+    }
+}
+
+#[test]
+fn only_an_index_may_saturate_early() -> Outcome {
+    let device = Device::emulator(Target::Gfx1201);
+    let mut y = device.zeros(1)?;
+    fields::stored::launch(&device, 1, &mut y, 1 << 28)?;
+    assert_eq!(y.download()?, [(1 << 30) + 1]);
     Ok(())
 }

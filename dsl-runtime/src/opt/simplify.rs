@@ -130,6 +130,14 @@ fn compare(b: &mut Builder, comparison: Comparison, x: Value, y: Value) -> Optio
     if let Some(known) = (x == y).then_some(reflexive).or(b.ranges[x].compare(comparison, b.ranges[y], ty)) {
         return Some(b.bool(known));
     }
+    if matches!(comparison, Comparison::Lt | Comparison::Ge) && counts_below(b, x, y) {
+        return Some(b.bool(comparison == Comparison::Lt));
+    }
+    if let (Scalar::Bool, Comparison::Eq | Comparison::Ne, Some(truth)) =
+        (ty, comparison, b.graph.constant(y))
+    {
+        return Some(if (truth != 0) == (comparison == Comparison::Eq) { x } else { b.op(Not, &[x]) });
+    }
     // Comparing a select of two constants with a constant reduces to the select's condition.
     match b.graph.expression(x)? {
         (Select, &[condition, yes, no])
@@ -140,6 +148,22 @@ fn compare(b: &mut Builder, comparison: Comparison, x: Value, y: Value) -> Optio
         }
         _ => None,
     }
+}
+
+/// Whether `x` counts up or down through numbers that are less than `bound`, as the index of an iterator over a slice
+/// does.
+fn counts_below(b: &Builder, x: Value, bound: Value) -> bool {
+    let end = match parts(b, x) {
+        Some((Sub, last, counter)) if b.scalar(x).is_unsigned() => b
+            .counter_ends
+            .get(&counter)
+            .filter(|&&end| with_constant(b, last) == Some((Add, end, b.scalar(x).mask()))),
+        Some(_) => None,
+        None => b.counter_ends.get(&x),
+    };
+    end.is_some_and(|&end| {
+        end == bound || matches!(parts(b, end), Some((Min, p, q)) if p == bound || q == bound)
+    })
 }
 
 fn integer(b: &mut Builder, operator: Operator, ty: Scalar, x: Value, y: Value) -> Option<Value> {
@@ -236,6 +260,16 @@ fn select(b: &mut Builder, ty: Scalar, condition: Value, yes: Value, no: Value) 
     }
     if yes == no {
         return Some(yes);
+    }
+    // In each arm the condition is known.
+    let arm = |value: Value, position: usize| match b.graph.expression(value) {
+        Some((Select, operands)) if operands[0] == condition => operands[position],
+        _ => value,
+    };
+    if let arms = (arm(yes, 1), arm(no, 2))
+        && arms != (yes, no)
+    {
+        return Some(b.select(condition, arms.0, arms.1));
     }
     if let Some((Not, condition, _)) = parts(b, condition) {
         return Some(b.select(condition, no, yes));

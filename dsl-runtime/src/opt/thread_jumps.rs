@@ -25,13 +25,17 @@ const MAX_TAGS: usize = 16;
 const MAX_COPIED: usize = 6;
 
 pub fn thread_jumps(graph: Graph) -> Outcome<Graph> {
-    let mut tests_a_tag = false;
+    let mut may_test_a_tag = false;
     graph.walk(graph.body(), &mut |_, data| {
-        tests_a_tag |=
-            matches!(data.operation, Operation::Assign(Operator::Compare(Comparison::Eq | Comparison::Ne)))
-                && data.operands.iter().any(|&operand| graph.producer(operand).is_some_and(is_branch));
+        use Operator::{Compare, Not};
+        let is_test = matches!(
+            data.operation,
+            Operation::Conditional(_) | Operation::Assign(Not | Compare(Comparison::Eq | Comparison::Ne))
+        );
+        may_test_a_tag |=
+            is_test && data.operands.iter().any(|&it| graph.producer(it).is_some_and(is_branch));
     });
-    if !tests_a_tag {
+    if !may_test_a_tag {
         return Ok(graph);
     }
     let (mut threaded, mut rounds) = (simplified(graph.clone())?.0, 0);
@@ -74,36 +78,43 @@ fn thread_in(graph: &mut Graph, region: Region) -> bool {
     has_changed
 }
 
-/// The regions whose exits give a branch its results. `None` if one is in a loop, whose lanes leave at different times.
-fn ways(graph: &Graph, branch: Node) -> Option<Vec<Region>> {
-    let own = &graph.nodes[branch].regions;
+/// The regions whose exits give a branch its results, each with whether it is in a loop inside the branch.
+fn ways(graph: &Graph, branch: Node) -> Vec<(Region, bool)> {
+    let own = graph.nodes[branch].regions.iter().map(|&region| (region, false));
     let mut ways =
-        Vec::from_iter(own.iter().copied().filter(|&it| graph.regions[it].exit.kind == ExitKind::Yield));
-    let is_block = graph.nodes[branch].operation == Operation::Block;
-    let mut pending = Vec::from_iter(own.iter().filter(|_| is_block).map(|&region| (region, false)));
+        Vec::from_iter(own.clone().filter(|way| graph.regions[way.0].exit.kind == ExitKind::Yield));
+    let mut pending = Vec::from_iter(own.filter(|_| graph.nodes[branch].operation == Operation::Block));
     while let Some((region, in_loop)) = pending.pop() {
         if graph.regions[region].exit.kind == ExitKind::Break(branch) {
-            ways.push((!in_loop).then_some(region)?);
+            ways.push((region, in_loop));
         }
         for data in graph.regions[region].nodes.iter().map(|&node| &graph.nodes[node]) {
             pending.extend(data.regions.iter().map(|&inner| (inner, in_loop || !is_branch(data))));
         }
     }
-    Some(ways)
+    ways
 }
 
-/// The constants that a way gives as its result number `index`, with `None` for any other value. There are several if
-/// the way ends with a branch of its own.
-fn tags(graph: &Graph, way: Region, index: usize) -> Vec<Option<u64>> {
+/// What a result is on one way out of a branch.
+#[derive(Clone, Copy)]
+struct Tag {
+    /// `None` if it is no constant.
+    number: Option<u64>,
+    in_loop: bool,
+}
+
+/// What a way gives as its result number `index`. It has several tags if it ends with a branch of its own.
+fn tags(graph: &Graph, (way, in_loop): (Region, bool), index: usize) -> Vec<Tag> {
     let RegionData { nodes, exit, .. } = &graph.regions[way];
     let value = exit.values[index];
     let last =
         nodes.iter().copied().rfind(|&node| !is_pure(graph, node)).filter(|&it| is_branch(&graph.nodes[it]));
     let nested = last.and_then(|last| {
         let index = graph.nodes[last].results.iter().position(|&result| result == value)?;
-        Some(ways(graph, last)?.into_iter().flat_map(|way| tags(graph, way, index)).collect())
+        let inner = ways(graph, last).into_iter().map(|(way, own)| (way, own || in_loop));
+        Some(inner.flat_map(|way| tags(graph, way, index)).collect())
     });
-    nested.unwrap_or_else(|| vec![graph.constant(value)])
+    nested.unwrap_or_else(|| vec![Tag { number: graph.constant(value), in_loop }])
 }
 
 /// The part of a test that can run.
@@ -136,11 +147,18 @@ impl Reached {
     }
 }
 
-/// The value of a condition that compares the tag with a constant.
-fn decide(graph: &Graph, condition: Value, (tag, number): (Value, Option<u64>)) -> Option<bool> {
-    let (operator @ Operator::Compare(_), &[a, b]) = graph.expression(condition)? else { return None };
-    let operands = [number.filter(|_| a == tag)?, graph.constant(b)?];
-    Some(fold(operator, Scalar::Bool, graph.scalar(tag), &operands)? != 0)
+/// The value of a condition that is the tag, or compares it with a constant.
+fn decide(graph: &Graph, condition: Value, known @ (tag, number): (Value, Option<u64>)) -> Option<bool> {
+    match graph.expression(condition) {
+        _ if condition == tag => Some(number? != 0),
+        Some((Operator::Not, &[a])) if graph.scalar(a) == Scalar::Bool => {
+            decide(graph, a, known).map(|it| !it)
+        }
+        Some((operator @ Operator::Compare(_), &[a, b])) if a == tag => {
+            Some(fold(operator, Scalar::Bool, graph.scalar(tag), &[number?, graph.constant(b)?])? != 0)
+        }
+        _ => None,
+    }
 }
 
 struct Thread {
@@ -166,26 +184,33 @@ impl Thread {
                 dependent.extend(results.iter().filter(|_| depends));
                 depends
             });
-        let regions = ways(graph, branch)?;
-        let is_integer = |&index: &usize| matches!(graph.values[data.results[index]].ty, Type::Scalar(scalar) if scalar.is_integer());
-        let ways = (0..data.results.len()).filter(is_integer).find_map(|index| {
-            let tag = data.results[index];
-            let tags: Vec<_> = regions.iter().map(|&way| tags(graph, way, index)).collect();
-            if tags.iter().flatten().all(Option::is_none) || tags.iter().flatten().count() > MAX_TAGS {
+        let ways = ways(graph, branch);
+        let ways = data.results.iter().enumerate().find_map(|(index, &tag)| {
+            let Type::Scalar(ty) = graph.values[tag].ty else { return None };
+            let tags: Vec<_> = ways.iter().map(|&way| tags(graph, way, index)).collect();
+            let (all, known) =
+                (tags.iter().flatten(), tags.iter().flatten().filter(|it| it.number.is_some()).count());
+            // A `bool` that only some ways set is the result of `&&` or `||`, which is as cheap as a mask.
+            let is_tag =
+                if ty == Scalar::Bool { known == all.clone().count() } else { ty.is_integer() && known > 0 };
+            if !is_tag || all.count() > MAX_TAGS {
                 return None;
             }
-            let mut copies = FxHashMap::from_iter(tail.iter().map(|&node| (node, regions.len())));
-            let mut reach = |numbers: &Vec<Option<u64>>| {
+            let mut copies = FxHashMap::from_iter(tail.iter().map(|&node| (node, ways.len())));
+            let mut reach = |tags: &Vec<Tag>| {
                 let mut all = Reached::default();
-                for &number in numbers {
+                for &Tag { number, in_loop } in tags {
                     let mut own = Reached::default();
                     own.visit(graph, test, (tag, number));
-                    own.nodes.iter().for_each(|&node| *copies.entry(node).or_default() += 1);
+                    // Lanes leave a loop at different times, so what goes into one runs more than once too.
+                    own.nodes
+                        .iter()
+                        .for_each(|&node| *copies.entry(node).or_default() += 1 + usize::from(in_loop));
                     all.visit(graph, test, (tag, number));
                 }
                 all
             };
-            let ways: Vec<_> = regions.iter().copied().zip(tags.iter().map(&mut reach)).collect();
+            let ways: Vec<_> = ways.iter().map(|way| way.0).zip(tags.iter().map(&mut reach)).collect();
             (ways.iter().any(|way| way.1.has_decided) && is_cheap(graph, &copies, tag)).then_some(ways)
         })?;
         tail.push(test);

@@ -99,7 +99,7 @@ impl Generator {
     fn open_branch(&mut self, node: Node, mut results: Vec<(Type, Level)>, parted: bool) {
         let is_tagged = !results.is_empty() && self.random.percent(35);
         if is_tagged {
-            results[0] = (Scalar::U32.into(), Level::Lane);
+            results[0] = (self.random.pick(&[Scalar::U32, Scalar::Bool]).into(), Level::Lane);
         }
         self.open(node, results, parted);
         self.frames.last_mut().expect("it is open").is_tagged = is_tagged;
@@ -166,8 +166,8 @@ impl Generator {
         let is_tagged = frame.is_tagged;
         let mut values = self.operands(&frame.results.clone());
         if is_tagged {
-            let tag = self.random.below(3);
-            values[0] = self.number(tag);
+            let (ty, tag) = (self.graph.scalar(values[0]), self.random.below(3));
+            values[0] = self.constant(ty, u64::from(tag) & ty.mask());
         }
         Some((kind, values))
     }

@@ -43,6 +43,8 @@ pub struct Builder {
     pub origin: Origin,
     /// Whether a cheap conditional becomes selects.
     pub converts_ifs: bool,
+    /// For the counter of each `for` loop over `start..end`: that end.
+    pub(super) counter_ends: FxHashMap<Value, Value>,
     pub(super) wave_id: Option<Value>,
     constants: FxHashMap<(Scalar, u64), Value>,
     /// A cache in front of `constants` for the commonest ones: the `u32`s below 256.
@@ -78,6 +80,7 @@ impl Builder {
             graph,
             ranges,
             converts_ifs: true,
+            counter_ends: FxHashMap::default(),
             wave_id: None,
             constants: FxHashMap::default(),
             inputs: FxHashMap::default(),
@@ -164,7 +167,12 @@ impl Builder {
                 return self.assign(operator, ty, &constants);
             }
         }
-        let range = ranges::of_operator(operator, ty, self.scalar(operands[0]), known);
+        let mut range = ranges::of_operator(operator, ty, self.scalar(operands[0]), known);
+        if operator == Operator::Add
+            && let Some(max) = self.end_of_walk(operands[0], operands[1])
+        {
+            range = range.intersection(Range::up_to(max));
+        }
         if let Some(bits) = range.single() {
             return self.constant(ty, bits);
         }

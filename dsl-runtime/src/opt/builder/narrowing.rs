@@ -27,6 +27,22 @@ impl Builder {
         }
     }
 
+    /// The greatest value of `start + i` in `for i in 0..end.saturating_sub(start)`, which walks along a subslice. The
+    /// terms may come in either order.
+    pub(super) fn end_of_walk(&self, a: Value, b: Value) -> Option<u64> {
+        [(a, b), (b, a)].into_iter().find_map(|(start, counter)| {
+            let length = *self.counter_ends.get(&counter).filter(|_| self.scalar(counter).is_unsigned())?;
+            let lengths = match self.graph.expression(length)? {
+                (Operator::Min, both) => both,
+                _ => &[length],
+            };
+            lengths.iter().find_map(|&length| match self.graph.expression(length)? {
+                (Operator::SaturatingSub, &[end, own]) if own == start => self.ranges[end].max.checked_sub(1),
+                _ => None,
+            })
+        })
+    }
+
     /// Records a condition's value for the rest of the current region, and narrows the ranges of what it compares.
     /// Returns the comparisons of integers that are now known to hold.
     pub fn assume(&mut self, condition: Value, truth: bool) -> Vec<(Comparison, [Value; 2])> {

@@ -58,6 +58,7 @@ impl Builder {
                 let bounds = [0, 1, 2].map(|i| self.ranges[operands[i]]);
                 counter = Some(ranges::of_counter(bounds, inclusive, self.scalar(operands[0])));
                 parameter_like.drain(1..3);
+                self.counter_ends.extend((!inclusive).then(|| (self.graph.values.next_key(), operands[1])));
             }
             Operation::SetCoordinate(_) => return Values::new(),
             _ => {}
