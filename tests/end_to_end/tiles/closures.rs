@@ -79,12 +79,7 @@ mod kernels {
         barrier();
         y.scatter(places * 2, s.gather(places));
         tile.copy_from(a, 0, 0);
-        c.store(
-            0,
-            0,
-            places
-                .map_indexed(|row, col, _| (2 - row) as f32 * 30.0 + (col + 1 + row * 30 + 30 - col) as f32),
-        );
+        c.store(0, 0, places.map_indexed(|row, col, _| tile[2 - row][col] + a[row][29 - col]));
     }
 
     #[kernel(workgroup = 192)]

@@ -76,4 +76,10 @@ fn never_ends(a: &Matrix<u32>, c: &mut Matrix<u32>) {
     c.store(0, 0, a.load::<16, 16>(0, 0).map(|_| loop {}));
 }
 
+#[kernel(targets(gfx942))]
+fn races_with_itself(a: &Matrix<u32>) {
+    let mut s = lds_tile::<u32, 16, 16>();
+    a.load::<16, 16>(0, 0).for_each_indexed(|row, col, x| s[row][col] = s[col][row] + x);
+}
+
 fn main() {}
