@@ -1,6 +1,6 @@
 //! Checks what the user's functions on tiles hold (see [`Apply`]).
 //!
-//! Takes a graph whose types are known and whose records have been flattened, and gives at most one diagnostic for each function. A lane runs a function
+//! Takes a graph with known types and no records, and gives at most one diagnostic for each function. A lane runs a function
 //! as often as the layout has it, so nothing in one may need other lanes to run it too. An operator or a comparison also
 //! runs for partial results, and in several lanes at once, so it may change nothing.
 

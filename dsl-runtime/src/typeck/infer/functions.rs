@@ -39,9 +39,8 @@ impl Solver<'_> {
         let is_sound = operands[..tiles].iter().all(|operand| operand.term != Term::ERROR);
         if !is_sound {
             // A mismatch is reported once, though both halves of the rule come here.
-            for index in 0..tiles {
-                self.types[self.graph.nodes[node].operands[index]] = Term::ERROR;
-                operands[index].term = Term::ERROR;
+            for (operand, &tile) in operands[..tiles].iter_mut().zip(&self.graph.nodes[node].operands) {
+                (operand.term, self.types[tile]) = (Term::ERROR, Term::ERROR);
             }
         }
         (operands, frame.filter(|_| is_sound))
