@@ -492,9 +492,18 @@ impl Lowerer<'_> {
         let mut matched = self.positional(whole, patterns, elements.clone(), mode)?;
         if let Some(Pat::Ident(name)) = rest {
             let middle = before.len()..count - after.len();
-            let part = if mode.borrows.is_some() || name.by_ref.is_some() {
+            let part = if middle.len() == count {
+                place
+            } else if mode.borrows.is_some() || name.by_ref.is_some() {
                 let ends = [middle.start, middle.end].map(|end| Some(self.number(end as u32, location)));
-                self.subslice(place, ends, false, location)
+                let slice = self.subslice(place, ends, false, location);
+                match self.element_of(slice.ty).filter(|_| !middle.is_empty()) {
+                    Some(element) => Place {
+                        ty: self.terms().array(element, Static::Number(middle.len() as u32)),
+                        ..slice
+                    },
+                    None => slice,
+                }
             } else {
                 let values: Vec<_> = elements[middle].iter().map(|element| self.load(element)).collect();
                 let array = self.assign(Operator::Array, &values, location);

@@ -56,7 +56,8 @@ pub struct Place {
     pub root: Root,
     pub path: Vec<Projection>,
     pub ty: Term,
-    /// If the place is a slice, the part of the array or the memory that it is. `None` for all of it.
+    /// If the place is a slice, the part of the array or the memory that it is. `None` for all of it. An array has bounds
+    /// if it is a *window*, which `rest @ ..` makes of a longer one.
     pub bounds: Option<Bounds>,
     pub mutability: Mutability,
     /// `None` until there is an index. One checked index makes the whole access checked.
@@ -300,14 +301,34 @@ impl Lowerer<'_> {
         is_whole
     }
 
+    /// Whether it is an array that an audit has put in LDS. A caller's may be in registers, and so be used as a whole.
+    fn is_specimen_array(&mut self, place: &Place) -> bool {
+        matches!(place.root, Root::Memory(Memory::Lds(lds)) if self.graph.declarations.lds[lds].name.is_empty())
+            && self.calls.is_audit
+            && place.path.is_empty()
+            && !self.is_slice(place.ty)
+    }
+
+    /// The elements of a place that is a window.
+    pub(super) fn window(&mut self, place: &Place) -> Option<Vec<Place>> {
+        let (Some(_), Shape::Array(_, length)) = (place.bounds, self.shape(place.ty)) else { return None };
+        let count = self.terms().length(length).number()?;
+        Some(self.array_elements(place.clone(), count as usize))
+    }
+
     /// The place's value. That of a matrix or an LDS tile is a reference to it.
     pub(super) fn load(&mut self, place: &Place) -> Operand {
         let location = place.location;
         if let Root::Strided(_) | Root::Shared(_) = place.root {
             return self.borrow(place.clone(), place.mutability == Mutability::Mutable);
         }
+        if let Some(elements) = self.window(place) {
+            let values: Vec<_> = elements.iter().map(|element| self.load(element)).collect();
+            return self.assign(Operator::Array, &values, location);
+        }
         self.note(Event::Use, place);
         let whole = match place.root {
+            _ if self.is_specimen_array(place) => self.zero(place.ty, location),
             _ if self.is_whole_memory(place) => Operand { value: self.mistake(), location },
             Root::Value(operand) => Operand { location, ..operand },
             Root::Variable(variable) => self.read(variable, location),
@@ -387,6 +408,15 @@ impl Lowerer<'_> {
             self.note(Event::Use, place);
             return self.store_single(single, place, operand);
         }
+        if let Some(elements) = self.window(place) {
+            let operand = self.coerce(operand, place.ty);
+            let whole = self.temporary(operand);
+            for (element, part) in elements.iter().zip(self.array_elements(whole, elements.len())) {
+                let part = self.load(&part);
+                self.store(element, part);
+            }
+            return;
+        }
         let is_whole = place.path.is_empty();
         self.note(if is_whole { Event::Assign } else { Event::Use }, place);
         if let Root::Strided(_) | Root::Shared(_) = place.root {
@@ -394,11 +424,13 @@ impl Lowerer<'_> {
             return;
         }
         let is_first = is_whole && place.mutability == Mutability::Once;
-        if self.is_whole_memory(place) || !is_first && !self.require_mutable(place) {
+        let is_specimen = self.is_specimen_array(place);
+        if !is_specimen && self.is_whole_memory(place) || !is_first && !self.require_mutable(place) {
             return;
         }
         let operand = self.coerce(operand, place.ty);
         match place.root {
+            _ if is_specimen => {}
             Root::Variable(variable) if is_whole => self.write(variable, operand),
             Root::Variable(variable) => {
                 let whole = self.read(variable, place.location);

@@ -110,6 +110,10 @@ impl Lowerer<'_> {
             return Operand { value: self.mistake(), location };
         }
         self.note(Event::Use, &place);
+        if (!is_mutable || matches!(place.root, Root::Value(_))) && self.window(&place).is_some() {
+            let copy = self.load(&place);
+            place = self.temporary(copy);
+        }
         let is_number = !matches!(self.shape(ty), Shape::Array(..) | Shape::Record(_));
         let is_in_registers = matches!(place.root, Root::Value(_) | Root::Variable(_));
         if !is_mutable && (is_in_registers || is_number) {
@@ -203,10 +207,7 @@ impl Lowerer<'_> {
             unreachable!("a reference holds an origin")
         };
         let inner = self.field(reference, 0);
-        let mut parts: Vec<_> = (0..instance.fields().len()).map(|part| self.field(inner, part)).collect();
-        let bounds = self.is_slice(target).then(|| parts.split_off(parts.len() - 2));
-        let bounds = bounds.map(|bounds| Bounds { start: bounds[0], length: bounds[1] });
-        let bounds = bounds.filter(|bounds| self.graph.constant(bounds.length.value) != Some(WHOLE.into()));
+        let parts: Vec<_> = (0..instance.fields().len()).map(|part| self.field(inner, part)).collect();
         let (mut parts, mut path, mut way) = (parts.into_iter(), Vec::new(), None);
         let mut next = || parts.next().expect("the origin has its parts");
         let root = match self.types.origin(identity) {
@@ -228,6 +229,8 @@ impl Lowerer<'_> {
                 root
             }
         };
+        let bounds = parts.next().zip(parts.next()).map(|(start, length)| Bounds { start, length });
+        let bounds = bounds.filter(|bounds| self.graph.constant(bounds.length.value) != Some(WHOLE.into()));
         Place {
             path,
             bounds,

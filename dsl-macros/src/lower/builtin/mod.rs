@@ -116,6 +116,8 @@ impl Lowerer<'_> {
                 memory::is_method(&name, false).then_some(Owner::Memory)
             }
             (_, Shape::Record(_)) => None,
+            // These are `Ord`'s.
+            (_, Shape::Scalar(Scalar::Bool)) if ["min", "max", "clamp"].contains(&&*name) => None,
             _ => (numbers::takes(&name, call.arguments.first()) && !converts_to_record)
                 .then_some(Owner::Number),
         }
