@@ -11,6 +11,7 @@ mod harness;
 mod numbers;
 mod pressure;
 mod print;
+mod programs;
 mod random;
 mod regressions;
 mod shrink;

@@ -7,9 +7,10 @@ use crate::{print, setting};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use wavesmith_runtime::ir::Graph;
 
-fn output_of(command: &mut Command) -> String {
+pub fn output_of(command: &mut Command) -> String {
     let output = command.output().expect("the command starts");
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).expect("it prints text")
@@ -39,6 +40,16 @@ fn library() -> PathBuf {
         .expect("cargo names it")
 }
 
+/// The command that builds a program which may use the library, beside its source.
+pub fn rustc(source: &Path) -> Command {
+    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(library);
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    rustc.args(["--edition=2024", "--extern"]).arg(format!("wavesmith={}", LIBRARY.display()));
+    rustc.arg("-L").arg(std::env::current_exe().unwrap().parent().unwrap());
+    rustc.arg("--out-dir").arg(source.parent().unwrap()).arg(source);
+    rustc
+}
+
 /// Builds and runs a program that writes each kernel's graph into the directory.
 fn expand(trials: &[Trial], directory: &Path) {
     let (mut kernels, mut main) = (String::new(), String::new());
@@ -51,16 +62,7 @@ fn expand(trials: &[Trial], directory: &Path) {
         format!("#![deny(warnings)]\nuse wavesmith::prelude::*;\n{kernels}fn main() {{\n{main}}}\n");
     std::fs::create_dir_all(directory).unwrap();
     std::fs::write(directory.join("kernels.rs"), program).unwrap();
-    let (library, test) = (library(), std::env::current_exe().unwrap());
-    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-    rustc.args(["--edition=2024", "--extern"]).arg(format!("wavesmith={}", library.display()));
-    rustc
-        .arg("-L")
-        .arg(test.parent().unwrap())
-        .arg("--out-dir")
-        .arg(directory)
-        .arg(directory.join("kernels.rs"));
-    output_of(&mut rustc);
+    output_of(&mut rustc(&directory.join("kernels.rs")));
     output_of(Command::new(directory.join("kernels")).current_dir(directory));
 }
 
