@@ -88,7 +88,8 @@ impl Lowerer<'_> {
         for argument in call.arguments {
             match argument {
                 Argument::Written(expr) if is_place(ungroup(expr)) => _ = self.place(expr, Intent::Read),
-                _ => _ = self.evaluate_argument(argument, None),
+                // The parameter may have settled a type that the argument leaves open.
+                _ => _ = self.evaluate_argument(argument, Some(Term::ERROR)),
             }
         }
         self.mistake()

@@ -122,9 +122,9 @@ impl Lowerer<'_> {
                 self.operate(Operation::Assign(operator), name, &operands, location)
             }
             Some(Binary::Compare(comparison)) => {
-                let left = self.value(&binary.left, None);
+                let left = self.comparand(&binary.left, None);
                 let hint = Some(self.term(left.value)).filter(|&ty| self.instance(ty).is_some());
-                let right = self.value(&binary.right, hint);
+                let right = self.comparand(&binary.right, hint);
                 self.compare(comparison, [left, right], location)
             }
             Some(Binary::Compound(operator, name)) => {
@@ -139,9 +139,26 @@ impl Lowerer<'_> {
         })
     }
 
+    /// A side of a comparison. A slice is no value, so it is borrowed.
+    fn comparand(&mut self, expr: &Expr, hint: Option<Term>) -> Operand {
+        let is_slice = match ungroup(expr) {
+            Expr::Index(index) => matches!(ungroup(&index.index), Expr::Range(_)),
+            Expr::Unary(_) => self.peek_type(expr).is_some_and(|ty| self.is_slice(ty)),
+            _ => false,
+        };
+        if !is_slice {
+            return self.value(expr, hint);
+        }
+        let place = self.place(expr, Intent::Read);
+        self.borrow(place, false)
+    }
+
     fn compound(&mut self, binary: &ExprBinary, operator: Operator, name: &str, location: Location) {
+        // Rust evaluates the right side first only for numbers.
+        let is_call = self.peek_type(&binary.left).is_some_and(|ty| self.is_nominal(ty));
+        let early = is_call.then(|| self.place(&binary.left, Intent::MayWrite));
         let right = self.operator_operand(&binary.right);
-        let place = self.place(&binary.left, Intent::MayWrite);
+        let place = early.unwrap_or_else(|| self.place(&binary.left, Intent::MayWrite));
         if self.is_nominal(place.ty) {
             let (owner, method) = (place.ty, self.word(&format!("{}_assign", name.to_lowercase()), location));
             let receiver = self.borrow(place, true);

@@ -30,7 +30,8 @@ impl Writer {
                 match self.random.below(6) {
                     0 => format!("({low} | {high})"),
                     1 => format!("({high}..)"),
-                    2 => format!("..={high}"),
+                    // syn, unlike rustc, needs these parentheses in an array's pattern.
+                    2 => format!("(..={high})"),
                     3 if low < high => format!("{low}..{high}"),
                     4 => format!("{ty}::MIN..={high}"),
                     _ => format!("{low}..={high}"),
