@@ -76,14 +76,14 @@ impl<I, F> Drive for FilterMap<I, F> {
     }
 }
 
-/// The same, until it gives `None`.
-struct MapWhile<I, F> { inner: I, f: F, is_done: bool }
+/// The same, until it gives `None`. As in Rust, only `take_while` is *fused*: the others go on if they are asked again.
+struct MapWhile<I, F> { inner: I, f: F, is_fused: bool, is_done: bool }
 
 impl<I, F> Iterator for MapWhile<I, F> {
     type Item = _;
     fn next(&mut self) -> Option<_> {
         let next = if self.is_done { None } else { (self.f)(self.inner.next()?) };
-        self.is_done = next.is_none();
+        self.is_done = self.is_fused & next.is_none();
         next
     }
 }
@@ -209,11 +209,16 @@ impl<I: Indexed> Indexed for Stride<I> {
 
 impl<I: Pure> Pure for Stride<I> {}
 
-struct Chain<A, B> { a: A, b: B }
+/// Once `a` has given `None`, it is not asked again.
+struct Chain<A, B> { a: A, b: B, is_past_a: bool }
 
 impl<A, B> Iterator for Chain<A, B> {
     type Item = A::Item;
-    fn next(&mut self) -> Option<_> { self.a.next().or_else(|| self.b.next()) }
+    fn next(&mut self) -> Option<_> {
+        let next = if self.is_past_a { None } else { self.a.next() };
+        self.is_past_a = next.is_none();
+        next.or_else(|| self.b.next())
+    }
     fn next_back(&mut self) -> Option<_> { self.b.next_back().or_else(|| self.a.next_back()) }
 }
 
@@ -226,8 +231,10 @@ impl<A: Indexed, B: Indexed> Indexed for Chain<A, B> {
 
 impl<A, B> Drive for Chain<A, B> {
     fn drive(self, body: _) {
-        for x in self.a {
-            body(x);
+        if !self.is_past_a {
+            for x in self.a {
+                body(x);
+            }
         }
         for x in self.b {
             body(x);

@@ -137,12 +137,14 @@ pub trait Iterator {
         let mut skips = true;
         self.filter(move |x| { skips = skips && test(x); !skips })
     }
-    fn map_while(self, f: _) -> _ { MapWhile { inner: self, f, is_done: false } }
-    fn take_while(self, mut test: _) -> _ { self.map_while(move |x| test(&x).then_some(x)) }
+    fn map_while(self, f: _) -> _ { MapWhile { inner: self, f, is_fused: false, is_done: false } }
+    fn take_while(self, mut test: _) -> _ {
+        MapWhile { inner: self, f: move |x| test(&x).then_some(x), is_fused: true, is_done: false }
+    }
     fn scan(self, mut state: _, mut f: _) -> _ { self.map_while(move |x| f(&mut state, x)) }
     fn enumerate(self) -> _ { Enumerate { inner: self, count: 0 } }
     fn zip(self, other: _) -> _ { Zip { a: self, b: other.into_iter() } }
-    fn chain(self, other: _) -> _ { Chain { a: self, b: other.into_iter() } }
+    fn chain(self, other: _) -> _ { Chain { a: self, b: other.into_iter(), is_past_a: false } }
     fn rev(self) -> _ { Rev { inner: self } }
     fn take(self, count: _) -> _ { Take { inner: self, left: as_index(count) } }
     fn skip(self, count: _) -> _ { Stride { inner: self, skipped: as_index(count), step: 1 } }
