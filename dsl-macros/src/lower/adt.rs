@@ -253,6 +253,8 @@ impl Lowerer<'_> {
 
     /// Lets what is expected settle the variant's generic arguments, before its fields are lowered.
     pub(super) fn apply_hint(&mut self, ty: Term, hint: Option<Term>, location: Location) {
+        // What is expected behind a `&[T]` may be an array.
+        let hint = hint.filter(|&hint| !self.is_slice(hint));
         if let Some(hint) =
             hint.filter(|&hint| self.reference(hint).is_none() && self.terms().may_unify(ty, hint))
         {
