@@ -19,7 +19,7 @@ use std::sync::Mutex;
 use writer::Program;
 
 /// How many programs share a run of rustc.
-const BATCH: usize = 50;
+const BATCH: usize = 25;
 
 /// Panics unless every program is accepted and agrees with the host, on `targets` targets each.
 fn check(title: &str, subjects: &[Subject], targets: u64) {

@@ -172,7 +172,20 @@ impl Lowerer<'_> {
         self.generics(generic, [])?;
         let mut operands = vec![receiver];
         if !matches!(method, Method::Power(_)) {
-            operands.extend(self.operands_of(arguments));
+            let takes_count = matches!(
+                method,
+                Method::Operator(Operator::RotateLeft | Operator::RotateRight)
+                    | Method::Surface(Surface::WrappingShl | Surface::WrappingShr)
+            );
+            let expected = if takes_count { Scalar::U32.into() } else { self.term(receiver.value) };
+            for &argument in arguments {
+                // A call such as `Default::default()` has nothing else to take its type from.
+                let is_open = matches!(ungroup(argument), Expr::Call(call) if call.args.is_empty())
+                    && !matches!(self.shape(expected), Shape::Tile(..));
+                let operand =
+                    if is_open { self.value(argument, Some(expected)) } else { self.operand(argument) };
+                operands.push(self.peeled(operand));
+            }
         }
         let hint = hint.filter(|&hint| matches!(self.shape(hint), Shape::Scalar(_)));
         let (operation, ty) = match method {
