@@ -114,7 +114,8 @@ impl Rewriter<'_> {
             return is_cast.then(|| self.converted(values.remove(0), from.referent().0, result));
         }
         if let [_, count] = &mut values[..] {
-            if is_among(name, WITH_COUNTS) {
+            // A cast would hide from rustc what type is expected.
+            if is_among(name, WITH_COUNTS) && *arguments[1].1 != Ty::Scalar(Scalar::U32) {
                 *count = quote!(#count as ::core::primitive::u32);
             } else if name == "powi" {
                 *count = quote!(#count as ::core::primitive::i32);

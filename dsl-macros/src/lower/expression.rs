@@ -135,9 +135,15 @@ impl Lowerer<'_> {
                 self.tuple_of(&fields, location)
             }
             Expr::Array(array) => {
-                let hint = hint.and_then(|hint| self.element_of(hint));
-                let elements: Vec<_> =
-                    array.elems.iter().map(|element| self.element_value(element, hint)).collect();
+                let mut hint = hint.and_then(|hint| self.element_of(hint));
+                let mut elements = Vec::new();
+                for element in &array.elems {
+                    let element = self.element_value(element, hint);
+                    let is_open =
+                        hint.is_none_or(|hint| matches!(self.shape(hint), Shape::Unknown(TypeClass::Any)));
+                    hint = if is_open { Some(self.term(element.value)) } else { hint };
+                    elements.push(element);
+                }
                 self.assign(Operator::Array, &elements, location)
             }
             Expr::Repeat(repeat) => {

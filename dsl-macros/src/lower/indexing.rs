@@ -88,6 +88,11 @@ impl Lowerer<'_> {
             _ if self.instance(place.ty).is_some() && self.implements(place.ty, "Index") => {
                 self.overloaded_index(place, index, intent, location)
             }
+            // It may have been a slice, as a reference is in code that cannot be reached.
+            (_, _, Expr::Range(range)) if self.is_error(place.ty) => {
+                range.start.iter().chain(&range.end).for_each(|end| _ = self.operand(end));
+                self.mistaken_place(location)
+            }
             // Inference says what cannot be indexed.
             _ => {
                 let operands = [self.load(&place), self.value(index, None)];

@@ -21,6 +21,8 @@ fn run(x: &[u32], y: &mut [u64], r: &mut [u32]) {
     y[0] = (x[..1] == [x[1], x[2]][at..]) as u64;
     y[1] = (*x < r[..]) as u64;
     y[2] = from_nothing(|(number, _)| number + x[3]) as u64;
+    y[6] = [Some(x[0]), Some(Default::default())][at].unwrap() as u64;
+    let _uncalled = || x[..1].len();
     y[5] = (x[0] as i8).max(Default::default()).rotate_left(Default::default()) as u64;
     y[3..5].copy_from_slice(&x.get(at).map_or([1, 2], |it| [*it as u64; 2]));
 }
