@@ -4,6 +4,8 @@ use crate::lower;
 use crate::syntax::name_of;
 use proc_macro2::TokenStream;
 use quote::quote;
+use std::collections::HashMap;
+use std::sync::LazyLock;
 use syn::Ident;
 use wavesmith_runtime::ir::Scalar;
 
@@ -65,14 +67,14 @@ const OTHERS: [(&str, Builtin); 12] = [
 ];
 
 pub fn named(name: &Ident) -> Option<Builtin> {
-    let name = name_of(name);
-    match crate::syntax::scalar_named(&name) {
-        Some(scalar) if is_rusts(scalar) => Some(Builtin::Primitive),
-        Some(_) => Some(Builtin::Float),
-        None if PRELUDE.contains(&&*name) => Some(Builtin::Prelude),
-        None if lower::function_names().any(|known| known == name) => Some(Builtin::Function),
-        None => OTHERS.iter().find(|row| row.0 == name).map(|row| row.1),
-    }
+    /// Of two rows with one name, the later counts.
+    static NAMES: LazyLock<HashMap<&str, Builtin>> = LazyLock::new(|| {
+        let scalar = |it: Scalar| (it.name(), if is_rusts(it) { Builtin::Primitive } else { Builtin::Float });
+        let functions = lower::function_names().map(|name| (name, Builtin::Function));
+        let prelude = PRELUDE.map(|name| (name, Builtin::Prelude));
+        OTHERS.into_iter().chain(functions).chain(prelude).chain(Scalar::ALL.map(scalar)).collect()
+    });
+    NAMES.get(&*name_of(name)).copied()
 }
 
 pub fn is_primitive(name: &Ident) -> bool {

@@ -51,11 +51,11 @@ pub fn kernel(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -
     translate(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Lets the kernels in a module share its functions, constants, types, traits and `impl` blocks.
+/// Lets the kernels in a module share its functions, constants, types and traits.
 ///
 /// Each function without `#[kernel]` is written in the kernels' language, and is inlined where it is called. Kernels
-/// in other modules and crates can use whatever is `pub`, by its path or after a `use`. The host sees whatever needs nothing
-/// of the GPU and is surely Rust, functions included, with the same meaning.
+/// in other modules and crates can use whatever is `pub`, by its path or after a `use`. The host can use it too, unless it
+/// needs the GPU.
 #[proc_macro_attribute]
 pub fn kernels(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     module::translate(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()

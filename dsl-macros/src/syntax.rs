@@ -1,7 +1,6 @@
 //! Small questions about Rust's syntax, which every stage asks.
 
 use proc_macro2::{TokenStream, TokenTree};
-use syn::ext::IdentExt;
 use syn::{
     AngleBracketedGenericArguments, Arm, Expr, ExprMethodCall, GenericArgument, Ident, Pat, PathArguments,
     PathSegment,
@@ -9,7 +8,8 @@ use syn::{
 use wavesmith_runtime::ir::Scalar;
 
 pub fn name_of(ident: &Ident) -> String {
-    ident.unraw().to_string()
+    let name = ident.to_string();
+    if name.starts_with("r#") { name[2..].into() } else { name }
 }
 
 /// The expression inside any parentheses, and the invisible ones of `macro_rules!`.

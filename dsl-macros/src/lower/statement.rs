@@ -115,15 +115,15 @@ impl Lowerer<'_> {
             _ => vec![(pattern, &*init.expr)],
         };
         let evaluate = |(pattern, value): (&'_ Pat, &Expr)| match (pattern, self.lds_function(value)) {
-            (Pat::Ident(name), Some(function)) => Ok(self.declare_lds(name, function, written, value)),
-            _ => Err(self.subject(pattern, value, written)),
+            (Pat::Ident(name), Some(function)) => (self.declare_lds(name, function, written, value), true),
+            _ => (self.subject(pattern, value, written), false),
         };
         let initials: Vec<_> = pairs.iter().copied().map(evaluate).collect();
-        for ((pattern, _), initial) in pairs.into_iter().zip(initials) {
-            match (pattern, initial, &init.diverge) {
-                (Pat::Ident(name), Ok(lds), _) => self.bind_lds(&name.ident, lds),
-                (_, Ok(place) | Err(place), Some((_, otherwise))) => self.let_else(pattern, place, otherwise),
-                (_, Ok(place) | Err(place), None) => self.bind_irrefutable(pattern, place),
+        for ((pattern, _), (place, is_lds)) in pairs.into_iter().zip(initials) {
+            match (pattern, &init.diverge) {
+                (Pat::Ident(name), _) if is_lds => self.bind_lds(&name.ident, place),
+                (_, Some((_, otherwise))) => self.let_else(pattern, place, otherwise),
+                (_, None) => self.bind_irrefutable(pattern, place),
             }
         }
     }

@@ -461,9 +461,8 @@ impl Lowerer<'_> {
     ) -> Result<Option<Candidate>, Value> {
         if found.len() > 1 {
             let default = self.defaulted(owner);
-            let is_default =
-                |candidate: &Candidate| self.terms().may_unify(candidate.applied.self_ty, default);
-            let preferred: Vec<_> = found.iter().cloned().filter(is_default).collect();
+            let is_default = |it: &&Candidate| self.terms().may_unify(it.applied.self_ty, default);
+            let preferred: Vec<_> = found.iter().filter(is_default).cloned().collect();
             found = if preferred.is_empty() { found } else { preferred };
         }
         // A block's `impl` is declared again each time that its function is inlined.

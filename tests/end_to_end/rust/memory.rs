@@ -34,7 +34,6 @@ mod records {
     }
 }
 
-#[cfg(any())]
 #[test]
 fn structs_in_slices_and_lds_have_rustcs_layout() -> Outcome {
     use records::*;
