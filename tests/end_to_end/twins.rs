@@ -244,3 +244,51 @@ fn the_bytes_of_a_struct_share_wide_loads() -> Outcome {
     assert_eq!(starting(&compiled, "buffer_load").len(), 3, "{}", compiled.assembly());
     Ok(())
 }
+
+#[kernels]
+mod norms {
+    trait Activation {
+        fn apply(&self, x: f32) -> f32;
+    }
+
+    struct Leaky {
+        slope: f32,
+    }
+
+    impl Activation for Leaky {
+        fn apply(&self, x: f32) -> f32 {
+            x.max(x * self.slope)
+        }
+    }
+
+    fn weighted(x: [f32; 4], weights: [f32; 4], f: impl Fn(f32) -> f32) -> f32 {
+        x.into_iter().zip(weights).map(|(x, weight)| f(x) * weight).fold(1.0, |sum, term| sum + term)
+    }
+
+    #[kernel(workgroup = 64)]
+    pub fn layered(x: &[[f32; 4]], w: &[[f32; 4]], slope: f32, y: &mut [f32]) {
+        let (i, activation) = (global_id().x as usize, Leaky { slope });
+        y[i] = weighted(x[i], w[i], |x| activation.apply(x));
+    }
+
+    #[kernel(workgroup = 64)]
+    pub fn plain(x: &[[f32; 4]], w: &[[f32; 4]], slope: f32, y: &mut [f32]) {
+        let i = global_id().x;
+        let (x, weights, mut sum) = (x[i], w[i], 1.0);
+        #[unroll]
+        for k in 0..4 {
+            sum += x[k].max(x[k] * slope) * weights[k];
+        }
+        y[i] = sum;
+    }
+}
+
+#[test]
+fn traits_closures_and_iterators_leave_the_very_same_instructions() -> Outcome {
+    for target in [Target::Gfx90a, Target::Gfx942, Target::Gfx1100, Target::Gfx1201, Target::Gfx1250] {
+        let (layered, plain) =
+            (norms::layered::kernel().compile(target)?, norms::plain::kernel().compile(target)?);
+        assert_eq!(code(&layered), code(&plain), "{target}");
+    }
+    Ok(())
+}
