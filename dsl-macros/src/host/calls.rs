@@ -83,6 +83,9 @@ impl Rewriter<'_> {
         if is_among(&name, "size_of align_of") && result.is_integer() {
             return Some(self.converted(quote!(#callee()), &Ty::Size(Scalar::U64), result));
         }
+        if let Some(count) = call.args.last_mut().filter(|_| name == "repeat_n") {
+            *count = Expr::Verbatim(quote!((#count) as ::core::primitive::usize));
+        }
         if is_among(&name, "min max") && result.any(&is_float) && callee.path.segments.len() > 1 {
             self.doubt(Doubt::Rules);
         }
