@@ -62,7 +62,10 @@ impl Lowerer<'_> {
         let (array, location) = (ungroup(array), self.locate(expr));
         let place = match array {
             Expr::Index(_) if attributes(array).is_empty() => match self.indexed(array, intent) {
-                Indexed::Place(place) => Place { location: self.locate(array), ..place },
+                Indexed::Place(place) => {
+                    self.observe(|| crate::typed::Site::of(array), place.ty);
+                    Place { location: self.locate(array), ..place }
+                }
                 Indexed::Row(row) => return Indexed::Place(self.single(row, index, location)),
             },
             _ => self.place(array, intent),
