@@ -115,7 +115,7 @@ fn translate_kernel(options: TokenStream, mut function: syn::ItemFn, unit: &Unit
         unit,
     );
     [
-        skeleton,
+        expand::unless_mistaken(skeleton, spans.has_errors()),
         link::confirm::library(&kernels[0].library_names),
         expand::expand(&function, &kernels, spans.into_errors()),
     ]

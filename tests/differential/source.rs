@@ -58,8 +58,9 @@ fn expand(trials: &[Trial], directory: &Path) {
         let name = &case.graph.declarations.name;
         writeln!(main, "    std::fs::write({name:?}, {name}::GRAPH).unwrap();").unwrap();
     }
-    let program =
-        format!("#![deny(warnings)]\nuse wavesmith::prelude::*;\n{kernels}fn main() {{\n{main}}}\n");
+    let program = format!(
+        "#![deny(warnings)]\n#![allow(unused_variables)]\nuse wavesmith::prelude::*;\n{kernels}fn main() {{\n{main}}}\n"
+    );
     std::fs::create_dir_all(directory).unwrap();
     std::fs::write(directory.join("kernels.rs"), program).unwrap();
     output_of(&mut rustc(&directory.join("kernels.rs")));

@@ -12,7 +12,7 @@ mod skeleton;
 
 pub use element::derive_element;
 pub use host_types::host_type;
-pub use skeleton::{builtins, skeleton};
+pub use skeleton::{builtins, skeleton, unless_mistaken};
 
 use crate::lower::{Import, Kernel, Origin};
 use proc_macro2::{Literal, TokenStream};

@@ -34,6 +34,11 @@ pub fn skeleton(
     }
 }
 
+/// As in plain Rust, code that has a mistake is not also warned of unused variables.
+pub fn unless_mistaken(skeleton: TokenStream, has_errors: bool) -> TokenStream {
+    if has_errors { quote!(#[allow(unused_variables)] const _: () = { #skeleton };) } else { skeleton }
+}
+
 /// Refers to each of the language's names that the code uses, and counts as a use of what imports it.
 pub fn builtins(free_names: &FreeNames) -> TokenStream {
     let used = free_names

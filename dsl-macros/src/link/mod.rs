@@ -200,11 +200,9 @@ pub fn audit(unit: Unit) -> TokenStream {
         functions.retain(|function| host::Only::Kernels.is_marked(&function.0));
     }
     let skeleton = |function| expand::skeleton(function, items::outer_generics(subject), &types, &unit);
-    functions
-        .into_iter()
-        .map(skeleton)
-        .chain([spans.into_errors(), confirm::library(&library_names)])
-        .collect()
+    let skeletons =
+        expand::unless_mistaken(functions.into_iter().map(skeleton).collect(), spans.has_errors());
+    [skeletons, spans.into_errors(), confirm::library(&library_names)].into_iter().collect()
 }
 
 impl ToTokens for Job {

@@ -212,7 +212,7 @@ impl<'a> Lowerer<'a> {
             events: initialisation::Events::default(),
             local_functions: Vec::new(),
             unknown_names: HashSet::new(),
-            observed: crate::expand::editor::is_active().then(Vec::new),
+            observed: (crate::expand::editor::is_active() || cfg!(test)).then(Vec::new),
         };
         lowerer.frame.is_first = true;
         (lowerer, subject)

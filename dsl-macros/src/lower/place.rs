@@ -464,11 +464,13 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn atomic(&mut self, place: &Place, atomic: Atomic, data: &[Operand]) -> Option<Value> {
+        // Only a mistake in its index leaves an element outside memory.
+        let Some(memory) = place.memory() else { return Some(self.mistake()) };
         if atomic.op != AtomicOp::Load {
             self.require_mutable(place);
         }
         self.note(Event::Use, place);
-        let access = self.access(place, place.memory().expect("atomics are given memory"));
+        let access = self.access(place, memory);
         let node = self.append(
             Operation::Atomic(access, atomic),
             &[&place.address(), data].concat(),

@@ -3,9 +3,10 @@
 use super::operands::Filler;
 use crate::link::Unit;
 use crate::spans::Spans;
+use crate::typed::{Ty, Types};
 use crate::{attrs, lower, statement_attrs};
 use quote::quote;
-use wavesmith_runtime::ir::{Graph, Type};
+use wavesmith_runtime::ir::Graph;
 use wavesmith_runtime::{Options, Target};
 
 /// An expression, and what its operands need.
@@ -68,13 +69,14 @@ impl Case {
     }
 
     fn compile(&self, target: Target) -> Verdict {
-        let Some(mut graph) = checked(&self.plain_source()) else { return Verdict::Refused };
-        // A value that is not stored would be dropped before most passes see it.
         let binding = format!("let result = {};", self.expression);
-        if let Some(ty) = type_of_result(&self.source(&format!("{binding} [result];"))) {
-            match checked(&self.source(&(binding + &stores("result", &ty)))) {
-                Some(storing) => graph = storing,
-                None => return Verdict::Fault(format!("a result of type `{ty}` cannot be stored")),
+        let Some((mut graph, ty)) = checked(&self.source(&binding)) else { return Verdict::Refused };
+        // A value that is not stored would be dropped before most passes see it.
+        let stores = stores("result", &ty);
+        if !stores.is_empty() {
+            match checked(&self.source(&(binding + &stores))) {
+                Some((storing, _)) => graph = storing,
+                None => return Verdict::Fault(format!("a result cannot be stored by `{stores}`")),
             }
         }
         match wavesmith_runtime::compile(&graph, target, &Options::new()) {
@@ -87,39 +89,40 @@ impl Case {
     }
 }
 
-fn lowered(source: &str) -> Option<(lower::Kernel, Spans)> {
+/// The graph that the macro would embed, unless it finds a mistake, and the type of the kernel's variable `result`.
+fn checked(source: &str) -> Option<(Graph, Ty)> {
     // Some operands are not Rust in some places.
     let (mut function, unit): (syn::ItemFn, _) = (syn::parse_str(source).ok()?, Unit::default());
     statement_attrs::hoist(&mut function.block);
     let mut spans = Spans::new(Some(&function), &unit);
     let options = attrs::Options::parse(quote!(workgroup = 64), &mut spans);
-    Some((lower::lower(&function, &unit, &[], &options, &mut spans), spans))
+    let kernel = lower::lower(&function, &unit, &[], &options, &mut spans);
+    (!spans.has_errors()).then(|| (kernel.graph, type_of_result(&function.block, &kernel.inferred)))
 }
 
-/// The graph that the macro would embed, unless it finds a mistake.
-fn checked(source: &str) -> Option<Graph> {
-    let (kernel, spans) = lowered(source)?;
-    (!spans.has_errors()).then_some(kernel.graph)
-}
-
-/// The type of the first operand of the kernel's last operation. `None` if that is no value or cannot be reached.
-fn type_of_result(source: &str) -> Option<Type> {
-    let graph = checked(source)?;
-    let last = *graph.regions[graph.body()].nodes.last()?;
-    Some(graph.values[graph.nodes[last].operands[0]].ty.clone())
+fn type_of_result(body: &syn::Block, types: &Types) -> Ty {
+    let name = body.stmts.iter().find_map(|statement| match statement {
+        syn::Stmt::Local(syn::Local { pat: syn::Pat::Ident(it), .. }) if it.ident == "result" => {
+            Some(&it.ident)
+        }
+        _ => None,
+    });
+    name.map_or(Ty::Unknown, |name| types.of_binding(name).clone())
 }
 
 /// Statements that write a value of that type to memory.
-fn stores(value: &str, ty: &Type) -> String {
+fn stores(value: &str, ty: &Ty) -> String {
     match ty {
-        Type::Scalar(_) | Type::Size(_) => format!("output[lane_id()] ^= {value} as u64;"),
-        Type::Tile(_) => format!("tiles.store(0, 0, {value}.cast::<u32>());"),
-        Type::Array(array) => stores(&format!("{value}[group_id().x]"), &array.0),
-        Type::Pointer { element, .. } => stores(&format!("(*{value})"), element),
-        Type::Record(record) => {
-            record.fields.iter().map(|(name, field)| stores(&format!("({value}.{name})"), field)).collect()
+        Ty::Scalar(_) | Ty::Size(_) => format!("output[lane_id()] ^= {value} as u64;"),
+        Ty::Array(element, _) | Ty::Slice(element) => stores(&format!("{value}[group_id().x]"), element),
+        Ty::Pointer { to, .. } | Ty::Reference { to, .. } => stores(&format!("(*{value})"), to),
+        Ty::Tuple(parts) => {
+            parts.iter().enumerate().map(|(field, ty)| stores(&format!("({value}.{field})"), ty)).collect()
         }
-        Type::Prng => format!("{{ let mut prng = {value}; output[lane_id()] ^= prng.next() as u64; }}"),
-        Type::Unknown(_) => String::new(),
+        _ => match ty.library_name() {
+            Some("Tile" | "WaveTile") => format!("tiles.store(0, 0, {value}.cast::<u32>());"),
+            Some("Prng") => format!("{{ let mut prng = {value}; output[lane_id()] ^= prng.next() as u64; }}"),
+            _ => String::new(),
+        },
     }
 }

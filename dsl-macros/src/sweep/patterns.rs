@@ -38,7 +38,8 @@ const FUNCTIONS: &[&str] = &[
 ];
 
 /// For the few names that nothing else suits. Many others would fit these too, and be swept twice.
-const LAST_RESORTS: &[&str] = &["NAME(`size 1`)", "`ELEMENT`.NAME(`size 3`)", "`ELEMENT`.NAME(`u32`)"];
+const LAST_RESORTS: &[&str] =
+    &["NAME(`size 1`)", "NAME::<`type f32`>()", "`ELEMENT`.NAME(`size 3`)", "`ELEMENT`.NAME(`u32`)"];
 
 const NUMBERS: &[&str] = &[
     "`ELEMENT`.NAME()",
@@ -68,6 +69,7 @@ const MEMORY: &[&str] = &[
     "`&mut [ELEMENT]`.NAME(`uniform u32`, `uniform u32`).load::<32, 32>(0, 0)",
     "`*mut u32`.NAME()",
     "`*mut u32`.NAME(`u32`)",
+    "`*mut u32`.NAME::<`type f32`>()",
 ];
 
 const MATRICES: &[&str] = &[
