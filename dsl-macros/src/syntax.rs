@@ -9,7 +9,7 @@ use wavesmith_runtime::ir::Scalar;
 
 pub fn name_of(ident: &Ident) -> String {
     let name = ident.to_string();
-    if name.starts_with("r#") { name[2..].into() } else { name }
+    name.strip_prefix("r#").map(String::from).unwrap_or(name)
 }
 
 /// The expression inside any parentheses, and the invisible ones of `macro_rules!`.

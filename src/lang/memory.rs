@@ -46,7 +46,7 @@ pub trait MemoryMethods<T>: InKernel {
     /// The same pointer, to store through.
     fn cast_mut(self) -> *mut T;
     /// Whether a pointer's address is zero.
-    fn is_null(self) -> bool;
+    fn is_null(&self) -> bool;
     /// What a pointer points to.
     fn read(self) -> T;
     /// The same, from an address that need not be aligned.
