@@ -186,6 +186,7 @@ impl Rewriter<'_> {
         let (name, whole) = (call.method.clone(), self.type_of(&call.receiver));
         let (receiver, is_declared) = (whole.referent().0, self.context.declares_member(&name));
         let types = Vec::from_iter(call.args.iter().map(|argument| self.type_of(argument)));
+        self.operators.extend((name == "into" && receiver.scalar().is_none()).then(|| "from".into()));
         let range = self.counted_range(&call.receiver);
         let is_slice = matches!(receiver, Ty::Array(..) | Ty::Slice(_));
         let is_mutable = match is_slice {

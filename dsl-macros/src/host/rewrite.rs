@@ -12,6 +12,7 @@ use crate::typed::Ty;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use std::collections::HashSet;
+use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, BinOp, Expr, Ident, Item, Lit, Pat, UnOp, parse_quote};
 use wavesmith_runtime::ir::Scalar;
@@ -542,6 +543,22 @@ impl<'a> Rewriter<'a> {
     }
 }
 
+/// What patterns do with the place that they are matched against: `ref` and `ref mut` borrow it.
+fn access_of<'p>(patterns: impl IntoIterator<Item = &'p Pat>) -> Access {
+    struct Borrows(Access);
+    impl Visit<'_> for Borrows {
+        fn visit_pat_ident(&mut self, name: &syn::PatIdent) {
+            self.0.escapes |= name.by_ref.is_some();
+            self.0.is_mutable |= name.by_ref.is_some() && name.mutability.is_some();
+            syn::visit::visit_pat_ident(self, name);
+        }
+        fn visit_expr(&mut self, _: &Expr) {}
+    }
+    let mut borrows = Borrows(READ);
+    patterns.into_iter().for_each(|pattern| borrows.visit_pat(pattern));
+    borrows.0
+}
+
 impl VisitMut for Rewriter<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         self.place(expr, READ);
@@ -643,7 +660,23 @@ impl VisitMut for Rewriter<'_> {
             .flat_map(|arm| crate::items::words(crate::syntax::split_guard(arm).0.to_token_stream()));
         let has_size = words.into_iter().any(|word| self.context.is_size_constant(&word));
         self.require(!has_size || matches!(ty, Ty::Size(_)));
-        visit_mut::visit_expr_match_mut(self, cases);
+        let access = access_of(cases.arms.iter().map(|arm| &arm.pat));
+        self.within(&mut cases.expr, access);
+        cases.arms.iter_mut().for_each(|arm| self.visit_arm_mut(arm));
+    }
+
+    fn visit_expr_let_mut(&mut self, test: &mut syn::ExprLet) {
+        self.visit_pat_mut(&mut test.pat);
+        self.within(&mut test.expr, access_of([&*test.pat]));
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        self.attributes(&mut local.attrs);
+        self.visit_pat_mut(&mut local.pat);
+        if let Some(init) = &mut local.init {
+            self.within(&mut init.expr, access_of([&local.pat]));
+            init.diverge.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
+        }
     }
 
     fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
@@ -668,7 +701,7 @@ impl VisitMut for Rewriter<'_> {
                 }
             }
             Arguments::Matches(subject, pattern, guard) => {
-                self.visit_expr_mut(subject);
+                self.within(subject, access_of([&*pattern as &Pat]));
                 self.visit_pat_mut(pattern);
                 guard.iter_mut().for_each(|guard| self.visit_expr_mut(guard));
             }

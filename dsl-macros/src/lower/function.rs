@@ -89,10 +89,24 @@ impl Lowerer<'_> {
             match argument {
                 Argument::Written(expr) if is_place(ungroup(expr)) => _ = self.place(expr, Intent::Read),
                 // The parameter may have settled a type that the argument leaves open.
-                _ => _ = self.evaluate_argument(argument, Some(Term::ERROR)),
+                _ => {
+                    let operand = self.evaluate_argument(argument, Some(Term::ERROR));
+                    let ty = self.term(operand.value);
+                    self.excuse_numbers(ty);
+                }
             }
         }
         self.mistake()
+    }
+
+    /// Keeps the integers of a type that are still open from becoming `i32`, which their literals may not fit.
+    fn excuse_numbers(&mut self, ty: Term) {
+        match self.shape(ty) {
+            Shape::Unknown(TypeClass::Integer) => _ = self.terms().unify(ty, Term::ERROR),
+            Shape::Array(element, _) => self.excuse_numbers(element),
+            Shape::Record(instance) => instance.fields().for_each(|field| self.excuse_numbers(field)),
+            _ => {}
+        }
     }
 
     pub(super) fn evaluate_argument(&mut self, argument: Argument, hint: Option<Term>) -> Operand {
@@ -252,7 +266,8 @@ impl Lowerer<'_> {
         let is_same = |(other, others): &(Rc<Function>, Vec<Term>)| {
             Rc::ptr_eq(other, function) && others.iter().zip(types).all(|(&a, &b)| terms.may_unify(a, b))
         };
-        if self.calls.active.iter().any(is_same) {
+        // The prelude's `into` is one function for all results. A true cycle passes through one of the user's too.
+        if !self.program.is_prelude(function.scope) && self.calls.active.iter().any(is_same) {
             return Err(
                 self.error(name, format!("`{name}` calls itself, and a kernel has no stack; write a loop"))
             );

@@ -130,7 +130,9 @@ impl Lowerer<'_> {
 
     /// `let x;`
     fn declare_unset(&mut self, pattern: &Pat, ty: Option<Term>) {
-        let ty = ty.unwrap_or_else(|| self.terms().unknown());
+        // Nothing is inferred in code that cannot be reached.
+        let ty =
+            ty.unwrap_or_else(|| if self.region.is_some() { self.terms().unknown() } else { Term::ERROR });
         match pattern {
             Pat::Wild(_) => {}
             Pat::Paren(paren) => self.declare_unset(&paren.pat, Some(ty)),
