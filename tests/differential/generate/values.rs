@@ -140,7 +140,7 @@ impl Generator {
                 let near = self.below(length + 1, level);
                 self.stray(near, level)
             }
-            2..4 => self.below(length + 2, level),
+            3 => self.below(length + 2, level),
             _ => self.below(length.max(1), level),
         }
     }

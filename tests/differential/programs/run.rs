@@ -148,8 +148,8 @@ impl Subject {
 /// Leaves each program's graph and the host's results in the directory. Gives the errors of those that are refused.
 pub fn build(subjects: &[Subject], directory: &Path) -> BTreeMap<String, Failure> {
     let mut refusals = BTreeMap::new();
-    let sides: [(_, _, fn(&Subject) -> String); 2] =
-        [("host", HOST, Subject::for_host), ("kernel", KERNEL, Subject::as_kernel)];
+    let sides =
+        [("host", HOST, Subject::for_host as fn(&Subject) -> String), ("kernel", KERNEL, Subject::as_kernel)];
     for (side, support, text) in sides {
         let sources = directory.join(side);
         fs::create_dir_all(&sources).unwrap();

@@ -111,10 +111,8 @@ impl Writer {
     fn jump(&mut self) -> Option<String> {
         let count = self.jumps.exits.len() as u32;
         if count == 0 || self.random.percent(20) {
-            return match self.jumps.result.clone() {
-                Some(ty) => Some(format!("return {}", self.inferred(&ty))),
-                None => None,
-            };
+            let ty = self.jumps.result.clone()?;
+            return Some(format!("return {}", self.inferred(&ty)));
         }
         let index = self.random.below(count);
         let Exit { label, is_loop, value } = self.jumps.exits[index as usize].clone();

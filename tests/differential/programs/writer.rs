@@ -249,7 +249,8 @@ impl Writer {
     pub fn observe(&mut self, first: usize) -> String {
         let mut text = String::new();
         if self.scope.iter().any(|it| it.name == "y" && it.access == Access::Write) {
-            for Variable { name, ty, kind, access } in self.scope[first..].to_vec() {
+            let variables = self.scope[first..].to_vec();
+            for Variable { name, ty, kind, access } in variables {
                 if access > Access::Hidden
                     && !matches!(kind, Kind::Closure(..))
                     && !matches!(ty, Type::Slice(..))

@@ -34,7 +34,7 @@ same_as_rust! {
     }
 
     options_leave_early {
-        fn half(n: u32) -> Option<u32> { (n % 2 == 0).then(|| n / 2) }
+        fn half(n: u32) -> Option<u32> { n.is_multiple_of(2).then_some(n / 2) }
         fn quarter_less_three(n: u32) -> Option<u32> { half(half(n)?)?.checked_sub(3) }
         fn checked(n: u32) -> Result<u32, u8> {
             let half = half(n).ok_or(7)?;

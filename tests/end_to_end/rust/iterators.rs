@@ -23,9 +23,9 @@ same_as_rust! {
                 visits += 1;
                 x > n
             });
-            let divisor = (2..n).find(|d| n % d == 0).unwrap_or(1);
+            let divisor = (2..n).find(|d| n.is_multiple_of(*d)).unwrap_or(1);
             let nearest = xs.iter().copied().min_by_key(|x: &u32| x.abs_diff(n)).unwrap();
-            let flags = xs.iter().any(|&x| x == n) as u32 | ((0..n % 4).all(|i| xs[i as usize] < 50) as u32) << 1;
+            let flags = xs.iter().any(|&x| x / 2 == n) as u32 | ((0..n % 4).all(|i| xs[i as usize] < 50) as u32) << 1;
             found.map_or(9, |i| i as u32) | visits << 4 | divisor << 8 | nearest << 16 | flags << 28
         }
     }

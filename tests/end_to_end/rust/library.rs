@@ -45,7 +45,7 @@ expressions! {
         n.checked_sub(9).and_then(|x| 99u32.checked_div(x)).or_else(|| (n > 3).then_some(1));
         Some(n.checked_sub(7)).flatten().as_ref().cloned();
         (n.checked_sub(50) < Some(9)) as u32 + n.checked_sub(5).is_none_or(|x| x > 70) as u32;
-        n.checked_sub(20).ok_or(n as u8).map(|x| x * 2).map_err(u32::from).map_or_else(|e| e + 1, |x| x);
+        n.checked_sub(20).ok_or(n as u8).map(|x| x * 2).map_err(u32::from).map_or_else(|e| e + 1, |x| x ^ 3);
         n.checked_sub(40).into_iter().chain(Some(2)).product::<u32>();
         std::cmp::max((n % 3, n), (1, 50)).1;
     }

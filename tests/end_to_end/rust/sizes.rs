@@ -14,7 +14,7 @@ same_as_rust! {
             let signed = size as isize - 50;
             let high = (size * BIG + xs.len()) >> 32;
             (high + size.wrapping_sub(9) / BIG + size.leading_zeros() as usize + (signed >> 40) as usize % 7) as u32
-                ^ usize::BITS + size_of::<usize>() as u32
+                ^ (usize::BITS + size_of::<usize>() as u32)
         }
     }
 }

@@ -67,7 +67,7 @@ same_as_rust! {
 
         fn f(n: u32) -> u32 {
             let (least, most) = twice::<Extremes>((n as u8, n as u8));
-            twice::<Sum>(n) << 16 | u32::from(least) << 8 | most as u32 + <Sum as Monoid>::TIMES
+            twice::<Sum>(n) << 16 | u32::from(least) << 8 | (most as u32 + <Sum as Monoid>::TIMES)
         }
     }
 
