@@ -216,7 +216,7 @@ fn a_kernel_that_prints_runs_without_its_buffers() {
             memset(&args, 0x5a, sizeof args);\n\
             args.y = upload(zeros, 144), args.y_len = 36, args.steps = 2;\n\
             static_assert(sizeof args == kernels_counts_args_size, \"\");\n\
-            launch(load(\"kernels.gfx942.hsaco\"), \"counts\", &args, sizeof args, kernels_counts_workgroup_gfx942);\n\
+            launch(load(\"kernels.gfx942.hsaco\"), \"counts\", &args, sizeof args, kernels_counts_workgroup_gfx942, 0);\n\
             print(args.y, 144);\n\
         }\n";
     fs::write(out.path().join("main.c"), program).unwrap();

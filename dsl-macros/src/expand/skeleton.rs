@@ -34,9 +34,14 @@ pub fn skeleton(
     }
 }
 
-/// As in plain Rust, code that has a mistake is not also warned of unused variables.
+/// As in plain Rust, code that has a mistake is not also warned of unused variables. An editor needs the same
+/// expansion with and without one, to complete a name.
 pub fn unless_mistaken(skeleton: TokenStream, has_errors: bool) -> TokenStream {
-    if has_errors { quote!(#[allow(unused_variables)] const _: () = { #skeleton };) } else { skeleton }
+    if has_errors && !editor::is_active() {
+        quote!(#[allow(unused_variables)] const _: () = { #skeleton };)
+    } else {
+        skeleton
+    }
 }
 
 /// Refers to each of the language's names that the code uses, and counts as a use of what imports it.
