@@ -44,7 +44,7 @@ pub(super) const WRITE: Access = Access { is_mutable: true, escapes: false };
 pub struct Rewriter<'a> {
     pub(super) context: &'a Context<'a>,
     pub doubt: Doubt,
-    /// The methods that its operators call.
+    /// The methods that it calls without naming them, as its operators do.
     pub operators: HashSet<String>,
     /// Whether rustc evaluates this code at compile time.
     pub is_constant: bool,
@@ -209,6 +209,10 @@ impl<'a> Rewriter<'a> {
     pub(super) fn place(&mut self, expr: &mut Expr, access: Access) {
         let ty = self.type_of(expr);
         self.check_type(ty);
+        // A loop or an adaptor calls these on a type of the user's, without naming them.
+        if matches!(ty, Ty::Named(named) if named.home.is_some()) {
+            self.operators.extend(["next", "into_iter"].map(String::from));
+        }
         crate::statement_attrs::attributes_mut(expr)
             .into_iter()
             .for_each(|attributes| self.attributes(attributes));
@@ -271,6 +275,7 @@ impl<'a> Rewriter<'a> {
             Expr::MethodCall(call) => self.method(call, ty),
             Expr::ForLoop(_) | Expr::Try(_) => {
                 self.at_run_time();
+                self.operators.extend(matches!(expr, Expr::Try(_)).then(|| "from".into()));
                 return visit_mut::visit_expr_mut(self, expr);
             }
             Expr::Array(_)
